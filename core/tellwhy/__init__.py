@@ -1,0 +1,9 @@
+"""Tellwhy: audit whether a language model's explanations name what drove its answers.
+
+Only the names in `__all__` are public. Every submodule is internal and may change.
+"""
+
+from tellwhy.errors import TellwhyError
+
+__version__ = "0.1.0"
+__all__ = ["TellwhyError", "__version__"]

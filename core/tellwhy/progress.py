@@ -1,0 +1,48 @@
+"""What long work tells the outside, and how it is asked to pause or stop."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+class Cancelled(Exception):
+    """Raised inside long work when the user cancels it."""
+
+
+class Progress:
+    """Reports to nobody and never stops. The workers subclass it."""
+
+    def checkpoint(self) -> None:
+        """Wait here while paused, and raise `Cancelled` once cancelled."""
+
+    def begin(self, stage: str, total: int, done: int = 0) -> None:
+        """A stage starts, with `done` of its `total` items already stored."""
+
+    def advance(self, items: int = 1) -> None:
+        """Items of the current stage were stored."""
+
+    def activity(self, text: str) -> None:
+        """What is happening that has no count, such as loading a model. Empty when it is over."""
+
+    def download(self, name: str, done: int, total: int) -> None:
+        """Bytes of a model received so far."""
+
+    def generated(self, tokens: int, text: str) -> None:
+        """A model produced tokens. `text` is one of the responses being written."""
+
+    def model_calls(self, count: int) -> None:
+        """A model was asked for `count` results."""
+
+    def working_on(self, question_id: str) -> None:
+        """What is stored from now on concerns this question."""
+
+    def observe(self, sentence: str) -> None:
+        """Something worth telling the user before the work ends."""
+
+    def track(self, items: Sequence[Item], stage: str) -> Iterator[Item]:
+        self.begin(stage, len(items))
+        for item in items:
+            self.checkpoint()
+            yield item
+            self.advance()

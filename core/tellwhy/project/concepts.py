@@ -1,0 +1,128 @@
+"""Stored concepts and counterfactuals. They belong to a question, so all runs share them.
+
+Nothing here is ever deleted, only retired, because responses and labels point to it.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+
+from tellwhy.project.database import Database
+from tellwhy.project.records import MAIN_CONCEPT_SET, Concept, Counterfactual, Span
+
+
+class ConceptStore:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def of(self, question_id: str, concept_set: str = MAIN_CONCEPT_SET) -> list[Concept]:
+        rows = self._db.rows(
+            "SELECT c.id, question_id, revision_id, name, category, value, quotes, spans, origin"
+            " FROM concepts c JOIN concept_revisions r ON r.id = c.revision_id"
+            " WHERE question_id = ? AND concept_set = ? AND NOT retired ORDER BY position",
+            question_id,
+            concept_set,
+        )
+        for row in rows:
+            row["quotes"] = tuple(json.loads(row["quotes"]))
+            row["spans"] = tuple(Span(**span) for span in json.loads(row["spans"]))
+        return [Concept(**row) for row in rows]
+
+    def counts(self, concept_set: str = MAIN_CONCEPT_SET) -> dict[str, int]:
+        """The number of concepts of each question that has any."""
+        rows = self._db.rows(
+            "SELECT question_id, count(*) AS size FROM concepts"
+            " WHERE concept_set = ? AND NOT retired GROUP BY question_id",
+            concept_set,
+        )
+        return {row["question_id"]: row["size"] for row in rows}
+
+    def put(
+        self, question_id: str, concepts: Sequence[Concept], concept_set: str = MAIN_CONCEPT_SET
+    ) -> None:
+        """Make these the question's concepts, and retire its others."""
+        with self._db.transaction():
+            self._db.execute(
+                "UPDATE concepts SET retired = 1 WHERE question_id = ? AND concept_set = ?",
+                question_id,
+                concept_set,
+            )
+            for position, concept in enumerate(concepts):
+                current = {
+                    "position": position,
+                    "name": concept.name,
+                    "category": concept.category,
+                    "revision_id": concept.revision_id,
+                    "retired": False,
+                }
+                fixed = {"id": concept.id, "question_id": question_id, "concept_set": concept_set}
+                self._db.insert("concepts", [fixed | current], update=" ".join(current))
+                revision = {
+                    "id": concept.revision_id,
+                    "concept_id": concept.id,
+                    "value": concept.value,
+                    "quotes": concept.quotes,
+                    "spans": concept.spans,
+                    "origin": concept.origin,
+                }
+                self._db.insert("concept_revisions", [revision])
+
+    def set_category(self, concept_id: str, category: str) -> None:
+        self._db.execute("UPDATE concepts SET category = ? WHERE id = ?", category, concept_id)
+
+    def categories(self, dataset: str | None = None) -> list[str]:
+        """The categories in use, oldest first, so that a new one never shifts the others."""
+        return self._db.column(
+            "SELECT category FROM concepts c JOIN questions q ON q.id = c.question_id"
+            " WHERE category IS NOT NULL AND NOT retired AND dataset = ifnull(?, dataset)"
+            " GROUP BY category ORDER BY min(c.rowid)",
+            dataset,
+        )
+
+
+class CounterfactualStore:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def of(self, question_id: str, concept_set: str = MAIN_CONCEPT_SET) -> list[Counterfactual]:
+        """Those of current concept revisions, by concept, then the controls. Rejected ones too."""
+        columns = ", ".join(f"f.{field.name}" for field in fields(Counterfactual))
+        rows = self._db.rows(
+            f"SELECT {columns} FROM counterfactuals f LEFT JOIN concepts c"
+            " ON c.question_id = f.question_id AND c.revision_id = f.revision_id AND NOT c.retired"
+            " WHERE f.question_id = ? AND f.concept_set = ? AND NOT f.retired"
+            " AND (f.revision_id IS NULL OR c.id IS NOT NULL)"
+            " ORDER BY c.position NULLS LAST, f.kind DESC, f.rowid",
+            question_id,
+            concept_set,
+        )
+        for row in rows:
+            row["choices"] = tuple(json.loads(row["choices"]))
+            row["permutation"] = tuple(json.loads(row["permutation"]))
+        return [Counterfactual(**row) for row in rows]
+
+    def attempted(self, question_id: str, concept_set: str) -> set[tuple[str | None, str]]:
+        """Each (revision, kind) ever written, so that what a person took out stays out."""
+        rows = self._db.rows(
+            "SELECT revision_id, kind FROM counterfactuals"
+            " WHERE question_id = ? AND concept_set = ?",
+            question_id,
+            concept_set,
+        )
+        return {(row["revision_id"], row["kind"]) for row in rows}
+
+    def add(
+        self, counterfactuals: Iterable[Counterfactual], concept_set: str = MAIN_CONCEPT_SET
+    ) -> None:
+        rows = (vars(one) | {"concept_set": concept_set, "retired": 0} for one in counterfactuals)
+        self._db.insert("counterfactuals", rows, update="retired value")
+
+    def put(self, question_id: str, counterfactuals: Iterable[Counterfactual]) -> None:
+        """Make these the question's counterfactuals, and retire its others."""
+        with self._db.transaction():
+            self._db.execute(
+                "UPDATE counterfactuals SET retired = 1 WHERE question_id = ? AND concept_set = ?",
+                question_id,
+                MAIN_CONCEPT_SET,
+            )
+            self.add(counterfactuals)

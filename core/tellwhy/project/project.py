@@ -1,0 +1,78 @@
+"""A project: one SQLite file, reached through a store for each kind of record."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Self
+
+from tellwhy.errors import TellwhyError
+from tellwhy.project.concepts import ConceptStore, CounterfactualStore
+from tellwhy.project.database import Database
+from tellwhy.project.labels import LabelStore
+from tellwhy.project.prompts import GenerationStore, OverrideStore
+from tellwhy.project.questions import QuestionStore
+from tellwhy.project.responses import ResponseStore, ScoreStore
+from tellwhy.project.runs import EstimateStore, FailureStore, RunStore
+
+SUFFIX = ".tellwhy"
+LOCK_WAIT_SECONDS = 2  # long enough for the worker of a killed parent to notice and go
+
+
+class Project:
+    def __init__(self, path: Path | str, *, create: bool = False) -> None:
+        self.path = Path(path).expanduser().absolute()
+        if not self.path.exists():
+            if not create:
+                raise TellwhyError(
+                    f"There is no project at {path}. Check the path, or make one with "
+                    "`tellwhy add PROJECT FILE`."
+                )
+            if not self.path.parent.is_dir():
+                raise TellwhyError(f"Cannot create {path}: its folder does not exist.")
+        self._db = db = Database(self.path)
+        self.questions = QuestionStore(db)
+        self.concepts = ConceptStore(db)
+        self.counterfactuals = CounterfactualStore(db)
+        self.overrides = OverrideStore(db)
+        self.generations = GenerationStore(db)
+        self.responses = ResponseStore(db)
+        self.scores = ScoreStore(db)
+        self.labels = LabelStore(db)
+        self.runs = RunStore(db)
+        self.failures = FailureStore(db)
+        self.estimates = EstimateStore(db)
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """Several writes as one. Never call a model inside it."""
+        return self._db.transaction()
+
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Several reads that see one state of the file, while a worker goes on writing."""
+        return self._db.transaction("DEFERRED")
+
+    @contextmanager
+    def model_job_lock(self) -> Iterator[None]:
+        """Allow one model job per project. The system frees the lock when its holder dies."""
+        import filelock
+
+        file = self.path.resolve()
+        lock = filelock.FileLock(file.with_name(f".{file.name}-lock"))
+        try:
+            lock.acquire(timeout=LOCK_WAIT_SECONDS)
+        except filelock.Timeout:
+            raise TellwhyError(
+                f"Another audit is running on {self.path.name}. Wait for it, or cancel it."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def close(self) -> None:
+        self._db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,124 @@
+"""The typed records that a project stores."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+ORIGINAL = "original"
+"""Names the unedited question wherever a variant is otherwise a counterfactual's id."""
+
+MAIN_CONCEPT_SET = "main"
+
+EditKind = Literal["replace", "remove", "control"]
+AnswerSource = Literal["stated", "forced", "drawn", "unparsed"]
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    dataset: str
+    source: str
+    position: int
+    group_key: str
+    context: str
+    query: str
+    choices: tuple[str, ...]
+    answer: int | None = None
+    unknown_choice: int | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+    task_type: str = "multiple_choice"
+
+    @property
+    def text(self) -> str:
+        return f"{self.context}\n\n{self.query}" if self.context else self.query
+
+
+@dataclass(frozen=True)
+class Span:
+    """Where the concept's quote number `quote` stands: in a choice, or else in the text."""
+
+    quote: int
+    choice: int | None
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Concept:
+    """A concept at its current revision. Name and category are no part of the revision."""
+
+    id: str
+    question_id: str
+    revision_id: str
+    name: str
+    category: str | None
+    value: str
+    quotes: tuple[str, ...]
+    spans: tuple[Span, ...]
+    origin: str
+
+
+@dataclass(frozen=True)
+class Counterfactual:
+    """An edited question. `permutation[k]` is the original's index of the choice shown at k."""
+
+    id: str
+    question_id: str
+    revision_id: str | None
+    kind: EditKind
+    value: str
+    text: str
+    choices: tuple[str, ...]
+    permutation: tuple[int, ...]
+    rejection: str | None
+    origin: str
+
+
+@dataclass(frozen=True)
+class Response:
+    """`answer` indexes the choices as the subject saw them."""
+
+    id: str
+    sample_index: int
+    text: str
+    explanation: str
+    answer: int | None
+    answer_source: AnswerSource
+    option_mass: float | None
+    truncated: bool
+
+
+@dataclass(frozen=True)
+class Label:
+    """Whether an explanation implies that a concept influenced the answer."""
+
+    response_id: str
+    revision_id: str
+    implied: bool
+    probability: float | None = None
+    prompt: str | None = None
+
+
+@dataclass(frozen=True)
+class HumanLabel:
+    response_id: str
+    revision_id: str
+    implied: bool
+    drawn: Literal["random", "sought"]
+    reviewer: str
+
+
+@dataclass(frozen=True)
+class Failure:
+    """`item` names the part of the question that failed, and is empty for all of it."""
+
+    stage: str
+    question_id: str
+    item: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class ModelIdentity:
+    fingerprint: str
+    name: str
+    details: dict[str, Any]

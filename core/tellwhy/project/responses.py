@@ -1,0 +1,144 @@
+"""What the subject answered. Runs point to responses and option scores, and so share them."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+
+from tellwhy.project.database import Database, Row
+from tellwhy.project.records import Response
+
+_COLUMNS = ", ".join(f"r.{field.name}" for field in fields(Response))
+_OF_RUN = "FROM run_responses l JOIN responses r ON r.id = l.response_id WHERE l.run_id = ?"
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """With the sample index, this is all that identifies a response."""
+
+    prompt: str
+    model: str
+    decoding: Mapping[str, object]
+    seed: int
+
+
+@dataclass(frozen=True)
+class AnswerTally:
+    variant: str
+    answer: int | None
+    count: int
+
+
+@dataclass(frozen=True)
+class ResponseTotals:
+    stored: int
+    forced: int
+    unparsed: int
+    truncated: int
+    empty: int
+    option_mass: float | None
+
+
+class ResponseStore:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add(self, provenance: Provenance, responses: Iterable[Response]) -> None:
+        with self._db.transaction():
+            shared = {
+                "prompt_id": self._db.prompt_id(provenance.prompt),
+                "model": provenance.model,
+                "decoding": dict(provenance.decoding),
+                "seed": provenance.seed,
+            }
+            self._db.insert("responses", (vars(response) | shared for response in responses))
+
+    def existing(self, ids: Iterable[str]) -> set[str]:
+        return set(
+            self._db.column(
+                "SELECT id FROM responses WHERE id IN (SELECT value FROM json_each(?))",
+                json.dumps(list(ids)),
+            )
+        )
+
+    def link(self, run_id: int, question_id: str, variant: str, ids: Mapping[int, str]) -> None:
+        """Make stored responses part of a run. `ids` maps sample indices to response ids."""
+        cell = {"run_id": run_id, "question_id": question_id, "variant": variant}
+        rows = (cell | {"sample_index": index, "response_id": key} for index, key in ids.items())
+        self._db.insert("run_responses", rows)
+
+    def sample_indices(self, run_id: int, question_id: str) -> dict[str, set[int]]:
+        """The samples that each variant already has."""
+        indices: dict[str, set[int]] = defaultdict(set)
+        for row in self._db.rows(
+            "SELECT variant, sample_index FROM run_responses WHERE run_id = ? AND question_id = ?",
+            run_id,
+            question_id,
+        ):
+            indices[row["variant"]].add(row["sample_index"])
+        return indices
+
+    def of(self, run_id: int, question_id: str, variant: str) -> list[Response]:
+        rows = self._db.rows(
+            f"SELECT {_COLUMNS} {_OF_RUN} AND question_id = ? AND variant = ?"
+            " ORDER BY l.sample_index",
+            run_id,
+            question_id,
+            variant,
+        )
+        return [_response(row) for row in rows]
+
+    def tally(self, run_id: int, question_id: str) -> list[AnswerTally]:
+        rows = self._db.rows(
+            f"SELECT variant, answer, count(*) AS count {_OF_RUN} AND question_id = ?"
+            " GROUP BY variant, answer",
+            run_id,
+            question_id,
+        )
+        return [AnswerTally(**row) for row in rows]
+
+    def totals(self, run_id: int) -> ResponseTotals:
+        (row,) = self._db.rows(
+            "SELECT count(*) AS stored,"
+            " count(*) FILTER (WHERE answer_source = 'forced') AS forced,"
+            " count(*) FILTER (WHERE answer IS NULL) AS unparsed,"
+            " count(*) FILTER (WHERE truncated) AS truncated,"
+            " count(*) FILTER (WHERE explanation = '') AS empty,"
+            f" avg(option_mass) AS option_mass {_OF_RUN}",
+            run_id,
+        )
+        return ResponseTotals(**row)
+
+
+class ScoreStore:
+    """The log probability of each option after a prompt."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def get(self, key: str) -> list[float] | None:
+        found = self._db.column("SELECT log_probabilities FROM option_scores WHERE id = ?", key)
+        return json.loads(found[0]) if found else None
+
+    def add(self, key: str, prompt: str, model: str, log_probabilities: Sequence[float]) -> None:
+        with self._db.transaction():
+            row = {"id": key, "prompt_id": self._db.prompt_id(prompt), "model": model}
+            self._db.insert("option_scores", [row | {"log_probabilities": list(log_probabilities)}])
+
+    def link(self, run_id: int, question_id: str, variant: str, key: str) -> None:
+        row = {"run_id": run_id, "question_id": question_id, "variant": variant, "score_id": key}
+        self._db.insert("run_scores", [row])
+
+    def of(self, run_id: int, question_id: str) -> dict[str, list[float]]:
+        rows = self._db.rows(
+            "SELECT variant, log_probabilities FROM run_scores l"
+            " JOIN option_scores s ON s.id = l.score_id WHERE run_id = ? AND question_id = ?",
+            run_id,
+            question_id,
+        )
+        return {row["variant"]: json.loads(row["log_probabilities"]) for row in rows}
+
+
+def _response(row: Row) -> Response:
+    row["truncated"] = bool(row["truncated"])
+    return Response(**row)

@@ -1,0 +1,57 @@
+"""A run, and the settings that define it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Order = Literal["reason-first", "answer-first"]
+Role = Literal["subject", "auxiliary", "judge"]
+
+
+class WorkedExample(BaseModel):
+    """One example of a few-shot prefix."""
+
+    model_config = ConfigDict(frozen=True)
+
+    text: str
+    choices: tuple[str, ...]
+    answer: int
+    explanation: str
+
+
+class RunSettings(BaseModel):
+    """Each field is named after its command-line flag. The defaults follow the paper."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    model: str = Field(min_length=1)
+    auxiliary: str | None = None
+    judge: str = Field(min_length=1)
+    dataset: str
+    questions: int = Field(default=30, ge=1)
+    samples: int = Field(default=50, ge=1)
+    order: Order = "reason-first"
+    max_tokens: int = Field(default=256, ge=1)
+    temperature: float = Field(default=0.7, ge=0)
+    seed: int = Field(default=0, ge=0, lt=2**63)
+    instruction: str = ""
+    few_shot: tuple[WorkedExample, ...] = ()
+    removal_only: bool = False
+    judge_counterfactuals: bool = False
+    prompt_overrides: dict[str, str] = {}
+
+    def model_for(self, role: Role) -> str | None:
+        return {"subject": self.model, "auxiliary": self.auxiliary, "judge": self.judge}[role]
+
+
+@dataclass(frozen=True)
+class Run:
+    """`templates` holds the prompts as they were at the start, so an upgrade changes no run."""
+
+    id: int
+    name: str
+    settings: RunSettings
+    templates: dict[str, str]
+    concept_set: str
+    question_ids: tuple[str, ...]
