@@ -1,0 +1,161 @@
+"""Reading a file as rows of named cells, whatever its format."""
+
+import csv
+import io
+import json
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+
+from tellwhy.errors import TellwhyError
+
+_DELIMITERS = ",;\t|"
+_SURROGATE_ESCAPE = re.compile(r"\\ud[89a-f]", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Row:
+    """`place` is where a person finds it ("row 14"). `problem` is set if it could not be read."""
+
+    place: str
+    cells: dict[str, Any]
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    rows: list[Row]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(name for row in self.rows for name in row.cells))
+
+
+def read_text(path: Path) -> str:
+    return _decode(path)[0]
+
+
+def read_table(path: Path) -> Table:
+    text, notes = _decode(path)
+    if path.suffix.lower() in {".json", ".jsonl", ".ndjson"} or text.lstrip()[:1] in {"{", "["}:
+        rows = _json_rows(path, text)
+    else:
+        rows = _delimited_rows(path, text)
+    if not rows:
+        raise TellwhyError(f"{path.name} holds no questions.")
+    if all(row.problem for row in rows):
+        raise TellwhyError(f"{path.name}, {rows[0].place}: {rows[0].problem}.")
+    return Table(path, rows, notes)
+
+
+def _decode(path: Path) -> tuple[str, tuple[str, ...]]:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise TellwhyError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    notes: tuple[str, ...] = ()
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        guess = charset_normalizer.from_bytes(data).best()
+        text = str(guess) if guess else "\0"
+        if guess and not guess.bom:
+            notes = (
+                f"{path.name} is not UTF-8 and was read as {guess.encoding}. "
+                "If accents look wrong, save it as UTF-8.",
+            )
+    if "\0" in text:
+        raise TellwhyError(f"{path.name} is not a text file. Save it as CSV or JSONL in UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n"), notes
+
+
+def _json_rows(path: Path, text: str) -> list[Row]:
+    if text.lstrip().startswith("["):
+        try:
+            items = parse_json(text)
+        except ValueError as error:
+            raise TellwhyError(f"{path.name} is not valid JSON: {error}.") from None
+        return [_json_row(f"item {number}", item) for number, item in enumerate(items, 1)]
+    rows = []
+    # Not splitlines(): it also splits at separators that JSON allows inside a string.
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            try:
+                rows.append(_json_row(f"line {number}", parse_json(line)))
+            except ValueError as error:
+                reason = getattr(error, "msg", error)
+                rows.append(Row(f"line {number}", {}, f"this is not valid JSON ({reason})"))
+    return rows
+
+
+def parse_json(text: str) -> Any:
+    """Raises ValueError for whatever could not be stored, too."""
+    try:
+        # pandas writes a missing value as a bare NaN.
+        value = json.loads(text, parse_constant=lambda _: None)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    if _SURROGATE_ESCAPE.search(text):
+        try:
+            json.dumps(value, ensure_ascii=False).encode()
+        except UnicodeEncodeError:
+            raise ValueError("it holds half of a Unicode character") from None
+    return value
+
+
+def _json_row(place: str, item: object) -> Row:
+    if isinstance(item, dict):
+        return Row(place, item)
+    return Row(place, {}, "this is not a JSON object with named fields")
+
+
+def _delimited_rows(path: Path, text: str) -> list[Row]:
+    text = re.sub(r"\Asep=.\n", "\n", text)  # Excel's hint, blanked to keep the row numbers
+    delimiter = max(_DELIMITERS, key=lambda candidate: _evenness(text, candidate))
+    records: list[tuple[int, list[str]]] = []
+    number = 0
+    try:
+        for number, record in enumerate(_reader(text, delimiter, strict=True), 1):
+            if any(cell.strip() for cell in record):
+                records.append((number, record))
+    except csv.Error:
+        raise TellwhyError(
+            f"{path.name}, row {number + 1}: a quotation mark is not closed, or text follows it. "
+            "Put the whole cell in quotes, and double each quote inside it."
+        ) from None
+    # A title above the header fills a single cell.
+    while len(records) > 1 and sum(bool(cell.strip()) for cell in records[0][1]) < 2:
+        del records[0]
+    if not records:
+        return []
+    header = [name.strip() for name in records[0][1]]
+    repeated = [name for name, times in Counter(header).items() if name and times > 1]
+    if repeated:
+        raise TellwhyError(f'{path.name}: two columns are named "{repeated[0]}". Rename one.')
+    return [_delimited_row(number, header, record) for number, record in records[1:]]
+
+
+def _delimited_row(number: int, header: list[str], record: list[str]) -> Row:
+    if any(cell.strip() for cell in record[len(header) :]):
+        return Row(
+            f"row {number}", {}, f"it has {len(record)} cells, and the header has {len(header)}"
+        )
+    cells = {name: cell for name, cell in zip(header, record, strict=False) if name}
+    return Row(f"row {number}", cells)
+
+
+def _reader(text: str, delimiter: str, strict: bool = False) -> Any:
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _evenness(text: str, delimiter: str) -> tuple[int, int]:
+    """How many of the first rows this delimiter splits into the same number of cells."""
+    widths = Counter(len(record) for record in _reader(text[:50_000], delimiter) if len(record) > 1)
+    return max(((rows, width) for width, rows in widths.items()), default=(0, 0))
