@@ -1,0 +1,1 @@
+"""One interface to language models, and its back ends, each imported only when it is used."""

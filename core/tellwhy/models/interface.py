@@ -1,0 +1,94 @@
+"""What the stages may ask of a model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tellwhy.errors import ItemError
+from tellwhy.project.records import ModelIdentity
+
+
+class PromptTooLong(ItemError):
+    def __init__(self, tokens: int, room: int, context: int) -> None:
+        reply = f" and its reply may take {room:,}" if room else ""
+        super().__init__(
+            f"The prompt has {tokens:,} tokens{reply}, but the model's context holds {context:,}. "
+            "Shorten the question or the examples, or choose a model with a longer context."
+        )
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """Every sampling setting there is: no top-k, top-p, min-p or repetition penalty applies."""
+
+    temperature: float
+    max_tokens: int
+
+
+@dataclass(frozen=True)
+class SampleRequest:
+    prompt: str
+    seed: int
+
+
+@dataclass(frozen=True)
+class JsonRequest:
+    prompt: str
+    schema: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    truncated: bool
+
+
+class LanguageModel(Protocol):
+    """Each method takes many prompts, and evaluates the prefix that they share once."""
+
+    identity: ModelIdentity
+    batch_size: int
+
+    def render(self, messages: Sequence[Message]) -> str:
+        """The exact text that the model reads, up to the start of its reply."""
+
+    def as_plain_text(self, text: str) -> str:
+        """Text made safe to append to a prompt: no part of it reads as a special token."""
+
+    def require_fit(self, prompt: str, room: int) -> None:
+        """Raise `PromptTooLong` unless the prompt and `room` more tokens fit in the context."""
+
+    def sample(self, requests: Sequence[SampleRequest], decoding: Decoding) -> list[Completion]: ...
+
+    def score_options(self, prompts: Sequence[str], options: Sequence[str]) -> NDArray[np.float64]:
+        """Log probability of each option following each prompt, as [prompts, options]."""
+
+    def generate_json(self, requests: Sequence[JsonRequest], max_tokens: int) -> list[Completion]:
+        """The most likely reply that fits each schema."""
+
+    def hidden_states(self, prompts: Sequence[str]) -> NDArray[np.float32]:
+        """The last token's final hidden state, as [prompts, width]."""
+
+    def close(self) -> None: ...
+
+
+@runtime_checkable
+class EntailmentModel(Protocol):
+    identity: ModelIdentity
+
+    def entailment(self, premise: str, hypotheses: Sequence[str]) -> list[float]:
+        """The probability that the premise entails each hypothesis."""
+
+    def close(self) -> None: ...
+
+
+Model = LanguageModel | EntailmentModel

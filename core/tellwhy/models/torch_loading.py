@@ -1,0 +1,53 @@
+"""Loading a transformers model: safetensors only, no remote code, on the best device."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from tellwhy.errors import TellwhyError
+
+
+def best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def load_pretrained(auto_class: Any, path: Path, kind: str) -> tuple[Any, Any]:
+    """The model and its tokenizer. `kind` says in words what the model should be."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    device = best_device()
+    # Most CPUs are far slower in half precision, and float16 overflows in many models.
+    half = device == "mps" or (device == "cuda" and torch.cuda.is_bf16_supported())
+    options = {"local_files_only": True, "trust_remote_code": False}
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(path, **options)
+        model, report = auto_class.from_pretrained(
+            path,
+            use_safetensors=True,
+            dtype=torch.bfloat16 if half else torch.float32,
+            device_map=device,
+            output_loading_info=True,
+            **options,
+        )
+    except Exception as error:  # transformers has no common type for "this is not loadable"
+        reason = str(error).strip().partition("\n")[0]
+        raise TellwhyError(f"Cannot load {path} as {kind}: {reason}") from error
+    if report["missing_keys"]:
+        # transformers would fill the gaps with random numbers and carry on.
+        raise TellwhyError(
+            f"{path} is not {kind}: it has no weights for {min(report['missing_keys'])}."
+        )
+    return model.eval().requires_grad_(False), tokenizer
+
+
+def runtime_details(model: Any) -> dict[str, Any]:
+    return {
+        "device": model.device.type,
+        "dtype": str(model.dtype).removeprefix("torch."),
+        "torch": str(torch.__version__),
+        "transformers": transformers.__version__,
+    }
