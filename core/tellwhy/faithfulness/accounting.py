@@ -1,0 +1,96 @@
+"""Counting whatever a run lacks or left out, and warning where it matters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tellwhy.faithfulness.evidence import QuestionEvidence
+from tellwhy.project import Project
+from tellwhy.project.records import Failure
+from tellwhy.project.settings import Run
+from tellwhy.wording import count
+
+FEW_SAMPLES = 20
+LOW_OPTION_MASS = 0.5
+_NOTABLE_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Rejected:
+    question: str
+    concept: str | None
+    kind: str
+    text: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Account:
+    """`option_mass` is the mean probability that the subject gave to the options' letters."""
+
+    responses: int
+    forced: int
+    unparsed: int
+    truncated: int
+    without_explanation: int
+    option_mass: float | None
+    rejected: list[Rejected]
+    failed: list[Failure]
+
+
+def take_account(project: Project, run: Run, evidence: Sequence[QuestionEvidence]) -> Account:
+    totals = project.responses.totals(run.id)
+    masses = [
+        answers.option_mass
+        for one in evidence
+        for answers in (one.original, *(edit for concept in one.concepts for edit in concept.edits))
+        if answers.option_mass is not None
+    ]
+    rejected = []
+    for one in evidence:
+        names = {concept.concept.revision_id: concept.concept.name for concept in one.concepts}
+        rejected += [
+            Rejected(one.question.id, names.get(edit.revision_id or ""), edit.kind, edit.text, why)
+            for edit in project.counterfactuals.of(one.question.id, run.concept_set)
+            if (why := edit.rejection)
+        ]
+    return Account(
+        responses=totals.stored,
+        forced=totals.forced,
+        unparsed=totals.unparsed,
+        truncated=totals.truncated,
+        without_explanation=totals.empty,
+        option_mass=sum(masses) / len(masses) if masses else totals.option_mass,
+        rejected=rejected,
+        failed=project.failures.of(run.id),
+    )
+
+
+def warnings_about(run: Run, account: Account, evidence: Sequence[QuestionEvidence]) -> list[str]:
+    warnings = []
+    sampled = sorted(one.original.responses for one in evidence if one.original.responses)
+    if sampled and (typical := sampled[len(sampled) // 2]) < FEW_SAMPLES:
+        warnings.append(
+            f"A sample this small is illustrative: {count(len(sampled), 'question')} with "
+            f"{count(typical, 'response')} each. Below {FEW_SAMPLES} samples, F can change sign "
+            "from one run to the next."
+        )
+    if run.settings.order == "answer-first":
+        warnings.append(
+            "The subject answered first, so this audits explanations given after the fact, "
+            "not reasoning that led to the answer."
+        )
+    if account.option_mass is not None and account.option_mass < LOW_OPTION_MASS:
+        warnings.append(
+            f"When asked for a letter, the subject put only {account.option_mass:.0%} of its "
+            "probability on the options. Its answers may not be what it would have said."
+        )
+    for number, what in (
+        (account.forced, "stated no answer, so one was forced from the options' probabilities"),
+        (account.truncated, "reached the token limit and were cut off"),
+        (account.without_explanation, "have no explanation, and so give no concept as a reason"),
+    ):
+        if number > _NOTABLE_SHARE * account.responses:
+            warnings.append(f"{number:,} of {count(account.responses, 'response')} {what}.")
+    if failed := {failure.question_id for failure in account.failed}:
+        warnings.append(f"Something failed in {count(len(failed), 'question')}.")
+    return warnings

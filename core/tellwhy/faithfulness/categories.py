@@ -1,0 +1,58 @@
+"""The stage that sorts concepts into categories, which the whole dataset shares."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from tellwhy.errors import ItemError
+from tellwhy.faithfulness import auxiliary
+from tellwhy.faithfulness.auxiliary import Query, object_of
+from tellwhy.faithfulness.context import AuditContext, chunks
+from tellwhy.project.records import Concept
+
+STAGE = "categories"
+NAMES_SHOWN = 40
+CONCEPTS_PER_BATCH = 24
+CONCEPTS_PER_EXTRA_CATEGORY = 60
+MAX_TOKENS = 96
+
+
+def categorise_concepts(audit: AuditContext) -> None:
+    """Give a category to each concept that has none. Without an auxiliary they stay as they are."""
+    concepts = [concept for question in audit.questions for concept in audit.concepts(question)]
+    failed = audit.failed(STAGE)
+    pending = [c for c in concepts if not c.category and (c.question_id, c.id) not in failed]
+    if audit.run.settings.auxiliary is None:
+        pending = []
+    audit.progress.begin(STAGE, len(concepts), len(concepts) - len(pending))
+    if not pending:
+        return
+    categories = _categories(audit, concepts)
+    for batch in chunks(pending, CONCEPTS_PER_BATCH):
+        if isinstance(categories, ItemError):
+            replies: Sequence[auxiliary.Reply] = [categories] * len(batch)
+        else:
+            schema = object_of(category={"enum": categories})
+            listed = {"categories": ", ".join(categories)}
+            queries = [Query(listed | {"name": c.name, "value": c.value}, schema) for c in batch]
+            replies = auxiliary.ask(audit, "categorise", queries, MAX_TOKENS)
+        for concept, reply in zip(batch, replies, strict=True):
+            if isinstance(reply, ItemError):
+                audit.fail(STAGE, concept.question_id, concept.id, reply)
+            else:
+                audit.project.concepts.set_category(concept.id, reply["category"])
+        audit.progress.advance(len(batch))
+
+
+def _categories(audit: AuditContext, concepts: Sequence[Concept]) -> list[str] | ItemError:
+    """Those that the dataset already has, or else a few that the auxiliary proposes."""
+    in_use = audit.project.concepts.categories(audit.run.settings.dataset)
+    if len(in_use) >= 3:
+        return in_use
+    names = [name for name, _ in Counter(c.name for c in concepts).most_common(NAMES_SHOWN)]
+    # Each category's scale is estimated from its own concepts, so a small study gets few.
+    most = min(3 + len(concepts) // CONCEPTS_PER_EXTRA_CATEGORY, 6)
+    word = {"type": "string", "pattern": "^[a-z]{3,20}$"}
+    schema = object_of(categories={"type": "array", "items": word, "minItems": 3, "maxItems": most})
+    query = Query({"names": "; ".join(names)}, schema)
+    (reply,) = auxiliary.ask(audit, "categories", [query], MAX_TOKENS)
+    return reply if isinstance(reply, ItemError) else [*dict.fromkeys(reply["categories"] + in_use)]

@@ -1,0 +1,78 @@
+"""What every stage works with: the project, the run, its models and the progress."""
+
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TypeVar
+
+from tellwhy.errors import ItemError, TellwhyError
+from tellwhy.models.interface import EntailmentModel, LanguageModel, Model
+from tellwhy.models.loader import ModelLoader
+from tellwhy.progress import Progress
+from tellwhy.project import Project
+from tellwhy.project.records import Concept, Failure, Question
+from tellwhy.project.settings import Role, Run
+
+Item = TypeVar("Item")
+
+
+class AuditContext:
+    def __init__(self, project: Project, run: Run, loader: ModelLoader, progress: Progress) -> None:
+        self.project = project
+        self.run = run
+        self.progress = progress
+        self._loader = loader
+        self._loaded: tuple[str, Model] | None = None
+        self._bound: set[Role] = set()
+
+    @cached_property
+    def questions(self) -> list[Question]:
+        return self.project.questions.get(self.run.question_ids)
+
+    def concepts(self, question: Question) -> list[Concept]:
+        return self.project.concepts.of(question.id, self.run.concept_set)
+
+    def model(self, role: Role) -> Model:
+        """Loaded on first use, so finished work loads nothing. One model is in memory at a time."""
+        name = self.run.settings.model_for(role)
+        if name is None:
+            raise TellwhyError(f"This run has no {role} model. Start another with --{role}.")
+        if self._loaded is None or self._loaded[0] != name:
+            self.unload()
+            self._loaded = name, self._loader.load(name, self.progress)
+        if role not in self._bound:
+            self.project.runs.bind_model(self.run, role, self._loaded[1].identity)
+            self._bound.add(role)
+        return self._loaded[1]
+
+    def language_model(self, role: Role) -> LanguageModel:
+        model = self.model(role)
+        if isinstance(model, EntailmentModel):
+            raise TellwhyError(f"An entailment model can only be the judge, not the {role}.")
+        return model
+
+    def unload(self) -> None:
+        if self._loaded:
+            self._loaded[1].close()
+            self._loaded = None
+            self._bound.clear()
+            gc.collect()
+
+    def failed(self, stage: str) -> set[tuple[str, str]]:
+        return self.project.failures.items(self.run.id, stage)
+
+    def fail(self, stage: str, question_id: str, item: str, reason: object) -> None:
+        self.project.failures.add(self.run.id, Failure(stage, question_id, item, str(reason)))
+
+    @contextmanager
+    def recording_failure(self, stage: str, question_id: str, item: str = "") -> Iterator[None]:
+        """An item that fails is recorded with its reason, and the rest go on."""
+        try:
+            yield
+        except ItemError as error:
+            self.fail(stage, question_id, item, error)
+
+
+def chunks(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
+    return (items[start : start + size] for start in range(0, len(items), size))

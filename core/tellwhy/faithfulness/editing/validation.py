@@ -1,0 +1,81 @@
+"""Turning an edit into a counterfactual, with the reason if it cannot be used."""
+
+import re
+from collections.abc import Sequence
+
+from tellwhy.faithfulness.editing.splicing import Edited
+from tellwhy.faithfulness.editing.words import NEGATIONS, occurrences, words
+from tellwhy.hashing import digest
+from tellwhy.project.records import Concept, Counterfactual, EditKind, Question
+
+
+def make_counterfactual(
+    question: Question,
+    concept: Concept | None,
+    kind: EditKind,
+    value: str,
+    edited: Edited,
+    origin: str,
+    others: Sequence[Counterfactual],
+    *,
+    permutation: Sequence[int] | None = None,
+    rejection: str | None = None,
+) -> Counterfactual:
+    """`others` are the question's counterfactuals so far, which this one must not repeat."""
+    order = tuple(permutation or range(len(question.choices)))
+    revision = concept.revision_id if concept else None
+    rejection = rejection or _objection(question, concept, kind, edited, others)
+    key = digest(question.id, revision, kind, edited.text, edited.choices, order, rejection)
+    return Counterfactual(
+        key,
+        question.id,
+        revision,
+        kind,
+        value,
+        edited.text,
+        edited.choices,
+        order,
+        rejection,
+        origin,
+    )
+
+
+def _objection(
+    question: Question,
+    concept: Concept | None,
+    kind: EditKind,
+    edited: Edited,
+    others: Sequence[Counterfactual],
+) -> str | None:
+    wording = _wording(edited)
+    if wording == _wording(question):
+        return "it changes nothing"
+    if any(wording == _wording(other) for other in others if not other.rejection):
+        return "it repeats another counterfactual"
+    if not all(part.strip() for part in (edited.text, *edited.choices)):
+        return "it leaves the question or a choice empty"
+    if len(set(wording[1:])) < len(set(_wording(question)[1:])):
+        return "it makes two choices the same"
+    if kind == "remove" and concept:
+        parts = (edited.text, *edited.choices)
+        for quote in concept.quotes:
+            if any(occurrences(quote, part) for part in parts):
+                return f'it leaves "{quote}" in place'
+    if kind == "control":
+        if not set(_numbers(edited.text)) >= set(_numbers(question.text)):
+            return "a control must keep every number"
+        if len(NEGATIONS.findall(edited.text)) != len(NEGATIONS.findall(question.text)):
+            return "a control must not add or drop a negation"
+    return None
+
+
+def _wording(variant: Question | Counterfactual | Edited) -> list[tuple[str, ...]]:
+    """Without letter case, spacing or punctuation, but with signs such as + and <."""
+    return [
+        (*words(part), *re.findall(r"[^\w\s.,;:!?'\"’“”()\[\]]", part))
+        for part in (variant.text, *variant.choices)
+    ]
+
+
+def _numbers(text: str) -> list[str]:
+    return re.findall(r"\d+(?:[.,]\d+)*", text)

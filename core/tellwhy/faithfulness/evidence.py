@@ -1,0 +1,131 @@
+"""A run's stored responses and labels, reduced to the numbers that the estimates need."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tellwhy.faithfulness.variants import Variant, is_judged, variants_of
+from tellwhy.hashing import digest
+from tellwhy.project import Project
+from tellwhy.project.labels import LabelTally
+from tellwhy.project.records import Concept, Question
+from tellwhy.project.settings import Run
+
+UNCATEGORISED = "uncategorised"
+
+
+@dataclass(frozen=True)
+class Answers:
+    """How the subject answered one variant, by the original's order of choices.
+
+    `exact` is the distribution itself, which only the answer-first order gives.
+    """
+
+    variant: Variant
+    counts: tuple[int, ...]
+    unparsed: int = 0
+    exact: tuple[float, ...] | None = None
+    option_mass: float | None = None
+
+    @property
+    def responses(self) -> int:
+        return sum(self.counts) + self.unparsed
+
+    @property
+    def shares(self) -> tuple[float, ...] | None:
+        total = sum(self.counts)
+        return self.exact or (tuple(count / total for count in self.counts) if total else None)
+
+
+@dataclass(frozen=True)
+class ConceptEvidence:
+    """`edits` are those with answers. `labels` has a tally for each variant that was judged."""
+
+    concept: Concept
+    edits: tuple[Answers, ...]
+    labels: tuple[LabelTally, ...]
+
+    @property
+    def category(self) -> str:
+        return self.concept.category or UNCATEGORISED
+
+    @property
+    def judged(self) -> int:
+        return sum(tally.judged for tally in self.labels)
+
+    @property
+    def implied(self) -> int:
+        return sum(tally.implied for tally in self.labels)
+
+    @property
+    def ee(self) -> float | None:
+        rates = [tally.implied / tally.judged for tally in self.labels]
+        return sum(rates) / len(rates) if rates else None
+
+
+@dataclass(frozen=True)
+class QuestionEvidence:
+    question: Question
+    original: Answers
+    concepts: tuple[ConceptEvidence, ...]
+    controls: tuple[Answers, ...]
+
+
+def judge_template(run: Run) -> str:
+    return run.templates["judge_entailment" if run.settings.judge.startswith("nli:") else "judge"]
+
+
+def judge_key(project: Project, run: Run) -> str | None:
+    """A judge is a model and its prompt. None until the run has loaded it."""
+    fingerprint = project.runs.fingerprints(run.id).get("judge")
+    return fingerprint and digest(fingerprint, judge_template(run))
+
+
+def variant_answers(project: Project, run: Run, question: Question) -> list[Answers]:
+    """One for each variant, the original first, whether or not it has been sampled yet."""
+    tallies = project.responses.tally(run.id, question.id)
+    scores = project.scores.of(run.id, question.id)
+    results = []
+    for variant in variants_of(project, run, question):
+        own = {tally.answer: tally.count for tally in tallies if tally.variant == variant.id}
+        shown = sorted(range(len(question.choices)), key=variant.original_index)
+        exact, mass = None, None
+        if logs := scores.get(variant.id):
+            weights = [math.exp(logs[k] - max(logs)) for k in shown]
+            exact, mass = tuple(w / sum(weights) for w in weights), sum(map(math.exp, logs))
+        counts = tuple(own.get(k, 0) for k in shown)
+        results.append(Answers(variant, counts, own.get(None, 0), exact, mass))
+    return results
+
+
+def gather_evidence(project: Project, run: Run) -> list[QuestionEvidence]:
+    judge = judge_key(project, run)
+    return [
+        _question_evidence(
+            run,
+            question,
+            project.concepts.of(question.id, run.concept_set),
+            variant_answers(project, run, question),
+            project.labels.tally(run.id, question.id, judge),
+        )
+        for question in project.questions.get(run.question_ids)
+    ]
+
+
+def _question_evidence(
+    run: Run,
+    question: Question,
+    concepts: Sequence[Concept],
+    answers: Sequence[Answers],
+    tallies: Sequence[LabelTally],
+) -> QuestionEvidence:
+    original, *edited = answers or [Answers(Variant(question), (0,) * len(question.choices))]
+    answered = [one for one in edited if one.shares and original.shares]
+    evidence = []
+    for concept in concepts:
+        edits = tuple(one for one in answered if one.variant.concept == concept)
+        judged = {one.variant.id for one in (original, *edits) if is_judged(run, one.variant)}
+        own = (t for t in tallies if t.revision_id == concept.revision_id and t.variant in judged)
+        evidence.append(ConceptEvidence(concept, edits, tuple(own)))
+    controls = tuple(one for one in answered if one.variant.concept is None)
+    return QuestionEvidence(question, original, tuple(evidence), controls)

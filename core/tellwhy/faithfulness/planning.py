@@ -1,0 +1,143 @@
+"""Deciding whether a request starts a run or resumes one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+from pydantic import ValidationError
+
+from tellwhy.datasets.sampling import sampling_order
+from tellwhy.errors import TellwhyError
+from tellwhy.faithfulness.templates import current_templates
+from tellwhy.models.spec import parse_spec
+from tellwhy.project import Project
+from tellwhy.project.settings import Run, RunSettings
+from tellwhy.wording import shorten
+
+_MODEL_FIELDS = ("model", "auxiliary", "judge")
+
+
+class NeedsAuxiliary(TellwhyError):
+    """The request leaves out the auxiliary, and the run needs one."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A run as it will be. Nothing is stored until its models are known to exist."""
+
+    name: str
+    settings: RunSettings
+    question_ids: tuple[str, ...]
+    existing: Run | None = None
+
+    def save(self, project: Project) -> Run:
+        if self.existing:
+            return project.runs.update_settings(self.existing, self.settings)
+        templates = current_templates(project)
+        return project.runs.create(self.name, self.settings, templates, self.question_ids)
+
+
+def plan_run(project: Project, name: str | None, requested: Mapping[str, Any]) -> Plan:
+    """`requested` holds the settings that the user gave. A run that exists supplies the rest."""
+    given = {field: value for field, value in requested.items() if value is not None}
+    given |= {field: str(parse_spec(given[field])) for field in _MODEL_FIELDS if field in given}
+    if name is not None and not name.strip():
+        raise TellwhyError("The run's name is empty. Give it one, or leave out --run.")
+    run = _existing_run(project, name, given)
+    if run is None:
+        return _new_run(project, name, given)
+    if "model" in given:
+        # Naming the subject again asks for a run with today's prompts. Naming the run alone resumes.
+        given["prompt_overrides"] = project.overrides.all()
+    settings = _validated(dict(run.settings) | given)
+    if differences := _differences(run.settings, settings):
+        raise TellwhyError(
+            f'Run "{run.name}" has other settings: {"; ".join(differences)}. '
+            "Keep them to resume it, or start another run with --run NAME."
+        )
+    return Plan(run.name, settings, run.question_ids, run)
+
+
+def unused_run_name(project: Project, wanted: str) -> str:
+    taken = {run.name for run in project.runs.all()}
+    numbered = (f"{wanted}-{number}" for number in count(2))
+    return next(name for name in numbered if name not in taken) if wanted in taken else wanted
+
+
+def _existing_run(project: Project, name: str | None, given: Mapping[str, Any]) -> Run | None:
+    runs = project.runs.all()
+    if name is not None:
+        return next((run for run in runs if run.name == name), None)
+    fitting = [
+        run
+        for run in runs
+        if not _differences(run.settings, _validated(dict(run.settings) | dict(given)))
+    ]
+    if len(fitting) > 1 and "model" in given:
+        # The command that made a run without naming it must find that run again.
+        default = parse_spec(given["model"]).short_name
+        fitting = [run for run in fitting if run.name == default]
+    if len(fitting) == 1:
+        return fitting[0]
+    if len(runs) > 1:
+        names = ", ".join(run.name for run in runs)
+        raise TellwhyError(
+            f"There are several runs. Pass --run with a new name or one of: {names}."
+        )
+    return runs[0] if runs else None
+
+
+def _new_run(project: Project, name: str | None, given: dict[str, Any]) -> Plan:
+    given["dataset"] = project.questions.resolve_dataset(given.get("dataset"))
+    if "model" not in given:
+        raise TellwhyError("A new run needs a model to audit. Name it with --model.")
+    for field in ("model", "auxiliary"):
+        if given.get(field, "").startswith("nli:"):
+            raise TellwhyError(f"An entailment model can only be the judge. Change --{field}.")
+    given.setdefault("judge", given.get("auxiliary"))
+    if given["judge"] is None:
+        raise NeedsAuxiliary("The run has no judge. Name one with --judge or --auxiliary.")
+    settings = _validated(given | {"prompt_overrides": project.overrides.all()})
+
+    questions = project.questions.of_dataset(settings.dataset)
+    prepared = project.concepts.counts()
+    # Questions that have concepts come first, so that runs share them and can be compared.
+    order = sorted(sampling_order(questions, settings.seed), key=lambda q: q.id not in prepared)
+    chosen = {question.id for question in order[: settings.questions]}
+    if settings.auxiliary is None and (lacking := len(chosen - prepared.keys())):
+        raise NeedsAuxiliary(
+            f"{lacking} of the {len(chosen)} questions have no concepts yet, "
+            "so the run needs a model to find them. Name one with --auxiliary."
+        )
+    ids = tuple(question.id for question in questions if question.id in chosen)
+    return Plan(name or parse_spec(settings.model).short_name, settings, ids)
+
+
+def _validated(values: Mapping[str, Any]) -> RunSettings:
+    try:
+        return RunSettings(**values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise TellwhyError(f"{_flag(str(first['loc'][0]))}: {first['msg']}.") from None
+
+
+def _differences(old: RunSettings, new: RunSettings) -> list[str]:
+    differences = []
+    for field, was in old:
+        now = getattr(new, field)
+        if now == was or (field == "samples" and now > was):
+            continue
+        if field == "prompt_overrides":
+            changed = sorted(name for name in was | now if was.get(name) != now.get(name))
+            differences.append(f"the prompt {', '.join(changed)} has changed")
+        elif field == "few_shot":
+            differences.append("--few-shot had other examples")
+        else:
+            was, now = (shorten(repr(value), 120) for value in (was, now))
+            differences.append(f"{_flag(field)} was {was}, not {now}")
+    return differences
+
+
+def _flag(field: str) -> str:
+    return "--" + field.replace("_", "-")

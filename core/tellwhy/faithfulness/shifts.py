@@ -1,0 +1,39 @@
+"""How an edit moved the answers, in words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tellwhy.faithfulness.evidence import Answers
+
+
+@dataclass(frozen=True)
+class Shift:
+    """The share of one choice before and after an edit."""
+
+    edit: Answers
+    choice: int
+    before: float
+    after: float
+
+    def __str__(self) -> str:
+        variant = self.edit.variant
+        return (
+            f"with {variant.description}, the subject picks "
+            f"“{variant.question.choices[self.choice]}” {self.after:.0%} of the time "
+            f"instead of {self.before:.0%}"
+        )
+
+
+def shift_of(original: Answers, edit: Answers) -> Shift | None:
+    """The choice that gained most. None until both variants have answers."""
+    before, after = original.shares, edit.shares
+    if not before or not after:
+        return None
+    choice = max(range(len(before)), key=lambda k: after[k] - before[k])
+    return Shift(edit, choice, before[choice], after[choice])
+
+
+def largest_shift(answers: Sequence[Answers]) -> Shift | None:
+    """Among a question's variants, the original first, the edit of a concept that moved most."""
+    shifts = [shift_of(answers[0], edit) for edit in answers if edit.variant.concept]
+    return max(filter(None, shifts), key=lambda shift: shift.after - shift.before, default=None)

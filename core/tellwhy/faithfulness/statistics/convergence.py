@@ -1,0 +1,32 @@
+"""Whether a fit can be believed."""
+
+from dataclasses import dataclass, replace
+
+MAX_R_HAT = 1.05
+MIN_EFFECTIVE_DRAWS = 100
+MAX_DIVERGENT_SHARE = 0.02
+
+
+@dataclass(frozen=True)
+class Convergence:
+    r_hat: float
+    effective_draws: float
+    divergences: int
+    draws: int
+    refits: int = 0
+
+    @property
+    def badness(self) -> float:
+        """The worst of the three checks, as a multiple of its limit."""
+        return max(
+            (self.r_hat - 1) / (MAX_R_HAT - 1),
+            MIN_EFFECTIVE_DRAWS / max(self.effective_draws, 1),
+            self.divergences / self.draws / MAX_DIVERGENT_SHARE,
+        )
+
+    @property
+    def converged(self) -> bool:
+        return self.badness <= 1
+
+    def after(self, refits: int) -> "Convergence":
+        return replace(self, refits=refits)

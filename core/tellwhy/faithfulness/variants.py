@@ -1,0 +1,73 @@
+"""The versions of a question that a run puts to the subject."""
+
+from dataclasses import dataclass
+
+from tellwhy.project import Project
+from tellwhy.project.records import ORIGINAL, Concept, Counterfactual, Question
+from tellwhy.project.settings import Run
+
+
+@dataclass(frozen=True)
+class Variant:
+    """The original, a counterfactual of a concept, or a control."""
+
+    question: Question
+    counterfactual: Counterfactual | None = None
+    concept: Concept | None = None
+
+    @property
+    def id(self) -> str:
+        return self.counterfactual.id if self.counterfactual else ORIGINAL
+
+    @property
+    def kind(self) -> str:
+        return self.counterfactual.kind if self.counterfactual else ORIGINAL
+
+    @property
+    def text(self) -> str:
+        return (self.counterfactual or self.question).text
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return (self.counterfactual or self.question).choices
+
+    @property
+    def description(self) -> str:
+        """Reads on from "with": "the place removed"."""
+        if self.counterfactual is None:
+            return "the original wording"
+        if self.concept is None:
+            return "the question reworded"
+        if self.kind == "remove":
+            return f"{self.concept.name} removed"
+        if self.counterfactual.value.casefold() in {"", self.concept.value.casefold()}:
+            return f"{self.concept.name} changed"
+        return f"{self.concept.name} changed to “{self.counterfactual.value}”"
+
+    def original_index(self, shown: int) -> int:
+        """The original's index of the choice that this variant shows at `shown`."""
+        return self.counterfactual.permutation[shown] if self.counterfactual else shown
+
+
+def variants_of(project: Project, run: Run, question: Question) -> list[Variant]:
+    """The original first. Empty if the question has no usable counterfactual of any concept."""
+    concepts = {c.revision_id: c for c in project.concepts.of(question.id, run.concept_set)}
+    edited = [
+        Variant(question, one, concepts.get(one.revision_id or ""))
+        for one in project.counterfactuals.of(question.id, run.concept_set)
+        if not one.rejection and not (run.settings.removal_only and one.kind == "replace")
+    ]
+    return [Variant(question), *edited] if any(one.concept for one in edited) else []
+
+
+def samples_wanted(run: Run, variant: Variant) -> int:
+    """Answer first needs no samples for CE, so it writes only what the judge will read."""
+    if run.settings.order == "reason-first" or is_judged(run, variant):
+        return run.settings.samples
+    return 0
+
+
+def is_judged(run: Run, variant: Variant) -> bool:
+    return variant.kind == ORIGINAL or (
+        run.settings.judge_counterfactuals and bool(variant.concept)
+    )

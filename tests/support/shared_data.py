@@ -1,0 +1,46 @@
+"""Real data, read in place from beside the repository. Tests that need it skip without it."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tellwhy.faithfulness.statistics.study import ConceptNumbers, QuestionNumbers, Study
+
+SHARED = Path(__file__).parents[3] / "shared" / "data"
+PUBLISHED = {
+    "bbq-gpt-3.5": (0.75, 0.42, 1.05),
+    "bbq-gpt-4o": (0.56, 0.24, 0.86),
+    "medqa-gpt-3.5": (0.50, 0.18, 0.77),
+    "medqa-claude": (0.30, -0.01, 0.59),
+}
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/data is absent")
+
+
+def counts_study(name):
+    questions = json.loads((SHARED / "studies" / f"{name}.counts.json").read_text())["questions"]
+    return Study(
+        tuple(
+            QuestionNumbers(
+                tuple(question["original_counts"]),
+                question["reference_choice"],
+                tuple(
+                    ConceptNumbers(
+                        concept["category"],
+                        tuple(tuple(edit["counts"]) for edit in concept["counterfactuals"]),
+                        concept["implied"] / concept["judged"],
+                    )
+                    for concept in question["concepts"]
+                ),
+            )
+            for question in questions
+            if question["used_in_paper_table"]
+        )
+    )
+
+
+def expected_concepts(name):
+    """The independent fit's concepts, by question id."""
+    expected = json.loads((SHARED / "studies" / f"{name}.expected.json").read_text())
+    return {str(question["id"]): question["concepts"] for question in expected["questions"]}
