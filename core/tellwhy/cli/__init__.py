@@ -1,0 +1,58 @@
+"""The command line. Commands import the engine when they run, so that --help is instant."""
+
+import multiprocessing
+from typing import Any
+
+import click
+
+from tellwhy import __version__
+from tellwhy.cli import audit, concepts, data, prompts, results, window
+from tellwhy.errors import TellwhyError
+
+
+class _Tellwhy(click.Group):
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        """`tellwhy PROJECT` means `tellwhy open PROJECT`. A mistyped command is no project."""
+        if args[0] not in self.commands and window.names_a_project(args[0]):
+            args = ["open", *args]
+        return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except TellwhyError as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(
+    cls=_Tellwhy,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="tellwhy")
+@click.pass_context
+def cli(ctx: click.Context) -> None:
+    """Audit whether a language model's explanations name what drove its answers.
+
+    With no command, opens the window.
+    """
+    if ctx.invoked_subcommand is None:
+        ctx.invoke(window.open_window)
+
+
+for _command in (
+    window.open_window,
+    audit.demo,
+    data.add,
+    data.questions,
+    audit.audit,
+    results.results,
+    concepts.concepts,
+    prompts.prompts,
+):
+    cli.add_command(_command)
+
+
+def main() -> None:
+    multiprocessing.freeze_support()  # in a frozen build, workers start through this entry point
+    cli(prog_name="tellwhy")

@@ -1,0 +1,33 @@
+"""Arguments and output that the commands share."""
+
+import json
+import re
+from pathlib import Path
+
+import click
+
+PATH = click.Path(path_type=Path)
+
+project_argument = click.argument("path", metavar="PROJECT", type=PATH)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+run_option = click.option("--run", metavar="NAME", help="The run, if there are several.")
+dataset_option = click.option(
+    "--dataset", metavar="NAME", help="The dataset, if there are several."
+)
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2, allow_nan=False))
+
+
+def printable(text: str) -> str:
+    """Without control characters, with which a dataset or a model could drive the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+
+
+def say(text: str = "") -> None:
+    click.echo(printable(text))
+
+
+def note(text: str) -> None:
+    click.echo(printable(text), err=True)

@@ -1,0 +1,56 @@
+"""`concepts export` and `concepts import`."""
+
+from pathlib import Path
+
+import click
+
+from tellwhy.cli.common import PATH, json_option, note, print_json, project_argument, say
+from tellwhy.wording import count
+
+_file_argument = click.argument("file", metavar="FILE.json", type=PATH)
+
+
+@click.group()
+def concepts() -> None:
+    """Move concepts and counterfactuals to and from a file that you can edit."""
+
+
+@concepts.command()
+@project_argument
+@_file_argument
+@click.option("--dataset", metavar="NAME", help="Export only this dataset.")
+@json_option
+def export(path: Path, file: Path, dataset: str | None, as_json: bool) -> None:
+    """Write the concepts and counterfactuals to a file."""
+    from tellwhy.faithfulness.concept_file import export_concepts
+    from tellwhy.project import Project
+
+    with Project(path) as project:
+        questions = export_concepts(project, file, dataset)
+    if as_json:
+        print_json({"questions": questions})
+    else:
+        say(f"Wrote the concepts of {count(questions, 'question')} to {file}.")
+
+
+@concepts.command("import")
+@project_argument
+@_file_argument
+@json_option
+def import_(path: Path, file: Path, as_json: bool) -> None:
+    """Give each question in a file that file's concepts and counterfactuals."""
+    from tellwhy.faithfulness.concept_file import import_concepts
+    from tellwhy.project import Project
+
+    with Project(path) as project:
+        imported = import_concepts(project, file)
+    if as_json:
+        print_json(vars(imported))
+        return
+    for rejection in imported.rejected:
+        note(f"Rejected {rejection}.")
+    say(
+        f"Imported {count(imported.concepts, 'concept')} and "
+        f"{count(imported.counterfactuals, 'counterfactual')} "
+        f"for {count(imported.questions, 'question')}."
+    )

@@ -1,0 +1,27 @@
+"""`results`."""
+
+from pathlib import Path
+
+import click
+
+from tellwhy.cli.common import json_option, print_json, project_argument, run_option
+
+
+@click.command()
+@project_argument
+@run_option
+@json_option
+def results(path: Path, run: str | None, as_json: bool) -> None:
+    """Show a run's faithfulness, its findings, and each concept's CE and EE."""
+    from tellwhy.cli.summary import print_concepts, print_summary
+    from tellwhy.faithfulness.results import compute_results
+    from tellwhy.project import Project
+    from tellwhy.report.as_json import results_as_json
+
+    with Project(path) as project:
+        computed = compute_results(project, project.runs.resolve(run))
+    if as_json:
+        print_json(results_as_json(computed))
+    else:
+        print_concepts(computed)
+        print_summary(computed)

@@ -1,0 +1,60 @@
+"""Running a job in a worker while its progress shows on standard error."""
+
+import time
+from typing import Any
+
+import click
+from rich.console import Console
+from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
+
+from tellwhy.cli.common import note, printable
+from tellwhy.errors import TellwhyError
+from tellwhy.jobs.events import Failed, Finished, Status
+from tellwhy.jobs.serving import Task
+from tellwhy.jobs.worker import Worker
+
+LOG_SECONDS = 10
+INTERRUPTED = 130
+
+
+def watch(task: Task) -> Any:
+    """The task's result. A terminal gets a live bar, and a log gets a line now and then."""
+    console = Console(stderr=True, highlight=False, markup=False, emoji=False)
+    columns = (
+        SpinnerColumn(),
+        TextColumn("{task.description}", markup=False),
+        BarColumn(bar_width=24),
+        TextColumn("{task.fields[figures]}", markup=False),
+    )
+    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    logged: tuple[str, float] = ("", 0.0)
+    try:
+        with Worker() as worker, bar:
+            row = bar.add_task("Starting", total=None, figures="")
+            worker.submit(task)
+            while True:
+                for event in worker.poll(timeout=0.2):
+                    if isinstance(event, Finished):
+                        return event.result
+                    if not isinstance(event, Status):
+                        raise _error(event)
+                    for sentence in event.observations:
+                        console.print(printable(sentence), soft_wrap=True)
+                    count = event.count
+                    bar.update(row, description=event.title, figures=event.figures)
+                    bar.update(row, completed=count.done / count.total if count else 0, total=1.001)
+                    due = event.title != logged[0] or time.monotonic() > logged[1] + LOG_SECONDS
+                    if due and not console.is_terminal and (event.activity or event.stage):
+                        note(f"{event.title}: {event.figures}" if event.figures else event.title)
+                        logged = event.title, time.monotonic()
+    except KeyboardInterrupt:
+        note("Stopped. All that was stored is kept, and the same command resumes.")
+        raise click.exceptions.Exit(INTERRUPTED) from None
+
+
+def _error(outcome: object) -> TellwhyError:
+    if not isinstance(outcome, Failed):
+        return TellwhyError("The job was cancelled.")
+    if outcome.details:  # a fault of ours, so the traceback is worth reporting
+        note(outcome.details)
+    return TellwhyError(outcome.message)

@@ -1,0 +1,1 @@
+"""Worker processes: long work runs in one, and can be watched, paused and cancelled."""

@@ -1,0 +1,79 @@
+"""What a worker tells its parent."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from tellwhy.faithfulness.stages import STAGES
+from tellwhy.wording import duration, file_size
+
+
+@dataclass(frozen=True)
+class Count:
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Status:
+    """A job's whole state. Only `touched` and `observations` are news since the last one."""
+
+    stage: str | None = None
+    stages: dict[str, Count] = field(default_factory=dict)
+    activity: str = ""
+    download: Count | None = None
+    paused: bool = False
+    tokens_per_second: float | None = None
+    seconds_left: float | None = None
+    latest_text: str = ""
+    question_id: str | None = None
+    touched: frozenset[str] = frozenset()
+    observations: tuple[str, ...] = ()
+
+    @property
+    def count(self) -> Count | None:
+        """What a progress bar should show, or None if the work has no measure."""
+        if self.download:
+            return self.download
+        count = self.stages.get(self.stage or "")
+        return count if count and count.total > 1 and not self.activity else None
+
+    @property
+    def title(self) -> str:
+        return (
+            "Paused" if self.paused else self.activity or STAGES.get(self.stage or "", "Starting")
+        )
+
+    @property
+    def figures(self) -> str:
+        if self.download:
+            return f"{file_size(self.download.done)} of {file_size(self.download.total)}"
+        if not self.count:
+            return ""
+        parts = [f"{self.count.done:,} of {self.count.total:,}"]
+        if self.tokens_per_second and not self.paused:
+            parts.append(f"{self.tokens_per_second:.0f} tokens/s")
+        if self.seconds_left is not None:
+            parts.append(f"{duration(self.seconds_left)} left")
+        return " · ".join(parts)
+
+
+@dataclass(frozen=True)
+class Finished:
+    result: Any
+
+
+@dataclass(frozen=True)
+class Failed:
+    """`details` is a traceback, where the cause was a fault of ours and not the user's."""
+
+    message: str
+    details: str = ""
+
+
+@dataclass(frozen=True)
+class Stopped:
+    """The job was cancelled. All that it had stored is kept."""
+
+
+Outcome = Finished | Failed | Stopped
+Event = Status | Outcome

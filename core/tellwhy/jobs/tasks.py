@@ -1,0 +1,72 @@
+"""The jobs that the window and the command line hand to a worker.
+
+Each imports its code when it runs, so that describing a job costs the parent nothing.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tellwhy.jobs.tracker import Tracker
+from tellwhy.models.loader import ModelLoader
+from tellwhy.project import Project
+from tellwhy.project.records import Failure
+
+if TYPE_CHECKING:
+    from tellwhy.faithfulness.results import Results
+
+
+@dataclass(frozen=True)
+class AuditOutcome:
+    run: str
+    model_calls: int
+    responses: int
+    failed: list[Failure]
+
+
+@dataclass(frozen=True)
+class AuditTask:
+    path: Path
+    run: str
+    settings: Mapping[str, Any]
+    stop_after: str | None = None
+    retry_failed: bool = False
+    loader: ModelLoader = field(default_factory=ModelLoader)
+
+    def __call__(self, progress: Tracker) -> AuditOutcome:
+        from tellwhy.faithfulness.audit import prepare_run, run_stages
+        from tellwhy.faithfulness.planning import plan_run
+
+        with Project(self.path) as project, project.model_job_lock():
+            plan = plan_run(project, self.run, self.settings)
+            run = prepare_run(project, plan, self.loader, progress)
+            if self.retry_failed:
+                project.failures.clear(run.id)
+            run_stages(project, run, self.loader, progress, self.stop_after)
+            stored = project.responses.totals(run.id).stored
+            return AuditOutcome(run.name, progress.calls, stored, project.failures.of(run.id))
+
+
+@dataclass(frozen=True)
+class CheckModelsTask:
+    """Gives the bytes to download for each model that is not on this machine."""
+
+    names: tuple[str, ...]
+    loader: ModelLoader = field(default_factory=ModelLoader)
+
+    def __call__(self, progress: Tracker) -> dict[str, int]:
+        progress.activity("Looking for the models")
+        return {name: size for name in self.names if (size := self.loader.check(name))}
+
+
+@dataclass(frozen=True)
+class ResultsTask:
+    path: Path
+    run: str | None
+
+    def __call__(self, progress: Tracker) -> "Results":
+        from tellwhy.faithfulness.results import compute_results
+
+        with Project(self.path) as project:
+            return compute_results(project, project.runs.resolve(self.run), progress)

@@ -1,0 +1,113 @@
+"""Turning a job's progress reports into a status, with its speed and the time left."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from tellwhy.jobs.events import Count, Status
+from tellwhy.progress import Cancelled, Progress
+
+SPEED_WINDOW_SECONDS = 20
+
+
+class Tracker(Progress):
+    """The job reports from one thread, while another takes statuses and gives orders."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self.calls = 0
+        self._wall_clock = clock
+        self._changed = threading.Condition()
+        self._status = Status()
+        self._sent: Status | None = None
+        self._pause_wanted = self._cancelled = False
+        self._paused_for = 0.0
+        self._stage_start = (0.0, 0)  # when, and with how many done
+        self._tokens: deque[tuple[float, int]] = deque()
+
+    def order(self, command: str) -> None:
+        with self._changed:
+            self._pause_wanted = command == "pause"
+            self._cancelled |= command == "cancel"
+            self._changed.notify_all()
+
+    def take(self) -> Status | None:
+        """The status, if it has changed since it was last taken."""
+        with self._changed:
+            status = self._status
+            if status is self._sent:
+                return None
+            self._sent = self._status = replace(status, touched=frozenset(), observations=())
+            return status
+
+    def checkpoint(self) -> None:
+        with self._changed:
+            if self._pause_wanted:
+                since = self._wall_clock()
+                self._update(paused=True)
+                self._changed.wait_for(lambda: not self._pause_wanted)
+                self._update(paused=False)
+                self._paused_for += self._wall_clock() - since
+            if self._cancelled:
+                raise Cancelled
+
+    def begin(self, stage: str, total: int, done: int = 0) -> None:
+        self._stage_start = self._now(), done
+        self._tokens.clear()
+        stages = self._status.stages | {stage: Count(done, total)}
+        self._update(stage=stage, stages=stages, tokens_per_second=None, seconds_left=None)
+
+    def advance(self, items: int = 1) -> None:
+        with self._changed:
+            status = self._status
+            if not items or status.stage is None:
+                return
+            count = status.stages[status.stage]
+            count = Count(count.done + items, count.total)
+            started, done_before = self._stage_start
+            each = (self._now() - started) / (count.done - done_before)
+            self._update(
+                stages=status.stages | {status.stage: count},
+                seconds_left=each * (count.total - count.done) or None,
+                touched=status.touched | {status.question_id or ""} - {""},
+            )
+
+    def activity(self, text: str) -> None:
+        if not text:  # the time that a model took to load says nothing of the time left
+            self._stage_start = self._now(), self._stage_start[1]
+        self._update(activity=text, download=None)
+
+    def download(self, name: str, done: int, total: int) -> None:
+        if done < total:
+            self._update(activity=f"Downloading {name}", download=Count(done, total))
+        else:
+            self.activity("")
+
+    def generated(self, tokens: int, text: str) -> None:
+        now = self._now()
+        self._tokens.append((now, tokens))
+        while len(self._tokens) > 2 and now - self._tokens[0][0] > SPEED_WINDOW_SECONDS:
+            self._tokens.popleft()
+        first_time, first_tokens = self._tokens[0]
+        produced = sum(count for _, count in self._tokens) - first_tokens
+        speed = produced / (now - first_time) if now > first_time else None
+        self._update(latest_text=text, tokens_per_second=speed)
+
+    def model_calls(self, count: int) -> None:
+        self.calls += count
+
+    def working_on(self, question_id: str) -> None:
+        self._update(question_id=question_id)
+
+    def observe(self, sentence: str) -> None:
+        with self._changed:
+            self._update(observations=(*self._status.observations, sentence))
+
+    def _now(self) -> float:
+        return self._wall_clock() - self._paused_for
+
+    def _update(self, **changes: Any) -> None:
+        with self._changed:
+            self._status = replace(self._status, **changes)
