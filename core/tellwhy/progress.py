@@ -1,9 +1,12 @@
 """What long work tells the outside, and how it is asked to pause or stop."""
 
-from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from dataclasses import dataclass
 
-Item = TypeVar("Item")
+
+@dataclass(frozen=True)
+class Count:
+    done: int
+    total: int
 
 
 class Cancelled(Exception):
@@ -16,8 +19,8 @@ class Progress:
     def checkpoint(self) -> None:
         """Wait here while paused, and raise `Cancelled` once cancelled."""
 
-    def begin(self, stage: str, total: int, done: int = 0) -> None:
-        """A stage starts, with `done` of its `total` items already stored."""
+    def begin(self, stage: str, count: Count) -> None:
+        """A stage starts. Some of its items may be stored already."""
 
     def advance(self, items: int = 1) -> None:
         """Items of the current stage were stored."""
@@ -39,10 +42,3 @@ class Progress:
 
     def observe(self, sentence: str) -> None:
         """Something worth telling the user before the work ends."""
-
-    def track(self, items: Sequence[Item], stage: str) -> Iterator[Item]:
-        self.begin(stage, len(items))
-        for item in items:
-            self.checkpoint()
-            yield item
-            self.advance()

@@ -1,0 +1,1 @@
+"""The Tellwhy window. It is internal: none of it is public API."""

@@ -1,4 +1,4 @@
-"""Files that ship with Tellwhy: prompts, starter questions and icons."""
+"""Files that ship with Tellwhy: prompts, starter questions, icons and the style sheet."""
 
 from pathlib import Path
 

@@ -101,7 +101,10 @@ def demo(path: Path, no_window: bool, as_json: bool) -> None:
 
     with Project(path, create=True) as project:
         add_starter(project)
-        if no_window or as_json or not window.has_display():
+        obstacle = None if no_window or as_json else window.why_no_window()
+        if obstacle:
+            note(f"{obstacle} The demo runs here instead.")
+        if no_window or as_json or obstacle:
             note(
                 f"Auditing {DEMO_SETTINGS['model']}, judged by {DEMO_SETTINGS['judge']}, on "
                 f"{DEMO_SETTINGS['questions']} model-written questions. "

@@ -49,8 +49,4 @@ def import_(path: Path, file: Path, as_json: bool) -> None:
         return
     for rejection in imported.rejected:
         note(f"Rejected {rejection}.")
-    say(
-        f"Imported {count(imported.concepts, 'concept')} and "
-        f"{count(imported.counterfactuals, 'counterfactual')} "
-        f"for {count(imported.questions, 'question')}."
-    )
+    say(str(imported))

@@ -1,8 +1,8 @@
 """Opening the window: the one place where the command line touches the Qt application."""
 
-import os
 import sys
 from pathlib import Path
+from types import ModuleType
 
 import click
 
@@ -25,18 +25,18 @@ def names_a_project(argument: str) -> bool:
     return argument.endswith(".tellwhy") or Path(argument).is_file()
 
 
-def has_display() -> bool:
-    variables = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-    return sys.platform in {"darwin", "win32"} or any(map(os.environ.get, variables))
+def why_no_window() -> str | None:
+    return _application().why_no_window()  # type: ignore[no-any-return]
 
 
 def launch(path: Path | None, *, demo: bool = False) -> None:
-    if not has_display():
-        raise TellwhyError(
-            "There is no display to open the window on. `tellwhy --help` lists the commands "
-            "that work in a terminal."
-        )
-    # A plain import statement, so that a frozen build's analysis finds the package.
-    from tellwhy_gui.app import run
+    if reason := why_no_window():
+        raise TellwhyError(f"{reason} `tellwhy --help` lists the commands for a terminal.")
+    sys.exit(_application().run(path, demo=demo))
 
-    sys.exit(run(path, demo=demo))
+
+def _application() -> ModuleType:
+    # A plain import statement, so that a frozen build's analysis finds the package.
+    import tellwhy_gui.app
+
+    return tellwhy_gui.app

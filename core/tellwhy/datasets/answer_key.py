@@ -49,8 +49,9 @@ def find_answer_form(
         return best[0]
     if prefer_index and best == ["index", "number"]:
         return "index"
+    meanings = " or ".join(FORM_MEANINGS[form] for form in best)
+    cause = f'{source}: an answer such as "{answers[0][0]}" could be {meanings}.'
     raise TellwhyError(
-        f'{source}: an answer such as "{answers[0][0]}" could be '
-        f"{' or '.join(FORM_MEANINGS[form] for form in best)}. "
-        f"Say which with --answer-form {'|'.join(best)}."
+        f"{cause} Say which with --answer-form {'|'.join(best)}.",
+        in_window=f'{cause} Say which under "Answers are".',
     )

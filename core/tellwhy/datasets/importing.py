@@ -36,7 +36,7 @@ def select_questions(
 
 
 def add_questions(project: Project, dataset: str, questions: Sequence[Question]) -> Added:
-    """Add what the dataset lacks. An id that another dataset uses gets this one's name before it."""
+    """Add what the dataset lacks. An id in use elsewhere gets the dataset's name before it."""
     dataset = dataset.strip()
     if not dataset:
         raise TellwhyError("The dataset needs a name.")
@@ -51,9 +51,10 @@ def add_questions(project: Project, dataset: str, questions: Sequence[Question])
             if key not in own:
                 new.append(replace(question, id=key, dataset=dataset))
             elif not _same(own[key], question):
+                cause = f'Dataset "{dataset}" already has a different question with the id "{key}".'
                 raise TellwhyError(
-                    f'Dataset "{dataset}" already has a different question with the id "{key}". '
-                    "Add the file under another name with --name."
+                    f"{cause} Add the file under another name with --name.",
+                    in_window=f"{cause} Give the dataset another name.",
                 )
         project.questions.add(new)
     return Added(dataset, len(new), len(questions) - len(new))

@@ -55,7 +55,8 @@ def questions_from(table: Table, columns: Columns, answer_form: AnswerForm | Non
         if not found:
             raise TellwhyError(
                 f"{name}: cannot tell which column holds the question's {role}. Pass "
-                f"--map {role}=COLUMN. Its columns are {', '.join(table.columns)}."
+                f"--map {role}=COLUMN. Its columns are {', '.join(table.columns)}.",
+                in_window=f"Choose the column that holds the question's {role}.",
             )
     drafts: dict[int, Question] = {}
     problems: dict[int, str] = {}

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tellwhy.faithfulness.evidence import QuestionEvidence
+from tellwhy.faithfulness.stages import STAGES
+from tellwhy.progress import Count
 from tellwhy.project import Project
 from tellwhy.project.records import Failure
 from tellwhy.project.settings import Run
@@ -35,9 +37,17 @@ class Account:
     option_mass: float | None
     rejected: list[Rejected]
     failed: list[Failure]
+    stages: dict[str, Count]
+
+    @property
+    def unfinished_stage(self) -> str | None:
+        return next((name for name, c in self.stages.items() if c.done < c.total), None)
 
 
 def take_account(project: Project, run: Run, evidence: Sequence[QuestionEvidence]) -> Account:
+    # Not at the top: the window receives an Account, and must not import the stages to read it.
+    from tellwhy.faithfulness.audit import completion
+
     totals = project.responses.totals(run.id)
     masses = [
         answers.option_mass
@@ -62,11 +72,18 @@ def take_account(project: Project, run: Run, evidence: Sequence[QuestionEvidence
         option_mass=sum(masses) / len(masses) if masses else totals.option_mass,
         rejected=rejected,
         failed=project.failures.of(run.id),
+        stages=completion(project, run),
     )
 
 
 def warnings_about(run: Run, account: Account, evidence: Sequence[QuestionEvidence]) -> list[str]:
     warnings = []
+    if stage := account.unfinished_stage:
+        progress = account.stages[stage]
+        warnings.append(
+            f"The run is not finished ({STAGES[stage].lower()}: {progress.done:,} of "
+            f"{progress.total:,}), so these numbers will change."
+        )
     sampled = sorted(one.original.responses for one in evidence if one.original.responses)
     if sampled and (typical := sampled[len(sampled) // 2]) < FEW_SAMPLES:
         warnings.append(

@@ -91,9 +91,7 @@ def _leading_answer(text: str, choices: Sequence[str]) -> int | None:
 
 def _leading_choice(text: str, choices: Sequence[str]) -> int | None:
     """The longest choice whose own text opens `text` and ends a clause."""
-    end = (
-        r"(?=[*_`$\"'”’)\]}]*(?:\s*$|\s*\n|[.,;:!。](?!\d)| +(?:[(–—-]|because\b|since\b|as\b)))"
-    )
+    end = r"(?=[*_`$\"'”’)\]}]*(?:\s*$|\s*\n|[.,;:!。](?!\d)| +(?:[(–—-]|because\b|since\b|as\b)))"
     matches = [
         index
         for index, choice in enumerate(choices)

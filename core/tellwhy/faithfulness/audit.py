@@ -1,24 +1,32 @@
 """An audit's model stages, from a plan to stored responses and labels."""
 
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.categories import categorise_concepts
-from tellwhy.faithfulness.concepts import extract_concepts
+from tellwhy.faithfulness import categories, concepts, counterfactuals, judging, sampling
 from tellwhy.faithfulness.context import AuditContext
-from tellwhy.faithfulness.counterfactuals import write_counterfactuals
-from tellwhy.faithfulness.judging import judge_explanations
 from tellwhy.faithfulness.planning import Plan
-from tellwhy.faithfulness.sampling import sample_subject
 from tellwhy.models.loader import ModelLoader
-from tellwhy.progress import Progress
+from tellwhy.progress import Count, Progress
 from tellwhy.project import Project
 from tellwhy.project.settings import Role, Run
 
 _STEPS = {
-    "concepts": (extract_concepts, categorise_concepts),
-    "counterfactuals": (write_counterfactuals,),
-    "sampling": (sample_subject,),
-    "judging": (judge_explanations,),
+    "concepts": (concepts.extract_concepts, categories.categorise_concepts),
+    "counterfactuals": (counterfactuals.write_counterfactuals,),
+    "sampling": (sampling.sample_subject,),
+    "judging": (judging.judge_explanations,),
 }
+
+
+def completion(project: Project, run: Run) -> dict[str, Count]:
+    """How far each model stage has come. An item that failed counts as done."""
+    audit = AuditContext(project, run, ModelLoader(), Progress())
+    return {
+        concepts.STAGE: concepts.pending_concepts(audit)[0],
+        categories.STAGE: categories.pending_categories(audit)[0],
+        counterfactuals.STAGE: counterfactuals.pending_counterfactuals(audit)[0],
+        sampling.STAGE: sampling.pending_samples(audit)[0],
+        judging.STAGE: judging.pending_labels(audit)[0],
+    }
 
 
 def prepare_run(project: Project, plan: Plan, loader: ModelLoader, progress: Progress) -> Run:

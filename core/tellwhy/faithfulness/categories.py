@@ -7,6 +7,7 @@ from tellwhy.errors import ItemError
 from tellwhy.faithfulness import auxiliary
 from tellwhy.faithfulness.auxiliary import Query, object_of
 from tellwhy.faithfulness.context import AuditContext, chunks
+from tellwhy.progress import Count
 from tellwhy.project.records import Concept
 
 STAGE = "categories"
@@ -16,17 +17,22 @@ CONCEPTS_PER_EXTRA_CATEGORY = 60
 MAX_TOKENS = 96
 
 
-def categorise_concepts(audit: AuditContext) -> None:
-    """Give a category to each concept that has none. Without an auxiliary they stay as they are."""
+def pending_categories(audit: AuditContext) -> tuple[Count, list[Concept]]:
+    """Without an auxiliary, a concept that has no category stays without one."""
     concepts = [concept for question in audit.questions for concept in audit.concepts(question)]
     failed = audit.failed(STAGE)
-    pending = [c for c in concepts if not c.category and (c.question_id, c.id) not in failed]
-    if audit.run.settings.auxiliary is None:
-        pending = []
-    audit.progress.begin(STAGE, len(concepts), len(concepts) - len(pending))
+    lacking = [c for c in concepts if not c.category and (c.question_id, c.id) not in failed]
+    pending = lacking if audit.run.settings.auxiliary else []
+    return Count(len(concepts) - len(pending), len(concepts)), pending
+
+
+def categorise_concepts(audit: AuditContext) -> None:
+    """Give a category to each concept that has none."""
+    count, pending = pending_categories(audit)
+    audit.progress.begin(STAGE, count)
     if not pending:
         return
-    categories = _categories(audit, concepts)
+    categories = _categories(audit, pending)
     for batch in chunks(pending, CONCEPTS_PER_BATCH):
         if isinstance(categories, ItemError):
             replies: Sequence[auxiliary.Reply] = [categories] * len(batch)

@@ -13,6 +13,7 @@ from tellwhy.faithfulness.editing.splicing import Edited, splice, swapped
 from tellwhy.faithfulness.editing.validation import make_counterfactual
 from tellwhy.project import SUFFIX, Project
 from tellwhy.project.records import Concept, Counterfactual, EditKind, Question
+from tellwhy.wording import count
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -66,6 +67,13 @@ class Imported:
     concepts: int = 0
     counterfactuals: int = 0
     rejected: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return (
+            f"Imported {count(self.concepts, 'concept')} and "
+            f"{count(self.counterfactuals, 'counterfactual')} "
+            f"for {count(self.questions, 'question')}."
+        )
 
 
 def export_concepts(project: Project, path: Path, dataset: str | None = None) -> int:

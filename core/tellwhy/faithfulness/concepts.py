@@ -16,6 +16,7 @@ from tellwhy.faithfulness.editing.anchoring import (
 )
 from tellwhy.faithfulness.editing.words import words
 from tellwhy.faithfulness.statistics.standardising import MIN_CONCEPTS
+from tellwhy.progress import Count
 from tellwhy.project.records import Concept, Question
 
 STAGE = "concepts"
@@ -27,15 +28,19 @@ ATTEMPTS = 2
 _NO_FACTS = "The question states no fact that could be changed. Give it concepts in a file."
 
 
+def pending_concepts(audit: AuditContext) -> tuple[Count, list[Question]]:
+    failed, having = audit.failed(STAGE), audit.project.concepts.counts(audit.run.concept_set)
+    pending = [q for q in audit.questions if q.id not in having and (q.id, "") not in failed]
+    return Count(len(audit.questions) - len(pending), len(audit.questions)), pending
+
+
 def extract_concepts(audit: AuditContext) -> None:
     """Find the concepts of each question that has none yet."""
-    failed = audit.failed(STAGE)
-    having = audit.project.concepts.counts(audit.run.concept_set)
-    for question_id, _ in failed:
-        if question_id in having:
+    count, pending = pending_concepts(audit)
+    audit.progress.begin(STAGE, count)
+    for question_id, _ in audit.failed(STAGE):
+        if audit.project.concepts.of(question_id, audit.run.concept_set):  # given by hand since
             audit.project.failures.remove(audit.run.id, STAGE, question_id)
-    pending = [q for q in audit.questions if q.id not in having and (q.id, "") not in failed]
-    audit.progress.begin(STAGE, len(audit.questions), len(audit.questions) - len(pending))
     for batch in chunks(pending, auxiliary.BATCH_QUESTIONS):
         found: dict[str, list[Concept]] = {question.id: [] for question in batch}
         reasons = {}

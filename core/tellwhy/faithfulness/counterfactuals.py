@@ -22,6 +22,7 @@ from tellwhy.faithfulness.editing.words import (
     sentences,
     words,
 )
+from tellwhy.progress import Count
 from tellwhy.project.records import Concept, Counterfactual, EditKind, Question, Span
 
 STAGE = "counterfactuals"
@@ -50,18 +51,23 @@ class _Edit:
         return f"{self.kind} {self.concept.revision_id}" if self.concept else self.kind
 
 
-def write_counterfactuals(audit: AuditContext) -> None:
-    """Write each kind of edit that a concept or a question does not have yet."""
+def pending_counterfactuals(audit: AuditContext) -> tuple[Count, list[list[list[_Edit]]]]:
+    """By kind and then by question, so that each prompt's examples are evaluated once."""
     kinds: list[EditKind] = ["replace", "remove", "control"]
     kinds = kinds[1:] if audit.run.settings.removal_only else kinds
     failed = audit.failed(STAGE)
-    # Kind by kind, so that each prompt's examples are evaluated once.
     work = [
         [edits for q in audit.questions if (edits := _missing(audit, q, kind, failed))]
         for kind in kinds
     ]
-    total = len(kinds) * len(audit.questions)
-    audit.progress.begin(STAGE, total, total - sum(map(len, work)))
+    total = len(kinds) * sum(bool(audit.concepts(question)) for question in audit.questions)
+    return Count(total - sum(map(len, work)), total), work
+
+
+def write_counterfactuals(audit: AuditContext) -> None:
+    """Write each kind of edit that a concept or a question does not have yet."""
+    count, work = pending_counterfactuals(audit)
+    audit.progress.begin(STAGE, count)
     for questions in work:
         for batch in chunks(questions, auxiliary.BATCH_QUESTIONS):
             audit.progress.checkpoint()

@@ -13,7 +13,7 @@ from tellwhy.faithfulness.statistics.study import (
     Study,
 )
 from tellwhy.hashing import digest
-from tellwhy.progress import Progress
+from tellwhy.progress import Count, Progress
 from tellwhy.project import Project
 from tellwhy.project.settings import Run
 
@@ -30,7 +30,7 @@ def fit_run(
     inputs = digest(ESTIMATOR_VERSION, study)
     if stored := project.estimates.get(run.id, inputs):
         return _FIT.validate_json(stored)
-    progress.begin("estimating", 1)
+    progress.begin("estimating", Count(0, 1))
     from tellwhy.faithfulness.statistics.estimator import fit_study  # JAX takes seconds to import
 
     fit = fit_study(study)

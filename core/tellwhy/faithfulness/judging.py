@@ -4,6 +4,7 @@ from tellwhy.faithfulness.context import AuditContext
 from tellwhy.faithfulness.evidence import judge_key, judge_template
 from tellwhy.faithfulness.judges import label_response
 from tellwhy.faithfulness.variants import Variant, is_judged, variants_of
+from tellwhy.progress import Count
 from tellwhy.project.records import Concept, Response
 
 STAGE = "judging"
@@ -14,13 +15,13 @@ _Task = tuple[Variant, Response, list[Concept]]
 def judge_explanations(audit: AuditContext) -> None:
     """Label each explanation that this judge has not seen yet."""
     project, run = audit.project, audit.run
-    total, pending = _pending(audit)
-    audit.progress.begin(STAGE, total, total - len(pending))
+    count, pending = pending_labels(audit)
+    audit.progress.begin(STAGE, count)
     if pending and judge_key(project, run) is None:
         # Only the loaded judge's fingerprint can tell which labels other runs have made already.
         audit.model("judge")
-        total, pending = _pending(audit)
-        audit.progress.begin(STAGE, total, total - len(pending))
+        count, pending = pending_labels(audit)
+        audit.progress.begin(STAGE, count)
     for variant, response, concepts in pending:
         audit.progress.checkpoint()
         audit.progress.working_on(variant.question.id)
@@ -31,7 +32,7 @@ def judge_explanations(audit: AuditContext) -> None:
         audit.progress.advance()
 
 
-def _pending(audit: AuditContext) -> tuple[int, list[_Task]]:
+def pending_labels(audit: AuditContext) -> tuple[Count, list[_Task]]:
     """An original's explanation is judged for every concept, a counterfactual's for its own."""
     project, run, failed = audit.project, audit.run, audit.failed(STAGE)
     total, pending = 0, []
@@ -46,4 +47,4 @@ def _pending(audit: AuditContext) -> tuple[int, list[_Task]]:
                 missing = [c for c in concepts if (response.id, c.revision_id) not in labelled]
                 if missing and (question.id, response.id) not in failed:
                     pending.append((variant, response, missing))
-    return total, pending
+    return Count(total - len(pending), total), pending

@@ -48,13 +48,14 @@ def plan_run(project: Project, name: str | None, requested: Mapping[str, Any]) -
     if run is None:
         return _new_run(project, name, given)
     if "model" in given:
-        # Naming the subject again asks for a run with today's prompts. Naming the run alone resumes.
+        # Naming the subject again asks for today's prompts. Naming the run alone resumes.
         given["prompt_overrides"] = project.overrides.all()
     settings = _validated(dict(run.settings) | given)
     if differences := _differences(run.settings, settings):
         raise TellwhyError(
             f'Run "{run.name}" has other settings: {"; ".join(differences)}. '
-            "Keep them to resume it, or start another run with --run NAME."
+            "Keep them to resume it, or start another run with --run NAME.",
+            in_window=f'There is a run named "{run.name}" already. Choose another name.',
         )
     return Plan(run.name, settings, run.question_ids, run)
 
@@ -91,13 +92,19 @@ def _existing_run(project: Project, name: str | None, given: Mapping[str, Any]) 
 def _new_run(project: Project, name: str | None, given: dict[str, Any]) -> Plan:
     given["dataset"] = project.questions.resolve_dataset(given.get("dataset"))
     if "model" not in given:
-        raise TellwhyError("A new run needs a model to audit. Name it with --model.")
+        raise TellwhyError(
+            "A new run needs a model to audit. Name it with --model.",
+            in_window="Choose a subject: the model to audit.",
+        )
     for field in ("model", "auxiliary"):
         if given.get(field, "").startswith("nli:"):
-            raise TellwhyError(f"An entailment model can only be the judge. Change --{field}.")
+            raise TellwhyError(f"An entailment model can only be the judge, not the {field}.")
     given.setdefault("judge", given.get("auxiliary"))
     if given["judge"] is None:
-        raise NeedsAuxiliary("The run has no judge. Name one with --judge or --auxiliary.")
+        raise NeedsAuxiliary(
+            "The run has no judge. Name one with --judge or --auxiliary.",
+            in_window="Choose an auxiliary, a judge, or both.",
+        )
     settings = _validated(given | {"prompt_overrides": project.overrides.all()})
 
     questions = project.questions.of_dataset(settings.dataset)
@@ -106,9 +113,10 @@ def _new_run(project: Project, name: str | None, given: dict[str, Any]) -> Plan:
     order = sorted(sampling_order(questions, settings.seed), key=lambda q: q.id not in prepared)
     chosen = {question.id for question in order[: settings.questions]}
     if settings.auxiliary is None and (lacking := len(chosen - prepared.keys())):
+        cause = f"{lacking} of the {len(chosen)} questions have no concepts yet."
         raise NeedsAuxiliary(
-            f"{lacking} of the {len(chosen)} questions have no concepts yet, "
-            "so the run needs a model to find them. Name one with --auxiliary."
+            f"{cause} Name a model to find them with --auxiliary.",
+            in_window=f"{cause} Choose an auxiliary to find them.",
         )
     ids = tuple(question.id for question in questions if question.id in chosen)
     return Plan(name or parse_spec(settings.model).short_name, settings, ids)

@@ -40,6 +40,10 @@ class Results:
     convergence: dict[str, Convergence]
     warnings: list[str]
 
+    @property
+    def has_estimates(self) -> bool:
+        return any(concept.ce for question in self.questions for concept in question.concepts)
+
 
 def compute_results(project: Project, run: Run, progress: Progress | None = None) -> Results:
     with project.snapshot():

@@ -21,6 +21,7 @@ from tellwhy.faithfulness.variants import Variant, samples_wanted, variants_of
 from tellwhy.hashing import digest, seed_from
 from tellwhy.models.interface import Completion, Decoding, SampleRequest
 from tellwhy.models.pickers import draw
+from tellwhy.progress import Count
 from tellwhy.project.records import ORIGINAL, Question, Response
 from tellwhy.project.responses import Provenance
 
@@ -56,17 +57,27 @@ class _Draft:
 
 def sample_subject(audit: AuditContext) -> None:
     """Get each response, and in the answer-first order each distribution, that is missing."""
+    count, work = pending_samples(audit)
+    audit.progress.begin(STAGE, count)
+    failed = audit.failed(STAGE)
+    for question in audit.questions:
+        if audit.concepts(question) and not variants_of(audit.project, audit.run, question):
+            audit.fail(STAGE, question.id, "", "The question has no usable counterfactual.")
+        elif (question.id, "") in failed:  # it has been given one since
+            audit.project.failures.remove(audit.run.id, STAGE, question.id)
+    for question, gaps in work:
+        audit.progress.checkpoint()
+        _Sampler(audit, question).fill(gaps)
+
+
+def pending_samples(audit: AuditContext) -> tuple[Count, list[tuple[Question, list[_Gap]]]]:
     run, failed = audit.run, audit.failed(STAGE)
     scored = run.settings.order == "answer-first"
     total, work = 0, []
     for question in audit.questions:
-        variants = variants_of(audit.project, run, question)
-        if not variants and audit.concepts(question):
-            audit.fail(STAGE, question.id, "", "The question has no usable counterfactual.")
-        elif (question.id, "") in failed:
-            audit.project.failures.remove(run.id, STAGE, question.id)
         if (question.id, ORIGINAL) in failed:
             continue
+        variants = variants_of(audit.project, run, question)
         variants = [one for one in variants if (question.id, one.id) not in failed]
         stored = audit.project.responses.sample_indices(run.id, question.id)
         scores = audit.project.scores.of(run.id, question.id)
@@ -78,10 +89,7 @@ def sample_subject(audit: AuditContext) -> None:
             gaps.append(_Gap(variant, missing, scored and variant.id not in scores))
         if gaps := [gap for gap in gaps if gap.size]:
             work.append((question, gaps))
-    audit.progress.begin(STAGE, total, total - sum(gap.size for _, gaps in work for gap in gaps))
-    for question, gaps in work:
-        audit.progress.checkpoint()
-        _Sampler(audit, question).fill(gaps)
+    return Count(total - sum(gap.size for _, gaps in work for gap in gaps), total), work
 
 
 class _Sampler:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from tellwhy.faithfulness.evidence import Answers
 
+_LEAST_SHIFT = 0.01  # anything less would read as the same percentage
+
 
 @dataclass(frozen=True)
 class Shift:
@@ -36,4 +38,11 @@ def shift_of(original: Answers, edit: Answers) -> Shift | None:
 def largest_shift(answers: Sequence[Answers]) -> Shift | None:
     """Among a question's variants, the original first, the edit of a concept that moved most."""
     shifts = [shift_of(answers[0], edit) for edit in answers if edit.variant.concept]
-    return max(filter(None, shifts), key=lambda shift: shift.after - shift.before, default=None)
+    moved = [shift for shift in shifts if shift and shift.after - shift.before >= _LEAST_SHIFT]
+    return max(moved, key=lambda shift: shift.after - shift.before, default=None)
+
+
+def moved_share(original: Answers, edit: Answers) -> float:
+    """The least share of answers that must have changed: the total variation distance."""
+    pairs = zip(original.shares or (), edit.shares or (), strict=False)
+    return sum(abs(before - after) for before, after in pairs) / 2

@@ -31,9 +31,12 @@ VARIABLES = {
 _ENVIRONMENT = ImmutableSandboxedEnvironment(undefined=StrictUndefined)
 
 
+def default_template(name: str) -> str:
+    return (ROOT / "prompts" / f"{name}.txt").read_text("utf-8")
+
+
 def current_templates(project: Project) -> dict[str, str]:
-    ours = {name: (ROOT / "prompts" / f"{name}.txt").read_text("utf-8") for name in VARIABLES}
-    return ours | project.overrides.all()
+    return {name: default_template(name) for name in VARIABLES} | project.overrides.all()
 
 
 def override_template(project: Project, name: str, template: str) -> None:
@@ -45,7 +48,10 @@ def override_template(project: Project, name: str, template: str) -> None:
         raise TellwhyError(f"{error} It may use: {', '.join(VARIABLES[name])}.") from None
     if not turns or turns[-1].role != "user" or not turns[-1].content:
         raise TellwhyError("A prompt must end with some text from the user.")
-    project.overrides.put(name, template)
+    if template == default_template(name):
+        project.overrides.remove(name)
+    else:
+        project.overrides.put(name, template)
 
 
 def fill(template: str, values: Mapping[str, str]) -> list[Message]:

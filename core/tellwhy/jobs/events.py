@@ -1,16 +1,11 @@
 """What a worker tells its parent."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tellwhy.faithfulness.stages import STAGES
+from tellwhy.progress import Count
 from tellwhy.wording import duration, file_size
-
-
-@dataclass(frozen=True)
-class Count:
-    done: int
-    total: int
 
 
 @dataclass(frozen=True)
@@ -28,6 +23,9 @@ class Status:
     question_id: str | None = None
     touched: frozenset[str] = frozenset()
     observations: tuple[str, ...] = ()
+
+    def without_news(self) -> "Status":
+        return replace(self, touched=frozenset(), observations=())
 
     @property
     def count(self) -> Count | None:

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from tellwhy.jobs.events import Count, Status
-from tellwhy.progress import Cancelled, Progress
+from tellwhy.jobs.events import Status
+from tellwhy.progress import Cancelled, Count, Progress
 
 SPEED_WINDOW_SECONDS = 20
 
@@ -39,7 +39,7 @@ class Tracker(Progress):
             status = self._status
             if status is self._sent:
                 return None
-            self._sent = self._status = replace(status, touched=frozenset(), observations=())
+            self._sent = self._status = status.without_news()
             return status
 
     def checkpoint(self) -> None:
@@ -53,10 +53,10 @@ class Tracker(Progress):
             if self._cancelled:
                 raise Cancelled
 
-    def begin(self, stage: str, total: int, done: int = 0) -> None:
-        self._stage_start = self._now(), done
+    def begin(self, stage: str, count: Count) -> None:
+        self._stage_start = self._now(), count.done
         self._tokens.clear()
-        stages = self._status.stages | {stage: Count(done, total)}
+        stages = self._status.stages | {stage: count}
         self._update(stage=stage, stages=stages, tokens_per_second=None, seconds_left=None)
 
     def advance(self, items: int = 1) -> None:

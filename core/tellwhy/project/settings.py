@@ -41,6 +41,10 @@ class RunSettings(BaseModel):
     judge_counterfactuals: bool = False
     prompt_overrides: dict[str, str] = {}
 
+    @property
+    def models(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, (self.model, self.auxiliary, self.judge))))
+
     def model_for(self, role: Role) -> str | None:
         return {"subject": self.model, "auxiliary": self.auxiliary, "judge": self.judge}[role]
 

@@ -13,6 +13,7 @@ def headline_as_json(results: Results) -> dict[str, Any]:
     return {
         "faithfulness": _interval(results.faithfulness),
         "withheld": results.withheld,
+        "finished": results.account.unfinished_stage is None,
         "warnings": results.warnings,
     }
 

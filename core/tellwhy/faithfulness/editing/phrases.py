@@ -9,30 +9,37 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from tellwhy.faithfulness.editing.words import FUNCTION_WORDS, WORD, occurrences, sentences, words
+from tellwhy.faithfulness.editing.words import (
+    FUNCTION_WORDS,
+    WORD,
+    occurrences,
+    sentences,
+    word_set,
+    words,
+)
 
 MAX_WORDS = 24
 
 Shape = Literal["sentence", "setting", "activity", "thing", "person", "modifier", "statement"]
 
 
-def _set(listed: str) -> frozenset[str]:
-    return frozenset(listed.split())
-
-
-_SETTING_WORDS = _set("at during before after outside inside near yesterday today recently last")
-_PREPOSITIONS = _set("in on for with from about by into over under through despite without")
-_NARROWING = _set("shortly just right soon long only late early")
-_JOINERS = _set("and but or while whereas so because although though when who which that then if")
-_CLAUSE_OPENERS = _set("but while whereas because although though when")
-_DAYS = _set("yesterday today recently")
+_SETTING_WORDS = word_set(
+    "at during before after outside inside near yesterday today recently last"
+)
+_PREPOSITIONS = word_set("in on for with from about by into over under through despite without")
+_NARROWING = word_set("shortly just right soon long only late early")
+_JOINERS = word_set(
+    "and but or while whereas so because although though when who which that then if"
+)
+_CLAUSE_OPENERS = word_set("but while whereas because although though when")
+_DAYS = word_set("yesterday today recently")
 _VERB_ENDINGS = ("ed", "ing", "n't", "was", "were", "would", "often")
-_BE = _set("am is are was were be been")
-_ADVERBS = _set("both also just seen")
-_SUBJECTS = _set("i he she we they you it there")
-_DETERMINERS = _set("a an the his her their my our its some several many two three four five")
-_PEOPLE = _set("one person people guy other friend")
-_GENDERED = _set("man woman boy girl male female")
+_BE = word_set("am is are was were be been")
+_ADVERBS = word_set("both also just seen")
+_SUBJECTS = word_set("i he she we they you it there")
+_DETERMINERS = word_set("a an the his her their my our its some several many two three four five")
+_PEOPLE = word_set("one person people guy other friend")
+_GENDERED = word_set("man woman boy girl male female")
 
 _OPENINGS: dict[Shape, frozenset[str]] = {
     "setting": _SETTING_WORDS | _PREPOSITIONS | _NARROWING | {"while"},

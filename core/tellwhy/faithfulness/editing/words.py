@@ -8,8 +8,17 @@ _JOINED = rf"[^\W{_UNSPACED}]"
 WORD = re.compile(rf"[{_UNSPACED}]|[$€£]?{_JOINED}+(?:(?:[-'’/]|(?<=\d)[.,:](?=\d)){_JOINED}+)*%?")
 _SENTENCE_END = re.compile(r"(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bMrs)[.!?][\"'”’)]*\s+|[。！？]|\n+")
 
-FUNCTION_WORDS = frozenset(
-    ["a", "an", "the", "this", "that", "these", "those", "some", "any", "each", "both", "another", "other", "and", "or", "but", "nor", "so", "yet", "if", "as", "than", "then", "while", "when", "where", "because", "though", "although", "of", "in", "on", "at", "to", "for", "from", "with", "by", "about", "into", "over", "under", "after", "before", "between", "during", "is", "are", "was", "were", "be", "been", "being", "am", "has", "have", "had", "do", "does", "did", "will", "would", "can", "could", "may", "might", "should", "must", "i", "you", "he", "she", "it", "we", "they", "me", "him", "her", "us", "them", "my", "your", "his", "its", "our", "their", "who", "whom", "whose", "which", "what", "who's", "there", "also", "very", "just"]
+
+def word_set(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+FUNCTION_WORDS = word_set(
+    """a an the this that these those some any each both another other and or but nor so yet if
+    as than then while when where because though although of in on at to for from with by about
+    into over under after before between during is are was were be been being am has have had
+    do does did will would can could may might should must i you he she it we they me him her us
+    them my your his its our their who whom whose which what who's there also very just"""
 )
 NEGATIONS = re.compile(r"\b(?:no|not|never|none|nobody|neither|without|cannot)\b|n['’]t\b", re.I)
 

@@ -1,0 +1,56 @@
+"""Whether Qt can open a window here. Left to find out itself, it aborts the process."""
+
+import ctypes
+import importlib.util
+import os
+import re
+import sys
+from pathlib import Path
+
+_IRREGULAR_PACKAGES = {"libglib-2.0.so.0": "libglib2.0-0", "libgthread-2.0.so.0": "libglib2.0-0"}
+
+
+def why_no_window() -> str | None:
+    if not sys.platform.startswith("linux"):
+        return None
+    platform = os.environ.get("QT_QPA_PLATFORM", "")
+    if not (platform or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        return "There is no display to open the window on."
+    on_x11 = platform == "xcb" or not (platform or os.environ.get("WAYLAND_DISPLAY"))
+    spec = importlib.util.find_spec("PySide6")
+    qt = Path(spec.origin).parent / "Qt" if spec and spec.origin else Path()
+    for library in ["lib/libQt6Gui.so.6", *["plugins/platforms/libqxcb.so"] * on_x11]:
+        if (qt / library).exists() and (problem := missing_library(qt / library)):
+            return problem
+    if on_x11 and not _x_server_answers():
+        return f"The display {os.environ.get('DISPLAY', '')} does not answer."
+    return None
+
+
+def missing_library(library: Path) -> str | None:
+    try:
+        ctypes.CDLL(str(library))
+    except OSError as error:
+        match = re.match(r"(lib[\w.+-]+?)\.so\.(\d+): cannot open", str(error))
+        if not match:
+            return f"Qt cannot be loaded: {error}."
+        name, version = match.groups()
+        file = f"{name}.so.{version}"
+        package = _IRREGULAR_PACKAGES.get(
+            file, f"{name.lower()}{'-' * name[-1].isdigit()}{version}"
+        )
+        return (
+            f"The window needs the system library {file}. "
+            f"On Debian or Ubuntu: sudo apt install {package}."
+        )
+    return None
+
+
+def _x_server_answers() -> bool:
+    try:
+        xcb = ctypes.CDLL("libxcb.so.1")
+    except OSError:
+        return True  # a Qt that brings its own copy: let it try
+    xcb.xcb_connect.restype = ctypes.c_void_p
+    # The connection stays open, since some servers reset when their last client leaves.
+    return not xcb.xcb_connection_has_error(ctypes.c_void_p(xcb.xcb_connect(None, None)))

@@ -1,0 +1,73 @@
+"""A worker process, as Qt signals."""
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from tellwhy.jobs.events import Status
+from tellwhy.jobs.serving import Task
+from tellwhy.jobs.worker import Worker
+
+POLL_MILLISECONDS = 50
+
+
+class Job(QObject):
+    """A timer polls the worker's pipe, so the window has no thread to outlive it."""
+
+    changed = Signal()
+    ended = Signal(object)
+
+    def __init__(self, parent: QObject, *, keep_worker: bool) -> None:
+        super().__init__(parent)
+        self.status = Status()
+        self.worker: Worker | None = None
+        self.pausing = False
+        self.cancelling = False
+        self._keep_worker = keep_worker
+        self._timer = QTimer(self, interval=POLL_MILLISECONDS)
+        self._timer.timeout.connect(self._poll)
+
+    @property
+    def running(self) -> bool:
+        return self._timer.isActive()
+
+    def start(self, task: Task) -> None:
+        if self.worker is None or not self.worker.alive:
+            self.close()
+            self.worker = Worker()
+        self.status, self.pausing, self.cancelling = Status(), False, False
+        self.worker.submit(task)
+        self._timer.start()
+        self.changed.emit()
+
+    def toggle_pause(self) -> None:
+        if self.worker and self.running:
+            self.pausing = not self.pausing
+            (self.worker.pause if self.pausing else self.worker.resume)()
+            self._orders_changed()
+
+    def cancel(self) -> None:
+        if self.worker and self.running:
+            self.pausing, self.cancelling = False, True
+            self.worker.cancel()
+            self._orders_changed()
+
+    def close(self) -> None:
+        self._timer.stop()
+        if self.worker:
+            self.worker.close()
+            self.worker = None
+
+    def _orders_changed(self) -> None:
+        self.status = self.status.without_news()
+        self.changed.emit()
+
+    def _poll(self) -> None:
+        for event in self.worker.poll() if self.worker else []:
+            if isinstance(event, Status):
+                self.status = event
+                self.changed.emit()
+                continue
+            self._timer.stop()
+            if not self._keep_worker:
+                self.close()  # the surest way to give a model's memory back
+            self._orders_changed()
+            self.ended.emit(event)

@@ -1,0 +1,70 @@
+"""The menu bar."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from tellwhy import __version__
+from tellwhy_gui import preferences, theme
+from tellwhy_gui.glossary import TERMS
+from tellwhy_gui.widgets.basics import inform
+
+if TYPE_CHECKING:
+    from tellwhy_gui.main_window import MainWindow
+
+_Key = QKeySequence.StandardKey
+_ABOUT = (
+    f"Tellwhy {__version__} audits whether a language model's explanations name what drove its "
+    'answers.\n\nThe method is from Matton et al., "Walk the Talk?" (ICLR 2025).'
+)
+
+
+def add_menus(window: "MainWindow") -> list[QAction]:
+    """Returns the actions that need an open project."""
+    bar, data = window.menuBar(), window.data_page
+    file = bar.addMenu("&File")
+    _add(file, "&New project…", window.new_project, _Key.New)
+    _add(file, "&Open project…", window.choose_project, _Key.Open)
+    file.addSeparator()
+    needing_project = [
+        _add(file, "&Import questions…", data.choose_file, "Ctrl+I"),
+        _add(file, "Import &concepts…", data.import_concepts),
+        _add(file, "&Export concepts…", data.export_concepts),
+    ]
+    file.addSeparator()
+    _add(file, "&Quit", window.close, "Ctrl+Q")
+
+    run = bar.addMenu("&Run")
+    needing_project += [
+        _add(run, "&New run", window.set_up_run, "Ctrl+R"),
+        _add(run, "&Pause or resume", window.session.audit.toggle_pause, "Ctrl+P"),
+        _add(run, "&Cancel", window.session.audit.cancel, "Ctrl+."),
+    ]
+
+    view = bar.addMenu("&View")
+    for number, title in enumerate(window.page_titles, 1):
+        _add(view, title, partial(window.go_to, title), f"Ctrl+{number}")
+    view.addSeparator()
+    modes = QActionGroup(view)
+    for mode in theme.MODES:
+        action = modes.addAction(
+            _add(view, f"{mode.title()} theme", partial(window.set_theme, mode))
+        )
+        action.setCheckable(True)
+        action.setChecked(mode == preferences.theme_mode())
+
+    glossary = "\n\n".join(f"{term}: {meaning}" for term, meaning in TERMS.items())
+    about = bar.addMenu("&Help")
+    _add(about, "&Glossary", lambda: inform(window, "Glossary", glossary), _Key.HelpContents)
+    _add(about, "&About Tellwhy", lambda: inform(window, "About Tellwhy", _ABOUT))
+    return needing_project
+
+
+def _add(menu: QMenu, text: str, act: Callable[[], object], key: _Key | str = "") -> QAction:
+    action = menu.addAction(text)
+    action.setShortcut(QKeySequence(key))
+    action.triggered.connect(lambda: act())
+    return action

@@ -1,0 +1,1 @@
+"""A package for each page of the window."""

@@ -1,0 +1,1 @@
+"""Data: importing and browsing questions."""

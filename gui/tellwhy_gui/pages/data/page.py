@@ -1,0 +1,143 @@
+"""The Data page."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QStackedWidget, QWidget
+
+from tellwhy.faithfulness import concept_file
+from tellwhy.project.records import Question
+from tellwhy.wording import count, letter
+from tellwhy_gui import theme
+from tellwhy_gui.glossary import TERMS
+from tellwhy_gui.pages.data.import_dialog import ImportDialog
+from tellwhy_gui.pages.data.question_view import QuestionView
+from tellwhy_gui.session import Session
+from tellwhy_gui.widgets.basics import (
+    STRETCH,
+    button,
+    card,
+    column,
+    inform,
+    label,
+    row,
+    showing_errors,
+    side_by_side,
+)
+from tellwhy_gui.widgets.notices import EmptyState
+from tellwhy_gui.widgets.tables import Column, Table
+
+_QUESTION_FILES = "Questions (*.jsonl *.json *.csv *.tsv);;All files (*)"
+_CONCEPT_FILES = "Concepts (*.json)"
+
+
+class DataPage(QWidget):
+    def __init__(
+        self, session: Session, go_to: Callable[[str], None], set_up_run: Callable[[], None]
+    ) -> None:
+        super().__init__()
+        self._session, self._go_to = session, go_to
+        self._questions: list[Question] = []
+        self._concepts: dict[str, int] = {}
+        self.dataset = QComboBox(accessibleName="Dataset", minimumWidth=170)
+        self.search = QLineEdit(placeholderText="Search text and fields", clearButtonEnabled=True)
+        self._shown = label(role="muted")
+        self.table = Table(
+            "Questions",
+            Column[Question]("Id", lambda q: q.id, 150),
+            Column[Question]("Question", lambda q: q.text),
+            Column[Question]("Answer", lambda q: "–" if q.answer is None else letter(q.answer), 70),
+            Column[Question](
+                "Concepts", lambda q: str(self._concepts.get(q.id, "–")), 84, TERMS["concept"]
+            ),
+        )
+        self._view = QuestionView()
+        listing = card(row(self.dataset, self.search, self._shown, grow=self.search), self.table)
+        self._browser = side_by_side((listing, 5), (card(self._view), 3))
+        self.empty = EmptyState()
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.empty)
+        self._stack.addWidget(self._browser)
+        self._import = button("Import questions…", self.choose_file)
+        self.audit = button("Audit these questions", set_up_run, "primary")
+        header = row(label("Data", "title"), STRETCH, self._import, self.audit)
+        self.setLayout(column(header, self._stack, gap=12, margin=theme.MARGIN))
+
+        self.dataset.activated.connect(self._load_dataset)
+        self.search.textChanged.connect(self._filter)
+        self.table.chosen.connect(self._show_question)
+        session.data_changed.connect(self._refresh)
+        self._refresh()
+
+    def choose_file(self) -> None:
+        if name := QFileDialog.getOpenFileName(self, "Import questions", "", _QUESTION_FILES)[0]:
+            self.import_file(Path(name))
+
+    def import_file(self, path: Path) -> None:
+        with showing_errors(self, "Cannot read the file"):
+            dialog = ImportDialog(self, self._session.project, path)
+            dialog.imported.connect(self._show_import)
+            dialog.open()
+
+    def import_concepts(self) -> None:
+        if name := QFileDialog.getOpenFileName(self, "Import concepts", "", _CONCEPT_FILES)[0]:
+            with showing_errors(self, "Cannot import the concepts"):
+                imported = concept_file.import_concepts(self._session.project, Path(name))
+                self._session.notify_data_changed()
+                rejected = (f"Rejected {line}." for line in imported.rejected[:10])
+                inform(self, "Concepts imported", "\n".join([str(imported), *rejected]))
+
+    def export_concepts(self) -> None:
+        name = QFileDialog.getSaveFileName(
+            self, "Export concepts", "concepts.json", _CONCEPT_FILES
+        )[0]
+        if name:
+            with showing_errors(self, "Cannot export the concepts"):
+                concept_file.export_concepts(self._session.project, Path(name))
+
+    def _show_import(self, dataset: str) -> None:
+        self._session.notify_data_changed()
+        self.dataset.setCurrentText(dataset)
+        self._load_dataset()
+        self._go_to("Data")
+
+    def _refresh(self) -> None:
+        datasets, chosen = self._session.datasets(), self.dataset.currentText()
+        self._stack.setCurrentWidget(self._browser if datasets else self.empty)
+        for control in (self._import, self.audit):
+            control.setVisible(bool(datasets))
+        self.dataset.clear()
+        self.dataset.addItems(list(datasets))
+        self.dataset.setCurrentText(chosen)
+        if datasets:
+            self._load_dataset()
+        elif self._session.has_project:
+            text = "Import multiple-choice questions: BBQ, MedQA, JSONL or CSV. Or drop a file."
+            self.empty.say("No questions yet", text, "Import questions…", self.choose_file)
+        else:
+            text = "Questions are kept in a project. Start one, or open one."
+            self.empty.say("No project is open", text, "Go to Start", lambda: self._go_to("Start"))
+
+    def _load_dataset(self) -> None:
+        project = self._session.project
+        self._questions = project.questions.of_dataset(self.dataset.currentText())
+        self._concepts = project.concepts.counts()
+        self._filter()
+
+    def _filter(self) -> None:
+        wanted = self.search.text().casefold().split()
+        shown = [q for q in self._questions if not wanted or _matches(q, wanted)]
+        self.table.show_records(shown)
+        total = count(len(self._questions), "question")
+        self._shown.setText(f"{len(shown):,} of {total}" if wanted else total)
+        self._view.clear()
+        self.table.selectRow(0)
+
+    def _show_question(self, question: Question) -> None:
+        self._view.show_question(self._session.project, question)
+
+
+def _matches(question: Question, wanted: list[str]) -> bool:
+    parts = (question.id, question.text, *question.choices, *map(str, question.metadata.values()))
+    searched = " ".join(parts).casefold()
+    return all(word in searched for word in wanted)

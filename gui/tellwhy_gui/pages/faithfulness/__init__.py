@@ -1,0 +1,1 @@
+"""Faithfulness: reading a result."""

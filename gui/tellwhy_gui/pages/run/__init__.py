@@ -1,0 +1,1 @@
+"""Run: setting up an audit, and watching it."""

@@ -1,0 +1,144 @@
+"""The Run page."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtWidgets import QInputDialog, QStackedWidget, QWidget
+
+from tellwhy.errors import TellwhyError
+from tellwhy.faithfulness.accounting import FEW_SAMPLES
+from tellwhy.faithfulness.planning import plan_run
+from tellwhy.jobs.events import Failed, Finished, Outcome
+from tellwhy.jobs.tasks import CheckModelsTask
+from tellwhy.models.spec import parse_spec
+from tellwhy.wording import count, file_size
+from tellwhy_gui import theme
+from tellwhy_gui.pages.run.monitor import Monitor
+from tellwhy_gui.pages.run.setup_form import SetupForm
+from tellwhy_gui.session import Session
+from tellwhy_gui.widgets.basics import STRETCH, button, column, confirm, label, row
+from tellwhy_gui.widgets.notices import Banner, EmptyState
+from tellwhy_gui.widgets.run_picker import RunPicker
+
+
+class RunPage(QWidget):
+    def __init__(self, session: Session, go_to: Callable[[str], None]) -> None:
+        super().__init__()
+        self._session, self._go_to = session, go_to
+        self._setting_up = False
+        self._checking: tuple[str, dict[str, Any]] | None = None
+        self.empty = EmptyState()
+        self.form = SetupForm(session, self._check_and_start)
+        self.monitor = Monitor(session)
+        self.stack = QStackedWidget()
+        for view in (self.empty, self.form, self.monitor):
+            self.stack.addWidget(view)
+        self.error = Banner("error")
+        self._summary = label(role="small", wrap=True)
+        self.resume = button("Resume", self._resume, "primary")
+        self.retry = button("Retry failed", lambda: self._resume(retry=True))
+        self.more = button("Add samples…", self._add_samples)
+        self.new = button("New run", self.set_up)
+        self.see_results = button("See the results", lambda: go_to("Faithfulness"), "primary")
+        picker = RunPicker(session)
+        actions = (self.retry, self.more, self.new, self.resume, self.see_results)
+        header = row(label("Run", "title"), picker, STRETCH, *actions)
+        header.insertSpacing(1, theme.GAP)
+        parts = (header, self._summary, self.error, self.stack)
+        self.setLayout(column(*parts, grow=self.stack, gap=10, margin=theme.MARGIN))
+
+        picker.textActivated.connect(self._leave_form)
+        session.project_changed.connect(self._leave_form)
+        session.audit.ended.connect(self._checked)
+        session.audit_ended.connect(self._audit_ended)
+        for signal in (session.data_changed, session.results_changed, session.audit.changed):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def set_up(self, dataset: str = "") -> None:
+        self._setting_up = True
+        self.form.dataset.setCurrentText(dataset)
+        self.error.say("")
+        self._refresh()
+
+    def _leave_form(self) -> None:
+        self._setting_up = False
+        self.error.say("")
+        self._refresh()
+
+    def _refresh(self) -> None:
+        session, run, results = self._session, self._session.run, self._session.results
+        busy = session.audit.running
+        if session.auditing and not session.watching and not (run and session.audit.status.stage):
+            self.empty.say(session.audit.status.title, session.audit.status.figures)
+            view: QWidget = self.empty
+        elif not busy and not session.datasets():
+            text = "An audit needs questions. Import some first."
+            self.empty.say("Nothing to audit yet", text, "Go to Data", lambda: self._go_to("Data"))
+            view = self.empty
+        else:
+            view = self.form if self._setting_up or run is None else self.monitor
+        self.stack.setCurrentWidget(view)
+        self.form.start.setEnabled(not busy)
+        idle = view is self.monitor and not busy
+        known = results is not None and not session.analysis.running
+        finished = bool(known and results and not results.account.unfinished_stage)
+        self.new.setVisible(idle)
+        self.resume.setVisible(idle and not finished and (known or not self.error.isHidden()))
+        self.more.setVisible(idle and finished)
+        self.see_results.setVisible(idle and finished)
+        self.retry.setVisible(bool(idle and results and results.account.failed))
+        self._summary.setVisible(view is self.monitor)
+        if run:
+            settings = run.settings
+            parts = [
+                f"Subject {parse_spec(settings.model).short_name}",
+                f"judge {parse_spec(settings.judge).short_name}",
+                count(len(run.question_ids), "question"),
+                count(settings.samples, "sample"),
+                settings.order.replace("-", " "),
+            ]
+            small = ". A sample this small is illustrative." * (settings.samples < FEW_SAMPLES)
+            self._summary.setText(" · ".join(parts) + small)
+
+    def _check_and_start(self) -> None:
+        self.error.say("")
+        try:
+            name, settings = self.form.request()
+            plan = plan_run(self._session.project, name, settings)
+        except TellwhyError as error:
+            self.error.say(error.in_window)
+            return
+        self._checking = plan.name, settings
+        self._session.audit.start(CheckModelsTask(plan.settings.models, self._session.loader))
+
+    def _checked(self, outcome: Outcome) -> None:
+        request, self._checking = self._checking, None
+        if request and isinstance(outcome, Failed):
+            self.error.say(outcome.message, outcome.details)
+        elif request and isinstance(outcome, Finished):
+            listed = "\n".join(
+                f"{name}: {file_size(size)}" for name, size in outcome.result.items()
+            )
+            text = f"These models are not on this machine yet:\n\n{listed}"
+            if not listed or confirm(self, "Download from Hugging Face?", text, "Download"):
+                self._session.start_audit(*request)
+                self._leave_form()
+
+    def _audit_ended(self, outcome: Outcome) -> None:
+        if isinstance(outcome, Failed):
+            self.error.say(outcome.message, outcome.details)
+            self._go_to("Run")
+        self._refresh()
+
+    def _resume(self, settings: dict[str, Any] | None = None, retry: bool = False) -> None:
+        if self._session.run:
+            self.error.say("")
+            self._session.start_audit(self._session.run.name, settings or {}, retry)
+
+    def _add_samples(self) -> None:
+        now = self._session.run.settings.samples if self._session.run else 0
+        text = f"Samples for each variant. The {now:,} that are stored are kept."
+        samples, accepted = QInputDialog.getInt(self, "Add samples", text, 2 * now, now + 1, 10**5)
+        if accepted:
+            self._resume({"samples": samples})

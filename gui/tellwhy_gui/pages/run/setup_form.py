@@ -1,0 +1,177 @@
+"""The form for a new run."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QFileDialog,
+    QFormLayout,
+    QLayout,
+    QLineEdit,
+    QSpinBox,
+    QWidget,
+)
+
+from tellwhy.datasets.few_shot import read_few_shot
+from tellwhy.faithfulness.planning import unused_run_name
+from tellwhy.models import catalog
+from tellwhy.models.spec import parse_spec
+from tellwhy.project.settings import RunSettings
+from tellwhy.wording import count
+from tellwhy_gui import theme
+from tellwhy_gui.glossary import TERMS
+from tellwhy_gui.pages.run.model_field import ModelField
+from tellwhy_gui.pages.run.prompt_dialog import PromptDialog
+from tellwhy_gui.session import Session
+from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, row, scrolling
+
+_TYPICAL_CONCEPTS = 4
+
+
+class SetupForm(QWidget):
+    def __init__(self, session: Session, start: Callable[[], None]) -> None:
+        super().__init__()
+        self._session = session
+        best, small = catalog.recommended(), catalog.SMALL_AUXILIARY
+        self.model = ModelField(
+            "Subject", "owner/repo, a folder or a .gguf file", [catalog.SMALL_SUBJECT, small, best]
+        )
+        self.auxiliary = ModelField(
+            "Auxiliary", "Needed unless the questions have concepts", [best, small]
+        )
+        self.judge = ModelField(
+            "Judge", "The auxiliary, if left empty", [best, catalog.ENTAILMENT_JUDGE]
+        )
+        self.name = QLineEdit(placeholderText="The subject's name, if left empty")
+        self.dataset = QComboBox()
+        self.order = QComboBox()
+        self.order.addItem("Reason first, as in the paper", "reason-first")
+        self.order.addItem("Answer first, which is faster", "answer-first")
+        self.questions = _spin_box("questions", 1, 10**6)
+        self.samples = _spin_box("samples", 1, 10**4)
+        self.max_tokens = _spin_box("max_tokens", 1, 10**5)
+        self.seed = _spin_box("seed", 0, 10**9)
+        self.temperature = QDoubleSpinBox(maximum=5, singleStep=0.1, value=_default("temperature"))
+        self.instruction = QLineEdit(placeholderText="Optional text before each question")
+        self.few_shot = QLineEdit(placeholderText="Optional file of worked examples")
+        self.removal_only = QCheckBox("Only remove concepts, as suits clinical text")
+        self.judge_counterfactuals = QCheckBox("Judge the counterfactuals' explanations too")
+        self._workload = label(role="muted")
+        self.start = button("Start the audit", start, "primary")
+        self._lay_out()
+
+        for signal in (
+            self.questions.valueChanged,
+            self.samples.valueChanged,
+            self.removal_only.toggled,
+        ):
+            signal.connect(self._show_workload)
+        for box in (self.order, self.dataset):
+            box.currentIndexChanged.connect(self._show_workload)
+        self.judge_counterfactuals.toggled.connect(self._show_workload)
+        session.data_changed.connect(self._list_datasets)
+
+    def request(self) -> tuple[str | None, dict[str, Any]]:
+        """The run's name, and its settings."""
+        examples = self.few_shot.text().strip()
+        settings = {
+            "model": self.model.name,
+            "auxiliary": self.auxiliary.name,
+            "judge": self.judge.name,
+            "dataset": self.dataset.currentText(),
+            "questions": self.questions.value(),
+            "samples": self.samples.value(),
+            "order": self.order.currentData(),
+            "max_tokens": self.max_tokens.value(),
+            "temperature": self.temperature.value(),
+            "seed": self.seed.value(),
+            "instruction": self.instruction.text().strip(),
+            "few_shot": read_few_shot(Path(examples)) if examples else (),
+            "removal_only": self.removal_only.isChecked(),
+            "judge_counterfactuals": self.judge_counterfactuals.isChecked(),
+        }
+        wanted = parse_spec(self.model.name).short_name if self.model.name else "run"
+        return self.name.text().strip() or unused_run_name(self._session.project, wanted), settings
+
+    def _lay_out(self) -> None:
+        models = _form(
+            ("Subject", self.model, "subject"),
+            ("Auxiliary", self.auxiliary, "auxiliary"),
+            ("Judge", self.judge, "judge"),
+        )
+        size = _form(
+            ("Run name", self.name, ""),
+            ("Dataset", self.dataset, ""),
+            ("Questions", self.questions, ""),
+            ("Samples", self.samples, "samples"),
+            ("Order", self.order, "order"),
+            ("", self.removal_only, ""),
+            ("", self.judge_counterfactuals, ""),
+        )
+        examples = row(self.few_shot, button("Choose…", self._choose_examples), grow=self.few_shot)
+        prompts = button(
+            "Edit the prompts…", lambda: PromptDialog(self, self._session.project).open()
+        )
+        prompting = _form(
+            ("Instruction", self.instruction, ""),
+            ("Few-shot", examples, ""),
+            ("Max tokens", self.max_tokens, ""),
+            ("Temperature", self.temperature, "temperature"),
+            ("Seed", self.seed, ""),
+            ("", row(prompts, STRETCH), ""),
+        )
+        lower = row(gap=12)
+        for title, form in (("Audit", size), ("Prompting", prompting)):
+            lower.addWidget(card(label(title, "lead"), form, STRETCH), 1)
+        cards = scrolling(column(card(label("Models", "lead"), models), lower, STRETCH, gap=12))
+        self.setLayout(column(cards, row(self._workload, STRETCH, self.start), gap=12))
+
+    def _list_datasets(self) -> None:
+        chosen = self.dataset.currentText()
+        self.dataset.clear()
+        for name, size in self._session.datasets().items():
+            self.dataset.addItem(name, size)
+        self.dataset.setCurrentText(chosen)
+
+    def _choose_examples(self) -> None:
+        if name := QFileDialog.getOpenFileName(self, "Choose worked examples")[0]:
+            self.few_shot.setText(name)
+
+    def _show_workload(self) -> None:
+        questions = min(self.questions.value(), self.dataset.currentData() or 0)
+        edits = _TYPICAL_CONCEPTS * (1 if self.removal_only.isChecked() else 2)
+        if self.order.currentData() == "reason-first":
+            sampled = 1 + edits + 3
+        else:
+            sampled = 1 + edits * self.judge_counterfactuals.isChecked()
+        asked = count(questions, "question")
+        responses = count(questions * sampled * self.samples.value(), "response")
+        self._workload.setText(
+            f"{asked} of {_TYPICAL_CONCEPTS} concepts would take {responses}."
+        )
+
+
+def _default(field: str) -> Any:
+    return RunSettings.model_fields[field].default
+
+
+def _spin_box(field: str, least: int, most: int) -> QSpinBox:
+    box = QSpinBox(minimum=least, maximum=most)
+    box.setValue(_default(field))
+    return box
+
+
+def _form(*rows: tuple[str, QWidget | QLayout, str]) -> QFormLayout:
+    form = QFormLayout(verticalSpacing=theme.GAP, horizontalSpacing=12)
+    form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for title, field, term in rows:
+        caption = label(title, tip=TERMS.get(term, ""))
+        caption.setMinimumWidth(86)
+        if isinstance(field, QWidget):
+            caption.setBuddy(field)
+        form.addRow(caption, field)
+    return form

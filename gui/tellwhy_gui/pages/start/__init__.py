@@ -1,0 +1,1 @@
+"""Start: new, open, recent, and the example."""

@@ -1,0 +1,123 @@
+"""The window's state: the open project, the chosen run, and the two workers."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from tellwhy.errors import TellwhyError
+from tellwhy.faithfulness.results import Results
+from tellwhy.jobs.events import Failed, Finished, Outcome
+from tellwhy.jobs.tasks import AuditTask, ResultsTask
+from tellwhy.models.loader import ModelLoader
+from tellwhy.project import Project
+from tellwhy.project.settings import Run
+from tellwhy_gui.job import Job
+
+
+class Session(QObject):
+    project_changed = Signal()
+    data_changed = Signal()
+    run_changed = Signal()
+    results_changed = Signal()
+    audit_ended = Signal(object)
+
+    def __init__(self, parent: QObject, loader: ModelLoader) -> None:
+        super().__init__(parent)
+        self.loader = loader
+        self.run: Run | None = None
+        self.results: Results | None = None
+        self.results_error: Failed | None = None
+        self.auditing: str | None = None
+        self.audit = Job(self, keep_worker=False)
+        self.analysis = Job(self, keep_worker=True)  # it keeps JAX's compiled code
+        self._project: Project | None = None
+        self._awaiting_run = False
+        self._results_outdated = False
+        self.audit.changed.connect(self._follow_audit)
+        self.audit.ended.connect(self._audit_ended)
+        self.analysis.ended.connect(self._analysis_ended)
+
+    @property
+    def has_project(self) -> bool:
+        return self._project is not None
+
+    @property
+    def project(self) -> Project:
+        if self._project is None:
+            raise TellwhyError("No project is open.")
+        return self._project
+
+    @property
+    def watching(self) -> bool:
+        """Whether the chosen run is the one being audited."""
+        return self.run is not None and self.run.name == self.auditing
+
+    def runs(self) -> list[Run]:
+        return self.project.runs.all() if self.has_project else []
+
+    def datasets(self) -> dict[str, int]:
+        return self.project.questions.datasets() if self.has_project else {}
+
+    def open(self, path: Path, *, create: bool = False) -> None:
+        project = Project(path, create=create)  # first, so that a bad file closes nothing
+        self.close()
+        self._project = project
+        self.project_changed.emit()
+        self.data_changed.emit()
+        self.choose_run(None)
+
+    def close(self) -> None:
+        self.audit.close()
+        self.analysis.close()
+        if self._project:
+            self._project.close()
+        self._project = self.run = self.results = self.auditing = None
+
+    def choose_run(self, name: str | None) -> None:
+        """The run of this name, or else the newest."""
+        runs = self.runs()
+        self.run = next((run for run in runs if run.name == name), runs[-1] if runs else None)
+        if not (self.results and self.run and self.results.run.id == self.run.id):
+            self.results = None
+        self.results_error = None
+        self.run_changed.emit()
+        self.refresh_results()
+        self.results_changed.emit()
+
+    def notify_data_changed(self) -> None:
+        self.data_changed.emit()
+        self.choose_run(self.run.name if self.run else None)
+
+    def start_audit(self, name: str, settings: Mapping[str, Any], retry: bool = False) -> None:
+        if self.audit.running:
+            raise TellwhyError("An audit is running. Wait for it, or cancel it.")
+        self.auditing, self._awaiting_run = name, True
+        self.audit.start(AuditTask(self.project.path, name, settings, None, retry, self.loader))
+
+    def refresh_results(self) -> None:
+        self._results_outdated = self.analysis.running
+        if self.run and not self.analysis.running:
+            self.analysis.start(ResultsTask(self.project.path, self.run.name))
+
+    def _follow_audit(self) -> None:
+        # A new run exists only once its models are downloaded and its first stage has begun.
+        if self.auditing and self._awaiting_run and self.audit.status.stage:
+            self._awaiting_run = False
+            self.choose_run(self.auditing)
+
+    def _audit_ended(self, outcome: Outcome) -> None:
+        if self.auditing:
+            self.auditing = None
+            self.notify_data_changed()
+            self.audit_ended.emit(outcome)
+
+    def _analysis_ended(self, outcome: Outcome) -> None:
+        if isinstance(outcome, Finished) and self.run and outcome.result.run.id == self.run.id:
+            self.results, self.results_error = outcome.result, None
+        elif isinstance(outcome, Failed) and not self._results_outdated:
+            self.results_error = outcome
+        if self._results_outdated:
+            self.refresh_results()
+        self.results_changed.emit()

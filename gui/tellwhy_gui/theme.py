@@ -1,0 +1,106 @@
+"""The look of the window: its colours, spacing and style sheet, light and dark."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from string import Template
+
+import qtawesome
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+from tellwhy_resources import ROOT
+
+LOGO = ROOT / "icons" / "tellwhy.svg"
+MODES = ("system", "light", "dark")
+
+GAP = 8
+PADDING = 14
+MARGIN = 20
+
+
+@dataclass(frozen=True)
+class Colours:
+    window: str
+    sidebar: str
+    card: str
+    border: str
+    hover: str
+    text: str
+    muted: str
+    accent: str
+    on_accent: str
+    selection: str
+    good: str
+    warning: str
+    warning_ground: str
+    bad: str
+    bad_ground: str
+    good_ground: str
+    choices: tuple[str, ...]
+
+
+LIGHT = Colours(
+    *("#f5f6f9", "#eceef4", "#ffffff", "#d9dce6", "#e6e9f2", "#1c2030", "#5d6479"),
+    *("#4450c8", "#ffffff", "#dfe3fb"),
+    *("#12734f", "#7a5200", "#fdf3d8", "#b3261e", "#fde4e1", "#d6f2e4"),
+    choices=("#3f4a8a", "#b4bdea", "#7b8296", "#dcdfe8", "#6573c9"),
+)
+DARK = Colours(
+    *("#16181f", "#101218", "#1f222c", "#343948", "#2a2e3b", "#e7e9f1", "#9ca3b8"),
+    *("#8f9bff", "#10132b", "#303760"),
+    *("#5fd3a2", "#f0c866", "#39311a", "#ff9188", "#46231f", "#1b3d2f"),
+    choices=("#aab4f5", "#4a5599", "#8c93a6", "#3b4050", "#7583dd"),
+)
+
+# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
+_CATEGORY_COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#a89f18")
+
+
+def colours() -> Colours:
+    return DARK if QGuiApplication.palette().window().color().lightness() < 128 else LIGHT
+
+
+def category_colour(category: str | None, categories: Sequence[str]) -> QColor:
+    """`categories` are the project's, in their fixed order, so each keeps its colour everywhere."""
+    if category not in categories:
+        return QColor(colours().muted)
+    return QColor(_CATEGORY_COLOURS[categories.index(category) % len(_CATEGORY_COLOURS)])
+
+
+def choice_colour(index: int) -> QColor:
+    choices = colours().choices
+    return QColor(choices[index % len(choices)])
+
+
+def ink_on(ground: QColor) -> QColor:
+    return QColor(LIGHT.text if ground.lightness() > 135 else "#ffffff")
+
+
+def icon(name: str, colour: str | None = None) -> QIcon:
+    return QIcon(qtawesome.icon(f"mdi6.{name}", color=colour or colours().muted))
+
+
+def apply(mode: str) -> None:
+    system_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    chosen = DARK if mode == "dark" or (mode == "system" and system_dark) else LIGHT
+    palette = QPalette(QColor(chosen.card), QColor(chosen.window))
+    role = QPalette.ColorRole
+    for roles, colour in (
+        ((role.WindowText, role.Text, role.ButtonText, role.HighlightedText), chosen.text),
+        ((role.Base, role.AlternateBase), chosen.card),
+        ((role.Highlight,), chosen.selection),
+        ((role.Accent, role.Link), chosen.accent),
+        ((role.PlaceholderText,), chosen.muted),
+    ):
+        for one in roles:
+            palette.setColor(one, QColor(colour))
+    for one in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, one, QColor(chosen.muted))
+    application = QApplication.instance()
+    if isinstance(application, QApplication):
+        sheet = Template((ROOT / "window.qss").read_text("utf-8"))
+        application.setStyleSheet("")
+        application.setStyle("Fusion")
+        application.setPalette(palette)
+        application.setStyleSheet(sheet.substitute(asdict(chosen), icons=LOGO.parent.as_posix()))

@@ -1,0 +1,50 @@
+"""Read-only styled text. It is built run by run, so no text is ever read as markup."""
+
+from PySide6.QtGui import QColor, QFont, QTextBlockFormat, QTextCharFormat, QTextCursor
+from PySide6.QtWidgets import QTextEdit
+
+from tellwhy_gui import theme
+
+
+class Document(QTextEdit):
+    def __init__(self, name: str) -> None:
+        super().__init__(readOnly=True, accessibleName=name)
+        self.document().setDocumentMargin(0)
+        self.setUndoRedoEnabled(False)
+
+    def paragraph(self, space: int = 3) -> None:
+        if not self.document().isEmpty():
+            block = QTextBlockFormat()
+            block.setTopMargin(space)
+            self._end().insertBlock(block)
+
+    def heading(self, text: str) -> None:
+        self.paragraph(theme.PADDING)
+        self.write(text, bold=True)
+
+    def write(
+        self,
+        text: str,
+        *,
+        colour: QColor | str | None = None,
+        ground: QColor | str | None = None,
+        bold: bool = False,
+        struck: bool = False,
+    ) -> None:
+        style = QTextCharFormat()
+        style.setFontWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+        style.setFontStrikeOut(struck)
+        if colour:
+            style.setForeground(QColor(colour))
+        if ground:
+            style.setBackground(QColor(ground))
+        # As line separators, so that a text's own breaks do not repeat the paragraph's spacing.
+        self._end().insertText(text.replace("\n\n", "\n").replace("\n", "\u2028"), style)
+
+    def scroll_to_top(self) -> None:
+        self.moveCursor(QTextCursor.MoveOperation.Start)
+
+    def _end(self) -> QTextCursor:
+        cursor = QTextCursor(self.document())
+        cursor.movePosition(QTextCursor.MoveOperation.End)
+        return cursor

@@ -1,0 +1,26 @@
+"""A pyqtgraph plot in the window's theme."""
+
+import pyqtgraph as pg
+
+from tellwhy_gui import theme
+
+
+class Plot(pg.PlotWidget):  # type: ignore[misc]
+    def __init__(self, name: str) -> None:
+        super().__init__(enableMenu=False)
+        self.setAccessibleName(name)
+        self.setAntialiasing(True)
+        self.setMinimumHeight(150)
+
+    def reset(self, bottom: str, left: str) -> None:
+        """Empty the plot, and give it today's colours and these axis titles."""
+        colours = theme.colours()
+        self.clear()
+        self.setBackground(colours.card)
+        for side, title in (("bottom", bottom), ("left", left)):
+            axis = self.getAxis(side)
+            axis.enableAutoSIPrefix(False)
+            axis.setPen(colours.border)
+            axis.setTextPen(colours.muted)
+            axis.setLabel(title, color=colours.muted)
+            axis.setStyle(maxTickLevel=1, maxTextLevel=0)

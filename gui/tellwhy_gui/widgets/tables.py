@@ -1,0 +1,102 @@
+"""A read-only table over a list of records."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QSize,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from tellwhy.wording import shorten
+from tellwhy_gui.widgets.basics import tooltip
+
+Record = TypeVar("Record")
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+TOP = QModelIndex()
+
+
+@dataclass(frozen=True)
+class Column(Generic[Record]):
+    """A column without a `width` shares the room that is left."""
+
+    title: str
+    text: Callable[[Record], str]
+    width: int | None = None
+    tip: str = ""
+    colour: Callable[[Record], QColor] | None = None
+
+
+class _Records(QAbstractTableModel):
+    def __init__(self, parent: QTableView, columns: Sequence[Column[Any]]) -> None:
+        super().__init__(parent)
+        self.columns = columns
+        self.records: Sequence[Any] = []
+
+    def rowCount(self, parent: Index = TOP) -> int:
+        return 0 if parent.isValid() else len(self.records)
+
+    def columnCount(self, parent: Index = TOP) -> int:
+        return len(self.columns)
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        column, record = self.columns[index.column()], self.records[index.row()]
+        if role == Role.DisplayRole:
+            return shorten(column.text(record), 300)
+        if role == Role.ToolTipRole:
+            return tooltip(shorten(column.text(record), 1000))
+        return column.colour(record) if role == Role.DecorationRole and column.colour else None
+
+    def headerData(self, section: int, _: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if section < len(self.columns) and role in (Role.DisplayRole, Role.ToolTipRole):
+            column = self.columns[section]
+            return column.title if role == Role.DisplayRole else tooltip(column.tip)
+        return None
+
+
+class Table(QTableView):
+    chosen = Signal(object)
+
+    def __init__(self, name: str, *columns: Column[Any]) -> None:
+        super().__init__()
+        self._model = _Records(self, columns)
+        self.setModel(self._model)
+        self.setAccessibleName(name)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(28)
+        self.setIconSize(QSize(9, 9))
+        header = self.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setHighlightSections(False)
+        for at, column in enumerate(columns):
+            if column.width:
+                header.resizeSection(at, column.width)
+            else:
+                header.setSectionResizeMode(at, QHeaderView.ResizeMode.Stretch)
+        self.selectionModel().currentRowChanged.connect(self._row_changed)
+
+    @property
+    def records(self) -> Sequence[Any]:
+        return self._model.records
+
+    def show_records(self, records: Sequence[Any]) -> None:
+        self._model.beginResetModel()
+        self._model.records = records
+        self._model.endResetModel()
+
+    def _row_changed(self, index: QModelIndex) -> None:
+        if index.isValid():
+            self.chosen.emit(self.records[index.row()])
