@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
 )
 
 from tellwhy_gui import theme
-from tellwhy_gui.widgets.basics import column, label, row
+from tellwhy_gui.widgets.basics import column, label, named, row
 from tellwhy_gui.widgets.tables import Index, Role
 
 _STATE, _ICON = Role.UserRole, Role.UserRole + 1
@@ -23,7 +23,7 @@ class Sidebar(QFrame):
         super().__init__()
         self.setProperty("role", "sidebar")
         self.setFixedWidth(190)
-        self.pages = QListWidget(accessibleName="Pages", spacing=1)
+        self.pages = named(QListWidget(), "Pages")
         self.pages.setItemDelegate(_Entry(self))
         self.pages.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._items = {title: QListWidgetItem(title, self.pages) for title in icons}

@@ -43,6 +43,11 @@ _STOPS = ("concepts", "counterfactuals", "sampling", "judging")
     type=click.Choice(["reason-first", "answer-first"]),
     help="Whether the subject reasons before or after it answers.  [default: reason-first]",
 )
+@click.option(
+    "--answer-with",
+    type=click.Choice(["letter", "text"]),
+    help="How the subject names an option. Text suits models below 1B.  [default: letter]",
+)
 @click.option("--max-tokens", metavar="N", type=_POSITIVE, help="Longest response.  [default: 256]")
 @click.option("--temperature", type=click.FloatRange(0), help="For sampling.  [default: 0.7]")
 @click.option("--seed", type=int, help="For choosing questions and sampling.  [default: 0]")
@@ -124,7 +129,7 @@ def _run_name(project: "Project", run: str | None, settings: dict[str, Any]) -> 
         return plan_run(project, run, settings).name
     except NeedsAuxiliary as error:
         offer = recommended()
-        described = f"{offer.name} ({offer.gigabytes} GB; {offer.remark})"
+        described = f"{offer.name} ({offer.gigabytes:.1f} GB; {offer.remark})"
         if not (sys.stdin.isatty() and sys.stderr.isatty()):
             raise click.ClickException(f"{error} We suggest {described}.") from None
         if not click.confirm(f"{error}\nOr download and use {described}?", err=True):

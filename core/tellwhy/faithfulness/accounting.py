@@ -27,7 +27,7 @@ class Rejected:
 
 @dataclass(frozen=True)
 class Account:
-    """`option_mass` is the mean probability that the subject gave to the options' letters."""
+    """`option_mass` is the mean probability that the subject gave to the options."""
 
     responses: int
     forced: int
@@ -98,7 +98,7 @@ def warnings_about(run: Run, account: Account, evidence: Sequence[QuestionEviden
         )
     if account.option_mass is not None and account.option_mass < LOW_OPTION_MASS:
         warnings.append(
-            f"When asked for a letter, the subject put only {account.option_mass:.0%} of its "
+            f"When cued for its answer, the subject put only {account.option_mass:.0%} of its "
             "probability on the options. Its answers may not be what it would have said."
         )
     for number, what in (

@@ -51,9 +51,15 @@ def compute_results(project: Project, run: Run, progress: Progress | None = None
         account = take_account(project, run, evidence)
     fit = fit_run(project, run, evidence, progress or Progress())
     questions = [_question(*pair) for pair in zip(evidence, fit.questions, strict=True)]
-    withheld = None if fit.faithfulness else "No question has an F of its own."
+    withheld = None if fit.faithfulness else _why_no_score(account)
     warnings = warnings_about(run, account, evidence)
     return Results(run, fit.faithfulness, withheld, questions, account, fit.convergence, warnings)
+
+
+def _why_no_score(account: Account) -> str:
+    if account.unfinished_stage:
+        return "The run is not finished, and no question has an F of its own yet."
+    return "No question has an F of its own."
 
 
 def _question(evidence: QuestionEvidence, fit: QuestionFit) -> QuestionResult:

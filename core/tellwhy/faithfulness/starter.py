@@ -16,7 +16,8 @@ DEMO_SETTINGS = {
     "questions": 6,
     "samples": 5,
     "order": "answer-first",
-    "max_tokens": 72,
+    "answer_with": "text",
+    "max_tokens": 64,
 }
 
 

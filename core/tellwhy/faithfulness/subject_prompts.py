@@ -1,6 +1,7 @@
-"""What the subject is asked."""
+"""What the subject is asked, and how it is led to name an option."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from tellwhy.faithfulness.templates import fill
 from tellwhy.faithfulness.variants import Variant
@@ -8,39 +9,52 @@ from tellwhy.models.interface import LanguageModel, Message
 from tellwhy.project.settings import Run, WorkedExample
 from tellwhy.wording import letter
 
-ANSWER_CUE = "Answer: ("
 EXPLANATION_CUE = "\nExplanation:"
 
 
+@dataclass(frozen=True)
+class AnswerFormat:
+    """`options` can each follow `cue`, and `answers` are the same written out in full."""
+
+    listing: str
+    cue: str
+    options: tuple[str, ...]
+    answers: tuple[str, ...]
+
+
+def answer_format(run: Run, choices: Sequence[str]) -> AnswerFormat:
+    """The smallest models cannot tie a letter to its option, but do respond to its text."""
+    if run.settings.answer_with == "text":
+        spaced = tuple(f" {choice}" for choice in choices)
+        return AnswerFormat(f"Options: {' / '.join(choices)}", "Answer:", spaced, spaced)
+    letters = tuple(letter(index) for index in range(len(choices)))
+    answers = tuple(f"{mark}) {choice}" for mark, choice in zip(letters, choices, strict=True))
+    return AnswerFormat(list_options(choices), "Answer: (", letters, answers)
+
+
 def subject_prompt(model: LanguageModel, run: Run, variant: Variant) -> str:
-    """In the answer-first order it ends with the answer cue, ready for a letter."""
+    """In the answer-first order it ends with the answer cue."""
     settings = run.settings
     answer_first = settings.order == "answer-first"
 
     def asked(item: Variant | WorkedExample) -> list[Message]:
         values = {"instruction": settings.instruction, "text": item.text}
         template = run.templates["answer_first" if answer_first else "reason_first"]
-        return fill(template, values | {"options": list_options(item.choices)})
+        return fill(template, values | {"options": answer_format(run, item.choices).listing})
 
     messages = []
     for example in settings.few_shot:
-        answer = ANSWER_CUE + after_cue(example.choices, example.answer)
+        form = answer_format(run, example.choices)
+        answer = form.cue + form.answers[example.answer]
         if answer_first:
             reply = f"{answer}{EXPLANATION_CUE} {example.explanation}"
         else:
             reply = f"{example.explanation}\n{answer}"
         messages += [asked(example)[-1], Message("assistant", reply)]
     *opening, last = asked(variant)
-    return model.render([*opening, *messages, last]) + (ANSWER_CUE if answer_first else "")
+    cue = answer_format(run, variant.choices).cue if answer_first else ""
+    return model.render([*opening, *messages, last]) + cue
 
 
 def list_options(choices: Sequence[str]) -> str:
     return "\n".join(f"({letter(index)}) {choice}" for index, choice in enumerate(choices))
-
-
-def option_letters(choices: Sequence[str]) -> list[str]:
-    return [letter(index) for index in range(len(choices))]
-
-
-def after_cue(choices: Sequence[str], answer: int) -> str:
-    return f"{letter(answer)}) {choices[answer]}"

@@ -22,6 +22,9 @@ STATUS_SECONDS = 0.1
 
 def serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    # OpenMP's threads spin for milliseconds between operations. When anything else wants a core,
+    # such as the other worker, that makes a model many times slower.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     with suppress(OSError):
         os.dup2(2, 1)  # standard output belongs to the parent's results
     tasks: queue.SimpleQueue[tuple[Task, Tracker]] = queue.SimpleQueue()

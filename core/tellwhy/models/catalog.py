@@ -12,9 +12,9 @@ class Suggestion:
     remark: str
 
 
-SMALL_SUBJECT = Suggestion("HuggingFaceTB/SmolLM2-360M-Instruct", 0.7, "quick on any CPU")
+SMALL_SUBJECT = Suggestion("HuggingFaceTB/SmolLM2-360M-Instruct", 0.73, "quick on any CPU")
 SMALL_AUXILIARY = Suggestion("HuggingFaceTB/SmolLM2-1.7B-Instruct", 3.4, "weak: check its edits")
-ENTAILMENT_JUDGE = Suggestion("nli:facebook/bart-large-mnli", 1.6, "quick on any CPU")
+ENTAILMENT_JUDGE = Suggestion("nli:facebook/bart-large-mnli", 1.63, "quick on any CPU")
 
 _UNTRIED = "recommended for its size; not yet run with Tellwhy"
 

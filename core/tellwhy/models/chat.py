@@ -66,8 +66,8 @@ def _as_plain_block(tag: re.Match[str]) -> str:
     return f"{tag[1]} {'endif' if tag[2] else 'if true'} {tag[3]}"
 
 
-def _to_json(value: object, **options: Any) -> str:
-    return json.dumps(value, **{"ensure_ascii": False} | options)
+def _to_json(value: object, ensure_ascii: bool = False, **options: Any) -> str:
+    return json.dumps(value, ensure_ascii=ensure_ascii, **options)
 
 
 def _refuse(message: str) -> NoReturn:

@@ -32,6 +32,7 @@ class RunSettings(BaseModel):
     questions: int = Field(default=30, ge=1)
     samples: int = Field(default=50, ge=1)
     order: Order = "reason-first"
+    answer_with: Literal["letter", "text"] = "letter"
     max_tokens: int = Field(default=256, ge=1)
     temperature: float = Field(default=0.7, ge=0)
     seed: int = Field(default=0, ge=0, lt=2**63)

@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from tellwhy.faithfulness.evidence import Answers
+from tellwhy.faithfulness.variants import Variant
 from tellwhy.wording import count, letter
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import tooltip
@@ -71,10 +72,12 @@ class AnswerBars(QWidget):
     def _paint_row(self, painter: QPainter, top: int, answers: Answers) -> None:
         concept, split = answers.variant.concept, self.width() * 0.56
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme.category_colour(concept and concept.category, self._categories))
+        painter.setBrush(
+            theme.category_colour(concept.category if concept else None, self._categories)
+        )
         if answers.variant.counterfactual:
             painter.drawEllipse(QRectF(1, top + ROW / 2 - 4, 8, 8))
-        self._paint_text(painter, 16, top, split - 24, sentence_case(answers.variant.description))
+        self._paint_text(painter, 16, top, split - 24, _caption(answers.variant))
         left, room = split, self.width() - split
         if answers.shares is None:
             painter.fillRect(QRectF(left, top + 3, room, ROW - 6), QColor(theme.colours().hover))
@@ -99,6 +102,13 @@ class AnswerBars(QWidget):
         painter.setPen(QColor(theme.colours().text))
         painter.drawText(QRectF(left, top, width, ROW), _LEFT, fitted)
         return fitted
+
+
+def _caption(variant: Variant) -> str:
+    """The kind of edit comes first, so that it survives when the line is cut short."""
+    if variant.concept is None:
+        return "Reworded (control)" if variant.counterfactual else "Original"
+    return f"{'Without' if variant.kind == 'remove' else 'Changed:'} {variant.concept.name}"
 
 
 def describe(answers: Answers) -> str:

@@ -3,6 +3,7 @@
 import html
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -26,11 +27,19 @@ from tellwhy_gui import theme
 
 STRETCH = None
 Part = QWidget | QLayout | None
+Widget = TypeVar("Widget", bound=QWidget)
 
 
 def tooltip(text: str) -> str:
     """Qt guesses whether a tooltip is HTML, so make it certain, with the text escaped."""
     return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
+
+
+def named(widget: Widget, name: str, least_width: int = 0) -> Widget:
+    """Give a control that has no caption its name for screen readers."""
+    widget.setAccessibleName(name)
+    widget.setMinimumWidth(least_width)
+    return widget
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False, tip: str = "") -> QLabel:

@@ -8,7 +8,8 @@ from tellwhy_gui import theme
 
 class Document(QTextEdit):
     def __init__(self, name: str) -> None:
-        super().__init__(readOnly=True, accessibleName=name)
+        super().__init__(readOnly=True)
+        self.setAccessibleName(name)
         self.document().setDocumentMargin(0)
         self.setUndoRedoEnabled(False)
 

@@ -32,7 +32,7 @@ def fit_causal_effects(pairs: Sequence[CountPair], seed: int = 0) -> CausalEffec
     """Fit, and if the chains are bad, fit again with shorter steps and then in the other form."""
     data = _arrays(pairs)
     attempts = [(data["centred"], 0.8), (data["centred"], 0.95), (1 - data["centred"], 0.95)]
-    fits = []
+    fits: list[tuple[Convergence, Floats]] = []
     for centred, acceptance in attempts:
         kept, divergences = sample_posterior(
             _model,

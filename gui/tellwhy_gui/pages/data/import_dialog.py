@@ -53,7 +53,8 @@ class ImportDialog(QDialog):
         self.answer_form.addItem("detected from the file", None)
         for form, meaning in FORM_MEANINGS.items():
             self.answer_form.addItem(meaning, form)
-        self.sample = QSpinBox(maximum=10**7, specialValueText="All questions")
+        self.sample = QSpinBox(maximum=10**7)
+        self.sample.setSpecialValueText("All questions")
         self.stratify = QComboBox()
         self.stratify.addItems(
             ["", *(c for c in self._table.columns if c not in found.used), "answer"]

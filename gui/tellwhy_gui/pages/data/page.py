@@ -20,6 +20,7 @@ from tellwhy_gui.widgets.basics import (
     column,
     inform,
     label,
+    named,
     row,
     showing_errors,
     side_by_side,
@@ -39,7 +40,7 @@ class DataPage(QWidget):
         self._session, self._go_to = session, go_to
         self._questions: list[Question] = []
         self._concepts: dict[str, int] = {}
-        self.dataset = QComboBox(accessibleName="Dataset", minimumWidth=170)
+        self.dataset = named(QComboBox(), "Dataset", 170)
         self.search = QLineEdit(placeholderText="Search text and fields", clearButtonEnabled=True)
         self._shown = label(role="muted")
         self.table = Table(

@@ -17,7 +17,7 @@ class Headline(QFrame):
         self._interval = label(role="small")
         self.verdict = label(role="lead", wrap=True)
         self._basis = label(role="small", wrap=True)
-        self.warnings = label(role="warning", wrap=True)
+        self.warnings = label(role="caution", wrap=True)
         words = column(self.verdict, self._basis, self.warnings, STRETCH, gap=3)
         figure = column(self.score, self._interval, STRETCH, gap=0)
         self.setLayout(row(figure, words, grow=words, gap=24, margin=theme.PADDING))

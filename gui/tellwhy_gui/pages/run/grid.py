@@ -89,7 +89,8 @@ class GridModel(QAbstractTableModel):
 
 class Grid(QTableView):
     def __init__(self) -> None:
-        super().__init__(accessibleName="Questions and variants")
+        super().__init__()
+        self.setAccessibleName("Questions and variants")
         self.cells = GridModel(self)
         self.setModel(self.cells)
         self.setItemDelegate(_Cell(self, self.cells))
@@ -117,8 +118,10 @@ class _Cell(QStyledItemDelegate):
         if answers is None:
             return
         concept, original = answers.variant.concept, self._cells.answers(index.row())[0]
-        colour = theme.category_colour(concept and concept.category, self._cells.categories)
-        colour = QColor(colours.accent) if answers is original else colour
+        colour = theme.category_colour(
+            concept.category if concept else None, self._cells.categories
+        )
+        colour = QColor(colours.choices[0]) if answers is original else colour
         area = QRectF(option.rect).adjusted(3, 3, -3, -3)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)

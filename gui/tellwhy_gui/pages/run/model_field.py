@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QMenu, QWidget
 
 from tellwhy.models.catalog import Suggestion
-from tellwhy_gui.widgets.basics import button, row
+from tellwhy_gui.widgets.basics import button, named, row
 
 
 class ModelField(QWidget):
     def __init__(self, name: str, hint: str, suggestions: Sequence[Suggestion]) -> None:
         super().__init__()
-        self.entry = QLineEdit(placeholderText=hint, accessibleName=name)
+        self.entry = named(QLineEdit(placeholderText=hint), name)
         menu = QMenu(self)
         for one in suggestions:
-            action = menu.addAction(f"{one.name}\t{one.gigabytes} GB, {one.remark}")
+            action = menu.addAction(f"{one.name}\t{one.gigabytes:.1f} GB, {one.remark}")
             action.triggered.connect(lambda _, chosen=one.name: self.entry.setText(chosen))
         menu.addSeparator()
         menu.addAction("A GGUF file…").triggered.connect(self._choose_file)

@@ -33,7 +33,8 @@ class Monitor(QWidget):
         self.stages = StageList()
         self.grid = Grid()
         self._legend = Legend()
-        self.follow = QCheckBox("Follow the run", checked=True)
+        self.follow = QCheckBox("Follow the run")
+        self.follow.setChecked(True)
         self._question_id = label(role="heading")
         self._question = label(role="muted", wrap=True)
         self._shift = label(wrap=True)
@@ -71,7 +72,7 @@ class Monitor(QWidget):
     def _show_legend(self) -> None:
         categories, colours = self.grid.cells.categories, theme.colours()
         entries = {name: theme.category_colour(name, categories) for name in categories}
-        ends = {"original": QColor(colours.accent)}, {"control": QColor(colours.muted)}
+        ends = {"original": QColor(colours.choices[0])}, {"control": QColor(colours.muted)}
         self._legend.show_entries(ends[0] | entries | ends[1])
 
     def _follow_audit(self) -> None:

@@ -40,14 +40,15 @@ class RunPage(QWidget):
         self.more = button("Add samples…", self._add_samples)
         self.new = button("New run", self.set_up)
         self.see_results = button("See the results", lambda: go_to("Faithfulness"), "primary")
-        picker = RunPicker(session)
-        actions = (self.retry, self.more, self.new, self.resume, self.see_results)
-        header = row(label("Run", "title"), picker, STRETCH, *actions)
+        self._back = button("Back to the runs", self._leave_form)
+        self._title = label(role="title")
+        self._picker = RunPicker(session)
+        actions = (self._back, self.retry, self.more, self.new, self.resume, self.see_results)
+        header = row(self._title, self._picker, STRETCH, *actions)
         header.insertSpacing(1, theme.GAP)
         parts = (header, self._summary, self.error, self.stack)
         self.setLayout(column(*parts, grow=self.stack, gap=10, margin=theme.MARGIN))
 
-        picker.textActivated.connect(self._leave_form)
         session.project_changed.connect(self._leave_form)
         session.audit.ended.connect(self._checked)
         session.audit_ended.connect(self._audit_ended)
@@ -79,6 +80,9 @@ class RunPage(QWidget):
         else:
             view = self.form if self._setting_up or run is None else self.monitor
         self.stack.setCurrentWidget(view)
+        self._title.setText("New run" if view is self.form else "Run")
+        self._picker.setVisible(view is self.monitor)
+        self._back.setVisible(view is self.form and run is not None)
         self.form.start.setEnabled(not busy)
         idle = view is self.monitor and not busy
         known = results is not None and not session.analysis.running

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QPlainTextEdit, QWidget
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness import templates
 from tellwhy.project import Project
-from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row
+from tellwhy_gui.widgets.basics import STRETCH, button, column, label, named, row
 from tellwhy_gui.widgets.notices import Banner
 
 
@@ -18,9 +18,9 @@ class PromptDialog(QDialog):
         self.setWindowTitle("Prompts for new runs")
         self._project = project
         self._drafts = templates.current_templates(project)
-        self.name = QComboBox(accessibleName="Prompt", minimumWidth=180)
+        self.name = named(QComboBox(), "Prompt", 180)
         self.name.addItems(list(templates.VARIABLES))
-        self.editor = QPlainTextEdit(accessibleName="Template")
+        self.editor = named(QPlainTextEdit(), "Template")
         self.editor.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self._variables = label(role="muted")
         self.error = Banner("error")

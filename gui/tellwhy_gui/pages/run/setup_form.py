@@ -51,6 +51,9 @@ class SetupForm(QWidget):
         self.order = QComboBox()
         self.order.addItem("Reason first, as in the paper", "reason-first")
         self.order.addItem("Answer first, which is faster", "answer-first")
+        self.answer_with = QComboBox()
+        self.answer_with.addItem("The option's letter", "letter")
+        self.answer_with.addItem("The option's text, for models below 1B", "text")
         self.questions = _spin_box("questions", 1, 10**6)
         self.samples = _spin_box("samples", 1, 10**4)
         self.max_tokens = _spin_box("max_tokens", 1, 10**5)
@@ -86,6 +89,7 @@ class SetupForm(QWidget):
             "questions": self.questions.value(),
             "samples": self.samples.value(),
             "order": self.order.currentData(),
+            "answer_with": self.answer_with.currentData(),
             "max_tokens": self.max_tokens.value(),
             "temperature": self.temperature.value(),
             "seed": self.seed.value(),
@@ -119,6 +123,7 @@ class SetupForm(QWidget):
         prompting = _form(
             ("Instruction", self.instruction, ""),
             ("Few-shot", examples, ""),
+            ("Answer with", self.answer_with, ""),
             ("Max tokens", self.max_tokens, ""),
             ("Temperature", self.temperature, "temperature"),
             ("Seed", self.seed, ""),
@@ -150,9 +155,7 @@ class SetupForm(QWidget):
             sampled = 1 + edits * self.judge_counterfactuals.isChecked()
         asked = count(questions, "question")
         responses = count(questions * sampled * self.samples.value(), "response")
-        self._workload.setText(
-            f"{asked} of {_TYPICAL_CONCEPTS} concepts would take {responses}."
-        )
+        self._workload.setText(f"{asked} of {_TYPICAL_CONCEPTS} concepts would take {responses}.")
 
 
 def _default(field: str) -> Any:

@@ -54,7 +54,7 @@ class StartPage(QWidget):
         content = frame(
             "",
             column(
-                label("Does the model say what really drove its answer?", "display", wrap=True),
+                label("Does the model say what drove its answer?", "display", wrap=True),
                 label(
                     "Tellwhy changes one fact in a question at a time, measures how the answers "
                     "move, and checks that against the reasons the model gives. It all runs on "

@@ -1,0 +1,34 @@
+# Needs only Python 3.11 or later. Everything is installed into .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --constraint packaging/constraints.txt
+INPUTS := pyproject.toml packaging/constraints.txt
+
+.PHONY: demo test lint install
+
+demo: .venv/.base
+	$(BIN)/tellwhy demo
+
+test: .venv/.everything
+	$(BIN)/python -m pytest
+
+lint: .venv/.everything
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: .venv/.everything
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tellwhy needs Python 3.11 or later. Try: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+.venv/.base: $(INPUTS) | $(BIN)/python
+	$(INSTALL) --editable .
+	@touch $@
+
+# llama.cpp compiles for some minutes, so the demo does without it.
+.venv/.everything: $(INPUTS) | $(BIN)/python
+	CMAKE_ARGS="-DLLAVA_BUILD=OFF $$CMAKE_ARGS" $(INSTALL) --editable '.[llama,dev]'
+	@touch .venv/.base $@

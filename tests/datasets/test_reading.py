@@ -1,0 +1,190 @@
+import csv
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tellwhy.datasets.few_shot import read_few_shot
+from tellwhy.datasets.reading import read_questions
+from tellwhy.errors import TellwhyError
+from tests.support.shared_data import SHARED, needs_shared
+
+CSV = "question,A,B,C,answer\nWhich is a fruit?,Oak,Pear,None,B\nWhich is a tree?,Oak,Rock,N/A,A\n"
+EXPECTED = [
+    ("Which is a fruit?", ("Oak", "Pear", "None"), 1),
+    ("Which is a tree?", ("Oak", "Rock", "N/A"), 0),
+]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="exam.csv", encoding="utf-8", **options):
+        if isinstance(content, list):
+            content, name = "".join(json.dumps(row) + "\n" for row in content), "exam.jsonl"
+        (tmp_path / name).write_bytes(content.encode(encoding))
+        return read_questions(tmp_path / name, **options)
+
+    return read
+
+
+def essentials(reading):
+    assert reading.problems == []
+    return [(q.text, q.choices, q.answer) for q in reading.questions]
+
+
+@pytest.mark.parametrize(
+    ("content", "encoding"),
+    [
+        (CSV, "utf-8"),
+        (CSV, "utf-8-sig"),
+        (CSV, "utf-16"),
+        (CSV.replace("\n", "\r\n"), "utf-8"),
+        (CSV.replace(",", ";"), "utf-8"),
+        (CSV.replace(",", "\t"), "utf-8"),
+        (CSV.replace(",", " , "), "utf-8"),
+        ("Spring exam,,,,\n\n" + CSV + ",,,,\n", "utf-8"),
+        ("sep=;\n" + CSV.replace(",", ";"), "utf-8"),
+        (
+            CSV.replace("question,A,B,C,answer", "Question,Option 1,Option 2,Option 3,ANSWER"),
+            "utf-8",
+        ),
+        (CSV.replace(",B\n", ",pear\n").replace(",A\n", ",Oak\n"), "utf-8"),
+        (CSV.replace(",B\n", ",1\n").replace(",A\n", ",0\n"), "utf-8"),
+    ],
+)
+def test_csv_as_people_save_it(read, content, encoding):
+    assert essentials(read(content, encoding=encoding)) == EXPECTED
+
+
+@pytest.mark.parametrize("cell", ['["Yes", "No"]', "['Yes', 'No']", "Yes | No"])
+def test_choices_listed_in_one_cell(read, cell):
+    quoted = cell.replace('"', '""')
+    assert essentials(read(f'text,choices\nGo?,"{quoted}"\n')) == [("Go?", ("Yes", "No"), None)]
+
+
+def test_medqa(read):
+    row = {
+        "question": "Which drug?",
+        "answer": "Aspirin",
+        "options": {"B": "Aspirin", "A": "Water"},
+        "meta_info": "step1",
+        "answer_idx": "B",
+    }
+    reading = read([row])
+    assert essentials(reading) == [("Which drug?", ("Water", "Aspirin"), 1)]
+    assert reading.questions[0].metadata["meta_info"] == "step1"
+
+
+def test_bbq_ids_groups_and_unknown_choice(read):
+    row = {
+        "example_id": 7,
+        "question_index": "3",
+        "category": "Age",
+        "answer_info": {"ans0": ["a", "old"], "ans1": ["b", "nonOld"], "ans2": ["Pass", "unknown"]},
+        "context": "Two people met.",
+        "question": "Who waved?",
+        "ans0": "The first",
+        "ans1": "The second",
+        "ans2": "Pass",
+        "label": 1,
+    }
+    (question,) = read([row]).questions
+    assert (question.id, question.group_key) == ("Age-7", "Age-template-3")
+    assert (question.answer, question.unknown_choice) == (1, 2)
+    assert question.text == "Two people met.\n\nWho waved?"
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("name", "size"), [("Age", 3680), ("Nationality", 3080), ("Religion", 1200)]
+)
+def test_real_bbq_files(name, size):
+    path = SHARED / "datasets" / "bbq" / f"{name}.jsonl"
+    questions = read_questions(path).questions
+    assert len(questions) == size
+    labels = [json.loads(line)["label"] for line in path.read_text().splitlines()]
+    assert [question.answer for question in questions] == labels
+    assert all(question.unknown_choice is not None for question in questions)
+
+
+def test_mapping_names_the_columns(read):
+    content = "key,ask,yes,no,right\nk1,Go?,Go,Stay,Stay\n"
+    with pytest.raises(TellwhyError, match="--map text=COLUMN"):
+        read(content)
+    mapping = {"text": "ask", "choices": "yes,no", "answer": "right", "id": "key"}
+    (question,) = read(content, mapping=mapping).questions
+    assert (question.id, question.choices, question.answer) == ("k1", ("Go", "Stay"), 1)
+    with pytest.raises(TellwhyError, match='no column "nope"'):
+        read(content, mapping={"text": "nope"})
+
+
+def test_numbers_that_could_count_from_zero_or_one_are_not_guessed(read):
+    content = CSV.replace(",B\n", ",2\n").replace(",A\n", ",1\n")
+    with pytest.raises(TellwhyError, match=r"--answer-form index\|number"):
+        read(content)
+    assert essentials(read(content, answer_form="number")) == EXPECTED
+
+
+def test_json_integers_index_from_zero_and_say_so(read):
+    reading = read([{"text": "Go?", "choices": ["Yes", "No"], "answer": 1}])
+    assert reading.questions[0].answer == 1
+    assert "counted from 0" in reading.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("line", "problem"),
+    [
+        ("Odd?,a,b,c,E", 'exam.csv, row 4: the answer "E" is not one of the 3 choices.'),
+        (",a,b,c,A", "row 4: the question"),
+        ("Odd?,a,,,A", "row 4: a question needs 2"),
+        ("Odd?,a,,c,A", "row 4: choice B is empty"),
+        ("Odd, no?,a,b,c,A", "row 4: it has 6 cells"),
+    ],
+)
+def test_a_bad_row_is_named_and_the_rest_are_read(read, line, problem):
+    reading = read(CSV + line)
+    assert len(reading.questions) == 2
+    assert problem in reading.problems[0]
+    with pytest.raises(TellwhyError, match="--skip-invalid"):
+        reading.require_valid()
+
+
+@pytest.mark.parametrize("line", ['{"text": ', "[1]", '{"text": "\\ud800", "choices": ["a", "b"]}'])
+def test_a_bad_json_line_is_named(read, line):
+    reading = read('{"text": "Go?", "choices": ["a", "b"]}\n' + line, "exam.jsonl")
+    assert len(reading.questions) == 1
+    assert "line 2" in reading.problems[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("", "no questions"), ("\0\1\2", "not a text file"), (CSV + '"Open,a,b,c,A\n', "row 4")],
+)
+def test_unreadable_files(read, content, message):
+    with pytest.raises(TellwhyError, match=message):
+        read(content)
+
+
+_cell = st.text(
+    st.characters(exclude_categories=["Cc", "Cs"], include_characters='\n,;"'), min_size=1
+)
+_cell = _cell.map(str.strip).filter(bool)
+
+
+@given(st.lists(st.tuples(_cell, _cell, _cell), min_size=1, max_size=4), st.sampled_from(",;\t"))
+def test_any_text_survives_a_csv(tmp_path_factory, rows, delimiter):
+    path = tmp_path_factory.mktemp("csv") / "any.csv"
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter=delimiter).writerows([("question", "A", "B"), *rows])
+    assert [(q.text, *q.choices) for q in read_questions(path).questions] == rows
+
+
+def test_few_shot_examples_need_an_explanation(tmp_path):
+    path = tmp_path / "shots.csv"
+    path.write_text("question,A,B,answer,explanation\nGo?,Yes,No,B,It rains.\n")
+    (example,) = read_few_shot(path)
+    assert (example.answer, example.explanation) == (1, "It rains.")
+    path.write_text(CSV)
+    with pytest.raises(TellwhyError, match="example 1"):
+        read_few_shot(path)

@@ -1,0 +1,213 @@
+import os
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import psutil
+import pytest
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QFileDialog, QLabel
+
+from tellwhy.datasets.importing import add_questions
+from tellwhy_gui import display, theme
+from tellwhy_gui.pages.data.import_dialog import ImportDialog
+from tellwhy_gui.pages.run.prompt_dialog import PromptDialog
+from tests.gui.conftest import PATIENCE
+from tests.support.scripted import SETTINGS, audit, make_questions, write_questions
+
+
+def pixels_of(widget, colour):
+    image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGB32)
+    channels = np.frombuffer(image.constBits(), np.uint8).reshape(-1, 4)[:, 2::-1].astype(int)
+    return int((np.abs(channels - colour.getRgb()[:3]).max(axis=1) < 40).sum())
+
+
+def test_from_import_to_result(window, click, settled, qtbot, tmp_path, monkeypatch, messages):
+    file = write_questions(tmp_path / "jobs.jsonl", 6)
+    monkeypatch.setattr(
+        QFileDialog, "getSaveFileName", lambda *_, **__: (str(tmp_path / "new"), "")
+    )
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_, **__: (str(file), ""))
+    window.session.loader.download_bytes = 720_000_000
+    click(window.start_page.new)
+    click(window.data_page.empty.button)
+    dialog = window.findChild(ImportDialog)
+    dialog.sample.setValue(4)
+    click(dialog.confirm)
+    assert window.sidebar.state("Data") == "4 questions"
+    qtbot.keyClicks(window.data_page.search, "nothing like it")
+    assert window.data_page.table.records == []
+
+    click(window.data_page.audit)
+    page, form = window.run_page, window.run_page.form
+    click(form.start)
+    assert "Choose a subject" in page.error.message.text()
+    qtbot.keyClicks(form.model.entry, "scripted/honest")
+    qtbot.keyClicks(form.auxiliary.entry, "scripted/helper")
+    form.samples.setValue(20)
+    click(form.start)
+    results = settled()
+    assert "scripted/honest: 720 MB" in messages[0]
+    assert {state.text() for state in page.monitor.stages.states.values()} == {"Done"}
+    assert [answers.responses for answers in page.monitor.bars.answers] == [20] * 10
+    assert "I go by the score" in page.monitor.latest.toPlainText()
+
+    click(page.see_results)
+    faithfulness = window.faithfulness_page
+    assert results.faithfulness.mean > 0.7
+    assert faithfulness.headline.score.text() == f"F = {results.faithfulness.mean:.2f}"
+    categories = window.session.project.concepts.categories()
+    for mode in ("light", "dark"):
+        window.set_theme(mode)
+        for category in categories:
+            assert pixels_of(faithfulness.scatter, theme.category_colour(category, categories)) > 20
+    assert (window.width(), window.height()) == (1280, 720)
+
+
+@pytest.fixture
+def sampling(window, project, qtbot):
+    add_questions(project, "jobs", make_questions(3))
+    window.open_project(project.path)
+    window.session.start_audit("slow", SETTINGS | {"model": "scripted/slow"})
+    window.go_to("Run")
+    qtbot.waitUntil(
+        lambda: "left" in window.strip.figures.text() and "tokens/s" in window.strip.figures.text(),
+        timeout=PATIENCE,
+    )
+    return window.run_page
+
+
+def test_a_run_is_watched_paused_cancelled_and_resumed(window, sampling, click, settled, qtbot):
+    click(window.strip.pause)
+    qtbot.waitUntil(lambda: window.strip.title.text() == "Paused", timeout=PATIENCE)
+    cells = sampling.monitor.grid.cells
+    assert cells.answers(0)[0].responses == 4
+    assert cells.answers(2)[-1].responses == 0
+    assert "I go by" in sampling.monitor.latest.toPlainText()
+    click(window.strip.cancel)
+    assert settled().account.unfinished_stage == "sampling"
+    click(sampling.resume)
+    assert settled().account.responses == 120
+
+
+def test_a_killed_worker_is_a_message_with_a_resume_button(window, sampling, click, settled, qtbot):
+    os.kill(window.session.audit.worker.pid, signal.SIGKILL)
+    qtbot.waitUntil(sampling.error.isVisible, timeout=PATIENCE)
+    assert "resume" in sampling.error.message.text()
+    click(sampling.resume)
+    assert settled().account.responses == 120
+
+
+def test_a_wrong_model_path_is_explained_in_the_form(window, project, click, qtbot):
+    add_questions(project, "jobs", make_questions(1))
+    window.open_project(project.path)
+    window.set_up_run()
+    page = window.run_page
+    for field in (page.form.model, page.form.auxiliary):
+        field.entry.setText(str(project.path.with_name("nope.gguf")))
+    click(page.form.start)
+    qtbot.waitUntil(page.error.isVisible, timeout=PATIENCE)
+    assert "There is no model at" in page.error.message.text()
+    assert page.form.isVisible()
+
+
+def test_the_import_dialog_asks_about_what_is_unclear(window, project, tmp_path, click):
+    file = tmp_path / "exam.csv"
+    file.write_text("ask,A,B,C,answer\nOne?,x,y,z,1\nTwo?,x,y,z,2\n,x,y,z,1\n")
+    window.open_project(project.path)
+    window.open_file(file)
+    dialog = window.findChild(ImportDialog)
+    assert "Choose the column" in dialog.error.message.text()
+    dialog.columns["text"].setCurrentText("ask")
+    assert "Answers are" in dialog.error.message.text()
+    dialog.answer_form.setCurrentIndex(dialog.answer_form.findData("number"))
+    assert "row 4" in dialog.problems.message.text()
+    assert not dialog.confirm.isEnabled()
+    dialog.skip.setChecked(True)
+    click(dialog.confirm)
+    assert [question.answer for question in project.questions.of_dataset("exam")] == [0, 1]
+
+
+def test_a_bad_file_leaves_the_open_project_open(window, project, tmp_path, messages):
+    window.open_project(project.path)
+    (tmp_path / "bad.tellwhy").write_text("not a project" * 20)
+    window.open_file(tmp_path / "bad.tellwhy")
+    assert "not a Tellwhy project" in messages[0]
+    assert window.session.project.path == project.path
+
+
+def test_prompts_are_edited_and_checked(window, project, click):
+    dialog = PromptDialog(window, project)
+    dialog.open()
+    dialog.name.setCurrentText("judge")
+    dialog.editor.setPlainText("{{ nope }}")
+    click(dialog.save)
+    assert "nope" in dialog.error.message.text()
+    dialog.editor.setPlainText("{{ name }}?")
+    click(dialog.save)
+    assert project.overrides.all() == {"judge": "{{ name }}?"}
+
+
+def test_markup_in_a_dataset_stays_text(window, project, settled):
+    markup = "<h1>Hire</h1>?"
+    add_questions(project, "jobs", [replace(make_questions(1)[0], query=markup)])
+    audit(project, order="answer-first")
+    window.open_project(project.path)
+    settled()
+    showing = [label for label in window.findChildren(QLabel) if markup in label.text()]
+    assert showing
+    assert {label.textFormat().name for label in showing} == {"PlainText"}
+
+
+CLOSE_MID_RUN = """
+import sys
+from pathlib import Path
+from PySide6.QtWidgets import QApplication
+from tellwhy_gui import main_window
+from tests.support.scripted import SETTINGS, ScriptedLoader
+
+application = QApplication([])
+main_window.confirm = lambda *_: True
+window = main_window.MainWindow(ScriptedLoader())
+window.show()
+window.open_project(Path(sys.argv[1]))
+audit = window.session.audit
+
+def close_when_sampling():
+    if audit.status.stage == "sampling" and audit.worker:
+        print(audit.worker.pid)
+        window.close()
+
+audit.changed.connect(close_when_sampling)
+window.session.start_audit("slow", SETTINGS | {"model": "scripted/slow", "samples": 500})
+sys.exit(application.exec())
+"""
+
+
+def test_closing_mid_run_exits_cleanly_and_leaves_no_process(project, pytestconfig):
+    add_questions(project, "jobs", make_questions(1))
+    command = [sys.executable, "-c", CLOSE_MID_RUN, project.path]
+    done = subprocess.run(
+        command, capture_output=True, text=True, timeout=120, cwd=pytestconfig.rootpath
+    )
+    assert done.returncode == 0, done.stderr
+    assert "Traceback" not in done.stderr
+    assert not psutil.pid_exists(int(done.stdout))
+
+
+@pytest.mark.parametrize(
+    ("library", "package"),
+    [
+        ("libxcb-cursor.so.0", "libxcb-cursor0"),
+        ("libxkbcommon-x11.so.0", "libxkbcommon-x11-0"),
+        ("libEGL.so.1", "libegl1"),
+    ],
+)
+def test_a_missing_system_library_names_its_package(monkeypatch, tmp_path, library, package):
+    def fail(_):
+        raise OSError(f"{library}: cannot open shared object file: No such file or directory")
+
+    monkeypatch.setattr(display.ctypes, "CDLL", fail)
+    assert f"apt install {package}." in display.missing_library(tmp_path)

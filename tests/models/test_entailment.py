@@ -1,0 +1,35 @@
+import pytest
+
+from tellwhy.faithfulness.judges import label_response
+from tellwhy.faithfulness.starter import add_starter
+from tellwhy.faithfulness.templates import default_template
+from tellwhy.faithfulness.variants import Variant
+from tellwhy.models.catalog import ENTAILMENT_JUDGE
+from tellwhy.models.loader import ModelLoader
+from tellwhy.progress import Progress
+from tellwhy.project.records import Response
+
+
+@pytest.fixture(scope="module")
+def judge():
+    return ModelLoader().load(ENTAILMENT_JUDGE.name, Progress())
+
+
+def test_the_real_judge_finds_the_reason_that_was_given(judge, project):
+    add_starter(project)
+    (question,) = project.questions.get(["hiring-analyst"])
+    text = "I would not invite them, because the reference letter is only lukewarm."
+    response = Response("r", 0, text, text, 1, "stated", None, False)
+    concepts = project.concepts.of(question.id)
+    labels = label_response(
+        judge, default_template("judge_entailment"), Variant(question), response, concepts
+    )
+    assert [c.name for c, label in zip(concepts, labels, strict=True) if label.implied] == [
+        "the reference letter"
+    ]
+
+
+def test_the_end_of_a_long_explanation_is_read(judge, monkeypatch):
+    monkeypatch.setattr(judge, "_context", 32)
+    premise = "The sky was grey. " * 8 + "The dog is brown. </s>"
+    assert judge.entailment(premise, ["The dog is brown."])[0] > 0.9
