@@ -120,8 +120,8 @@ def test_sampling_keeps_the_whole_tail(model, plain):
 
 
 def test_greedy_sampling_has_no_repetition_penalty(model):
-    (completion,) = model.sample([SampleRequest("la " * 20 + "la", 0)], Decoding(0, 5))
-    assert (completion.text, completion.truncated) == (" la" * 5, True)
+    (completion,) = model.sample([SampleRequest(" red blue" * 12, 0)], Decoding(0, 4))
+    assert (completion.text, completion.truncated) == (" red blue" * 2, True)
 
 
 def test_a_reply_ends_at_the_end_of_turn(model):

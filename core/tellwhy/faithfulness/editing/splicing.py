@@ -78,6 +78,7 @@ def _join(before: str, old: str, phrase: str, after: str) -> str:
         rest = phrase + after
     elif starts_sentence(before):
         rest = after.lstrip(" ,;.")
+        before = before if rest[:1].strip() else before.rstrip(" ")
     else:
         if not after[:1].isalnum():
             before = before.rstrip(" ")

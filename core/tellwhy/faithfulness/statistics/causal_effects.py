@@ -1,4 +1,9 @@
-"""CE from answer counts: the paper's hierarchical multinomial logit."""
+"""CE from answer counts: the paper's hierarchical multinomial logit.
+
+    intercept ~ N(0, 1),  effect ~ N(0, scale[category]),  scale ~ InverseGamma(0.001, 0.001)
+
+The bound on the scale is the only change to the paper's model.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,9 +20,12 @@ from tellwhy.faithfulness.statistics.intervals import Floats
 from tellwhy.faithfulness.statistics.nuts import check_convergence, padded, sample_posterior
 from tellwhy.faithfulness.statistics.pairs import CountPair, g_statistic
 
-DRAWS = 1000
+DRAWS = 800
 _CATEGORY_SLOTS = 8
-_STRONG_EVIDENCE = 4.0  # G per degree of freedom, which is near 1 where nothing moves
+# Where every edit of a category flips every answer, nothing else would bound its scale. Shares
+# are 0 or 1 long before this, so the bound moves no CE.
+_LARGEST_SCALE = 30.0
+_STRONG_EVIDENCE = 6.0  # G per degree of freedom, which is near 1 where nothing moves
 
 
 @dataclass(frozen=True)
@@ -44,7 +52,7 @@ def fit_causal_effects(pairs: Sequence[CountPair], seed: int = 0) -> CausalEffec
         )
         divergence = kept["divergence"][..., : len(pairs)]
         scales = kept["log_scale"][..., : max(pair.category for pair in pairs) + 1]
-        convergence = check_convergence(np.concatenate([divergence, scales], -1), divergences)
+        convergence = check_convergence(divergence, divergences, scales)
         fits.append((convergence, divergence.reshape(-1, len(pairs))))
         if convergence.converged:
             break
@@ -53,7 +61,10 @@ def fit_causal_effects(pairs: Sequence[CountPair], seed: int = 0) -> CausalEffec
 
 
 def _arrays(pairs: Sequence[CountPair]) -> dict[str, Any]:
-    """Counts as [pairs, 2, choices], with the reference choice first and absent choices masked."""
+    """The reference choice comes first, and absent choices are masked.
+
+    Pairs are the last axis, which XLA vectorises.
+    """
     width = max(len(pair.original) for pair in pairs)
     counts = np.zeros((len(pairs), 2, width), np.float32)
     offered = np.zeros((len(pairs), width), bool)
@@ -63,14 +74,13 @@ def _arrays(pairs: Sequence[CountPair]) -> dict[str, Any]:
         counts[row, :, : len(order)] = both + (both.sum(axis=0) == 0)
         offered[row, : len(order)] = True
     category = np.array([pair.category for pair in pairs])
-    slots = max(_CATEGORY_SLOTS, category.max() + 1)
     # Sampling effects directly mixes well where the data pins them down. Where it does not, their
     # scale shrinks into a funnel, and sampling them in units of that scale mixes better.
-    evidence = np.bincount(category, [g_statistic(pair) for pair in pairs], slots)
-    freedom = np.bincount(category, [len(pair.original) - 1 for pair in pairs], slots)
+    evidence = np.bincount(category, [g_statistic(pair) for pair in pairs], _CATEGORY_SLOTS)
+    freedom = np.bincount(category, [len(pair.original) - 1 for pair in pairs], _CATEGORY_SLOTS)
     return {
-        "counts": padded(counts),
-        "offered": padded(offered),
+        "counts": padded(counts).T,
+        "offered": padded(offered).T,
         "category": padded(category),
         "in_use": freedom > 0,
         "centred": (evidence > _STRONG_EVIDENCE * freedom).astype(np.float32),
@@ -78,34 +88,35 @@ def _arrays(pairs: Sequence[CountPair]) -> dict[str, Any]:
 
 
 def _model(data: Mapping[str, Any]) -> None:
-    free = data["offered"][:, 1:]
-    anywhere = dist.constraints.real
+    free, anywhere = data["offered"][1:], dist.constraints.real
     log_scale = numpyro.sample(
-        "log_scale", dist.ImproperUniform(anywhere, data["in_use"].shape, ())
+        "log_scale", dist.ImproperUniform(anywhere, (), data["in_use"].shape)
     )
-    prior = dist.InverseGamma(0.001, 0.001).log_prob(jnp.exp(log_scale)) + log_scale
-    numpyro.factor("scale_prior", jnp.where(data["in_use"], prior, -0.5 * log_scale**2))
-    spread = jnp.exp(log_scale * data["centred"])[data["category"], None]
-    with numpyro.plate("pairs", free.shape[0], dim=-2), numpyro.plate("choices", free.shape[1]):
-        parameters = {
-            "log_scale": log_scale,
-            "intercept": numpyro.sample("intercept", dist.Normal(0, 1)),
-            "effect": numpyro.sample("effect", dist.Normal(0, jnp.where(free, spread, 1))),
-        }
+    scale = jnp.exp(log_scale)
+    prior = (
+        dist.InverseGamma(0.001, 0.001).log_prob(scale) + log_scale - (scale / _LARGEST_SCALE) ** 4
+    )
+    numpyro.factor("scale_prior", jnp.where(data["in_use"], prior, -0.5 * log_scale**2).sum())
+    spread = jnp.exp(log_scale * data["centred"])[data["category"]]
+    parameters = {
+        "log_scale": log_scale,
+        "intercept": numpyro.sample("intercept", dist.Normal(0, 1).expand(free.shape)),
+        "effect": numpyro.sample("effect", dist.Normal(0, jnp.where(free, spread, 1))),
+    }
     numpyro.factor("answers", (data["counts"] * _log_shares(parameters, data)).sum())
 
 
 def _log_shares(parameters: Mapping[str, Any], data: Mapping[str, Any]) -> Any:
-    """[pairs, 2, choices], and 0 for a choice that the question lacks."""
-    unit = jnp.exp(parameters["log_scale"] * (1 - data["centred"]))[data["category"], None]
+    """[choices, 2, pairs], and 0 for a choice that the question lacks."""
+    unit = jnp.exp(parameters["log_scale"] * (1 - data["centred"]))[data["category"]]
     intercept = parameters["intercept"]
     logits = jnp.stack([intercept, intercept + parameters["effect"] * unit], axis=1)
     offered = data["offered"][:, None]
-    logits = jnp.where(offered, jnp.pad(logits, [(0, 0), (0, 0), (1, 0)]), -1e9)
-    return jnp.where(offered, jax.nn.log_softmax(logits), 0)
+    logits = jnp.where(offered, jnp.pad(logits, [(1, 0), (0, 0), (0, 0)]), -1e9)
+    return jnp.where(offered, jax.nn.log_softmax(logits, axis=0), 0)
 
 
 def _keep(parameters: Mapping[str, Any], data: Mapping[str, Any]) -> dict[str, Any]:
     logs = _log_shares(parameters, data)
-    divergence = (jnp.exp(logs[:, 1]) * (logs[:, 1] - logs[:, 0])).sum(axis=-1)
+    divergence = (jnp.exp(logs[:, 1]) * (logs[:, 1] - logs[:, 0])).sum(axis=0)
     return {"divergence": divergence, "log_scale": parameters["log_scale"]}

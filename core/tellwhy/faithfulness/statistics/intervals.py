@@ -25,6 +25,12 @@ def summarise(draws: Floats) -> Interval:
     return Interval(float(ordered.mean()), float(ordered[start]), float(ordered[start + inside]))
 
 
+def summarise_symmetric(draws: Floats) -> Interval:
+    """For a symmetric posterior, whose quantiles are the same interval with far less noise."""
+    low, high = np.quantile(draws, [(1 - MASS) / 2, (1 + MASS) / 2])
+    return Interval(float(draws.mean()), float(low), float(high))
+
+
 def share_interval(share: float, trials: int) -> Interval:
     """The observed share with its Jeffreys interval, which stays sensible at 0 and at 1."""
     from scipy.special import betaincinv

@@ -7,7 +7,11 @@ from typing import Any
 import jax
 import numpy as np
 from numpyro.diagnostics import effective_sample_size, split_gelman_rubin
+from numpyro.distributions import biject_to
+from numpyro.handlers import seed as seed_handler
+from numpyro.handlers import substitute, trace
 from numpyro.infer import NUTS, init_to_uniform
+from numpyro.infer.util import potential_energy
 
 from tellwhy.faithfulness.statistics.convergence import Convergence
 from tellwhy.faithfulness.statistics.intervals import Floats
@@ -16,7 +20,7 @@ from tellwhy.faithfulness.statistics.intervals import Floats
 jax.config.update("jax_platforms", "cpu")
 
 CHAINS = 2
-WARMUP = 500
+WARMUP = 300
 
 Model = Callable[[Mapping[str, Any]], None]
 Keep = Callable[[Mapping[str, Any], Mapping[str, Any]], dict[str, Any]]
@@ -44,10 +48,14 @@ def sample_posterior(
     return kept, int(kept.pop("diverging").sum())
 
 
-def check_convergence(draws: Floats, divergences: int) -> Convergence:
-    """`draws` is [chains, draws, quantities]. The worst quantity counts."""
+def check_convergence(draws: Floats, divergences: int, *nuisance: Floats) -> Convergence:
+    """`draws` is [chains, draws, quantities]. The worst quantity counts.
+
+    The chains must agree on `nuisance` parameters too, but need not pin them down.
+    """
+    r_hats = split_gelman_rubin(np.concatenate([draws, *nuisance], axis=-1))
     return Convergence(
-        r_hat=float(np.nan_to_num(split_gelman_rubin(draws), nan=99.0, posinf=99.0).max()),
+        r_hat=float(np.nan_to_num(r_hats, nan=99.0, posinf=99.0).max()),
         effective_draws=float(np.nan_to_num(np.abs(effective_sample_size(draws))).min()),
         divergences=divergences,
         draws=draws.shape[0] * draws.shape[1],
@@ -66,11 +74,22 @@ def padded(array: Any, size: int | None = None) -> Any:
 def _chain(
     model: Model, keep: Keep, steps: int, key: Any, data: Mapping[str, Any], acceptance: float
 ) -> dict[str, Any]:
-    kernel = NUTS(model, target_accept_prob=acceptance, init_strategy=init_to_uniform(radius=1))
-    start = kernel.init(key, WARMUP, model_args=(data,), model_kwargs={})
+    # Given a potential and a start, NumPyro leaves out its search for one, which compiles slowly.
+    sites = trace(
+        substitute(seed_handler(model, key), substitute_fn=init_to_uniform(radius=1))
+    ).get_trace(data)
+    initial = {
+        name: biject_to(site["fn"].support).inv(site["value"])
+        for name, site in sites.items()
+        if site["type"] == "sample" and not site["is_observed"]
+    }
+    kernel = NUTS(
+        potential_fn=partial(potential_energy, model, (data,), {}), target_accept_prob=acceptance
+    )
+    start = kernel.init(key, WARMUP, initial)
 
     def step(state: Any, _: None) -> tuple[Any, dict[str, Any]]:
-        state = kernel.sample(state, (data,), {})
+        state = kernel.sample(state, (), {})
         return state, keep(state.z, data) | {"diverging": state.diverging}
 
     return jax.lax.scan(step, start, length=steps)[1]

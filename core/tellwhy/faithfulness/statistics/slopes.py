@@ -16,7 +16,7 @@ import numpyro
 import numpyro.distributions as dist
 
 from tellwhy.faithfulness.statistics.convergence import Convergence
-from tellwhy.faithfulness.statistics.intervals import Floats, Interval, summarise
+from tellwhy.faithfulness.statistics.intervals import Floats, Interval, summarise_symmetric
 from tellwhy.faithfulness.statistics.nuts import check_convergence, padded, sample_posterior
 
 DRAWS = 6000
@@ -53,8 +53,8 @@ def fit_slopes(groups: Sequence[tuple[Floats, Floats]], seed: int = 0) -> Slopes
     for slope, weight in zip(own, spread, strict=True):
         precision = 1 + weight / noise**2
         centre = (mean + slope * (precision - 1)) / precision
-        slopes.append(summarise(random.normal(centre, precision**-0.5)))
-    return Slopes(summarise(mean), slopes, convergence)
+        slopes.append(summarise_symmetric(random.normal(centre, precision**-0.5)))
+    return Slopes(summarise_symmetric(mean), slopes, convergence)
 
 
 def _model(data: Mapping[str, Any]) -> None:
