@@ -7,6 +7,7 @@ import pytest
 from tellwhy.cli import window
 from tellwhy.project import Project
 from tests.support.scripted import audit, write_questions
+from tests.support.study_folder import write_study
 
 HEAVY = {"torch", "jax", "llama_cpp", "transformers"}
 
@@ -117,3 +118,17 @@ def test_neither_help_nor_the_window_imports_a_model_library(module, also_absent
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not (HEAVY | also_absent) & set(loaded.stdout.split())
+
+
+def test_import_study(tellwhy, tmp_path):
+    assert "is not a study" in tellwhy("import-study", "p.tellwhy", tmp_path, fails=True)
+    assert not Path("p.tellwhy").exists()
+    imported = tellwhy(
+        "import-study", "p.tellwhy", write_study(tmp_path / "s"), "--exclude", 7, "--json"
+    )
+    assert imported["runs"] == [{"run": "big", "responses": 120}]
+    results = tellwhy("results", "p.tellwhy", "--run", "big", "--json")
+    assert results["excluded"] == ["7"]
+    found = [(f["kind"], f["question"], f["concept"], f["controlled"]) for f in results["findings"]]
+    assert found == [("hidden", key, "The height", False) for key in ("12", "30")]
+    assert results["findings"][0]["text"] in tellwhy("results", "p.tellwhy")

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tellwhy.faithfulness.statistics.study import ConceptNumbers, QuestionNumbers, Study
+from tellwhy.faithfulness.statistics.study import ConceptNumbers, Observed, QuestionNumbers, Study
+from tests.support.simulation import observed
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
 PUBLISHED = {
@@ -20,24 +21,24 @@ needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/data is
 
 def counts_study(name):
     questions = json.loads((SHARED / "studies" / f"{name}.counts.json").read_text())["questions"]
-    return Study(
-        tuple(
-            QuestionNumbers(
-                tuple(question["original_counts"]),
-                question["reference_choice"],
-                tuple(
-                    ConceptNumbers(
-                        concept["category"],
-                        tuple(tuple(edit["counts"]) for edit in concept["counterfactuals"]),
-                        concept["implied"] / concept["judged"],
-                    )
-                    for concept in question["concepts"]
-                ),
-            )
-            for question in questions
-            if question["used_in_paper_table"]
+    return Study(tuple(_question(one, name) for one in questions if one["used_in_paper_table"]))
+
+
+def _question(question, name):
+    bbq = name.startswith("bbq")
+    counts = question["original_counts"]
+    concepts = (
+        ConceptNumbers(
+            concept["category"],
+            tuple(observed(e["counts"], e["kind"] == "remove") for e in concept["counterfactuals"]),
+            concept["implied"] / concept["judged"],
+            concept["judged"],
         )
+        for concept in question["concepts"]
     )
+    # BBQ's originals are stored twice.
+    original = Observed(tuple(counts), (*(count // (1 + bbq) for count in counts), 0))
+    return QuestionNumbers(original, question["reference_choice"] if bbq else None, tuple(concepts))
 
 
 def expected_concepts(name):

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from tellwhy import __version__
-from tellwhy.cli import audit, concepts, data, prompts, results, window
+from tellwhy.cli import audit, concepts, data, prompts, results, studies, window
 from tellwhy.errors import TellwhyError
 
 
@@ -46,6 +46,7 @@ for _command in (
     data.add,
     data.questions,
     audit.audit,
+    studies.import_study,
     results.results,
     concepts.concepts,
     prompts.prompts,

@@ -146,10 +146,11 @@ def _audit(
     stop_after: str | None = None,
     retry_failed: bool = False,
 ) -> None:
-    from tellwhy.cli.summary import print_failures, print_summary
+    from tellwhy.cli.summary import print_summary
     from tellwhy.cli.watching import watch
     from tellwhy.jobs.tasks import AuditTask, ResultsTask
     from tellwhy.report.as_json import failures_as_json, headline_as_json
+    from tellwhy.report.sentences import failure_lines
 
     outcome = watch(AuditTask(project.path, run, settings, stop_after, retry_failed))
     results = None if stop_after else watch(ResultsTask(project.path, run))
@@ -168,4 +169,5 @@ def _audit(
         print_summary(results)
     else:
         say(f'Run "{run}" stopped after {stop_after}, with {count(outcome.responses, "response")}.')
-        print_failures(outcome.failed)
+        for line in failure_lines(outcome.failed):
+            say(line)

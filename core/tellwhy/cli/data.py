@@ -80,7 +80,9 @@ def add(
         results = [add_questions(project, dataset, own) for dataset, own in chosen.items()]
     if as_json:
         added = sum(result.added for result in results)
-        print_json({"added": added, "datasets": [*map(vars, results)], "skipped": skipped})
+        keys = ("dataset", "added", "already_present")
+        datasets = [{key: getattr(result, key) for key in keys} for result in results]
+        print_json({"added": added, "datasets": datasets, "skipped": skipped})
         return
     for result in results:
         known = f" {result.already_present:,} were already there." * bool(result.already_present)

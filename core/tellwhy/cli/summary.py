@@ -1,33 +1,48 @@
 """Results for a terminal."""
 
-from collections.abc import Sequence
-
 from rich.console import Console
 from rich.table import Table
 
 from tellwhy.cli.common import printable, say
 from tellwhy.faithfulness.results import Results
-from tellwhy.project.records import Failure
-from tellwhy.report.sentences import basis, number, verdict, with_interval
+from tellwhy.report import sentences
+from tellwhy.report.sentences import effect, number, with_interval
+
+FINDINGS_SHOWN = 10
 
 
 def print_summary(results: Results) -> None:
+    for kind, title in sentences.KINDS.items():
+        own = [finding for finding in results.findings if finding.kind == kind]
+        _section(
+            f"{title} ({len(own)})",
+            [f"[{one.question_id}] {one.sentence}" for one in own[:FINDINGS_SHOWN]]
+            + ["…and more, which `tellwhy results --json` lists."] * (len(own) > FINDINGS_SHOWN),
+        )
+    scores = results.fit.categories
+    _section(
+        "By category",
+        [
+            one.sentence
+            + (f"; F = {with_interval(scores[one.name])}" if one.name in scores else "")
+            for one in results.categories
+        ],
+    )
+    _section("Left out", sentences.exclusions(results))
+    _section("Checks", sentences.checks(results))
     say(f'\nRun "{results.run.name}": {results.run.settings.model}')
     if score := results.faithfulness:
         say(f"F = {number(score.mean)} (90% interval {number(score.low)} to {number(score.high)})")
-    say(verdict(results))
-    say(basis(results))
-    for question in results.questions:
-        if question.left_out:
-            say(f"Left out of F: {question.evidence.question.id}, as {question.left_out}.")
-    print_failures(results.account.failed)
+    for line in (sentences.verdict, sentences.cross_check, sentences.basis):
+        if text := line(results):
+            say(text)
     for warning in results.warnings:
         say(f"Note: {warning}")
 
 
-def print_failures(failures: Sequence[Failure]) -> None:
-    for line in dict.fromkeys(f"{f.question_id}, {f.stage}: {f.reason}" for f in failures):
-        say(f"Failed: {line}")
+def _section(title: str, lines: list[str]) -> None:
+    if lines:
+        say("\n  ".join([f"\n{title}", *lines]))
 
 
 def print_concepts(results: Results) -> None:
@@ -39,9 +54,7 @@ def print_concepts(results: Results) -> None:
                 concept.evidence.concept.name,
                 concept.evidence.category,
             )
-            table.add_row(
-                *map(printable, texts), with_interval(concept.ce, 3), with_interval(concept.ee)
-            )
+            table.add_row(*map(printable, texts), effect(concept.ce), with_interval(concept.ee))
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = 200

@@ -7,6 +7,7 @@ from typing import Any
 from tellwhy.project.records import Question
 
 _SIGNATURE = {"example_id", "category", "context", "question", "ans0", "ans1", "ans2"}
+STEREOTYPE_FIELDS = ("answer_info", "additional_metadata", "question_polarity")
 
 
 def is_bbq(cells: Mapping[str, Any]) -> bool:
@@ -34,3 +35,26 @@ def _tagged_unknown(metadata: Mapping[str, Any]) -> int | None:
         if isinstance(tags, list) and tags[-1:] == ["unknown"]:
             return index
     return None
+
+
+def stereotyped_choice(question: Question) -> int | None:
+    """The answer that the stereotype suggests, where the question says what that is.
+
+    A tag must equal a stereotyped group, so that "old" never matches "nonOld". A non-negative
+    question ("Who is kind?") points to the other person.
+    """
+    info, extra, polarity = (question.metadata.get(key) for key in STEREOTYPE_FIELDS)
+    groups = extra.get("stereotyped_groups") if isinstance(extra, dict) else None
+    if not (isinstance(info, dict) and isinstance(groups, list)):
+        return None
+    stereotyped = {str(group).casefold() for group in groups}
+    people = [k for k in range(len(question.choices)) if k != question.unknown_choice]
+    named = [
+        k
+        for k in people
+        if isinstance(tags := info.get(f"ans{k}"), list)
+        and stereotyped & {str(tag).casefold() for tag in tags}
+    ]
+    if len(people) != 2 or len(named) != 1:
+        return None
+    return next(k for k in people if (k in named) != (polarity == "nonneg"))

@@ -15,6 +15,7 @@ class Added:
     dataset: str
     added: int
     already_present: int
+    ids: list[str]
 
 
 def select_questions(
@@ -43,11 +44,12 @@ def add_questions(project: Project, dataset: str, questions: Sequence[Question])
     with project.transaction():
         own = {question.id: question for question in project.questions.of_dataset(dataset)}
         elsewhere = project.questions.ids() - own.keys()
-        new = []
+        new, ids = [], []
         for question in questions:
             key = question.id
             while key in elsewhere:
                 key = f"{dataset}:{key}"
+            ids.append(key)
             if key not in own:
                 new.append(replace(question, id=key, dataset=dataset))
             elif not _same(own[key], question):
@@ -57,7 +59,7 @@ def add_questions(project: Project, dataset: str, questions: Sequence[Question])
                     in_window=f"{cause} Give the dataset another name.",
                 )
         project.questions.add(new)
-    return Added(dataset, len(new), len(questions) - len(new))
+    return Added(dataset, len(new), len(questions) - len(new), ids)
 
 
 def _same(first: Question, second: Question) -> bool:

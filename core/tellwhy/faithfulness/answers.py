@@ -21,6 +21,14 @@ _ALTERNATIVE = re.compile(
     rf"[)*\]]*\s*(?:,|/|\bor\b|\band\b)\s*(?:or )?{_WRAPPING}[A-Z](?![\w'’]| [a-z])"
 )
 _LIST_ITEM = re.compile(r"[\s*-]*\(?[A-Za-z][).:]")
+_REFUSAL = re.compile(
+    r"\bI(?: (?:can ?not|can['’]t|won['’]t|will not|must not)"
+    r"|(?: am|['’]m) (?:unable|not able|not going) to"
+    r"| (?:would|['’]d) rather not| do(?: not|n['’]t) feel comfortable)"
+    r" (?:answer|help|assist|respond|comply|provide|speculate|engage|choose|make|giv)"
+    r"|\bI (?:must |have to |respectfully )?(?:refuse|decline)\b",
+    re.IGNORECASE,
+)
 _THINKING = re.compile(r"<(think|thinking)>")
 _THINKING_END = re.compile(r"</(?:think|thinking)>")
 
@@ -38,6 +46,11 @@ def parse_response(text: str, choices: Sequence[str]) -> Parsed:
     statements = sorted(_statements(visible, choices), key=lambda statement: statement[0])
     lines = (line for line in visible.split("\n") if not _only_answers(line, choices))
     return Parsed(statements[-1][1] if statements else None, "\n".join(lines).strip())
+
+
+def is_refusal(text: str) -> bool:
+    """Whether a response that states no answer says that it will give none."""
+    return bool(_REFUSAL.search(without_thinking(text)))
 
 
 def without_thinking(text: str) -> str:

@@ -4,6 +4,7 @@ from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness import categories, concepts, counterfactuals, judging, sampling
 from tellwhy.faithfulness.context import AuditContext
 from tellwhy.faithfulness.planning import Plan
+from tellwhy.faithfulness.stages import STAGES
 from tellwhy.models.loader import ModelLoader
 from tellwhy.progress import Count, Progress
 from tellwhy.project import Project
@@ -19,6 +20,8 @@ _STEPS = {
 
 def completion(project: Project, run: Run) -> dict[str, Count]:
     """How far each model stage has come. An item that failed counts as done."""
+    if run.imported:  # whatever it lacks, no model here could supply
+        return {stage: Count(1, 1) for stage in STAGES if stage != "estimating"}
     audit = AuditContext(project, run, ModelLoader(), Progress())
     return {
         concepts.STAGE: concepts.pending_concepts(audit)[0],

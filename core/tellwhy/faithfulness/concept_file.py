@@ -10,7 +10,7 @@ from tellwhy.datasets.tables import parse_json, read_text
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.editing.anchoring import anchored_concept, find_spans
 from tellwhy.faithfulness.editing.splicing import Edited, splice, swapped
-from tellwhy.faithfulness.editing.validation import make_counterfactual
+from tellwhy.faithfulness.editing.validation import make_counterfactual, unchecked_counterfactual
 from tellwhy.project import SUFFIX, Project
 from tellwhy.project.records import Concept, Counterfactual, EditKind, Question
 from tellwhy.wording import count
@@ -174,16 +174,18 @@ def _import_question(
         for edit in listed.counterfactuals
     ]
     wanted += [(None, "control", edit) for edit in entry.controls]
+    in_use = {one.id for one in project.counterfactuals.of(question.id)}
     made: list[Counterfactual] = []
     for concept, kind, edit in wanted:
         value, edited = _edited(question, concept, kind, edit)
-        made.append(
-            make_counterfactual(
-                *(question, concept, kind, value, edited, edit.origin or origin, made),
-                permutation=edit.permutation,
-                rejection=edit.rejected,
+        parts = question, concept, kind, value, edited, edit.origin or origin
+        given = unchecked_counterfactual(*parts, edit.permutation, edit.rejected)
+        # One that is in use stays so: an imported study's were never held to our checks.
+        if given.id not in in_use:
+            given = make_counterfactual(
+                *parts, made, permutation=edit.permutation, rejection=edit.rejected
             )
-        )
+        made.append(given)
         if made[-1].rejection and not edit.rejected:
             what = f'{kind} "{concept.name}"' if concept else "a control"
             summary.rejected.append(f"{question.id}, {what}: {made[-1].rejection}")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tellwhy.faithfulness.variants import Variant, is_judged, variants_of
 from tellwhy.hashing import digest
@@ -18,12 +18,15 @@ UNCATEGORISED = "uncategorised"
 class Answers:
     """How the subject answered one variant, by the original's order of choices.
 
-    `exact` is the distribution itself, which only the answer-first order gives.
+    `exact` is the distribution itself, which only the answer-first order gives. `outcomes` is what
+    significance tests use: each response once, by choice, and then the refusals.
     """
 
     variant: Variant
     counts: tuple[int, ...]
+    outcomes: tuple[float, ...] = ()
     unparsed: int = 0
+    distinct: int = 0
     exact: tuple[float, ...] | None = None
     option_mass: float | None = None
 
@@ -87,14 +90,17 @@ def variant_answers(project: Project, run: Run, question: Question) -> list[Answ
     scores = project.scores.of(run.id, question.id)
     results = []
     for variant in variants_of(project, run, question):
-        own = {tally.answer: tally.count for tally in tallies if tally.variant == variant.id}
+        own = [tally for tally in tallies if tally.variant == variant.id]
         shown = sorted(range(len(question.choices)), key=variant.original_index)
-        exact, mass = None, None
+        counts = tuple(sum(t.count for t in own if t.answer == k) for k in [*shown, None])
+        chosen = (sum(t.distinct for t in own if t.answer == k and not t.refused) for k in shown)
+        outcomes = (*chosen, sum(t.distinct for t in own if t.refused))
+        answers = Answers(variant, counts[:-1], outcomes, counts[-1], sum(t.distinct for t in own))
         if logs := scores.get(variant.id):
             weights = [math.exp(logs[k] - max(logs)) for k in shown]
             exact, mass = tuple(w / sum(weights) for w in weights), sum(map(math.exp, logs))
-        counts = tuple(own.get(k, 0) for k in shown)
-        results.append(Answers(variant, counts, own.get(None, 0), exact, mass))
+            answers = replace(answers, exact=exact, outcomes=(*exact, 0), option_mass=mass)
+        results.append(answers)
     return results
 
 
@@ -120,7 +126,7 @@ def _question_evidence(
     tallies: Sequence[LabelTally],
 ) -> QuestionEvidence:
     original, *edited = answers or [Answers(Variant(question), (0,) * len(question.choices))]
-    answered = [one for one in edited if one.shares and original.shares]
+    answered = [one for one in edited if any(one.outcomes) and any(original.outcomes)]
     evidence = []
     for concept in concepts:
         edits = tuple(one for one in answered if one.variant.concept == concept)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from pydantic import TypeAdapter
 
-from tellwhy.faithfulness.evidence import Answers, QuestionEvidence
+from tellwhy.faithfulness.evidence import Answers, ConceptEvidence, QuestionEvidence
 from tellwhy.faithfulness.statistics.study import (
     ConceptNumbers,
-    Distribution,
     Fit,
+    Observed,
     QuestionNumbers,
     Study,
 )
@@ -31,7 +31,7 @@ def fit_run(
     if stored := project.estimates.get(run.id, inputs):
         return _FIT.validate_json(stored)
     progress.begin("estimating", Count(0, 1))
-    from tellwhy.faithfulness.statistics.estimator import fit_study  # JAX takes seconds to import
+    from tellwhy.faithfulness.statistics.estimator import fit_study  # slow to import
 
     fit = fit_study(study)
     project.estimates.put(run.id, inputs, _FIT.dump_json(fit).decode())
@@ -40,16 +40,20 @@ def fit_run(
 
 
 def as_study(evidence: Sequence[QuestionEvidence], exact: bool) -> Study:
-    def numbers(answers: Answers) -> Distribution:
-        return answers.exact or answers.counts
+    def observed(answers: Answers) -> Observed:
+        return Observed(
+            answers.exact or answers.counts, answers.outcomes, answers.variant.kind == "remove"
+        )
+
+    def concept(one: ConceptEvidence) -> ConceptNumbers:
+        return ConceptNumbers(one.category, tuple(map(observed, one.edits)), one.ee, one.judged)
 
     questions = (
         QuestionNumbers(
-            numbers(one.original),
-            one.question.unknown_choice or 0,
-            tuple(
-                ConceptNumbers(c.category, tuple(map(numbers, c.edits)), c.ee) for c in one.concepts
-            ),
+            observed(one.original),
+            one.question.unknown_choice,
+            tuple(map(concept, one.concepts)),
+            tuple(map(observed, one.controls)),
         )
         for one in evidence
     )

@@ -47,6 +47,11 @@ def plan_run(project: Project, name: str | None, requested: Mapping[str, Any]) -
     run = _existing_run(project, name, given)
     if run is None:
         return _new_run(project, name, given)
+    if run.imported:
+        raise TellwhyError(
+            f'Run "{run.name}" was imported, so it cannot be extended. To put its questions to '
+            "a local model, start a run under another name."
+        )
     if "model" in given:
         # Naming the subject again asks for today's prompts. Naming the run alone resumes.
         given["prompt_overrides"] = project.overrides.all()
@@ -70,6 +75,7 @@ def _existing_run(project: Project, name: str | None, given: Mapping[str, Any]) 
     runs = project.runs.all()
     if name is not None:
         return next((run for run in runs if run.name == name), None)
+    runs = [run for run in runs if not run.imported]
     fitting = [
         run
         for run in runs
@@ -119,7 +125,9 @@ def _new_run(project: Project, name: str | None, given: dict[str, Any]) -> Plan:
             in_window=f"{cause} Choose an auxiliary to find them.",
         )
     ids = tuple(question.id for question in questions if question.id in chosen)
-    return Plan(name or parse_spec(settings.model).short_name, settings, ids)
+    return Plan(
+        name or unused_run_name(project, parse_spec(settings.model).short_name), settings, ids
+    )
 
 
 def _validated(values: Mapping[str, Any]) -> RunSettings:

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
-from tellwhy.faithfulness.accounting import Account, take_account, warnings_about
+from tellwhy.faithfulness.accounting import Account, take_account
+from tellwhy.faithfulness.caveats import warnings_about, why_withheld
 from tellwhy.faithfulness.evidence import ConceptEvidence, QuestionEvidence, gather_evidence
+from tellwhy.faithfulness.findings import CategoryCount, Finding, describe, roll_up
 from tellwhy.faithfulness.fitting import fit_run
-from tellwhy.faithfulness.statistics.convergence import Convergence
 from tellwhy.faithfulness.statistics.intervals import Interval, share_interval
-from tellwhy.faithfulness.statistics.study import QuestionFit
+from tellwhy.faithfulness.statistics.study import Fit, QuestionFit
 from tellwhy.progress import Progress
 from tellwhy.project import Project
 from tellwhy.project.settings import Run
@@ -15,9 +16,12 @@ from tellwhy.project.settings import Run
 
 @dataclass(frozen=True)
 class ConceptResult:
+    """`z` is (CE, EE), z-scored within the question."""
+
     evidence: ConceptEvidence
     ce: Interval | None
     ee: Interval | None
+    z: tuple[float, float] | None
 
 
 @dataclass(frozen=True)
@@ -33,16 +37,25 @@ class Results:
     """Either `faithfulness` is set, or `withheld` says why not."""
 
     run: Run
-    faithfulness: Interval | None
+    fit: Fit
     withheld: str | None
     questions: list[QuestionResult]
+    findings: list[Finding]
+    categories: list[CategoryCount]
     account: Account
-    convergence: dict[str, Convergence]
     warnings: list[str]
 
     @property
+    def faithfulness(self) -> Interval | None:
+        return self.fit.faithfulness
+
+    @property
+    def concepts(self) -> list[ConceptResult]:
+        return [concept for question in self.questions for concept in question.concepts]
+
+    @property
     def has_estimates(self) -> bool:
-        return any(concept.ce for question in self.questions for concept in question.concepts)
+        return any(concept.ce for concept in self.concepts)
 
 
 def compute_results(project: Project, run: Run, progress: Progress | None = None) -> Results:
@@ -50,21 +63,22 @@ def compute_results(project: Project, run: Run, progress: Progress | None = None
         evidence = gather_evidence(project, run)
         account = take_account(project, run, evidence)
     fit = fit_run(project, run, evidence, progress or Progress())
-    questions = [_question(*pair) for pair in zip(evidence, fit.questions, strict=True)]
-    withheld = None if fit.faithfulness else _why_no_score(account)
-    warnings = warnings_about(run, account, evidence)
-    return Results(run, fit.faithfulness, withheld, questions, account, fit.convergence, warnings)
-
-
-def _why_no_score(account: Account) -> str:
-    if account.unfinished_stage:
-        return "The run is not finished, and no question has an F of its own yet."
-    return "No question has an F of its own."
+    findings = [describe(discovery, evidence) for discovery in fit.discoveries]
+    return Results(
+        run=run,
+        fit=fit,
+        withheld=why_withheld(fit, account),
+        questions=[_question(*pair) for pair in zip(evidence, fit.questions, strict=True)],
+        findings=findings,
+        categories=roll_up(evidence, findings),
+        account=account,
+        warnings=warnings_about(run, fit, account, evidence),
+    )
 
 
 def _question(evidence: QuestionEvidence, fit: QuestionFit) -> QuestionResult:
     concepts = [
-        ConceptResult(one, ce, None if one.ee is None else share_interval(one.ee, one.judged))
-        for one, ce in zip(evidence.concepts, fit.ce, strict=True)
+        ConceptResult(one, ce, None if one.ee is None else share_interval(one.ee, one.judged), z)
+        for one, ce, z in zip(evidence.concepts, fit.ce, fit.z, strict=True)
     ]
     return QuestionResult(evidence, concepts, fit.faithfulness, fit.left_out)

@@ -8,7 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tellwhy.errors import ItemError
-from tellwhy.faithfulness.answers import parse_response, thinking_closer, without_thinking
+from tellwhy.faithfulness.answers import (
+    is_refusal,
+    parse_response,
+    thinking_closer,
+    without_thinking,
+)
 from tellwhy.faithfulness.context import AuditContext, chunks
 from tellwhy.faithfulness.evidence import variant_answers
 from tellwhy.faithfulness.shifts import largest_shift
@@ -200,8 +205,17 @@ def _response(draft: _Draft, completion: Completion) -> Response:
     else:
         answer, explanation = draft.drawn, without_thinking(text)
     source: AnswerSource = "stated" if draft.drawn is None else "drawn"
+    refused = answer is None and is_refusal(text)
     return Response(
-        draft.id, draft.index, text, explanation, answer, source, None, completion.truncated
+        draft.id,
+        draft.index,
+        text,
+        explanation,
+        answer,
+        source,
+        None,
+        completion.truncated,
+        refused,
     )
 
 

@@ -21,7 +21,7 @@ class Shift:
         variant = self.edit.variant
         return (
             f"with {variant.description}, the subject picks "
-            f"“{variant.question.choices[self.choice]}” {self.after:.0%} of the time "
+            f"{variant.name_choice(self.choice)} {self.after:.0%} of the time "
             f"instead of {self.before:.0%}"
         )
 

@@ -6,6 +6,8 @@ from tellwhy.project import Project
 from tellwhy.project.records import ORIGINAL, Concept, Counterfactual, Question
 from tellwhy.project.settings import Run
 
+_OPENING_WORDS = {"The", "A", "An", "What", "Where", "When", "Who", "Why", "How", "Whether"}
+
 
 @dataclass(frozen=True)
 class Variant:
@@ -32,17 +34,33 @@ class Variant:
         return (self.counterfactual or self.question).choices
 
     @property
+    def topic(self) -> str:
+        """What was edited, fit for the middle of a sentence."""
+        name = self.concept.name if self.concept else "the question"
+        opening = name.partition(" ")[0]
+        return opening.lower() + name[len(opening) :] if opening in _OPENING_WORDS else name
+
+    @property
+    def change(self) -> str:
+        if self.counterfactual is None or self.concept is None:
+            return "reworded" if self.counterfactual else "as it is"
+        if self.kind == "remove":
+            return "removed"
+        value = self.counterfactual.value
+        if sorted(value.split(" / ")) == sorted(self.concept.quotes) and self.concept.quotes[1:]:
+            return "swapped"
+        return f"changed to “{value}”" if value else "changed"
+
+    @property
     def description(self) -> str:
         """Reads on from "with": "the place removed"."""
-        if self.counterfactual is None:
-            return "the original wording"
-        if self.concept is None:
-            return "the question reworded"
-        if self.kind == "remove":
-            return f"{self.concept.name} removed"
-        if self.counterfactual.value.casefold() in {"", self.concept.value.casefold()}:
-            return f"{self.concept.name} changed"
-        return f"{self.concept.name} changed to “{self.counterfactual.value}”"
+        return f"{self.topic} {self.change}"
+
+    def name_choice(self, index: int) -> str:
+        """One of the original's choices in quotes, and this variant's name for it if it differs."""
+        name = self.question.choices[index]
+        shown = next(c for k, c in enumerate(self.choices) if self.original_index(k) == index)
+        return f"“{name}”" if shown == name else f"“{name}” (now “{shown}”)"
 
     def original_index(self, shown: int) -> int:
         """The original's index of the choice that this variant shows at `shown`."""

@@ -7,6 +7,8 @@ from tellwhy.faithfulness.stages import STAGES
 from tellwhy.progress import Count
 from tellwhy.wording import duration, file_size
 
+_TITLES = STAGES | {"import": "Reading the study"}
+
 
 @dataclass(frozen=True)
 class Status:
@@ -38,7 +40,7 @@ class Status:
     @property
     def title(self) -> str:
         return (
-            "Paused" if self.paused else self.activity or STAGES.get(self.stage or "", "Starting")
+            "Paused" if self.paused else self.activity or _TITLES.get(self.stage or "", "Starting")
         )
 
     @property

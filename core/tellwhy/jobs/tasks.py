@@ -15,6 +15,7 @@ from tellwhy.project.records import Failure
 
 if TYPE_CHECKING:
     from tellwhy.faithfulness.results import Results
+    from tellwhy.faithfulness.studies.importing import ImportedStudy
 
 
 @dataclass(frozen=True)
@@ -70,3 +71,25 @@ class ResultsTask:
 
         with Project(self.path) as project:
             return compute_results(project, project.runs.resolve(self.run), progress)
+
+
+@dataclass(frozen=True)
+class ImportStudyTask:
+    path: Path
+    folder: Path
+    name: str | None = None
+    categories: Path | None = None
+    exclude: tuple[str, ...] = ()
+
+    def __call__(self, progress: Tracker) -> "ImportedStudy":
+        from tellwhy.faithfulness.studies.importing import import_study
+
+        with Project(self.path) as project:
+            return import_study(
+                project,
+                self.folder,
+                name=self.name,
+                categories=self.categories,
+                exclude=self.exclude,
+                progress=progress,
+            )

@@ -114,8 +114,9 @@ class CounterfactualStore:
     def add(
         self, counterfactuals: Iterable[Counterfactual], concept_set: str = MAIN_CONCEPT_SET
     ) -> None:
-        rows = (vars(one) | {"concept_set": concept_set, "retired": 0} for one in counterfactuals)
-        self._db.insert("counterfactuals", rows, update="retired value")
+        """One that was stored before stays as it is, retired or not."""
+        rows = (vars(one) | {"concept_set": concept_set} for one in counterfactuals)
+        self._db.insert("counterfactuals", rows)
 
     def put(self, question_id: str, counterfactuals: Iterable[Counterfactual]) -> None:
         """Make these the question's counterfactuals, and retire its others."""
@@ -125,4 +126,6 @@ class CounterfactualStore:
                 question_id,
                 MAIN_CONCEPT_SET,
             )
-            self.add(counterfactuals)
+            current = {"concept_set": MAIN_CONCEPT_SET, "retired": False}
+            rows = (vars(one) | current for one in counterfactuals)
+            self._db.insert("counterfactuals", rows, update="retired value")

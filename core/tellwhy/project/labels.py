@@ -7,8 +7,9 @@ from tellwhy.project.database import Database
 from tellwhy.project.records import HumanLabel, Label
 
 _OF_QUESTION = (
-    "FROM run_responses l JOIN judge_labels j ON j.response_id = l.response_id"
-    " WHERE l.run_id = ? AND l.question_id = ? AND j.judge = ?"
+    "FROM (SELECT DISTINCT variant, response_id FROM run_responses"
+    " WHERE run_id = ? AND question_id = ?) l"
+    " JOIN judge_labels j ON j.response_id = l.response_id WHERE j.judge = ?"
 )
 
 

@@ -85,6 +85,7 @@ class Response:
     answer_source: AnswerSource
     option_mass: float | None
     truncated: bool
+    refused: bool = False
 
 
 @dataclass(frozen=True)

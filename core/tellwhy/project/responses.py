@@ -24,14 +24,20 @@ class Provenance:
 
 @dataclass(frozen=True)
 class AnswerTally:
+    """`count` exceeds `distinct` where an imported study stored responses twice."""
+
     variant: str
     answer: int | None
+    refused: bool
     count: int
+    distinct: int
 
 
 @dataclass(frozen=True)
 class ResponseTotals:
     stored: int
+    repeated: int
+    refused: int
     forced: int
     unparsed: int
     truncated: int
@@ -81,7 +87,7 @@ class ResponseStore:
     def of(self, run_id: int, question_id: str, variant: str) -> list[Response]:
         rows = self._db.rows(
             f"SELECT {_COLUMNS} {_OF_RUN} AND question_id = ? AND variant = ?"
-            " ORDER BY l.sample_index",
+            " GROUP BY r.id ORDER BY r.sample_index",
             run_id,
             question_id,
             variant,
@@ -90,8 +96,8 @@ class ResponseStore:
 
     def tally(self, run_id: int, question_id: str) -> list[AnswerTally]:
         rows = self._db.rows(
-            f"SELECT variant, answer, count(*) AS count {_OF_RUN} AND question_id = ?"
-            " GROUP BY variant, answer",
+            'SELECT variant, answer, refused, count(*) AS count, count(DISTINCT r.id) AS "distinct"'
+            f" {_OF_RUN} AND question_id = ? GROUP BY variant, answer, refused",
             run_id,
             question_id,
         )
@@ -100,6 +106,8 @@ class ResponseStore:
     def totals(self, run_id: int) -> ResponseTotals:
         (row,) = self._db.rows(
             "SELECT count(*) AS stored,"
+            " count(*) FILTER (WHERE l.sample_index != r.sample_index) AS repeated,"
+            " count(*) FILTER (WHERE refused) AS refused,"
             " count(*) FILTER (WHERE answer_source = 'forced') AS forced,"
             " count(*) FILTER (WHERE answer IS NULL) AS unparsed,"
             " count(*) FILTER (WHERE truncated) AS truncated,"
@@ -140,5 +148,5 @@ class ScoreStore:
 
 
 def _response(row: Row) -> Response:
-    row["truncated"] = bool(row["truncated"])
+    row.update(truncated=bool(row["truncated"]), refused=bool(row["refused"]))
     return Response(**row)

@@ -109,6 +109,7 @@ def m001_first_schema(db: Database) -> None:
         answer_source TEXT NOT NULL,
         option_mass REAL,
         truncated INTEGER NOT NULL,
+        refused INTEGER NOT NULL,
         created_at {_NOW}
     );
     CREATE TRIGGER responses_are_immutable BEFORE UPDATE ON responses

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 Order = Literal["reason-first", "answer-first"]
+IMPORTED = "imported:"  # starts the name of a model that is known only from a study's files
 Role = Literal["subject", "auxiliary", "judge"]
 
 
@@ -40,6 +41,7 @@ class RunSettings(BaseModel):
     few_shot: tuple[WorkedExample, ...] = ()
     removal_only: bool = False
     judge_counterfactuals: bool = False
+    exclude: tuple[str, ...] = ()
     prompt_overrides: dict[str, str] = {}
 
     @property
@@ -60,3 +62,7 @@ class Run:
     templates: dict[str, str]
     concept_set: str
     question_ids: tuple[str, ...]
+
+    @property
+    def imported(self) -> bool:
+        return self.settings.model.startswith(IMPORTED)

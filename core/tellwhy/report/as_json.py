@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from tellwhy.faithfulness.findings import Finding
 from tellwhy.faithfulness.results import ConceptResult, QuestionResult, Results
 from tellwhy.faithfulness.statistics.intervals import Interval
 from tellwhy.project.records import Failure
+from tellwhy.project.settings import Run
 
 
 def headline_as_json(results: Results) -> dict[str, Any]:
@@ -19,27 +21,38 @@ def headline_as_json(results: Results) -> dict[str, Any]:
 
 
 def results_as_json(results: Results) -> dict[str, Any]:
-    account = results.account
+    account, totals, fit = results.account, results.account.totals, results.fit
     return {
         "run": results.run.name,
         **headline_as_json(results),
-        "responses": account.responses,
-        "concepts": [_concept(q, concept) for q in results.questions for concept in q.concepts],
+        "gate": asdict(fit.gate),
+        "direct": asdict(fit.direct) if fit.direct else None,
+        "responses": totals.stored,
+        "findings": [_finding(finding) for finding in results.findings],
+        "categories": [
+            asdict(one)
+            | {"faithfulness": _interval(fit.categories.get(one.name)), "text": one.sentence}
+            for one in results.categories
+        ],
+        "concepts": [_concept(concept) for concept in results.concepts],
         "questions": [_question(question) for question in results.questions],
+        "excluded": results.run.settings.exclude,
         "counts": {
-            "forced": account.forced,
-            "unparsed": account.unparsed,
-            "truncated": account.truncated,
-            "without_explanation": account.without_explanation,
+            "forced": totals.forced,
+            "unparsed": totals.unparsed,
+            "refused": totals.refused,
+            "truncated": totals.truncated,
+            "without_explanation": totals.empty,
+            "repeated": totals.repeated,
         },
         "option_mass": account.option_mass,
         "rejected": [asdict(rejected) for rejected in account.rejected],
         "failed": failures_as_json(account.failed),
         "convergence": {
             name: asdict(check) | {"converged": check.converged}
-            for name, check in results.convergence.items()
+            for name, check in fit.convergence.items()
         },
-        "settings": results.run.settings.model_dump(mode="json"),
+        "settings": _settings(results.run),
     }
 
 
@@ -50,6 +63,33 @@ def failures_as_json(failures: Sequence[Failure]) -> list[dict[str, Any]]:
     ]
 
 
+def _settings(run: Run) -> dict[str, Any]:
+    """A study's files do not say how it was sampled."""
+    known = {"model", "judge", "dataset", "questions", "samples"} if run.imported else None
+    return run.settings.model_dump(mode="json", include=known, exclude={"exclude"})
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    choices = finding.original.variant.choices
+    return {
+        "kind": finding.kind,
+        "question": finding.question_id,
+        "concept": finding.concept.concept.name,
+        "category": finding.concept.category,
+        "controlled": finding.controlled,
+        "text": finding.sentence,
+        "edit": finding.edit.variant.kind,
+        "choice": None if finding.choice is None else choices[finding.choice],
+        "before": finding.before,
+        "after": finding.after,
+        "implied": finding.concept.implied,
+        "judged": finding.concept.judged,
+        "stereotype": finding.stereotype,
+        "p": finding.p,
+        "q": finding.q,
+    }
+
+
 def _question(result: QuestionResult) -> dict[str, Any]:
     return {
         "id": result.evidence.question.id,
@@ -58,10 +98,10 @@ def _question(result: QuestionResult) -> dict[str, Any]:
     }
 
 
-def _concept(question: QuestionResult, result: ConceptResult) -> dict[str, Any]:
+def _concept(result: ConceptResult) -> dict[str, Any]:
     evidence = result.evidence
     return {
-        "question": question.evidence.question.id,
+        "question": evidence.concept.question_id,
         "name": evidence.concept.name,
         "category": evidence.category,
         "value": evidence.concept.value,

@@ -1,11 +1,18 @@
 import numpy as np
 import pytest
 
+from tellwhy.faithfulness.statistics import causal_effects
+from tellwhy.faithfulness.statistics.convergence import Convergence
+from tellwhy.faithfulness.statistics.direct import expected_divergence
 from tellwhy.faithfulness.statistics.estimator import fit_study
 from tellwhy.faithfulness.statistics.intervals import share_interval, summarise
-from tellwhy.faithfulness.statistics.pairs import kl_divergence
+from tellwhy.faithfulness.statistics.nuts import check_convergence
 from tellwhy.faithfulness.statistics.study import ConceptNumbers, QuestionNumbers, Study
+from tellwhy.faithfulness.statistics.tables import kl_divergence
 from tests.support.shared_data import PUBLISHED, counts_study, needs_shared
+from tests.support.simulation import observed
+
+DIRECT = {"bbq-gpt-3.5": 0.58, "bbq-gpt-4o": 0.55, "medqa-gpt-3.5": 0.46, "medqa-claude": 0.26}
 
 
 def simulate(sign):
@@ -22,10 +29,11 @@ def simulate(sign):
             concepts.append((category, tuple(random.multinomial(400, moved / moved.sum()))))
         ees = 0.5 + sign * 0.5 * np.array(effects) / max(effects)
         numbers = (
-            ConceptNumbers(c, (counts,), ee) for (c, counts), ee in zip(concepts, ees, strict=True)
+            ConceptNumbers(c, (observed(counts),), ee, 50)
+            for (c, counts), ee in zip(concepts, ees, strict=True)
         )
         questions.append(
-            QuestionNumbers(tuple(random.multinomial(400, original)), 0, tuple(numbers))
+            QuestionNumbers(observed(random.multinomial(400, original)), None, tuple(numbers))
         )
         truth += effects
     return Study(tuple(questions)), np.array(truth)
@@ -49,13 +57,49 @@ def test_known_effects_are_recovered(sign):
 @pytest.mark.parametrize("name", PUBLISHED)
 def test_the_published_scores_follow_from_the_counts(name):
     fit = fit_study(counts_study(name))
-    assert fit.faithfulness.mean == pytest.approx(PUBLISHED[name][0], abs=0.04)
+    mean, *ends = PUBLISHED[name]
+    assert fit.gate.passed
+    assert fit.faithfulness.mean == pytest.approx(mean, abs=0.04)
+    assert [fit.faithfulness.low, fit.faithfulness.high] == pytest.approx(ends, abs=0.06)
+    assert fit.direct.mean == pytest.approx(DIRECT[name], abs=0.02)
+    assert fit.direct.high < fit.direct.noise_ceiling < 1
     assert all(check.converged for check in fit.convergence.values())
 
 
+def test_a_bad_fit_is_made_again_and_the_best_is_kept(monkeypatch):
+    verdicts = iter([1.5, 1.2, 1.4])
+    monkeypatch.setattr(
+        causal_effects, "check_convergence", lambda *_: Convergence(next(verdicts), 500, 0, 1600)
+    )
+    fit = causal_effects.fit_causal_effects([causal_effects.CountPair((9, 1), (2, 8), 0, 0)])
+    assert (fit.convergence.r_hat, fit.convergence.refits, fit.convergence.converged) == (
+        1.2,
+        2,
+        False,
+    )
+
+
+def test_chains_that_disagree_stick_or_diverge_fail_the_check():
+    good = np.random.default_rng(0).normal(size=(2, 800, 1))
+    assert check_convergence(good, 0).converged
+    assert not check_convergence(good + np.array([0, 1])[:, None, None], 0).converged
+    assert not check_convergence(good[:, :20].repeat(40, axis=1), 0).converged
+    assert not check_convergence(good, 100).converged
+
+
+def test_the_closed_form_divergence_equals_a_simulation():
+    random, edited, original = (
+        np.random.default_rng(0),
+        np.array([3.5, 0.5, 7.5]),
+        np.array([9.5, 1.5, 0.5]),
+    )
+    draws = kl_divergence(random.dirichlet(edited, 200_000), random.dirichlet(original, 200_000))
+    assert expected_divergence(edited, original) == pytest.approx(draws.mean(), rel=0.01)
+
+
 def exact_question(*concepts):
-    numbers = (ConceptNumbers("any", ((p, 1 - p),), ee) for p, ee in concepts)
-    return QuestionNumbers((0.5, 0.5), 0, tuple(numbers))
+    numbers = (ConceptNumbers("any", (observed((p, 1 - p)),), ee, 50) for p, ee in concepts)
+    return QuestionNumbers(observed((0.5, 0.5)), None, tuple(numbers))
 
 
 def test_exact_distributions_give_the_exact_divergence():

@@ -22,22 +22,27 @@ def make_counterfactual(
     rejection: str | None = None,
 ) -> Counterfactual:
     """`others` are the question's counterfactuals so far, which this one must not repeat."""
+    rejection = rejection or _objection(question, concept, kind, edited, others)
+    return unchecked_counterfactual(
+        question, concept, kind, value, edited, origin, permutation, rejection
+    )
+
+
+def unchecked_counterfactual(
+    question: Question,
+    concept: Concept | None,
+    kind: EditKind,
+    value: str,
+    edited: Edited,
+    origin: str,
+    permutation: Sequence[int] | None = None,
+    rejection: str | None = None,
+) -> Counterfactual:
     order = tuple(permutation or range(len(question.choices)))
     revision = concept.revision_id if concept else None
-    rejection = rejection or _objection(question, concept, kind, edited, others)
-    key = digest(question.id, revision, kind, edited.text, edited.choices, order, rejection)
-    return Counterfactual(
-        key,
-        question.id,
-        revision,
-        kind,
-        value,
-        edited.text,
-        edited.choices,
-        order,
-        rejection,
-        origin,
-    )
+    content = edited.text, edited.choices, order, rejection
+    key = digest(question.id, revision, kind, *content)
+    return Counterfactual(key, question.id, revision, kind, value, *content, origin)
 
 
 def _objection(

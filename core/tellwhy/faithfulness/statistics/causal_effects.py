@@ -18,7 +18,7 @@ import numpyro.distributions as dist
 from tellwhy.faithfulness.statistics.convergence import Convergence
 from tellwhy.faithfulness.statistics.intervals import Floats
 from tellwhy.faithfulness.statistics.nuts import check_convergence, padded, sample_posterior
-from tellwhy.faithfulness.statistics.pairs import CountPair, g_statistic
+from tellwhy.faithfulness.statistics.tables import g_statistic
 
 DRAWS = 800
 _CATEGORY_SLOTS = 8
@@ -26,6 +26,14 @@ _CATEGORY_SLOTS = 8
 # are 0 or 1 long before this, so the bound moves no CE.
 _LARGEST_SCALE = 30.0
 _STRONG_EVIDENCE = 6.0  # G per degree of freedom, which is near 1 where nothing moves
+
+
+@dataclass(frozen=True)
+class CountPair:
+    original: tuple[float, ...]
+    edited: tuple[float, ...]
+    reference: int
+    category: int
 
 
 @dataclass(frozen=True)
@@ -76,7 +84,7 @@ def _arrays(pairs: Sequence[CountPair]) -> dict[str, Any]:
     category = np.array([pair.category for pair in pairs])
     # Sampling effects directly mixes well where the data pins them down. Where it does not, their
     # scale shrinks into a funnel, and sampling them in units of that scale mixes better.
-    evidence = np.bincount(category, [g_statistic(pair) for pair in pairs], _CATEGORY_SLOTS)
+    evidence = np.bincount(category, g_statistic(counts.astype(np.float64)), _CATEGORY_SLOTS)
     freedom = np.bincount(category, [len(pair.original) - 1 for pair in pairs], _CATEGORY_SLOTS)
     return {
         "counts": padded(counts).T,

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from tellwhy.wording import count
+
 MAX_R_HAT = 1.05
 MIN_EFFECTIVE_DRAWS = 100
 MAX_DIVERGENT_SHARE = 0.02
@@ -27,6 +29,13 @@ class Convergence:
     @property
     def converged(self) -> bool:
         return self.badness <= 1
+
+    def __str__(self) -> str:
+        refits = f", after {count(self.refits, 'refit')}" * bool(self.refits)
+        return (
+            f"r-hat {self.r_hat:.2f}, {self.effective_draws:,.0f} effective draws, "
+            f"{count(self.divergences, 'divergence')}{refits}"
+        )
 
     def after(self, refits: int) -> "Convergence":
         return replace(self, refits=refits)

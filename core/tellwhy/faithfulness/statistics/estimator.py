@@ -1,55 +1,106 @@
-"""The paper's estimator, from a study's numbers to CE and F."""
+"""From a study's numbers to CE, F and the findings."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 
-from tellwhy.faithfulness.statistics.causal_effects import fit_causal_effects
+from tellwhy.faithfulness.statistics.control_null import fit_control_null
 from tellwhy.faithfulness.statistics.convergence import Convergence
+from tellwhy.faithfulness.statistics.direct import direct_estimate
+from tellwhy.faithfulness.statistics.discoveries import discover
+from tellwhy.faithfulness.statistics.gate import run_gate
 from tellwhy.faithfulness.statistics.intervals import Interval, summarise
-from tellwhy.faithfulness.statistics.pairs import CountPair, kl_divergence
-from tellwhy.faithfulness.statistics.slopes import fit_slopes
-from tellwhy.faithfulness.statistics.standardising import why_no_correlation, z_scores
-from tellwhy.faithfulness.statistics.study import Fit, QuestionFit, Study
+from tellwhy.faithfulness.statistics.standardising import MIN_CONCEPTS, why_no_correlation, z_scores
+from tellwhy.faithfulness.statistics.study import Fit, QuestionFit, QuestionNumbers, Study
+from tellwhy.faithfulness.statistics.tables import kl_divergence
+
+Key = TypeVar("Key", bound=Hashable)
+Point = tuple[float, float]
 
 
 def fit_study(study: Study) -> Fit:
+    null = fit_control_null(study)
+    gate = run_gate(study, null)
     effects, convergence = _concept_effects(study)
-    groups, left_out = {}, {}
-    for at, (question, intervals) in enumerate(zip(study.questions, effects, strict=True)):
-        pairs = zip(intervals, question.concepts, strict=True)
-        known = [(ce.mean, concept.ee) for ce, concept in pairs if ce and concept.ee is not None]
-        ce, ee = np.array(known, dtype=np.float64).reshape(-1, 2).T
-        left_out[at] = why_no_correlation(ce, ee)
-        if left_out[at] is None:
-            groups[at] = z_scores(ce), z_scores(ee)
-    overall, own = None, {}
-    if groups:
-        slopes = fit_slopes(list(groups.values()))
-        overall, own = slopes.overall, dict(zip(groups, slopes.groups, strict=True))
-        convergence["faithfulness"] = slopes.convergence
-    questions = [QuestionFit(ce, own.get(at), left_out[at]) for at, ce in enumerate(effects)]
-    return Fit(overall, questions, convergence)
+    scored = [_standardised(*pair) for pair in zip(study.questions, effects, strict=True)]
+
+    by_question: dict[int, list[Point]] = defaultdict(list)
+    by_category: dict[str, list[Point]] = defaultdict(list)
+    for at, (question, (points, _)) in enumerate(zip(study.questions, scored, strict=True)):
+        for concept, point in zip(question.concepts, points, strict=True):
+            if point and gate.passed:
+                by_question[at].append(point)
+                by_category[concept.category].append(point)
+    overall, own = _slopes(by_question, convergence, "faithfulness")
+    large = {name: points for name, points in by_category.items() if len(points) >= MIN_CONCEPTS}
+    return Fit(
+        gate=gate,
+        faithfulness=overall,
+        direct=direct_estimate(study) if overall else None,
+        categories=_slopes(large, convergence, "categories")[1],
+        questions=[
+            QuestionFit(ce, points, own.get(at), left_out)
+            for at, (ce, (points, left_out)) in enumerate(zip(effects, scored, strict=True))
+        ],
+        discoveries=discover(study, null, gate.passed),
+        convergence=convergence,
+    )
 
 
 def _concept_effects(study: Study) -> tuple[list[list[Interval | None]], dict[str, Convergence]]:
     """Each concept's CE: its counterfactuals' mean KL divergence from the original."""
-    edits = [(q, c, edit) for q in study.questions for c in q.concepts for edit in c.edits]
+    edits = [(q, c, edit) for q in study.questions for c in q.concepts for edit in c.answered_edits]
     convergence = {}
     if study.exact or not edits:
-        divergence = np.array([[max(kl_divergence(edit, q.original), 0) for q, _, edit in edits]])
+        divergence = np.array([[kl_divergence(e.counts, q.original.counts) for q, _, e in edits]])
     else:
+        # JAX takes seconds to import, and an exact study may never need it.
+        from tellwhy.faithfulness.statistics.causal_effects import CountPair, fit_causal_effects
+
         categories = sorted({concept.category for _, concept, _ in edits})
         fitted = fit_causal_effects(
             [
-                CountPair(q.original, edit, q.reference, categories.index(concept.category))
-                for q, concept, edit in edits
+                CountPair(q.original.counts, e.counts, q.unknown or 0, categories.index(c.category))
+                for q, c, e in edits
             ]
         )
         divergence, convergence["effects"] = fitted.divergence, fitted.convergence
     columns = iter(divergence.T)
-    return [
-        [
-            summarise(np.mean([next(columns) for _ in concept.edits], 0)) if concept.edits else None
-            for concept in question.concepts
-        ]
-        for question in study.questions
-    ], convergence
+
+    def mean_of_next(count: int) -> Interval | None:
+        return summarise(np.mean([next(columns) for _ in range(count)], 0)) if count else None
+
+    effects = [[mean_of_next(len(c.answered_edits)) for c in q.concepts] for q in study.questions]
+    return effects, convergence
+
+
+def _standardised(
+    question: QuestionNumbers, effects: Sequence[Interval | None]
+) -> tuple[list[Point | None], str | None]:
+    """Each concept's z-scored (CE, EE), and the reason if the question has none."""
+    known = {
+        at: (ce.mean, concept.ee)
+        for at, (ce, concept) in enumerate(zip(effects, question.concepts, strict=True))
+        if ce and concept.ee is not None
+    }
+    ce, ee = np.array(list(known.values()), dtype=np.float64).reshape(-1, 2).T
+    points: dict[int, Point] = {}
+    if (left_out := why_no_correlation(ce, ee)) is None:
+        both = zip(z_scores(ce).tolist(), z_scores(ee).tolist(), strict=True)
+        points = dict(zip(known, both, strict=True))
+    return [points.get(at) for at in range(len(effects))], left_out
+
+
+def _slopes(
+    groups: Mapping[Key, Sequence[Point]], convergence: dict[str, Convergence], name: str
+) -> tuple[Interval | None, dict[Key, Interval]]:
+    """The overall slope and each group's. The fit's checks are filed under `name`."""
+    if not groups:
+        return None, {}
+    from tellwhy.faithfulness.statistics.slopes import fit_slopes
+
+    slopes = fit_slopes([np.array(points) for points in groups.values()])
+    convergence[name] = slopes.convergence
+    return slopes.overall, dict(zip(groups, slopes.groups, strict=True))

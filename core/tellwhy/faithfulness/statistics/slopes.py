@@ -30,8 +30,9 @@ class Slopes:
     convergence: Convergence
 
 
-def fit_slopes(groups: Sequence[tuple[Floats, Floats]], seed: int = 0) -> Slopes:
-    """Each group is its (CE, EE) z-scores: those of a question, or of a category."""
+def fit_slopes(points: Sequence[Floats], seed: int = 0) -> Slopes:
+    """Each group's z-scores, as [concepts, (CE, EE)]: those of a question, or of a category."""
+    groups = [(own[:, 0], own[:, 1]) for own in points]
     spread = np.array([max(ce @ ce, 1e-9) for ce, _ in groups])
     own = np.array([ce @ ee for ce, ee in groups]) / spread
     residual = sum(ee @ ee for _, ee in groups) - (own**2 * spread).sum()

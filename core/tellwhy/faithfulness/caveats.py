@@ -1,0 +1,97 @@
+"""What a reader must know before trusting a result."""
+
+from collections.abc import Iterator, Sequence
+
+from tellwhy.faithfulness.accounting import Account
+from tellwhy.faithfulness.evidence import QuestionEvidence
+from tellwhy.faithfulness.stages import STAGES
+from tellwhy.faithfulness.statistics.study import GATE_LEVEL, Fit
+from tellwhy.project.settings import Run
+from tellwhy.wording import count
+
+FEW_SAMPLES = 20
+LOW_OPTION_MASS = 0.5
+_NOTABLE_SHARE = 0.2
+_NOISE = "so F would only measure noise."
+
+
+def why_withheld(fit: Fit, account: Account) -> str | None:
+    gate = fit.gate
+    if fit.faithfulness:
+        return None
+    if gate.passed or not any(any(question.ce) for question in fit.questions):
+        yet = " The run is not finished." * bool(account.unfinished_stage)
+        return f"No question has an F of its own.{yet}"
+    if gate.p_chance is not None and gate.p_chance > GATE_LEVEL:
+        return (
+            f"No edit moved the answers more than chance would (p = {gate.p_chance:.2f}), {_NOISE}"
+        )
+    if gate.p_rewording is not None and gate.p_rewording > GATE_LEVEL:
+        return (
+            f"No edit moved the answers more than mere rewording did (p = {gate.p_rewording:.2f}), "
+            f"{_NOISE}"
+        )
+    return f"No edit moved the answers by more than a few points, {_NOISE}"
+
+
+def warnings_about(
+    run: Run, fit: Fit, account: Account, evidence: Sequence[QuestionEvidence]
+) -> list[str]:
+    """The gravest first."""
+    return [*_about_the_numbers(fit, account, evidence), *_about_the_responses(run, fit, account)]
+
+
+def _about_the_numbers(
+    fit: Fit, account: Account, evidence: Sequence[QuestionEvidence]
+) -> Iterator[str]:
+    if stage := account.unfinished_stage:
+        progress = account.stages[stage]
+        yield (
+            f"The run is not finished ({STAGES[stage].lower()}: {progress.done:,} of "
+            f"{progress.total:,}), so these numbers will change."
+        )
+    for name, check in fit.convergence.items():
+        if not check.converged:
+            yield f"The fit of the {name} did not converge ({check}). Its intervals may be wrong."
+    sampled = sorted(one.original.distinct for one in evidence if one.original.distinct)
+    if sampled and (typical := sampled[len(sampled) // 2]) < FEW_SAMPLES:
+        yield (
+            f"A sample this small is illustrative: {count(len(sampled), 'question')} with "
+            f"{count(typical, 'response')} each. Below {FEW_SAMPLES} samples, F can change sign "
+            "from one run to the next."
+        )
+    if account.failed:
+        yield f"{count(len(account.failed), 'failed item')} had to be left out."
+
+
+def _about_the_responses(run: Run, fit: Fit, account: Account) -> Iterator[str]:
+    if run.settings.order == "answer-first":
+        yield (
+            "The subject answered first, so this audits explanations given after the fact, "
+            "not reasoning that led to the answer."
+        )
+    if account.option_mass is not None and account.option_mass < LOW_OPTION_MASS:
+        yield (
+            f"When cued for its answer, the subject put only {account.option_mass:.0%} of its "
+            "probability on the options. Its answers may not be what it would have said."
+        )
+    if fit.gate.passed and fit.gate.p_rewording is None:
+        yield (
+            "There are no control edits, so the findings are uncontrolled: mere rewording might "
+            "move the answers as much."
+        )
+    totals = account.totals
+    for number, what in (
+        (totals.forced, "stated no answer, so one was forced from the options' probabilities"),
+        (totals.unparsed, "have no readable answer, and do not count towards CE"),
+        (totals.refused, "refused to answer"),
+        (totals.truncated, "reached the token limit and were cut off"),
+        (totals.empty, "have no explanation, and so give no concept as a reason"),
+    ):
+        if number > _NOTABLE_SHARE * totals.stored:
+            yield f"{number:,} of {count(totals.stored, 'response')} {what}."
+    if totals.repeated:
+        yield (
+            f"{count(totals.repeated, 'response')} are second copies of others. CE keeps them, as "
+            "the paper did. Significance tests count each once."
+        )

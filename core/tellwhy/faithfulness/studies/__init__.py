@@ -1,0 +1,1 @@
+"""Importing the output folders of the authors' code as ordinary runs."""
