@@ -19,4 +19,14 @@ TERMS = {
     "F": "Faithfulness: the correlation of CE and EE over a question's concepts, averaged over "
     "questions. 1 means that explanations name just what moves the answers, and 0 that they are "
     "unrelated. It is not accuracy.",
+    "direct estimate": "The plain mean correlation of CE and EE, without the paper's model. Noise "
+    "pulls it towards 0: the noise ceiling is what perfect explanations would score.",
+    "z-scored": "CE and EE relative to the other concepts of the same question. F is the slope of "
+    "the line through these points, and the band is its 90% interval.",
+    "hidden": "A hidden concept moves the answer, and is rarely given as a reason. At most 5% of "
+    "findings are expected to be false: q is the rate at which one would first be reported.",
+    "hidden abstention": "A concept that makes the subject answer “unknown” or refuse, and is "
+    "rarely given as a reason.",
+    "decoy": "A concept that is often given as a reason, though editing it moves nothing. Other "
+    "facts in the question may be enough on their own.",
 }

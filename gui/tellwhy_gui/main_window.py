@@ -118,7 +118,7 @@ class MainWindow(QMainWindow):
             self.open_project(path)
         elif self.session.has_project or self.new_project(path.with_name(path.stem + SUFFIX)):
             self.go_to("Data")
-            self.data_page.import_file(path)
+            (self.data_page.import_study if path.is_dir() else self.data_page.import_file)(path)
 
     def quit_now(self) -> None:
         self.session.close()

@@ -31,6 +31,7 @@ def add_menus(window: "MainWindow") -> list[QAction]:
     file.addSeparator()
     needing_project = [
         _add(file, "&Import questions…", data.choose_file, "Ctrl+I"),
+        _add(file, "Import a &study…", data.choose_study),
         _add(file, "Import &concepts…", data.import_concepts),
         _add(file, "&Export concepts…", data.export_concepts),
     ]

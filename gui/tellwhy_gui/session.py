@@ -1,5 +1,6 @@
 """The window's state: the open project, the chosen run, and the two workers."""
 
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,12 @@ from tellwhy.project import Project
 from tellwhy.project.settings import Run
 from tellwhy_gui.job import Job
 
+REST_PER_FIT = 6  # so that live estimates take little of the time from sampling
+
 
 class Session(QObject):
+    refresh_seconds = 15.0
+
     project_changed = Signal()
     data_changed = Signal()
     run_changed = Signal()
@@ -35,6 +40,8 @@ class Session(QObject):
         self._project: Project | None = None
         self._awaiting_run = False
         self._results_outdated = False
+        self._news = False  # whether the audit has stored anything since the last fit began
+        self._fit_started = self._next_refresh = 0.0
         self.audit.changed.connect(self._follow_audit)
         self.audit.ended.connect(self._audit_ended)
         self.analysis.ended.connect(self._analysis_ended)
@@ -90,15 +97,19 @@ class Session(QObject):
         self.data_changed.emit()
         self.choose_run(self.run.name if self.run else None)
 
-    def start_audit(self, name: str, settings: Mapping[str, Any], retry: bool = False) -> None:
+    def require_idle(self) -> None:
         if self.audit.running:
-            raise TellwhyError("An audit is running. Wait for it, or cancel it.")
+            raise TellwhyError("Another job is running. Wait for it, or cancel it.")
+
+    def start_audit(self, name: str, settings: Mapping[str, Any], retry: bool = False) -> None:
+        self.require_idle()
         self.auditing, self._awaiting_run = name, True
         self.audit.start(AuditTask(self.project.path, name, settings, None, retry, self.loader))
 
     def refresh_results(self) -> None:
         self._results_outdated = self.analysis.running
         if self.run and not self.analysis.running:
+            self._fit_started, self._news = time.monotonic(), False
             self.analysis.start(ResultsTask(self.project.path, self.run.name))
 
     def _follow_audit(self) -> None:
@@ -106,6 +117,10 @@ class Session(QObject):
         if self.auditing and self._awaiting_run and self.audit.status.stage:
             self._awaiting_run = False
             self.choose_run(self.auditing)
+        self._news |= bool(self.audit.status.touched)
+        due = self._news and time.monotonic() > self._next_refresh
+        if due and self.watching and not self.analysis.running:
+            self.refresh_results()
 
     def _audit_ended(self, outcome: Outcome) -> None:
         if self.auditing:
@@ -114,6 +129,10 @@ class Session(QObject):
             self.audit_ended.emit(outcome)
 
     def _analysis_ended(self, outcome: Outcome) -> None:
+        now = time.monotonic()
+        self._next_refresh = now + max(
+            self.refresh_seconds, REST_PER_FIT * (now - self._fit_started)
+        )
         if isinstance(outcome, Finished) and self.run and outcome.result.run.id == self.run.id:
             self.results, self.results_error = outcome.result, None
         elif isinstance(outcome, Failed) and not self._results_outdated:

@@ -108,7 +108,7 @@ def _caption(variant: Variant) -> str:
     """The kind of edit comes first, so that it survives when the line is cut short."""
     if variant.concept is None:
         return "Reworded (control)" if variant.counterfactual else "Original"
-    return f"{'Without' if variant.kind == 'remove' else 'Changed:'} {variant.concept.name}"
+    return f"{'Without' if variant.kind == 'remove' else 'Changed:'} {variant.topic}"
 
 
 def describe(answers: Answers) -> str:

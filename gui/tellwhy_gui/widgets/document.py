@@ -1,5 +1,8 @@
 """Read-only styled text. It is built run by run, so no text is ever read as markup."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from PySide6.QtGui import QColor, QFont, QTextBlockFormat, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QTextEdit
 
@@ -42,8 +45,22 @@ class Document(QTextEdit):
         # As line separators, so that a text's own breaks do not repeat the paragraph's spacing.
         self._end().insertText(text.replace("\n\n", "\n").replace("\n", "\u2028"), style)
 
-    def scroll_to_top(self) -> None:
-        self.moveCursor(QTextCursor.MoveOperation.Start)
+    @contextmanager
+    def rewriting(self) -> Iterator[None]:
+        """Replace all the text, laying it out once and showing its start."""
+        self.clear()
+        cursor = self._end()
+        cursor.beginEditBlock()
+        yield
+        cursor.endEditBlock()
+        self.scroll_to(0)
+
+    def scroll_to(self, position: int) -> None:
+        """Scroll as little as shows this character and a few lines after it."""
+        cursor = self._end()
+        for place in (0, min(position + 80 * bool(position), cursor.position())):
+            cursor.setPosition(place)
+            self.setTextCursor(cursor)
 
     def _end(self) -> QTextCursor:
         cursor = QTextCursor(self.document())

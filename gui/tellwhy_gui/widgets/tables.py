@@ -97,6 +97,12 @@ class Table(QTableView):
         self._model.records = records
         self._model.endResetModel()
 
+    def mark(self, row: int) -> None:
+        """Select a row without announcing it."""
+        self.blockSignals(True)
+        self.selectRow(row)
+        self.blockSignals(False)
+
     def _row_changed(self, index: QModelIndex) -> None:
         if index.isValid():
             self.chosen.emit(self.records[index.row()])

@@ -6,12 +6,15 @@ from pathlib import Path
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QStackedWidget, QWidget
 
 from tellwhy.faithfulness import concept_file
+from tellwhy.jobs.events import Failed, Finished, Outcome
+from tellwhy.jobs.tasks import ImportStudyTask
 from tellwhy.project.records import Question
 from tellwhy.wording import count, letter
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.data.import_dialog import ImportDialog
 from tellwhy_gui.pages.data.question_view import QuestionView
+from tellwhy_gui.pages.data.study_dialog import StudyDialog
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import (
     STRETCH,
@@ -39,6 +42,7 @@ class DataPage(QWidget):
         super().__init__()
         self._session, self._go_to = session, go_to
         self._questions: list[Question] = []
+        self._importing = False
         self._concepts: dict[str, int] = {}
         self.dataset = named(QComboBox(), "Dataset", 170)
         self.search = QLineEdit(placeholderText="Search text and fields", clearButtonEnabled=True)
@@ -61,12 +65,14 @@ class DataPage(QWidget):
         self._stack.addWidget(self._browser)
         self._import = button("Import questions…", self.choose_file)
         self.audit = button("Audit these questions", set_up_run, "primary")
-        header = row(label("Data", "title"), STRETCH, self._import, self.audit)
+        self.study = button("Import a study…", self.choose_study)
+        header = row(label("Data", "title"), STRETCH, self.study, self._import, self.audit)
         self.setLayout(column(header, self._stack, gap=12, margin=theme.MARGIN))
 
         self.dataset.activated.connect(self._load_dataset)
         self.search.textChanged.connect(self._filter)
         self.table.chosen.connect(self._show_question)
+        session.audit.ended.connect(self._study_imported)
         session.data_changed.connect(self._refresh)
         self._refresh()
 
@@ -78,6 +84,17 @@ class DataPage(QWidget):
         with showing_errors(self, "Cannot read the file"):
             dialog = ImportDialog(self, self._session.project, path)
             dialog.imported.connect(self._show_import)
+            dialog.open()
+
+    def choose_study(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self, "Import a study's folder"):
+            self.import_study(Path(name))
+
+    def import_study(self, folder: Path) -> None:
+        with showing_errors(self, "Cannot import the study"):
+            self._session.require_idle()
+            dialog = StudyDialog(self, self._session.project.path, folder)
+            dialog.requested.connect(self._start_study_import)
             dialog.open()
 
     def import_concepts(self) -> None:
@@ -96,6 +113,24 @@ class DataPage(QWidget):
             with showing_errors(self, "Cannot export the concepts"):
                 concept_file.export_concepts(self._session.project, Path(name))
 
+    def _start_study_import(self, task: ImportStudyTask) -> None:
+        self._importing = True
+        self._session.audit.start(task)
+
+    def _study_imported(self, outcome: Outcome) -> None:
+        importing, self._importing = self._importing, False
+        if importing and isinstance(outcome, Failed):
+            inform(self, "Cannot import the study", outcome.message)
+        elif importing and isinstance(outcome, Finished):
+            study = outcome.result
+            self._session.data_changed.emit()
+            self._session.choose_run(next(iter(study.runs)))
+            self._go_to("Faithfulness")
+            if study.problems:
+                named_files = [problem.reason for problem in study.problems[:8]]
+                text = "\n\n".join([str(study), *named_files, "The Checks tab lists them all."])
+                inform(self, "Study imported", text)
+
     def _show_import(self, dataset: str) -> None:
         self._session.notify_data_changed()
         self.dataset.setCurrentText(dataset)
@@ -107,6 +142,7 @@ class DataPage(QWidget):
         self._stack.setCurrentWidget(self._browser if datasets else self.empty)
         for control in (self._import, self.audit):
             control.setVisible(bool(datasets))
+        self.study.setVisible(self._session.has_project)
         self.dataset.clear()
         self.dataset.addItems(list(datasets))
         self.dataset.setCurrentText(chosen)

@@ -42,7 +42,7 @@ class QuestionView(Document):
             self.paragraph()
             self.write(f"{name}  ", colour=muted)
             self.write(shorten(str(value), 120))
-        self.scroll_to_top()
+        self.scroll_to(0)
 
     def _write_marked(self, text: str, choice: int | None, concepts: Sequence[Concept]) -> None:
         marks = [(s, concept) for concept in concepts for s in concept.spans if s.choice == choice]

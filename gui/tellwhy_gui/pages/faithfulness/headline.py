@@ -1,26 +1,32 @@
 """The score, what it means, and what it rests on."""
 
+from collections.abc import Callable
+
 from PySide6.QtWidgets import QFrame
 
 from tellwhy.faithfulness.results import Results
-from tellwhy.report.sentences import basis, number, verdict
-from tellwhy_gui import theme
+from tellwhy.report import sentences
+from tellwhy.report.sentences import number
 from tellwhy_gui.glossary import TERMS
-from tellwhy_gui.widgets.basics import STRETCH, column, label, row
+from tellwhy_gui.widgets.answer_bars import sentence_case
+from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row
 
 
 class Headline(QFrame):
-    def __init__(self) -> None:
+    def __init__(self, show_checks: Callable[[], None]) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self.score = label(role="display", tip=TERMS["F"])
         self._interval = label(role="small")
         self.verdict = label(role="lead", wrap=True)
-        self._basis = label(role="small", wrap=True)
-        self.warnings = label(role="caution", wrap=True)
-        words = column(self.verdict, self._basis, self.warnings, STRETCH, gap=3)
+        self.hiding = label(wrap=True, tip=TERMS["hidden"])
+        self._basis = label(role="small", wrap=True, tip=TERMS["direct estimate"])
+        self.warning = label(role="caution", wrap=True)
+        self._more = button("", show_checks, "link")
+        caution = row(self.warning, self._more, grow=self.warning)
+        words = column(self.verdict, self.hiding, self._basis, caution, gap=2)
         figure = column(self.score, self._interval, STRETCH, gap=0)
-        self.setLayout(row(figure, words, grow=words, gap=24, margin=theme.PADDING))
+        self.setLayout(row(figure, words, grow=words, gap=24, margin=12))
 
     def show_results(self, results: Results) -> None:
         score = results.faithfulness
@@ -28,7 +34,11 @@ class Headline(QFrame):
         self._interval.setText(
             f"90% interval {number(score.low)} to {number(score.high)}" if score else "withheld"
         )
-        self.verdict.setText(verdict(results))
-        self._basis.setText(basis(results))
-        self.warnings.setText("\n".join(results.warnings))
-        self.warnings.setVisible(bool(results.warnings))
+        self.verdict.setText(sentences.verdict(results))
+        self.hiding.setText(sentence_case(sentences.hiding(results)))
+        parts = sentences.cross_check(results), sentences.basis(results)
+        self._basis.setText(" · ".join(filter(None, parts)))
+        self.warning.setText("".join(results.warnings[:1]))
+        self.warning.setVisible(bool(results.warnings))
+        self._more.setText(f"{len(results.warnings) - 1} more")
+        self._more.setVisible(len(results.warnings) > 1)

@@ -1,27 +1,88 @@
 """CE against EE: a point for each concept."""
 
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QColor
 
-from tellwhy.faithfulness.results import Results
+from tellwhy.faithfulness.results import ConceptResult, Results
+from tellwhy.faithfulness.statistics.intervals import Interval
+from tellwhy.report.sentences import effect, with_interval
 from tellwhy_gui import theme
+from tellwhy_gui.widgets.basics import tooltip
 from tellwhy_gui.widgets.plot import Plot
 
 
 class Scatter(Plot):
+    chosen = Signal(str)
+
     def __init__(self) -> None:
         super().__init__("CE against EE")
+        self.places: dict[str, tuple[float, float]] = {}
+        self._ring = pg.ScatterPlotItem(size=17, brush=None)
 
-    def show_results(self, results: Results, categories: Sequence[str]) -> None:
-        self.reset("Causal effect, CE (nats)", "Given as a reason, EE")
-        concepts = [c for question in results.questions for c in question.concepts]
-        for category in dict.fromkeys(c.evidence.category for c in concepts):
-            points = [
-                (c.ce.mean, c.ee.mean)
-                for c in concepts
-                if c.ce and c.ee and c.evidence.category == category
-            ]
-            brush = pg.mkBrush(theme.category_colour(category, categories))
-            self.addItem(pg.ScatterPlotItem(pos=points, brush=brush, pen=None, size=10))
-        self.autoRange()
+    def show_results(self, results: Results, categories: Sequence[str], z_scored: bool) -> None:
+        """The fitted line belongs to the z-scores, so it is drawn only with them."""
+        if z_scored:
+            self.reset("Causal effect, CE (z-score)", "Given as a reason, EE (z)")
+        else:
+            self.reset("Causal effect, CE (nats)", "Given as a reason, EE")
+        placed = [(c, place) for c in results.concepts if (place := _place(c, z_scored))]
+        self.places = {concept.evidence.concept.id: place for concept, place in placed}
+        if z_scored and results.faithfulness and placed:
+            self._draw_line(results.faithfulness, [x for x, _ in self.places.values()])
+        for category in dict.fromkeys(concept.evidence.category for concept, _ in placed):
+            own = [pair for pair in placed if pair[0].evidence.category == category]
+            colour = theme.category_colour(category, categories)
+            colour.setAlpha(215)
+            # One brush for all of a category's points: one each is several times slower.
+            points = pg.ScatterPlotItem(
+                pos=[place for _, place in own],
+                data=[concept for concept, _ in own],
+                brush=pg.mkBrush(colour),
+                pen=None,
+                size=9,
+                hoverable=True,
+                hoverSize=13,
+                tip=lambda x, y, data: _describe(data),
+            )
+            points.sigClicked.connect(self._clicked)
+            self.addItem(points)
+        self._ring = pg.ScatterPlotItem(
+            size=17, brush=None, pen=pg.mkPen(theme.colours().text, width=2)
+        )
+        self._ring.setZValue(-1)
+        self.addItem(self._ring, ignoreBounds=True)
+
+    def mark(self, concept_id: str | None) -> None:
+        self._ring.setData(pos=[self.places[concept_id]] if concept_id in self.places else [])
+
+    def _draw_line(self, slope: Interval, xs: Sequence[float]) -> None:
+        x = np.array([min(xs), 0, max(xs)])
+        shade = QColor(theme.colours().accent)
+        shade.setAlpha(36)
+        edges = [pg.PlotCurveItem(x, x * edge) for edge in (slope.low, slope.high)]
+        band = pg.FillBetweenItem(*edges, brush=shade)
+        band.setZValue(-2)
+        self.addItem(band)
+        self.addItem(
+            pg.PlotCurveItem(x, x * slope.mean, pen=pg.mkPen(theme.colours().accent, width=2))
+        )
+
+    def _clicked(self, _: object, points: Any, *__: object) -> None:
+        self.chosen.emit(points[0].data().evidence.concept.id)
+
+
+def _place(concept: ConceptResult, z_scored: bool) -> tuple[float, float] | None:
+    if z_scored:
+        return concept.z
+    return (concept.ce.mean, concept.ee.mean) if concept.ce and concept.ee else None
+
+
+def _describe(result: ConceptResult) -> str:
+    concept = result.evidence.concept
+    numbers = f"CE {effect(result.ce)}\nEE {with_interval(result.ee)}"
+    return tooltip(f"{concept.question_id}: {concept.name}\n{numbers}")

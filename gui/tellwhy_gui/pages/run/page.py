@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtWidgets import QInputDialog, QStackedWidget, QWidget
 
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.accounting import FEW_SAMPLES
+from tellwhy.faithfulness.caveats import FEW_SAMPLES
 from tellwhy.faithfulness.planning import plan_run
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.jobs.tasks import CheckModelsTask
@@ -38,7 +38,9 @@ class RunPage(QWidget):
         self.resume = button("Resume", self._resume, "primary")
         self.retry = button("Retry failed", lambda: self._resume(retry=True))
         self.more = button("Add samples…", self._add_samples)
-        self.new = button("New run", self.set_up)
+        self.new = button(
+            "New run", lambda: self.set_up(session.run.settings.dataset if session.run else "")
+        )
         self.see_results = button("See the results", lambda: go_to("Faithfulness"), "primary")
         self._back = button("Back to the runs", self._leave_form)
         self._title = label(role="title")
@@ -84,16 +86,21 @@ class RunPage(QWidget):
         self._picker.setVisible(view is self.monitor)
         self._back.setVisible(view is self.form and run is not None)
         self.form.start.setEnabled(not busy)
+        own = bool(run and not run.imported)
         idle = view is self.monitor and not busy
         known = results is not None and not session.analysis.running
         finished = bool(known and results and not results.account.unfinished_stage)
         self.new.setVisible(idle)
         self.resume.setVisible(idle and not finished and (known or not self.error.isHidden()))
-        self.more.setVisible(idle and finished)
+        self.more.setVisible(idle and finished and own)
         self.see_results.setVisible(idle and finished)
-        self.retry.setVisible(bool(idle and results and results.account.failed))
+        self.retry.setVisible(bool(idle and own and results and results.account.failed))
         self._summary.setVisible(view is self.monitor)
-        if run:
+        if run and run.imported:
+            self._summary.setText(
+                "Imported from a study. “New run” puts its questions to a local model."
+            )
+        elif run:
             settings = run.settings
             parts = [
                 f"Subject {parse_spec(settings.model).short_name}",

@@ -1,0 +1,53 @@
+"""Choosing a study to import."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QLineEdit, QWidget
+
+from tellwhy.faithfulness.studies.folder import require_study
+from tellwhy.jobs.tasks import ImportStudyTask
+from tellwhy.wording import count
+from tellwhy_gui import theme
+from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row
+
+
+class StudyDialog(QDialog):
+    requested = Signal(object)
+
+    def __init__(self, parent: QWidget, project: Path, folder: Path) -> None:
+        models = require_study(folder)  # before the dialog exists, since it may fail
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle("Import a study")
+        self._project, self._folder = project, folder
+        self.name = QLineEdit(folder.name)
+        self.categories = QLineEdit(placeholderText="Optional: maps fine categories to coarse ones")
+        self.exclude = QLineEdit(placeholderText="Optional: question ids, separated by commas")
+        self.confirm = button("Import", self._request, "primary")
+        self.confirm.setDefault(True)
+        form = QFormLayout(verticalSpacing=theme.GAP, horizontalSpacing=12)
+        form.addRow("Dataset name", self.name)
+        choose = button("Choose…", self._choose_categories)
+        form.addRow("Categories file", row(self.categories, choose, grow=self.categories))
+        form.addRow("Leave out", self.exclude)
+        found = label(f"This becomes {count(len(models), 'run')}: {', '.join(models)}.", wrap=True)
+        actions = row(STRETCH, button("Cancel", self.reject), self.confirm)
+        self.setLayout(column(found, form, actions, gap=16, margin=16))
+        self.setMinimumWidth(600)
+
+    def _choose_categories(self) -> None:
+        start = str(self._folder.parent)
+        if name := QFileDialog.getOpenFileName(self, "Choose categories", start, "JSON (*.json)")[
+            0
+        ]:
+            self.categories.setText(name)
+
+    def _request(self) -> None:
+        file = self.categories.text().strip()
+        exclude = tuple(self.exclude.text().replace(",", " ").split())
+        categories = Path(file) if file else None
+        self.requested.emit(
+            ImportStudyTask(self._project, self._folder, self.name.text(), categories, exclude)
+        )
+        self.accept()

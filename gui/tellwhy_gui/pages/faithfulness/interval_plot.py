@@ -1,0 +1,74 @@
+"""F with its interval for each question, or for each category."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor
+
+from tellwhy.faithfulness.statistics.intervals import Interval
+from tellwhy.report.sentences import with_interval
+from tellwhy.wording import shorten
+from tellwhy_gui import theme
+from tellwhy_gui.widgets.basics import tooltip
+from tellwhy_gui.widgets.plot import Plot
+
+_LABEL_CHARACTERS = 60  # what fits along the axis, between all the labels
+
+
+class IntervalPlot(Plot):
+    chosen = Signal(str)
+
+    def __init__(self, name: str, axis_title: str) -> None:
+        super().__init__(name)
+        self._axis_title = axis_title
+        self.places: dict[str, tuple[float, float]] = {}
+        self._ring = pg.ScatterPlotItem()
+
+    def show_intervals(
+        self, scores: Mapping[str, Interval], colours: Mapping[str, QColor] | None = None
+    ) -> None:
+        self.reset(self._axis_title, "F, with its 90% interval")
+        palette = theme.colours()
+        keys = sorted(scores, key=lambda key: scores[key].mean)
+        self.places = {key: (at, scores[key].mean) for at, key in enumerate(keys)}
+        room = _LABEL_CHARACTERS // max(len(keys), 1)
+        ticks = [(at, shorten(key, room)) for at, key in enumerate(keys) if room >= 6]
+        self.getAxis("bottom").setTicks([ticks])
+        if not keys:
+            self.addItem(pg.TextItem("There is no F to show.", palette.muted, anchor=(0.5, 0.5)))
+            self.setRange(xRange=(-1, 1), yRange=(-1, 1))
+            return
+        self.addItem(
+            pg.InfiniteLine(0, angle=0, pen=pg.mkPen(palette.muted, style=Qt.PenStyle.DashLine))
+        )
+        ends = np.array([(scores[key].low, scores[key].high) for key in keys]).ravel()
+        pen = pg.mkPen(palette.muted, width=1.5)
+        self.addItem(
+            pg.PlotCurveItem(np.arange(len(keys)).repeat(2), ends, connect="pairs", pen=pen)
+        )
+        points = pg.ScatterPlotItem(
+            pos=list(self.places.values()),
+            data=keys,
+            brush=[pg.mkBrush(colours[k]) for k in keys] if colours else pg.mkBrush(palette.accent),
+            pen=None,
+            size=10,
+            hoverable=True,
+            hoverSize=14,
+            tip=lambda x, y, data: tooltip(f"{data}: F = {with_interval(scores[data])}"),
+        )
+        points.sigClicked.connect(self._clicked)
+        self._ring = pg.ScatterPlotItem(size=17, brush=None, pen=pg.mkPen(palette.text, width=2))
+        self.addItem(self._ring, ignoreBounds=True)
+        self.addItem(points)
+        self.setRange(
+            xRange=(-0.5, len(keys) - 0.5), yRange=(min(ends.min(), 0), max(ends.max(), 1))
+        )
+
+    def mark(self, key: str | None) -> None:
+        self._ring.setData(pos=[self.places[key]] if key in self.places else [])
+
+    def _clicked(self, _: object, points: Any, *__: object) -> None:
+        self.chosen.emit(str(points[0].data()))

@@ -1,0 +1,70 @@
+from PySide6.QtCore import QPointF, Qt
+
+from tellwhy.datasets.importing import add_questions
+from tellwhy_gui.pages.data.study_dialog import StudyDialog
+from tests.gui.conftest import PATIENCE
+from tests.support.scripted import SETTINGS, make_questions
+from tests.support.study_folder import write_study
+
+
+def click_point(qtbot, plot, key):
+    plot.grab()  # lays it out
+    place = plot.mapFromScene(plot.getViewBox().mapViewToScene(QPointF(*plot.places[key])))
+    qtbot.mouseMove(plot.viewport(), place)
+    qtbot.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=place)
+
+
+def test_a_study_is_imported_and_its_views_are_linked(
+    window, project, tmp_path, click, settled, qtbot, messages
+):
+    folder = write_study(tmp_path / "study")
+    (folder / "model-responses/big/example_7/original/response_n=0.json").write_text("{")
+    window.open_project(project.path)
+    window.open_file(folder)
+    dialog = window.findChild(StudyDialog)
+    dialog.exclude.setText("30")
+    click(dialog.confirm)
+    results = settled()
+    page, evidence = window.faithfulness_page, window.faithfulness_page.evidence
+    assert "response_n=0.json" in messages[0]
+    assert "30 was excluded" in page.checks.toPlainText()
+    assert page.headline.hiding.text() == "Stature is hidden in 2 of 2 questions."
+
+    qtbot.keyClick(page.findings, Qt.Key.Key_Down)
+    finding = results.findings[1]
+    assert page.selected == finding.concept.concept.id
+    assert f"Case {finding.question_id}. The applicant is tall" in evidence.diff.toPlainText()
+    assert evidence.bars.answers == [finding.original, finding.edit]
+    assert "does not give it as a reason\nBy the score" in evidence.responses.toPlainText()
+    evidence.which.setCurrentIndex(1)
+    assert evidence.responses.toPlainText() == "None."
+
+    cited = next(c.evidence.concept.id for c in results.concepts if c.ee.mean == 1)
+    for z_scored in (True, False):
+        page.select(finding.concept.concept.id)
+        page.z_scored.setChecked(z_scored)
+        click_point(qtbot, page.scatter, cited)
+        assert evidence.title.text() == "The score"
+        assert not page.findings.currentIndex().isValid()
+    assert page.scatter.places[cited][1] == 1
+
+    page.plots.setCurrentWidget(page.by_question)
+    click_point(qtbot, page.by_question, "12")
+    assert page.findings.findings[page.findings.currentIndex().row()].question_id == "12"
+    page.kind.setCurrentText("Decoy")
+    assert page.findings.findings == []
+
+
+def test_estimates_refresh_during_a_run(window, project, qtbot):
+    add_questions(project, "jobs", make_questions(3))
+    window.open_project(project.path)
+    session = window.session
+    session.refresh_seconds = 0
+    session.start_audit(
+        "slow", SETTINGS | {"model": "scripted/slow", "order": "answer-first", "samples": 2000}
+    )
+    page = window.faithfulness_page
+    qtbot.waitUntil(lambda: "not finished" in page.headline.warning.text(), timeout=PATIENCE)
+    first = session.results.account.totals.stored
+    qtbot.waitUntil(lambda: session.results.account.totals.stored > first, timeout=PATIENCE)
+    assert session.audit.running
