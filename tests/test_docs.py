@@ -1,0 +1,34 @@
+import re
+from pathlib import Path
+
+import click
+
+from tellwhy.cli import cli
+from tellwhy.faithfulness.concept_file import import_concepts
+from tellwhy.faithfulness.starter import add_starter
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def commands(group, prefix=""):
+    for name, command in group.commands.items():
+        if isinstance(command, click.Group):
+            yield from commands(command, f"{name} ")
+        else:
+            yield prefix + name, command
+
+
+def test_every_command_and_flag_is_documented():
+    page = (DOCS / "command-line.md").read_text("utf-8")
+    for name, command in commands(cli):
+        assert re.search(rf"`tellwhy \[?{name}\b", page), name
+        for option in command.params:
+            assert isinstance(option, click.Argument) or f"`{option.opts[0]}`" in page, option.opts
+
+
+def test_the_documented_concepts_file_imports(project, tmp_path):
+    example = re.search(r"```json\n(.*?)```", (DOCS / "data.md").read_text("utf-8"), re.DOTALL)[1]
+    (tmp_path / "c.json").write_text(example)
+    add_starter(project)
+    imported = import_concepts(project, tmp_path / "c.json")
+    assert (imported.concepts, imported.counterfactuals, imported.rejected) == (1, 3, [])
