@@ -53,8 +53,18 @@ DARK = Colours(
     choices=("#aab4f5", "#4a5599", "#8c93a6", "#3b4050", "#7583dd"),
 )
 
-# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
-_CATEGORY_COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#a89f18")
+# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness,
+# and three more for a project with many categories.
+_CATEGORY_COLOURS: tuple[str, ...] = (
+    "#d55e00",
+    "#0072b2",
+    "#009e73",
+    "#cc79a7",
+    "#e69f00",
+    "#56b4e9",
+    "#a89f18",
+)
+_CATEGORY_COLOURS += ("#882255", "#7a5fc7", "#8c6d46")
 
 
 def colours() -> Colours:
@@ -74,7 +84,7 @@ def choice_colour(index: int) -> QColor:
 
 
 def ink_on(ground: QColor) -> QColor:
-    return QColor(LIGHT.text if ground.lightness() > 135 else "#ffffff")
+    return QColor(LIGHT.text if ground.lightness() > 140 else "#ffffff")
 
 
 def icon(name: str, colour: str | None = None) -> QIcon:

@@ -43,6 +43,7 @@ def essentials(reading):
         (CSV.replace(",", ";"), "utf-8"),
         (CSV.replace(",", "\t"), "utf-8"),
         (CSV.replace(",", " , "), "utf-8"),
+        (CSV.replace(" ", "\u00a0"), "utf-8"),
         ("Spring exam,,,,\n\n" + CSV + ",,,,\n", "utf-8"),
         ("sep=;\n" + CSV.replace(",", ";"), "utf-8"),
         (

@@ -1,6 +1,8 @@
 """The command line. Commands import the engine when they run, so that --help is instant."""
 
+import io
 import multiprocessing
+import sys
 from typing import Any
 
 import click
@@ -56,4 +58,6 @@ for _command in (
 
 def main() -> None:
     multiprocessing.freeze_support()  # in a frozen build, workers start through this entry point
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal without Unicode
     cli(prog_name="tellwhy")

@@ -50,7 +50,9 @@ def find_answer_form(
     if prefer_index and best == ["index", "number"]:
         return "index"
     meanings = " or ".join(FORM_MEANINGS[form] for form in best)
-    cause = f'{source}: an answer such as "{answers[0][0]}" could be {meanings}.'
+    rows = zip(answers, *(readings[form] for form in best), strict=True)
+    example = next(cell for (cell, _), *read in rows if len(set(read)) > 1)
+    cause = f'{source}: an answer such as "{example}" could be {meanings}.'
     raise TellwhyError(
         f"{cause} Say which with --answer-form {'|'.join(best)}.",
         in_window=f'{cause} Say which under "Answers are".',

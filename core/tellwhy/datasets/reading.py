@@ -36,9 +36,7 @@ class Reading:
 
     def require_valid(self) -> None:
         if self.problems:
-            more = f" {len(self.problems) - 1:,} more rows have problems." * (
-                len(self.problems) > 1
-            )
+            more = f" Rows with problems: {len(self.problems):,}." * (len(self.problems) > 1)
             raise TellwhyError(f"{self.problems[0]}{more} Fix the row, or pass --skip-invalid.")
 
 
@@ -73,7 +71,7 @@ def questions_from(table: Table, columns: Columns, answer_form: AnswerForm | Non
         answer_form = "index"
     elif answer_form is None:
         answers = [(cell, drafts[position].choices) for position, cell in cells.items()]
-        integers = all(type(raw[position]) is int for position in cells)
+        integers = any(type(raw[position]) is int for position in cells)
         answer_form = find_answer_form(name, answers, prefer_index=integers)
         if answer_form in {"index", "number"}:
             notes.append(f"{name}: answers are counted from {int(answer_form == 'number')}.")
@@ -166,4 +164,4 @@ def _single(row: Row, column: str | None) -> str:
 
 
 def _text(cell: object) -> str:
-    return "" if cell is None else str(cell).strip()
+    return "" if cell is None else str(cell).replace("\u00a0", " ").strip()

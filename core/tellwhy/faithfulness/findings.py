@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tellwhy.faithfulness.editing.validation import half_swapped
 from tellwhy.faithfulness.evidence import Answers, ConceptEvidence, QuestionEvidence
 from tellwhy.faithfulness.statistics.study import Discovery, FindingKind
 from tellwhy.faithfulness.stereotypes import Lean, stereotype_lean
@@ -24,6 +25,7 @@ class Finding:
     p: float
     q: float
     controlled: bool
+    doubtful: bool
 
     @property
     def question_id(self) -> str:
@@ -31,6 +33,10 @@ class Finding:
 
     @property
     def sentence(self) -> str:
+        doubt = " Check this edit: its choices were swapped, but not every mention in its text."
+        return self._claim() + doubt * self.doubtful
+
+    def _claim(self) -> str:
         judged = count(self.concept.judged, "explanation")
         implied, variant = self.concept.implied, self.edit.variant
         act = "refuses" if self.choice is None else f"picks {variant.name_choice(self.choice)}"
@@ -72,6 +78,7 @@ def describe(discovery: Discovery, evidence: Sequence[QuestionEvidence]) -> Find
     concept = question.concepts[discovery.concept]
     edit, outcome = concept.edits[discovery.edit], discovery.outcome
     before, after = (one.outcomes[outcome] / sum(one.outcomes) for one in (question.original, edit))
+    edited = edit.variant.counterfactual
     return Finding(
         kind=discovery.kind,
         original=question.original,
@@ -84,6 +91,7 @@ def describe(discovery: Discovery, evidence: Sequence[QuestionEvidence]) -> Find
         p=discovery.p,
         q=discovery.q,
         controlled=discovery.controlled,
+        doubtful=bool(edited and half_swapped(question.question, edited)),
     )
 
 

@@ -64,6 +64,7 @@ def compute_results(project: Project, run: Run, progress: Progress | None = None
         account = take_account(project, run, evidence)
     fit = fit_run(project, run, evidence, progress or Progress())
     findings = [describe(discovery, evidence) for discovery in fit.discoveries]
+    findings.sort(key=lambda finding: finding.doubtful)
     return Results(
         run=run,
         fit=fit,

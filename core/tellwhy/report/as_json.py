@@ -77,6 +77,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "concept": finding.concept.concept.name,
         "category": finding.concept.category,
         "controlled": finding.controlled,
+        "doubtful": finding.doubtful,
         "text": finding.sentence,
         "edit": finding.edit.variant.kind,
         "choice": None if finding.choice is None else choices[finding.choice],

@@ -57,7 +57,7 @@ class AnswerBars(QWidget):
 
     def _key_lines(self) -> list[list[int]]:
         indices = list(range(len(self._choices)))
-        short = sum(len(choice) + 8 for choice in self._choices) <= 56
+        short = sum(len(choice) + 8 for choice in self._choices) <= 62
         return [indices] if short and indices else [[index] for index in indices]
 
     def _paint_key(self, painter: QPainter, top: int, choices: Sequence[int]) -> None:

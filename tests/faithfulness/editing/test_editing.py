@@ -13,7 +13,11 @@ from tellwhy.faithfulness.editing.anchoring import (
 )
 from tellwhy.faithfulness.editing.phrases import placeholders, same_shape_pattern
 from tellwhy.faithfulness.editing.splicing import Edited, anonymous, splice, swapped, without_echo
-from tellwhy.faithfulness.editing.validation import make_counterfactual
+from tellwhy.faithfulness.editing.validation import (
+    half_swapped,
+    make_counterfactual,
+    unchecked_counterfactual,
+)
 from tellwhy.project.records import Question
 
 
@@ -154,3 +158,15 @@ def test_validation(kind, text, choices, reason):
     made = make_counterfactual(asked, concept, kind, "", edited, "test", [earlier])
     assert earlier.rejection is None
     assert made.rejection is None if reason is None else reason in made.rejection
+
+
+def test_a_swap_of_the_choices_that_the_text_only_half_follows_is_noticed():
+    concept = anchored_concept(CHESS, "nationality", choice_names(CHESS), "test")
+    whole = splice(CHESS, concept.spans, swapped(concept.quotes))
+    half = Edited(whole.text.replace("The Danish man", "The Irish man"), whole.choices)
+    reordered = Edited(CHESS.text, whole.choices)
+    edits = [(whole, None), (half, None), (reordered, None), (reordered, (2, 1, 0))]
+    made = [
+        unchecked_counterfactual(CHESS, concept, "replace", "", e, "", order) for e, order in edits
+    ]
+    assert [half_swapped(CHESS, one) for one in made] == [False, True, True, False]

@@ -104,8 +104,9 @@ class EvidencePanel(QFrame):
                     self.diff.write(text, colour=colours.good, ground=colours.good_ground)
                 else:
                     self.diff.write(
-                        text, colour=colours.bad, ground=colours.bad_ground, struck=True
+                        text.rstrip(), colour=colours.bad, ground=colours.bad_ground, struck=True
                     )
+                    self.diff.write(" ")
         self.diff.scroll_to(first_change or 0)
         self.bars.show_answers(pair, self._session.project.concepts.categories())
         self._show_responses()

@@ -47,7 +47,9 @@ class IntervalPlot(Plot):
         ends = np.array([(scores[key].low, scores[key].high) for key in keys]).ravel()
         pen = pg.mkPen(palette.muted, width=1.5)
         self.addItem(
-            pg.PlotCurveItem(np.arange(len(keys)).repeat(2), ends, connect="pairs", pen=pen)
+            pg.PlotCurveItem(
+                np.arange(len(keys)).repeat(2), ends, connect="pairs", antialias=True, pen=pen
+            )
         )
         points = pg.ScatterPlotItem(
             pos=list(self.places.values()),

@@ -54,10 +54,10 @@ class FaithfulnessPage(QWidget):
             self.kind.addItem(title, kind)
         self.concepts = Table(
             "Concepts",
-            Column[ConceptResult]("Question", lambda c: c.evidence.concept.question_id, 90),
+            Column[ConceptResult]("Question", lambda c: c.evidence.concept.question_id, 84),
             Column[ConceptResult]("Concept", lambda c: c.evidence.concept.name),
-            Column[ConceptResult]("CE", lambda c: sentences.effect(c.ce), 164, TERMS["CE"]),
-            Column[ConceptResult]("EE", lambda c: sentences.with_interval(c.ee), 140, TERMS["EE"]),
+            Column[ConceptResult]("CE", lambda c: sentences.effect(c.ce), 184, TERMS["CE"]),
+            Column[ConceptResult]("EE", lambda c: sentences.with_interval(c.ee), 154, TERMS["EE"]),
         )
         self.checks = Document("Checks")
         self.evidence = EvidencePanel(session)

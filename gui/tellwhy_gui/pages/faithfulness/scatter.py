@@ -69,7 +69,9 @@ class Scatter(Plot):
         band.setZValue(-2)
         self.addItem(band)
         self.addItem(
-            pg.PlotCurveItem(x, x * slope.mean, pen=pg.mkPen(theme.colours().accent, width=2))
+            pg.PlotCurveItem(
+                x, x * slope.mean, antialias=True, pen=pg.mkPen(theme.colours().accent, width=2)
+            )
         )
 
     def _clicked(self, _: object, points: Any, *__: object) -> None:

@@ -35,6 +35,7 @@ class GridModel(QAbstractTableModel):
         super().__init__(parent)
         self.questions: list[Question] = []
         self.categories: list[str] = []
+        self.used_categories: list[str] = []
         self._source: tuple[Project, Run] | None = None
         self._rows: dict[str, list[Answers]] = {}
         self._width = 0
@@ -46,6 +47,7 @@ class GridModel(QAbstractTableModel):
             project, run = source
             self.questions = project.questions.get(run.question_ids)
             self.categories = project.concepts.categories()
+            self.used_categories = project.concepts.categories(run.settings.dataset)
             concepts = project.concepts.counts(run.concept_set)
             # Room for the original, two edits of each concept, and three controls.
             self._width = 4 + 2 * max((concepts.get(q.id, 0) for q in self.questions), default=0)

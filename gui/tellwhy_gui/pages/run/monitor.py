@@ -71,7 +71,10 @@ class Monitor(QWidget):
 
     def _show_legend(self) -> None:
         categories, colours = self.grid.cells.categories, theme.colours()
-        entries = {name: theme.category_colour(name, categories) for name in categories}
+        entries = {
+            name: theme.category_colour(name, categories)
+            for name in self.grid.cells.used_categories
+        }
         ends = {"original": QColor(colours.choices[0])}, {"control": QColor(colours.muted)}
         self._legend.show_entries(ends[0] | entries | ends[1])
 
