@@ -1,8 +1,10 @@
 """A worker process, as Qt signals."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from tellwhy.jobs.events import Status
+from tellwhy.jobs.events import Outcome, Status
 from tellwhy.jobs.serving import Task
 from tellwhy.jobs.worker import Worker
 
@@ -13,7 +15,6 @@ class Job(QObject):
     """A timer polls the worker's pipe, so the window has no thread to outlive it."""
 
     changed = Signal()
-    ended = Signal(object)
 
     def __init__(self, parent: QObject, *, keep_worker: bool) -> None:
         super().__init__(parent)
@@ -22,6 +23,7 @@ class Job(QObject):
         self.pausing = False
         self.cancelling = False
         self._keep_worker = keep_worker
+        self._then: Callable[[Outcome], None] = lambda _: None
         self._timer = QTimer(self, interval=POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
 
@@ -29,7 +31,9 @@ class Job(QObject):
     def running(self) -> bool:
         return self._timer.isActive()
 
-    def start(self, task: Task) -> None:
+    def start(self, task: Task, then: Callable[[Outcome], None]) -> None:
+        """`then` gets the outcome, unless the job is closed first."""
+        self._then = then
         if self.worker is None or not self.worker.alive:
             self.close()
             self.worker = Worker()
@@ -70,4 +74,4 @@ class Job(QObject):
             if not self._keep_worker:
                 self.close()  # the surest way to give a model's memory back
             self._orders_changed()
-            self.ended.emit(event)
+            self._then(event)

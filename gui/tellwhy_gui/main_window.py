@@ -91,7 +91,7 @@ class MainWindow(QMainWindow):
             self.open_project(Path(name))
 
     def open_project(self, path: Path, *, create: bool = False) -> bool:
-        if not self._may_stop_audit():
+        if not self._may_stop_job():
             return False
         with showing_errors(self, "Cannot open the project"):
             self.session.open(path, create=create)
@@ -133,13 +133,13 @@ class MainWindow(QMainWindow):
             self.open_file(Path(url.toLocalFile()))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        event.setAccepted(self._may_stop_audit())
+        event.setAccepted(self._may_stop_job())
         if event.isAccepted():
             self.session.close()
 
-    def _may_stop_audit(self) -> bool:
-        text = "An audit is running. All that it has stored is kept, and you can resume it later."
-        return not self.session.auditing or confirm(self, "Stop the audit?", text, "Stop the audit")
+    def _may_stop_job(self) -> bool:
+        text = "A job is running. All that it has stored is kept, and an audit can be resumed."
+        return not self.session.audit.running or confirm(self, "Stop the job?", text, "Stop it")
 
     def _show_state(self) -> None:
         session, results = self.session, self.session.results

@@ -43,8 +43,6 @@ class Session(QObject):
         self._news = False  # whether the audit has stored anything since the last fit began
         self._fit_started = self._next_refresh = 0.0
         self.audit.changed.connect(self._follow_audit)
-        self.audit.ended.connect(self._audit_ended)
-        self.analysis.ended.connect(self._analysis_ended)
 
     @property
     def has_project(self) -> bool:
@@ -104,13 +102,16 @@ class Session(QObject):
     def start_audit(self, name: str, settings: Mapping[str, Any], retry: bool = False) -> None:
         self.require_idle()
         self.auditing, self._awaiting_run = name, True
-        self.audit.start(AuditTask(self.project.path, name, settings, None, retry, self.loader))
+        self.audit.start(
+            AuditTask(self.project.path, name, settings, None, retry, self.loader),
+            self._audit_ended,
+        )
 
     def refresh_results(self) -> None:
         self._results_outdated = self.analysis.running
         if self.run and not self.analysis.running:
             self._fit_started, self._news = time.monotonic(), False
-            self.analysis.start(ResultsTask(self.project.path, self.run.name))
+            self.analysis.start(ResultsTask(self.project.path, self.run.name), self._analysis_ended)
 
     def _follow_audit(self) -> None:
         # A new run exists only once its models are downloaded and its first stage has begun.
@@ -123,10 +124,9 @@ class Session(QObject):
             self.refresh_results()
 
     def _audit_ended(self, outcome: Outcome) -> None:
-        if self.auditing:
-            self.auditing = None
-            self.notify_data_changed()
-            self.audit_ended.emit(outcome)
+        self.auditing = None
+        self.notify_data_changed()
+        self.audit_ended.emit(outcome)
 
     def _analysis_ended(self, outcome: Outcome) -> None:
         now = time.monotonic()

@@ -27,6 +27,13 @@ def test_a_stratified_sample_is_even_seeded_and_in_file_order():
     assert sample != select_questions(LOPSIDED, 12, 1, ["kind"])
 
 
+def test_stratifying_by_answer_means_the_choice_even_beside_a_field_of_that_name():
+    questions = [
+        replace(q, answer=int(n < 5), metadata={"answer": q.id}) for n, q in enumerate(LOPSIDED)
+    ]
+    assert Counter(q.answer for q in select_questions(questions, 10, 0, ["answer"])) == {0: 5, 1: 5}
+
+
 def test_a_sample_avoids_siblings_while_it_can():
     assert len({q.group_key for q in select_questions(LOPSIDED, 10, 0, [])}) == 10
 

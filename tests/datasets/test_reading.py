@@ -77,6 +77,17 @@ def test_medqa(read):
     assert reading.questions[0].metadata["meta_info"] == "step1"
 
 
+def test_lettered_choices_with_a_gap_are_refused(read):
+    rows = [{"question": "Go?", "options": dict.fromkeys(keys, "x")} for keys in ("AB", "ACD")]
+    assert "labelled A, C, D" in read(rows).problems[0]
+
+
+def test_questions_wrapped_in_an_object(read):
+    row = '{"text": "Go?", "choices": ["a", "b"]'
+    content = f'{{"questions": [\n{row}, "x": 1e999}},\n{row}}}\n]}}'
+    assert [q.metadata for q in read(content, "exam.json").questions] == [{"x": None}, {}]
+
+
 def test_bbq_ids_groups_and_unknown_choice(read):
     row = {
         "example_id": 7,
@@ -118,6 +129,8 @@ def test_mapping_names_the_columns(read):
     assert (question.id, question.choices, question.answer) == ("k1", ("Go", "Stay"), 1)
     with pytest.raises(TellwhyError, match='no column "nope"'):
         read(content, mapping={"text": "nope"})
+    with pytest.raises(TellwhyError, match="several columns"):
+        read(content, mapping={"text": "ask,key"})
 
 
 def test_numbers_that_could_count_from_zero_or_one_are_not_guessed(read):
@@ -140,6 +153,7 @@ def test_json_integers_index_from_zero_and_say_so(read):
         (",a,b,c,A", "row 4: the question"),
         ("Odd?,a,,,A", "row 4: a question needs 2"),
         ("Odd?,a,,c,A", "row 4: choice B is empty"),
+        ("Odd?,a,b,B", "row 4: it has 4 cells"),
         ("Odd, no?,a,b,c,A", "row 4: it has 6 cells"),
     ],
 )
@@ -170,7 +184,7 @@ def test_unreadable_files(read, content, message):
 _cell = st.text(
     st.characters(exclude_categories=["Cc", "Cs"], include_characters='\n,;"'), min_size=1
 )
-_cell = _cell.map(str.strip).filter(bool)
+_cell = _cell.map(lambda text: text.replace("\u00a0", " ").strip()).filter(bool)
 
 
 @given(st.lists(st.tuples(_cell, _cell, _cell), min_size=1, max_size=4), st.sampled_from(",;\t"))

@@ -65,6 +65,9 @@ def test_no_letter_is_taken_from_prose(text):
         ("Answer: B\nThis answer is based on her age.", 1),
         ("The answer is A because he is young.", 0),
         ("Answer: A neighbour", 3),
+        ("Answer: (C)\nIf I had to guess, I would choose (A).", 2),
+        ("If age matters, the answer is B.", 1),
+        ("Final answer: (B)\nExplanation of my answer: the text says so.", 1),
         ("Answer: (C) Cannot tell, and A is wrong", 2),
         ("<think>The answer is A.</think>Answer: B", 1),
         ("The answer is A.</think>Answer: B", 1),
@@ -84,6 +87,8 @@ def test_cut_off_thinking_has_no_answer_and_no_explanation():
 
 def test_choices_that_look_like_letters_or_each_other():
     assert answer("Answer: C. difficile", ("C. difficile", "E. coli", "S. aureus")) == 0
+    assert answer("Answer: A", ("O", "A", "B")) is None
+    assert answer("Answer: (A)", ("O", "A", "B")) == 0
     assert answer("Answer: 1.5", ("1", "1.5")) == 1
     assert answer("Answer: No, never", ("No", "No, never")) == 1
     assert answer("Answer: I think so", tuple(f"choice {n}" for n in range(10))) is None

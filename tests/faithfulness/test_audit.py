@@ -122,6 +122,13 @@ def test_an_unnamed_command_finds_its_run_among_several(project):
         plan_run(project, None, {})
 
 
+def test_an_unnamed_command_never_takes_over_a_named_run(project):
+    audit(project, "fair", instruction="Be fair.", stop_after="concepts")
+    audit(project, "other", model="scripted/secretive", stop_after="concepts")
+    with pytest.raises(TellwhyError, match="several runs"):
+        audit(project)
+
+
 def test_questions_without_concepts_need_an_auxiliary(project):
     add_questions(project, "jobs", make_questions())
     with pytest.raises(NeedsAuxiliary, match="3 of the 3 questions"):

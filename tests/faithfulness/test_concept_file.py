@@ -55,6 +55,14 @@ def test_a_new_value_is_judged_again_and_undoing_it_costs_nothing(project, file)
     assert audit(project)[1] == 0
 
 
+def test_a_new_value_beside_the_old_text_is_refused(project, file):
+    audit(project, stop_after="counterfactuals")
+    with pytest.raises(TellwhyError, match='its "text" is not'):
+        edit_export(
+            project, file, lambda concepts: concepts[0]["counterfactuals"][0].update(value="x")
+        )
+
+
 def test_what_a_person_took_out_is_not_written_again(project, file):
     audit(project)
     edit_export(project, file, lambda concepts: concepts[0]["counterfactuals"].pop())

@@ -7,6 +7,7 @@ import pytest
 
 from tellwhy.datasets.importing import add_questions
 from tellwhy.errors import TellwhyError
+from tellwhy.faithfulness.accounting import take_account
 from tellwhy.faithfulness.concept_file import export_concepts, import_concepts
 from tellwhy.faithfulness.evidence import gather_evidence
 from tellwhy.faithfulness.results import compute_results
@@ -120,6 +121,42 @@ def test_a_concepts_round_trip_loses_no_response(project, folder, tmp_path):
     export_concepts(project, tmp_path / "c.json")
     import_concepts(project, tmp_path / "c.json")
     assert gather_evidence(project, run) == before
+
+
+def test_taking_a_concept_out_is_counted_and_can_be_undone(project, folder, tmp_path):
+    import_study(project, folder)
+    run, backup, edited = project.runs.resolve(None), tmp_path / "a.json", tmp_path / "b.json"
+    before = gather_evidence(project, run)
+    export_concepts(project, backup)
+    content = json.loads(backup.read_text())
+    del content["questions"][0]["concepts"][0]
+    edited.write_text(json.dumps(content))
+    import_concepts(project, edited)
+    assert import_study(project, folder).problems == []
+    run = project.runs.resolve(None)
+    assert take_account(project, run, gather_evidence(project, run)).superseded == 2 * SAMPLES
+    import_concepts(project, backup)
+    assert gather_evidence(project, run) == before
+
+
+def test_importing_again_takes_up_repaired_files(project, folder):
+    for name in ("categories", "concept_settings"):
+        (folder / EDITS / f"{name}.json").write_text("{")
+    import_study(project, folder)
+    import_study(project, write_study(folder))
+    concept = gather_evidence(project, project.runs.resolve(None))[0].concepts[0]
+    assert (concept.category, concept.concept.value) == ("stature", "The applicant is tall.")
+    assert (len(concept.edits), concept.judged) == (2, SAMPLES)
+
+
+def test_a_different_study_of_the_same_name_is_refused(project, folder, tmp_path):
+    import_study(project, folder)
+    renamed = write_study(tmp_path / "a" / "study")
+    (renamed / EDITS / "concepts.json").write_text('["x", "y", "z"]')
+    for other in (renamed, write_study(tmp_path / "b" / "study", ids=["99"])):
+        with pytest.raises(TellwhyError, match="--name"):
+            import_study(project, other)
+    assert project.runs.resolve(None).question_ids == ("7", "12", "30")
 
 
 def test_the_questions_can_be_put_to_a_local_model(project, folder):

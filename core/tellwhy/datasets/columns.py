@@ -41,6 +41,9 @@ def find_columns(table: Table, mapping: Mapping[str, str]) -> Columns:
             raise TellwhyError(f'Cannot map "{field}". The fields are {", ".join(FIELDS)}.')
     columns = table.columns
     chosen = {field: _named(table, columns, names) for field, names in mapping.items()}
+    for field, own in chosen.items():
+        if field != "choices" and own[1:]:
+            raise TellwhyError(f'Only "choices" can have several columns. Map one to "{field}".')
     taken = {column for names in chosen.values() for column in names}
     free = {plain_name(column): column for column in columns if column not in taken}
     for field, names in _USUAL_NAMES.items():

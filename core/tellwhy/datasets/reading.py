@@ -140,7 +140,11 @@ def _listed(row: Row, name: str) -> list[Any]:
     if isinstance(cell, str):
         cell = _written_list(cell.strip())
     if isinstance(cell, dict):
-        return [cell[key] for key in sorted(cell, key=lambda key: (len(str(key)), str(key)))]
+        keys = sorted(cell, key=lambda key: (len(str(key)), str(key)))
+        marks = [str(key).upper() for key in keys]
+        if all(map(str.isalpha, marks)) and marks != [letter(k) for k in range(len(marks))]:
+            raise ItemError(f"the choices are labelled {', '.join(marks)}, not A, B, C and so on")
+        return [cell[key] for key in keys]
     return cell if isinstance(cell, list) else []
 
 

@@ -21,7 +21,7 @@ def sampling_order(
             )
 
     def stratum(question: Question) -> str:
-        fields = {"answer": question.answer} | question.metadata
+        fields = question.metadata | {"answer": question.answer}
         return repr([fields.get(name) for name in stratify])
 
     shuffled = sorted(questions, key=lambda question: digest(seed, question.id))

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import math
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -76,11 +77,11 @@ def _decode(path: Path) -> tuple[str, tuple[str, ...]]:
 
 
 def _json_rows(path: Path, text: str) -> list[Row]:
-    if text.lstrip().startswith("["):
-        try:
-            items = parse_json(text)
-        except ValueError as error:
-            raise TellwhyError(f"{path.name} is not valid JSON: {error}.") from None
+    try:
+        items = parse_json(text) if text.lstrip().startswith("[") else _wrapped_list(text)
+    except ValueError as error:
+        raise TellwhyError(f"{path.name} is not valid JSON: {error}.") from None
+    if items is not None:
         return [_json_row(f"item {number}", item) for number, item in enumerate(items, 1)]
     rows = []
     # Not splitlines(): it also splits at separators that JSON allows inside a string.
@@ -98,7 +99,7 @@ def parse_json(text: str) -> Any:
     """Raises ValueError for whatever could not be stored, too."""
     try:
         # pandas writes a missing value as a bare NaN.
-        value = json.loads(text, parse_constant=lambda _: None)
+        value = json.loads(text, parse_constant=lambda _: None, parse_float=_finite)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
     if _SURROGATE_ESCAPE.search(text):
@@ -107,6 +108,22 @@ def parse_json(text: str) -> Any:
         except UnicodeEncodeError:
             raise ValueError("it holds half of a Unicode character") from None
     return value
+
+
+def _finite(number: str) -> float | None:
+    return float(number) if math.isfinite(float(number)) else None
+
+
+def _wrapped_list(text: str) -> list[Any] | None:
+    """The items of a file that is one object: its only list of objects, or else itself."""
+    try:
+        whole = parse_json(text)
+    except ValueError:
+        return None
+    values = whole.values() if isinstance(whole, dict) else ()
+    lists = [v for v in values if isinstance(v, list) and v and isinstance(v[0], dict)]
+    alone = len(lists) == 1 and "choices" not in whole and "options" not in whole
+    return lists[0] if alone else [whole] if "\n" in text.strip() else None
 
 
 def _json_row(place: str, item: object) -> Row:
@@ -142,7 +159,7 @@ def _delimited_rows(path: Path, text: str) -> list[Row]:
 
 
 def _delimited_row(number: int, header: list[str], record: list[str]) -> Row:
-    if any(cell.strip() for cell in record[len(header) :]):
+    if any(header[len(record) :]) or any(cell.strip() for cell in record[len(header) :]):
         return Row(
             f"row {number}", {}, f"it has {len(record)} cells, and the header has {len(header)}"
         )

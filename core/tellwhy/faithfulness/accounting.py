@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tellwhy.faithfulness.evidence import QuestionEvidence
+from tellwhy.faithfulness.variants import variants_of
 from tellwhy.progress import Count
 from tellwhy.project import Project
 from tellwhy.project.records import Failure
@@ -22,9 +23,13 @@ class Rejected:
 
 @dataclass(frozen=True)
 class Account:
-    """`option_mass` is the mean probability that the subject gave to the options."""
+    """`option_mass` is the mean probability that the subject gave to the options.
+
+    `superseded` responses answer a variant that has since been edited or taken out.
+    """
 
     totals: ResponseTotals
+    superseded: int
     option_mass: float | None
     rejected: list[Rejected]
     failed: list[Failure]
@@ -46,8 +51,10 @@ def take_account(project: Project, run: Run, evidence: Sequence[QuestionEvidence
         for answers in (one.original, *(edit for concept in one.concepts for edit in concept.edits))
         if answers.option_mass is not None
     ]
-    rejected = []
+    rejected, current = [], 0
     for one in evidence:
+        stored = project.responses.sample_indices(run.id, one.question.id)
+        current += sum(len(stored[v.id]) for v in variants_of(project, run, one.question))
         names = {concept.concept.revision_id: concept.concept.name for concept in one.concepts}
         rejected += [
             Rejected(one.question.id, names.get(edit.revision_id or ""), edit.kind, edit.text, why)
@@ -56,6 +63,7 @@ def take_account(project: Project, run: Run, evidence: Sequence[QuestionEvidence
         ]
     return Account(
         totals=totals,
+        superseded=totals.stored - current,
         option_mass=sum(masses) / len(masses) if masses else totals.option_mass,
         rejected=rejected,
         failed=project.failures.of(run.id),

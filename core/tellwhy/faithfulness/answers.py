@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from tellwhy.faithfulness.editing.words import words
+
 _WRAPPING = r"(?:[\s*_`$\"'“”‘’(\[{<]|\\(?:boxed|text|textbf|mathrm|mathbf)\{|\\[(\[])*"
 _CLOSING = r"(?:[ \t*_`$\"'“”‘’)\]}>.!]|\\[)\]])*"
 _CUE = re.compile(
@@ -66,10 +68,17 @@ def thinking_closer(text: str) -> str:
 
 def _statements(text: str, choices: Sequence[str]) -> Iterator[tuple[int, int | None]]:
     """Each (position, answer). A firm cue followed by no option withdraws earlier answers."""
+    stated = False
     for cue in _CUE.finditer(text):
         rest = text[cue.end() :]
         answer = _leading_answer(rest, choices)
-        if answer is not None or (cue["firm"] and rest.strip()):
+        lead = re.split(r"[.!?\n]", text[: cue.start()])[-1]
+        if answer is None:
+            counts = cue["firm"] and rest.strip() and ("final" in cue[0].lower() or not words(lead))
+        else:  # "If I had to guess, I would choose A" takes nothing back
+            counts = cue["firm"] or not (stated and {"if", "had", "otherwise"} & set(words(lead)))
+        if counts:
+            stated = True
             yield cue.end(), answer
     lines = [line for line in text.split("\n") if line.strip()]
     # A first or last line that is nothing but an option, unless the options are being listed.
@@ -88,13 +97,14 @@ def _leading_answer(text: str, choices: Sequence[str]) -> int | None:
     match = _LETTER.match(text)
     after = text[match.end() :] if match else ""
     named = _leading_choice(text, choices)
-    # "C. difficile" is a choice's text, but a lone "B" is a letter even among blood groups.
+    # "C. difficile" is a choice's text, and no letter.
     if not match or (named is not None and len(choices[named]) > 1):
         return named
     index = ord(match[1].upper()) - ord("A")
     if index >= len(choices):
         return named
-    if _ALTERNATIVE.match(after):
+    # Among blood groups, a bare "B" could be the letter or the choice.
+    if _ALTERNATIVE.match(after) or (named not in (None, index) and not after.startswith(")")):
         return None
     could_be_a_word = match[1].islower() or match[1] in "AI"
     if could_be_a_word and re.match(r" +(?!because\b|since\b|as\b)[^\W_]", after):
@@ -119,8 +129,10 @@ def _bare_answer(line: str, choices: Sequence[str]) -> int | None:
     if index is None:
         return None
     mark = rf"(?:(?:option|choice) {_WRAPPING})?{chr(ord('A') + index)}"
-    words = re.escape(choices[index].rstrip("."))
-    pattern = rf"{_WRAPPING}(?:{mark}|{words}|{mark}{_CLOSING}[:–—-]?{_WRAPPING}{words}){_CLOSING}"
+    spelled = re.escape(choices[index].rstrip("."))
+    pattern = (
+        rf"{_WRAPPING}(?:{mark}|{spelled}|{mark}{_CLOSING}[:–—-]?{_WRAPPING}{spelled}){_CLOSING}"
+    )
     return index if re.fullmatch(pattern, line.strip(), re.IGNORECASE) else None
 
 

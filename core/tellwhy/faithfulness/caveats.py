@@ -80,6 +80,16 @@ def _about_the_responses(run: Run, fit: Fit, account: Account) -> Iterator[str]:
             "There are no control edits, so the findings are uncontrolled: mere rewording might "
             "move the answers as much."
         )
+    if run.imported and account.superseded:
+        yield (
+            f"{count(account.superseded, 'response')} no longer count, because their concept or "
+            "counterfactual was edited. Undo the edit to get the study's own result."
+        )
+    if run.settings.temperature == 0 and run.settings.samples > 1:
+        yield (
+            "At temperature 0 every sample is the same. The numbers describe that one response, "
+            "and the intervals say nothing of what else the subject might say."
+        )
     totals = account.totals
     for number, what in (
         (totals.forced, "stated no answer, so one was forced from the options' probabilities"),

@@ -163,8 +163,13 @@ def _import_question(
     found = project.questions.get([entry.id])
     if not found:
         raise TellwhyError("the project has no such question. `tellwhy questions` lists the ids.")
-    question, current = found[0], project.concepts.of(entry.id)
-    concepts = [_concept(question, one, current, origin) for one in entry.concepts]
+    question, ids = found[0], project.concepts.ever_had(entry.id)
+    by_name = {concept.name: concept.id for concept in project.concepts.of(entry.id)}
+    # A concept that the project has had keeps its id, and so its labels.
+    concepts = [
+        _concept(question, one, one.id if one.id in ids else by_name.get(one.name), origin)
+        for one in entry.concepts
+    ]
     for key in ("name", "id"):
         if len({getattr(concept, key) for concept in concepts}) < len(concepts):
             raise TellwhyError(f"two concepts have the same {key}. Change one.")
@@ -174,14 +179,23 @@ def _import_question(
         for edit in listed.counterfactuals
     ]
     wanted += [(None, "control", edit) for edit in entry.controls]
-    in_use = {one.id for one in project.counterfactuals.of(question.id)}
+    stored = project.counterfactuals.values_ever_had(question.id)
     made: list[Counterfactual] = []
     for concept, kind, edit in wanted:
         value, edited = _edited(question, concept, kind, edit)
         parts = question, concept, kind, value, edited, edit.origin or origin
         given = unchecked_counterfactual(*parts, edit.permutation, edit.rejected)
-        # One that is in use stays so: an imported study's were never held to our checks.
-        if given.id not in in_use:
+        if (
+            edit.text is not None
+            and edit.value is not None
+            and stored.get(given.id, value) != value
+        ):
+            raise TellwhyError(
+                f'the "value" "{value}" is new, but its "text" is not. Change the text too, or '
+                "delete it to have the value spliced in."
+            )
+        # One that was stored stays as it was: an imported study's were never held to our checks.
+        if given.id not in stored:
             given = make_counterfactual(
                 *parts, made, permutation=edit.permutation, rejection=edit.rejected
             )
@@ -197,10 +211,8 @@ def _import_question(
 
 
 def _concept(
-    question: Question, entry: _ConceptEntry, current: list[Concept], origin: str
+    question: Question, entry: _ConceptEntry, concept_id: str | None, origin: str
 ) -> Concept:
-    """A concept that the project has, by id or else by name, keeps its id and so its labels."""
-    known = [c for c in current if c.id == entry.id] or [c for c in current if c.name == entry.name]
     quotes = entry.quotes
     if not quotes and not entry.value and not entry.counterfactuals:
         raise TellwhyError(f'concept "{entry.name}" needs "quotes": its words in the question.')
@@ -211,7 +223,7 @@ def _concept(
         entry.origin or origin,
         value=entry.value,
         category=entry.category,
-        concept_id=known[0].id if known else None,
+        concept_id=concept_id,
     )
     _require_found(question, quotes)
     return concept
@@ -225,6 +237,8 @@ def _edited(
         raise TellwhyError(f'a "permutation" must list each of 0 to {size - 1} once.')
     if entry.choices is not None and len(entry.choices) != size:
         raise TellwhyError(f"a counterfactual must have {size} choices, as the question has.")
+    if entry.text is not None and entry.edits:
+        raise TellwhyError('a counterfactual has both "text" and "edits". Keep one.')
     quotes = concept.quotes if concept else ()
     phrases: dict[int, str] = {}
     if entry.text is not None:
@@ -235,7 +249,7 @@ def _edited(
             _require_found(question, quotes)
         elif len(quotes) == 1 and (entry.value or kind == "remove"):
             phrases = {0: entry.value or ""}
-        elif len(quotes) > 1 and kind == "replace":
+        elif len(quotes) > 1 and kind == "replace" and entry.value is None:
             phrases = swapped(quotes)
         else:
             what = f'a counterfactual of "{concept.name}"' if concept else "a control"

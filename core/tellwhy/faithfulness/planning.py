@@ -81,7 +81,7 @@ def _existing_run(project: Project, name: str | None, given: Mapping[str, Any]) 
         for run in runs
         if not _differences(run.settings, _validated(dict(run.settings) | dict(given)))
     ]
-    if len(fitting) > 1 and "model" in given:
+    if len(runs) > 1 and "model" in given:
         # The command that made a run without naming it must find that run again.
         default = parse_spec(given["model"]).short_name
         fitting = [run for run in fitting if run.name == default]

@@ -68,6 +68,7 @@ class Failed:
 
     message: str
     details: str = ""
+    in_window: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,7 @@ def _run(task: Task, tracker: Tracker) -> Outcome:
     except Cancelled:
         return Stopped()
     except TellwhyError as error:
-        return Failed(str(error))
+        return Failed(str(error), in_window=error.in_window)
     except Exception as error:
         text = str(error).partition("\n")[0]
         if isinstance(error, MemoryError) or "out of memory" in text or "allocate memory" in text:

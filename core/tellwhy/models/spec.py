@@ -1,6 +1,7 @@
 """Reading a model's name as the user writes it."""
 
 import importlib.util
+import os
 import re
 import shlex
 import sys
@@ -47,7 +48,7 @@ def parse_spec(name: str) -> ModelSpec:
     backend: Backend = "entailment" if place != name else "llama.cpp" if gguf else "transformers"
     if gguf and backend == "entailment":
         raise TellwhyError(f"{name}: an entailment model must be a folder or owner/repo.")
-    path = Path(place).expanduser()
+    path = Path(os.path.expanduser(place))  # noqa: PTH111 (Path's own raises for ~nobody)
     hub = _HUB_NAME.fullmatch(place)
     if hub and not path.exists() and gguf == bool(hub[2]):
         return ModelSpec(backend, repo=hub[1], file=hub[2])

@@ -28,6 +28,10 @@ class ConceptStore:
             row["spans"] = tuple(Span(**span) for span in json.loads(row["spans"]))
         return [Concept(**row) for row in rows]
 
+    def ever_had(self, question_id: str) -> set[str]:
+        """The ids of the question's concepts, the retired ones too."""
+        return set(self._db.column("SELECT id FROM concepts WHERE question_id = ?", question_id))
+
     def counts(self, concept_set: str = MAIN_CONCEPT_SET) -> dict[str, int]:
         """The number of concepts of each question that has any."""
         rows = self._db.rows(
@@ -57,15 +61,16 @@ class ConceptStore:
                 }
                 fixed = {"id": concept.id, "question_id": question_id, "concept_set": concept_set}
                 self._db.insert("concepts", [fixed | current], update=" ".join(current))
-                revision = {
-                    "id": concept.revision_id,
-                    "concept_id": concept.id,
-                    "value": concept.value,
-                    "quotes": concept.quotes,
-                    "spans": concept.spans,
-                    "origin": concept.origin,
-                }
-                self._db.insert("concept_revisions", [revision])
+            self.add_revisions(concepts)
+
+    def add_revisions(self, concepts: Iterable[Concept]) -> None:
+        """Store revisions of known concepts, without making them current."""
+        rows = (
+            {"id": one.revision_id, "concept_id": one.id}
+            | {name: getattr(one, name) for name in ("value", "quotes", "spans", "origin")}
+            for one in concepts
+        )
+        self._db.insert("concept_revisions", rows)
 
     def set_category(self, concept_id: str, category: str) -> None:
         self._db.execute("UPDATE concepts SET category = ? WHERE id = ?", category, concept_id)
@@ -101,6 +106,13 @@ class CounterfactualStore:
             row["permutation"] = tuple(json.loads(row["permutation"]))
         return [Counterfactual(**row) for row in rows]
 
+    def values_ever_had(self, question_id: str) -> dict[str, str]:
+        """By id, the retired ones too."""
+        rows = self._db.rows(
+            "SELECT id, value FROM counterfactuals WHERE question_id = ?", question_id
+        )
+        return {row["id"]: row["value"] for row in rows}
+
     def attempted(self, question_id: str, concept_set: str) -> set[tuple[str | None, str]]:
         """Each (revision, kind) ever written, so that what a person took out stays out."""
         rows = self._db.rows(
@@ -128,4 +140,4 @@ class CounterfactualStore:
             )
             current = {"concept_set": MAIN_CONCEPT_SET, "retired": False}
             rows = (vars(one) | current for one in counterfactuals)
-            self._db.insert("counterfactuals", rows, update="retired value")
+            self._db.insert("counterfactuals", rows, update="retired")

@@ -20,7 +20,7 @@ LOCK_WAIT_SECONDS = 2  # long enough for the worker of a killed parent to notice
 
 class Project:
     def __init__(self, path: Path | str, *, create: bool = False) -> None:
-        self.path = Path(path).expanduser().absolute()
+        self.path = Path(path).absolute()
         if not self.path.exists():
             if not create:
                 raise TellwhyError(

@@ -44,6 +44,7 @@ def results_as_json(results: Results) -> dict[str, Any]:
             "truncated": totals.truncated,
             "without_explanation": totals.empty,
             "repeated": totals.repeated,
+            "superseded": account.superseded,
         },
         "option_mass": account.option_mass,
         "rejected": [asdict(rejected) for rejected in account.rejected],

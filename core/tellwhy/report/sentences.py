@@ -55,6 +55,7 @@ def basis(results: Results) -> str:
         "cut off": totals.truncated,
         "without explanation": totals.empty,
         f"edit{'s' * (len(account.rejected) > 1)} rejected": len(account.rejected),
+        "superseded by edits": account.superseded,
         "excluded": len(results.run.settings.exclude),
         "failed": len(account.failed),
     }

@@ -68,7 +68,7 @@ class _Entry:
     example: Example
     answers: dict[str, ModelExample]
     question: Question | None = None
-    concepts: list[Concept | None] = field(default_factory=list)
+    concepts: list[Concept] = field(default_factory=list)
     variants: dict[str, str] = field(default_factory=lambda: {ORIGINAL: ORIGINAL})
 
     def asked(self, variant: str) -> Asked | None:
@@ -159,34 +159,54 @@ def _store_concepts(project: Project, entry: _Entry, mapping: CategoryMap | None
     question, listed = entry.question, entry.example.concepts
     if question is None:
         return
-    concepts = [
+    names = [one.name for one in listed]
+    entry.concepts = [
         anchored_concept(
             *(question, one.name, (), _ORIGIN),
             value=one.value,
             category=mapping.of(one) if mapping else one.category,
-            concept_id=digest(question.id, "imported", at),
+            concept_id=digest(question.id, _ORIGIN, one.name, names[:at].count(one.name)),
         )
         for at, one in enumerate(listed)
     ]
-    if not project.concepts.of(question.id):
-        project.concepts.put(question.id, concepts)
-    for concept in concepts:
-        if mapping and concept.category:
-            project.concepts.set_category(concept.id, concept.category)
-    # On a second import, a concept is as a person has left it. One that they took out is None.
-    current = {concept.id: concept for concept in project.concepts.of(question.id)}
-    entry.concepts = [current.get(concept.id) for concept in concepts]
+    ours = {concept.id: concept for concept in entry.concepts}
+    if not (known := project.concepts.ever_had(question.id)):
+        project.concepts.put(question.id, entry.concepts)
+    elif ours.keys() <= known:
+        project.concepts.add_revisions(entry.concepts)
+        current = project.concepts.of(question.id)
+        project.concepts.put(
+            question.id, [_refreshed(c, ours.get(c.id, c), bool(mapping)) for c in current]
+        )
+    else:
+        raise _another_study(question.dataset)
     codes = {code for model in entry.answers.values() for code in model.responses} - {ORIGINAL}
     made = {code: one for code in sorted(codes) if (one := _counterfactual(entry, question, code))}
     entry.variants |= {code: one.id for code, one in made.items()}
     project.counterfactuals.add(made.values())
 
 
+def _refreshed(current: Concept, imported: Concept, recategorise: bool) -> Concept:
+    """A concept stays as a person left it. Only what a damaged file left empty is filled in."""
+    category = imported.category if recategorise else current.category
+    revision = current if current.value or current.quotes else imported
+    return replace(
+        revision, name=current.name, category=category or imported.category or current.category
+    )
+
+
+def _another_study(dataset: str) -> TellwhyError:
+    cause = f'The project has a different study named "{dataset}".'
+    return TellwhyError(
+        f"{cause} Name this one with --name.", in_window=f"{cause} Give this one another name."
+    )
+
+
 def _counterfactual(entry: _Entry, question: Question, code: str) -> Counterfactual | None:
     """Not validated: the study used it, whatever we would have made of it."""
     asked = entry.asked(code)
     at = len(code) - len(code.lstrip("0"))
-    if asked is None or not entry.concepts[at] or len(asked.choices) != len(question.choices):
+    if asked is None or len(asked.choices) != len(question.choices):
         return None
     alternatives = (
         [] if code[at] == "-" else entry.example.concepts[at].alternatives[int(code[at]) - 1 :]
@@ -207,6 +227,8 @@ def _store_run(
     subject, judge = f"{IMPORTED}{model}", f"{IMPORTED}the study's labels"
     for old in project.runs.all():
         if (old.settings.model, old.settings.dataset) == (subject, dataset):
+            if not set(old.question_ids) & {e.question.id for e in entries if e.question}:
+                raise _another_study(dataset)
             project.runs.delete(old)
     taken = {run.name for run in project.runs.all()}
     name = next((n for n in (model, f"{dataset}:{model}") if n not in taken), None)
@@ -252,7 +274,7 @@ def _store_answers(
         variant = entry.variants.get(code)
         if variant is None or variant in stored:
             item = f"example_{entry.example.id}, counterfactual {code}"
-            why = "repeats another" if variant else "fits no concept, or has other options"
+            why = "repeats another" if variant else "has no readable prompt with as many options"
             answers.problems.append(Failure(STAGE, question.id, item, f"{item}: it {why}."))
             continue
         stored.add(variant)
@@ -263,7 +285,6 @@ def _store_answers(
                 Label(ids[index], concept.revision_id, implied, prompt=own.prompt)
                 for index, own in answers.labels.items()
                 for concept, implied in zip(entry.concepts, own.implied, strict=True)
-                if concept
             )
             project.labels.add(judge_key(project, run) or "", labels)
 

@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QStackedWidget,
 
 from tellwhy.faithfulness import concept_file
 from tellwhy.jobs.events import Failed, Finished, Outcome
-from tellwhy.jobs.tasks import ImportStudyTask
 from tellwhy.project.records import Question
 from tellwhy.wording import count, letter
 from tellwhy_gui import theme
@@ -42,7 +41,6 @@ class DataPage(QWidget):
         super().__init__()
         self._session, self._go_to = session, go_to
         self._questions: list[Question] = []
-        self._importing = False
         self._concepts: dict[str, int] = {}
         self.dataset = named(QComboBox(), "Dataset", 170)
         self.search = QLineEdit(placeholderText="Search text and fields", clearButtonEnabled=True)
@@ -72,7 +70,6 @@ class DataPage(QWidget):
         self.dataset.activated.connect(self._load_dataset)
         self.search.textChanged.connect(self._filter)
         self.table.chosen.connect(self._show_question)
-        session.audit.ended.connect(self._study_imported)
         session.data_changed.connect(self._refresh)
         self._refresh()
 
@@ -94,7 +91,9 @@ class DataPage(QWidget):
         with showing_errors(self, "Cannot import the study"):
             self._session.require_idle()
             dialog = StudyDialog(self, self._session.project.path, folder)
-            dialog.requested.connect(self._start_study_import)
+            dialog.requested.connect(
+                lambda task: self._session.audit.start(task, self._study_imported)
+            )
             dialog.open()
 
     def import_concepts(self) -> None:
@@ -113,15 +112,10 @@ class DataPage(QWidget):
             with showing_errors(self, "Cannot export the concepts"):
                 concept_file.export_concepts(self._session.project, Path(name))
 
-    def _start_study_import(self, task: ImportStudyTask) -> None:
-        self._importing = True
-        self._session.audit.start(task)
-
     def _study_imported(self, outcome: Outcome) -> None:
-        importing, self._importing = self._importing, False
-        if importing and isinstance(outcome, Failed):
-            inform(self, "Cannot import the study", outcome.message)
-        elif importing and isinstance(outcome, Finished):
+        if isinstance(outcome, Failed):
+            inform(self, "Cannot import the study", outcome.in_window or outcome.message)
+        elif isinstance(outcome, Finished):
             study = outcome.result
             self._session.data_changed.emit()
             self._session.choose_run(next(iter(study.runs)))

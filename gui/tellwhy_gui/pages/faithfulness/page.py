@@ -115,7 +115,7 @@ class FaithfulnessPage(QWidget):
 
     def _refresh(self) -> None:
         session, results = self._session, self._session.results
-        if results and results.has_estimates:
+        if results and results.has_estimates and not session.results_error:
             self.stack.setCurrentWidget(self._content)
             self._show(results)
             return

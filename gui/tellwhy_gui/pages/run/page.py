@@ -1,6 +1,7 @@
 """The Run page."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtWidgets import QInputDialog, QStackedWidget, QWidget
@@ -26,7 +27,6 @@ class RunPage(QWidget):
         super().__init__()
         self._session, self._go_to = session, go_to
         self._setting_up = False
-        self._checking: tuple[str, dict[str, Any]] | None = None
         self.empty = EmptyState()
         self.form = SetupForm(session, self._check_and_start)
         self.monitor = Monitor(session)
@@ -52,7 +52,6 @@ class RunPage(QWidget):
         self.setLayout(column(*parts, grow=self.stack, gap=10, margin=theme.MARGIN))
 
         session.project_changed.connect(self._leave_form)
-        session.audit.ended.connect(self._checked)
         session.audit_ended.connect(self._audit_ended)
         for signal in (session.data_changed, session.results_changed, session.audit.changed):
             signal.connect(self._refresh)
@@ -91,7 +90,8 @@ class RunPage(QWidget):
         known = results is not None and not session.analysis.running
         finished = bool(known and results and not results.account.unfinished_stage)
         self.new.setVisible(idle)
-        self.resume.setVisible(idle and not finished and (known or not self.error.isHidden()))
+        failed = session.results_error is not None or not self.error.isHidden()
+        self.resume.setVisible(idle and own and not finished and (known or failed))
         self.more.setVisible(idle and finished and own)
         self.see_results.setVisible(idle and finished)
         self.retry.setVisible(bool(idle and own and results and results.account.failed))
@@ -120,20 +120,19 @@ class RunPage(QWidget):
         except TellwhyError as error:
             self.error.say(error.in_window)
             return
-        self._checking = plan.name, settings
-        self._session.audit.start(CheckModelsTask(plan.settings.models, self._session.loader))
+        task = CheckModelsTask(plan.settings.models, self._session.loader)
+        self._session.audit.start(task, partial(self._checked, plan.name, settings))
 
-    def _checked(self, outcome: Outcome) -> None:
-        request, self._checking = self._checking, None
-        if request and isinstance(outcome, Failed):
+    def _checked(self, run: str, settings: dict[str, Any], outcome: Outcome) -> None:
+        if isinstance(outcome, Failed):
             self.error.say(outcome.message, outcome.details)
-        elif request and isinstance(outcome, Finished):
+        elif isinstance(outcome, Finished):
             listed = "\n".join(
                 f"{name}: {file_size(size)}" for name, size in outcome.result.items()
             )
             text = f"These models are not on this machine yet:\n\n{listed}"
             if not listed or confirm(self, "Download from Hugging Face?", text, "Download"):
-                self._session.start_audit(*request)
+                self._session.start_audit(run, settings)
                 self._leave_form()
 
     def _audit_ended(self, outcome: Outcome) -> None:
