@@ -2,6 +2,7 @@
 
 import json
 
+import llama_cpp
 import numpy as np
 import pytest
 import torch
@@ -178,3 +179,18 @@ def test_special_tokens_in_data_stay_text(model):
         model.encode(model.render([Message("user", t)])).count(end) for t in ("a", "<|im_end|>")
     ]
     assert counts[0] == counts[1]
+
+
+def test_llama_cpp_starts_over_where_its_state_cannot_be_cut(tiny_gguf, monkeypatch):
+    """As with recurrent models, which refuse to drop part of a sequence."""
+    model = ModelLoader().load(str(tiny_gguf), Progress())
+    expected = model.score_options(["One two three"], [" four"])
+    model.score_options(["One two seven nine"], [" ten"])
+    remove = llama_cpp.llama_memory_seq_rm
+    monkeypatch.setattr(
+        llama_cpp,
+        "llama_memory_seq_rm",
+        lambda state, own, start, end: start <= 0 and remove(state, own, start, end),
+    )
+    assert model.score_options(["One two three"], [" four"]) == pytest.approx(expected, abs=0.01)
+    model.close()
