@@ -156,6 +156,8 @@ class MainWindow(QMainWindow):
             self.sidebar.set_state("Run", session.audit.status.title)
         if results and results.faithfulness:
             self.sidebar.set_state("Faithfulness", f"F = {number(results.faithfulness.mean)}")
+        elif results and results.has_estimates:
+            unfinished = results.account.unfinished_stage
+            self.sidebar.set_state("Faithfulness", "No F yet" if unfinished else "F withheld")
         else:
-            judged = results and results.has_estimates
-            self.sidebar.set_state("Faithfulness", "F withheld" if judged else "No result yet")
+            self.sidebar.set_state("Faithfulness", "No result yet")

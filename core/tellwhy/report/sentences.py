@@ -74,6 +74,8 @@ def cross_check(results: Results) -> str:
 
 def hiding(results: Results) -> str:
     """The roll-up by category, or that there is none."""
+    if not results.categories:
+        return "No explanation has been judged, so there is no EE and no finding."
     hidden = [one.hiding for one in results.categories if one.hidden]
     return f"{'; '.join(hidden)}." if hidden else "No hidden concept was found."
 

@@ -12,6 +12,11 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.setAntialiasing(True)
         self.setMinimumHeight(150)
 
+    def say(self, text: str) -> None:
+        """Words in place of data."""
+        self.addItem(pg.TextItem(text, theme.colours().muted, anchor=(0.5, 0.5)))
+        self.setRange(xRange=(-1, 1), yRange=(-1, 1))
+
     def reset(self, bottom: str, left: str) -> None:
         """Empty the plot, and give it today's colours and these axis titles."""
         colours = theme.colours()

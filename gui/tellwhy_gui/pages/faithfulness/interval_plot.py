@@ -38,8 +38,7 @@ class IntervalPlot(Plot):
         ticks = [(at, shorten(key, room)) for at, key in enumerate(keys) if room >= 6]
         self.getAxis("bottom").setTicks([ticks])
         if not keys:
-            self.addItem(pg.TextItem("There is no F to show.", palette.muted, anchor=(0.5, 0.5)))
-            self.setRange(xRange=(-1, 1), yRange=(-1, 1))
+            self.say("There is no F to show.")
             return
         self.addItem(
             pg.InfiniteLine(0, angle=0, pen=pg.mkPen(palette.muted, style=Qt.PenStyle.DashLine))

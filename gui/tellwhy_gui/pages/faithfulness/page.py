@@ -130,7 +130,8 @@ class FaithfulnessPage(QWidget):
             self.empty.say("No result yet", text, "Go to Run", lambda: self._go_to("Run"))
 
     def _show(self, results: Results) -> None:
-        fresh, self._shown = self._shown is None, results
+        before, self._shown = self._shown, results
+        fresh = before is None or before.run.id != results.run.id
         categories = self._session.project.concepts.categories()
         colours = {
             c.evidence.category: theme.category_colour(c.evidence.category, categories)
@@ -140,7 +141,7 @@ class FaithfulnessPage(QWidget):
         self._legend.show_entries(colours)
         # Without an F, z-scores would only magnify noise.
         self.z_scored.setEnabled(bool(results.faithfulness))
-        self._draw_scatter(reset_zoom=fresh)
+        self._draw_scatter(reset_zoom=fresh or not (before and before.faithfulness))
         scores = {
             q.evidence.question.id: q.faithfulness for q in results.questions if q.faithfulness
         }
@@ -158,13 +159,13 @@ class FaithfulnessPage(QWidget):
 
     def _draw_scatter(self, reset_zoom: bool) -> None:
         if self._shown:
+            if reset_zoom:
+                self.scatter.getViewBox().enableAutoRange()
             z_scored = self.z_scored.isChecked() and self.z_scored.isEnabled()
             self.scatter.show_results(
                 self._shown, self._session.project.concepts.categories(), z_scored
             )
             self.scatter.mark(self.selected)
-            if reset_zoom:
-                self.scatter.getViewBox().enableAutoRange()
 
     def _rescale(self) -> None:
         self._draw_scatter(reset_zoom=True)

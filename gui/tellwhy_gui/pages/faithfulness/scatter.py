@@ -30,8 +30,13 @@ class Scatter(Plot):
             self.reset("Causal effect, CE (z-score)", "Given as a reason, EE (z)")
         else:
             self.reset("Causal effect, CE (nats)", "Given as a reason, EE")
+        was_empty = not self.places
         placed = [(c, place) for c in results.concepts if (place := _place(c, z_scored))]
         self.places = {concept.evidence.concept.id: place for concept, place in placed}
+        if not placed:
+            self.say("Points appear once explanations have been judged.")
+        elif was_empty:
+            self.getViewBox().enableAutoRange()
         if z_scored and results.faithfulness and placed:
             self._draw_line(results.faithfulness, [x for x, _ in self.places.values()])
         for category in dict.fromkeys(concept.evidence.category for concept, _ in placed):
