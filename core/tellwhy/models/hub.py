@@ -2,6 +2,7 @@
 
 import io
 import os
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -93,6 +94,8 @@ def _reporting_bar(report: Callable[[int], None]) -> Any:
         def set_transfer_postfix_str(self, *_: Any, **__: Any) -> None:
             """Called with `update_transfer`."""
 
+    # tqdm's own lock is a semaphore, which a worker that is ended at once would leak.
+    ReportingBar.set_lock(threading.RLock())
     return ReportingBar
 
 
