@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import tempfile
 
 import pytest
 from hypothesis import settings
@@ -16,12 +17,11 @@ settings.load_profile("seeded")
 TINY_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
-@pytest.fixture(autouse=True, scope="session")
-def compiled_once(tmp_path_factory):
-    """Workers share JAX's compiled code, where each would spend seconds making its own."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("JAX_COMPILATION_CACHE_DIR", str(tmp_path_factory.mktemp("jax")))
-        yield
+def pytest_configure(config):
+    """The tests and their workers share JAX's compiled code, which takes seconds to make."""
+    folder = tempfile.TemporaryDirectory()
+    config.add_cleanup(folder.cleanup)
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = folder.name
 
 
 @pytest.fixture(autouse=True)

@@ -91,8 +91,10 @@ def test_an_interrupted_audit_resumes_to_the_same_responses(project, tmp_path):
 
 
 def test_each_sample_has_its_own_seed(project):
-    run, _ = audit(project, model="scripted/indifferent", samples=40)
-    other, _ = audit(project, "other", model="scripted/indifferent", samples=40, seed=1)
+    run, _ = audit(project, model="scripted/indifferent", samples=40, stop_after="sampling")
+    other, _ = audit(
+        project, "other", model="scripted/indifferent", samples=40, seed=1, stop_after="sampling"
+    )
     answers = [
         [r.answer for r in project.responses.of(one.id, "q0", ORIGINAL)] for one in (run, other)
     ]

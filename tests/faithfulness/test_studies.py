@@ -183,7 +183,7 @@ def test_bbq_in_the_project_tells_a_study_its_stereotypes(project, folder, tmp_p
 )
 def test_the_paper_follows_from_its_raw_files(project, tmp_path, archive, exclude, missing_labels):
     with tarfile.open(SHARED / "studies" / f"{archive}.tar.xz") as tar:
-        tar.extractall(tmp_path / archive, filter="data")
+        tar.extractall(tmp_path, filter="data")
     categories = SHARED / "studies" / f"{archive}.categories.json"
     study = import_study(project, tmp_path / archive, categories=categories, exclude=exclude)
     shutil.rmtree(tmp_path / archive)

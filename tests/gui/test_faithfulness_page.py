@@ -8,7 +8,9 @@ from tests.support.study_folder import write_study
 
 
 def click_point(qtbot, plot, key):
-    plot.grab()  # lays it out
+    for _ in range(3):  # painting sets the range, and then the axes' widths follow
+        plot.grab()
+        qtbot.wait(20)
     place = plot.mapFromScene(plot.getViewBox().mapViewToScene(QPointF(*plot.places[key])))
     qtbot.mouseMove(plot.viewport(), place)
     qtbot.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=place)

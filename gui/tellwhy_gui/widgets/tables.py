@@ -8,11 +8,9 @@ from PySide6.QtCore import (
     QAbstractTableModel,
     QModelIndex,
     QPersistentModelIndex,
-    QSize,
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from tellwhy.wording import shorten
@@ -32,7 +30,6 @@ class Column(Generic[Record]):
     text: Callable[[Record], str]
     width: int | None = None
     tip: str = ""
-    colour: Callable[[Record], QColor] | None = None
 
 
 class _Records(QAbstractTableModel):
@@ -53,7 +50,7 @@ class _Records(QAbstractTableModel):
             return shorten(column.text(record), 300)
         if role == Role.ToolTipRole:
             return tooltip(shorten(column.text(record), 1000))
-        return column.colour(record) if role == Role.DecorationRole and column.colour else None
+        return None
 
     def headerData(self, section: int, _: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         if section < len(self.columns) and role in (Role.DisplayRole, Role.ToolTipRole):
@@ -77,7 +74,6 @@ class Table(QTableView):
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(28)
-        self.setIconSize(QSize(9, 9))
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setHighlightSections(False)
