@@ -120,9 +120,13 @@ def test_sampling_keeps_the_whole_tail(model, plain):
     assert outside > 0.1
 
 
-def test_greedy_sampling_has_no_repetition_penalty(model):
-    (completion,) = model.sample([SampleRequest(" red blue" * 12, 0)], Decoding(0, 4))
-    assert (completion.text, completion.truncated) == (" red blue" * 2, True)
+def test_greedy_sampling_has_no_repetition_penalty(model, plain):
+    prompt, expected = " red blue" * 12, ""
+    for _ in range(4):
+        expected += plain.tokenizer.decode([plain(prompt + expected)[1][-1].argmax()])
+    assert set(expected.split()) <= {"red", "blue"}  # the very tokens that a penalty would avoid
+    (completion,) = model.sample([SampleRequest(prompt, 0)], Decoding(0, 4))
+    assert (completion.text, completion.truncated) == (expected, True)
 
 
 def test_a_reply_ends_at_the_end_of_turn(model):
