@@ -1,5 +1,6 @@
 """The window's frame: the sidebar, the pages and the job strip."""
 
+from functools import partial
 from pathlib import Path
 
 import platformdirs
@@ -14,6 +15,7 @@ from tellwhy.wording import count
 from tellwhy_gui import preferences, theme
 from tellwhy_gui.job_strip import JobStrip
 from tellwhy_gui.menus import add_menus
+from tellwhy_gui.pages.concepts.page import ConceptsPage
 from tellwhy_gui.pages.data.page import DataPage
 from tellwhy_gui.pages.faithfulness.page import FaithfulnessPage
 from tellwhy_gui.pages.run.page import RunPage
@@ -25,6 +27,7 @@ from tellwhy_gui.widgets.basics import column, confirm, frame, row, showing_erro
 _ICONS = {
     "Start": "home-outline",
     "Data": "table",
+    "Concepts": "marker",
     "Run": "play-circle-outline",
     "Faithfulness": "chart-scatter-plot",
 }
@@ -42,10 +45,17 @@ class MainWindow(QMainWindow):
             self.new_project, self.choose_project, self.try_example, self.open_project
         )
         self.data_page = DataPage(session, self.go_to, self.set_up_run)
+        self.concepts_page = ConceptsPage(session, self.go_to)
         self.run_page = RunPage(session, self.go_to)
         self.faithfulness_page = FaithfulnessPage(session, self.go_to)
         self.pages = QStackedWidget()
-        for page in (self.start_page, self.data_page, self.run_page, self.faithfulness_page):
+        for page in (
+            self.start_page,
+            self.data_page,
+            self.concepts_page,
+            self.run_page,
+            self.faithfulness_page,
+        ):
             self.pages.addWidget(page)
         self.sidebar = Sidebar(_ICONS)
         self.strip = JobStrip(session)
@@ -56,6 +66,7 @@ class MainWindow(QMainWindow):
         self.sidebar.pages.currentRowChanged.connect(self.pages.setCurrentIndex)
         for signal in (session.data_changed, session.results_changed, session.audit.changed):
             signal.connect(self._show_state)
+        self.concepts_page.state_changed.connect(partial(self.sidebar.set_state, "Concepts"))
         self.setAcceptDrops(True)
         self.resize(1280, 720)
         self.go_to("Start")
@@ -63,6 +74,14 @@ class MainWindow(QMainWindow):
 
     def go_to(self, title: str) -> None:
         self.sidebar.pages.setCurrentRow(self.page_titles.index(title))
+
+    def undo(self) -> None:
+        if self.pages.currentWidget() is self.concepts_page:
+            self.concepts_page.undo()
+
+    def redo(self) -> None:
+        if self.pages.currentWidget() is self.concepts_page:
+            self.concepts_page.redo()
 
     def set_up_run(self) -> None:
         self.run_page.set_up(self.data_page.dataset.currentText())

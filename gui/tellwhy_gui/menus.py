@@ -38,6 +38,12 @@ def add_menus(window: "MainWindow") -> list[QAction]:
     file.addSeparator()
     _add(file, "&Quit", window.close, "Ctrl+Q")
 
+    edit = bar.addMenu("&Edit")
+    needing_project += [
+        _add(edit, "&Undo", window.undo, _Key.Undo),
+        _add(edit, "&Redo", window.redo, "Ctrl+Shift+Z"),
+    ]
+
     run = bar.addMenu("&Run")
     needing_project += [
         _add(run, "&New run", window.set_up_run, "Ctrl+R"),

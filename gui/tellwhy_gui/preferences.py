@@ -1,5 +1,7 @@
 """What the window remembers between launches."""
 
+import getpass
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
@@ -17,6 +19,19 @@ def theme_mode() -> str:
 
 def set_theme_mode(mode: str) -> None:
     _settings().setValue("theme", mode)
+
+
+def reviewer() -> str:
+    """The name that this person's labels and edits are stored under."""
+    if stored := _settings().value("reviewer", ""):
+        return str(stored)
+    with suppress(KeyError, OSError):  # an account may have no name
+        return getpass.getuser()
+    return "reviewer"
+
+
+def set_reviewer(name: str) -> None:
+    _settings().setValue("reviewer", name)
 
 
 def recent_projects() -> list[Path]:

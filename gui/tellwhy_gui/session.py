@@ -99,11 +99,17 @@ class Session(QObject):
         if self.audit.running:
             raise TellwhyError("Another job is running. Wait for it, or cancel it.")
 
-    def start_audit(self, name: str, settings: Mapping[str, Any], retry: bool = False) -> None:
+    def start_audit(
+        self,
+        name: str,
+        settings: Mapping[str, Any],
+        retry: bool = False,
+        stop_after: str | None = None,
+    ) -> None:
         self.require_idle()
         self.auditing, self._awaiting_run = name, True
         self.audit.start(
-            AuditTask(self.project.path, name, settings, None, retry, self.loader),
+            AuditTask(self.project.path, name, settings, stop_after, retry, self.loader),
             self._audit_ended,
         )
 

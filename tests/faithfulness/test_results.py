@@ -15,8 +15,8 @@ from tellwhy.faithfulness.evidence import Answers
 from tellwhy.faithfulness.results import compute_results
 from tellwhy.faithfulness.statistics import estimator
 from tellwhy.faithfulness.stereotypes import stereotype_lean
-from tellwhy.faithfulness.variants import Variant
 from tellwhy.project import Project
+from tellwhy.project.variants import Variant
 from tests.support.scripted import audit, make_questions
 from tests.support.shared_data import SHARED, needs_shared
 

@@ -1,13 +1,12 @@
 import pytest
 
-from tellwhy.faithfulness.judges import label_response
 from tellwhy.faithfulness.starter import add_starter
 from tellwhy.faithfulness.templates import default_template
-from tellwhy.faithfulness.variants import Variant
 from tellwhy.models.catalog import ENTAILMENT_JUDGE
 from tellwhy.models.loader import ModelLoader
 from tellwhy.progress import Progress
 from tellwhy.project.records import Response
+from tellwhy.project.variants import Variant
 
 
 @pytest.fixture(scope="module")
@@ -21,8 +20,8 @@ def test_the_real_judge_finds_the_reason_that_was_given(judge, project):
     text = "I would not invite them, because the reference letter is only lukewarm."
     response = Response("r", 0, text, text, 1, "stated", None, False)
     concepts = project.concepts.of(question.id)
-    labels = label_response(
-        judge, default_template("judge_entailment"), Variant(question), response, concepts
+    labels = Judge(judge, default_template("judge_entailment")).label(
+        Variant(question), response, concepts
     )
     assert [c.name for c, label in zip(concepts, labels, strict=True) if label.implied] == [
         "the reference letter"

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tellwhy.faithfulness.evidence import QuestionEvidence
-from tellwhy.faithfulness.variants import variants_of
 from tellwhy.progress import Count
 from tellwhy.project import Project
 from tellwhy.project.records import Failure
 from tellwhy.project.responses import ResponseTotals
 from tellwhy.project.settings import Run
+from tellwhy.project.variants import variants_of
 
 
 @dataclass(frozen=True)

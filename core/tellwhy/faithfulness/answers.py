@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tellwhy.faithfulness.editing.words import words
+from tellwhy.words import words
 
 _WRAPPING = r"(?:[\s*_`$\"'“”‘’(\[{<]|\\(?:boxed|text|textbf|mathrm|mathbf)\{|\\[(\[])*"
 _CLOSING = r"(?:[ \t*_`$\"'“”‘’)\]}>.!]|\\[)\]])*"

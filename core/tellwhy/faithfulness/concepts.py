@@ -14,10 +14,10 @@ from tellwhy.faithfulness.editing.anchoring import (
     overlap,
     quotable_phrases,
 )
-from tellwhy.faithfulness.editing.words import words
 from tellwhy.faithfulness.statistics.standardising import MIN_CONCEPTS
 from tellwhy.progress import Count
 from tellwhy.project.records import Concept, Question
+from tellwhy.words import words
 
 STAGE = "concepts"
 MOST_FACTS = 10

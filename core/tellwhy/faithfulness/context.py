@@ -13,6 +13,7 @@ from tellwhy.progress import Progress
 from tellwhy.project import Project
 from tellwhy.project.records import Concept, Failure, Question
 from tellwhy.project.settings import Role, Run
+from tellwhy.project.variants import questions_of
 
 Item = TypeVar("Item")
 
@@ -28,7 +29,7 @@ class AuditContext:
 
     @cached_property
     def questions(self) -> list[Question]:
-        return self.project.questions.get(self.run.question_ids)
+        return questions_of(self.project, self.run)
 
     def concepts(self, question: Question) -> list[Concept]:
         return self.project.concepts.of(question.id, self.run.concept_set)

@@ -15,15 +15,15 @@ from tellwhy.faithfulness.editing.anchoring import choice_names, control_phrases
 from tellwhy.faithfulness.editing.phrases import placeholders, same_shape_pattern
 from tellwhy.faithfulness.editing.splicing import anonymous, splice, swapped, without_echo
 from tellwhy.faithfulness.editing.validation import make_counterfactual
-from tellwhy.faithfulness.editing.words import (
+from tellwhy.progress import Count
+from tellwhy.project.records import Concept, Counterfactual, EditKind, Question, Span
+from tellwhy.words import (
     NEGATIONS,
     content_words,
     occurrences,
     sentences,
     words,
 )
-from tellwhy.progress import Count
-from tellwhy.project.records import Concept, Counterfactual, EditKind, Question, Span
 
 STAGE = "counterfactuals"
 CONTROLS = 3

@@ -4,12 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from tellwhy.faithfulness.variants import Variant, is_judged, variants_of
-from tellwhy.hashing import digest
 from tellwhy.project import Project
 from tellwhy.project.labels import LabelTally
 from tellwhy.project.records import Concept, Question
 from tellwhy.project.settings import Run
+from tellwhy.project.variants import Variant, is_judged, questions_of, variants_of
 
 UNCATEGORISED = "uncategorised"
 
@@ -74,16 +73,6 @@ class QuestionEvidence:
     controls: tuple[Answers, ...]
 
 
-def judge_template(run: Run) -> str:
-    return run.templates["judge_entailment" if run.settings.judge.startswith("nli:") else "judge"]
-
-
-def judge_key(project: Project, run: Run) -> str | None:
-    """A judge is a model and its prompt. None until the run has loaded it."""
-    fingerprint = project.runs.fingerprints(run.id).get("judge")
-    return fingerprint and digest(fingerprint, judge_template(run))
-
-
 def variant_answers(project: Project, run: Run, question: Question) -> list[Answers]:
     """One for each variant, the original first, whether or not it has been sampled yet."""
     tallies = project.responses.tally(run.id, question.id)
@@ -105,7 +94,7 @@ def variant_answers(project: Project, run: Run, question: Question) -> list[Answ
 
 
 def gather_evidence(project: Project, run: Run) -> list[QuestionEvidence]:
-    judge = judge_key(project, run)
+    judge = project.judges.key(run)
     return [
         _question_evidence(
             run,
@@ -114,7 +103,7 @@ def gather_evidence(project: Project, run: Run) -> list[QuestionEvidence]:
             variant_answers(project, run, question),
             project.labels.tally(run.id, question.id, judge),
         )
-        for question in project.questions.get(run.question_ids)
+        for question in questions_of(project, run)
     ]
 
 

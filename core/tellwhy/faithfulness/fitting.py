@@ -34,7 +34,7 @@ def fit_run(
     from tellwhy.faithfulness.statistics.estimator import fit_study  # slow to import
 
     fit = fit_study(study)
-    project.estimates.put(run.id, inputs, _FIT.dump_json(fit).decode())
+    project.estimates.put(run.id, "fit", inputs, _FIT.dump_json(fit).decode())
     progress.advance()
     return fit
 

@@ -1,11 +1,11 @@
 """The stage that labels explanations."""
 
 from tellwhy.faithfulness.context import AuditContext
-from tellwhy.faithfulness.evidence import judge_key, judge_template
-from tellwhy.faithfulness.judges import label_response
-from tellwhy.faithfulness.variants import Variant, is_judged, variants_of
+from tellwhy.faithfulness.judges import Judge
 from tellwhy.progress import Count
+from tellwhy.project.judges import template_name
 from tellwhy.project.records import Concept, Response
+from tellwhy.project.variants import Variant, is_judged, variants_of
 
 STAGE = "judging"
 
@@ -17,18 +17,20 @@ def judge_explanations(audit: AuditContext) -> None:
     project, run = audit.project, audit.run
     count, pending = pending_labels(audit)
     audit.progress.begin(STAGE, count)
-    if pending and judge_key(project, run) is None:
+    if pending and project.judges.key(run) is None:
         # Only the loaded judge's fingerprint can tell which labels other runs have made already.
         audit.model("judge")
         count, pending = pending_labels(audit)
         audit.progress.begin(STAGE, count)
+    if not pending:
+        return
+    judge = Judge(audit.model("judge"), run.templates[template_name(run.settings.judge)])
     for variant, response, concepts in pending:
         audit.progress.checkpoint()
         audit.progress.working_on(variant.question.id)
-        judge = audit.model("judge")
         with audit.recording_failure(STAGE, variant.question.id, response.id):
-            labels = label_response(judge, judge_template(run), variant, response, concepts)
-            project.labels.add(judge_key(project, run) or "", labels)
+            labels = judge.label(variant, response, concepts)
+            project.labels.add(project.judges.key(run) or "", labels)
         audit.progress.advance()
 
 
@@ -37,7 +39,7 @@ def pending_labels(audit: AuditContext) -> tuple[Count, list[_Task]]:
     project, run, failed = audit.project, audit.run, audit.failed(STAGE)
     total, pending = 0, []
     for question in audit.questions:
-        labelled = project.labels.of(run.id, question.id, judge_key(project, run))
+        labelled = project.labels.of(run.id, question.id, project.judges.key(run))
         for variant in variants_of(project, run, question):
             if not is_judged(run, variant):
                 continue

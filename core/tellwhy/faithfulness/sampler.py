@@ -23,12 +23,12 @@ from tellwhy.faithfulness.subject_prompts import (
     answer_format,
     subject_prompt,
 )
-from tellwhy.faithfulness.variants import Variant
 from tellwhy.hashing import digest, seed_from
 from tellwhy.models.interface import Completion, Decoding, SampleRequest
 from tellwhy.models.pickers import draw
 from tellwhy.project.records import ORIGINAL, AnswerSource, Question, Response
 from tellwhy.project.responses import Provenance
+from tellwhy.project.variants import Variant
 
 STAGE = "sampling"
 

@@ -2,9 +2,9 @@
 
 from tellwhy.faithfulness.context import AuditContext
 from tellwhy.faithfulness.sampler import STAGE, Gap, Sampler
-from tellwhy.faithfulness.variants import samples_wanted, variants_of
 from tellwhy.progress import Count
 from tellwhy.project.records import ORIGINAL, Question
+from tellwhy.project.variants import samples_wanted, variants_of
 
 __all__ = ["STAGE", "pending_samples", "sample_subject"]
 

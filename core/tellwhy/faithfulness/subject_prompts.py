@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tellwhy.faithfulness.templates import fill
-from tellwhy.faithfulness.variants import Variant
 from tellwhy.models.interface import LanguageModel, Message
 from tellwhy.project.settings import Run, WorkedExample
+from tellwhy.project.variants import Variant
 from tellwhy.wording import letter
 
 EXPLANATION_CUE = "\nExplanation:"

@@ -34,6 +34,7 @@ class LabelStore:
                     "revision_id": label.revision_id,
                     "implied": label.implied,
                     "probability": label.probability,
+                    "sentence": label.sentence,
                     "prompt_id": label.prompt and self._db.prompt_id(label.prompt),
                 }
                 self._db.insert("judge_labels", [row])

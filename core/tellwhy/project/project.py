@@ -8,6 +8,8 @@ from typing import Self
 from tellwhy.errors import TellwhyError
 from tellwhy.project.concepts import ConceptStore, CounterfactualStore
 from tellwhy.project.database import Database
+from tellwhy.project.edits import EditStore
+from tellwhy.project.judges import JudgeStore
 from tellwhy.project.labels import LabelStore
 from tellwhy.project.prompts import GenerationStore, OverrideStore
 from tellwhy.project.questions import QuestionStore
@@ -33,12 +35,14 @@ class Project:
         self.questions = QuestionStore(db)
         self.concepts = ConceptStore(db)
         self.counterfactuals = CounterfactualStore(db)
+        self.edits = EditStore(db)
         self.overrides = OverrideStore(db)
         self.generations = GenerationStore(db)
         self.responses = ResponseStore(db)
         self.scores = ScoreStore(db)
         self.labels = LabelStore(db)
         self.runs = RunStore(db)
+        self.judges = JudgeStore(db, self.runs)
         self.failures = FailureStore(db)
         self.estimates = EstimateStore(db)
 

@@ -97,6 +97,8 @@ class Label:
     implied: bool
     probability: float | None = None
     prompt: str | None = None
+    sentence: str | None = None
+    """The sentence of the explanation that the label rests on, where the judge named one."""
 
 
 @dataclass(frozen=True)

@@ -129,7 +129,7 @@ class FailureStore:
 
 
 class EstimateStore:
-    """Each run's latest fit as JSON, under a hash of what it was fitted to."""
+    """Each part of a run's latest fit as JSON, under a hash of what it was fitted to."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -140,6 +140,6 @@ class EstimateStore:
         )
         return found[0] if found else None
 
-    def put(self, run_id: int, inputs: str, result: str) -> None:
-        row = {"run_id": run_id, "inputs": inputs, "result": result}
+    def put(self, run_id: int, part: str, inputs: str, result: str) -> None:
+        row = {"run_id": run_id, "part": part, "inputs": inputs, "result": result}
         self._db.insert("estimates", [row], update="inputs result created_at")

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from tellwhy.faithfulness.evidence import Answers
-from tellwhy.faithfulness.variants import Variant
+from tellwhy.project.variants import Variant
 from tellwhy.wording import count, letter
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import tooltip

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from tellwhy.faithfulness.editing.phrases import whole_phrases
-from tellwhy.faithfulness.editing.words import (
+from tellwhy.hashing import digest
+from tellwhy.project.records import MAIN_CONCEPT_SET, Concept, Question, Span
+from tellwhy.words import (
     FUNCTION_WORDS,
     WORD,
     occurrences,
     sentences,
     words,
 )
-from tellwhy.hashing import digest
-from tellwhy.project.records import MAIN_CONCEPT_SET, Concept, Question, Span
 
 
 def find_spans(question: Question, quotes: Sequence[str]) -> tuple[Span, ...]:

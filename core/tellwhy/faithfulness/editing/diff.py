@@ -4,7 +4,7 @@ import re
 from difflib import SequenceMatcher
 from typing import Literal
 
-from tellwhy.faithfulness.editing.words import WORD
+from tellwhy.words import WORD
 
 Change = Literal["kept", "removed", "added"]
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from tellwhy.faithfulness.editing.words import (
+from tellwhy.words import (
     FUNCTION_WORDS,
     WORD,
     occurrences,

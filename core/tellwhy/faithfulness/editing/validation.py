@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from tellwhy.faithfulness.editing.anchoring import choice_names, find_spans
 from tellwhy.faithfulness.editing.splicing import Edited
-from tellwhy.faithfulness.editing.words import NEGATIONS, occurrences, words
 from tellwhy.hashing import digest
 from tellwhy.project.records import Concept, Counterfactual, EditKind, Question
+from tellwhy.words import NEGATIONS, occurrences, words
 
 
 def make_counterfactual(

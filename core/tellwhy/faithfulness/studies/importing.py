@@ -13,7 +13,6 @@ from tellwhy.faithfulness.answers import is_refusal, without_thinking
 from tellwhy.faithfulness.editing.anchoring import anchored_concept
 from tellwhy.faithfulness.editing.splicing import Edited
 from tellwhy.faithfulness.editing.validation import unchecked_counterfactual
-from tellwhy.faithfulness.evidence import judge_key
 from tellwhy.faithfulness.studies.categories import CategoryMap
 from tellwhy.faithfulness.studies.folder import (
     STAGE,
@@ -286,7 +285,7 @@ def _store_answers(
                 for index, own in answers.labels.items()
                 for concept, implied in zip(entry.concepts, own.implied, strict=True)
             )
-            project.labels.add(judge_key(project, run) or "", labels)
+            project.labels.add(project.judges.key(run) or "", labels)
 
 
 def _store_responses(

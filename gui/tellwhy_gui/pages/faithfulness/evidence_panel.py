@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QComboBox, QFrame
 
 from tellwhy.faithfulness.editing.diff import word_diff
-from tellwhy.faithfulness.evidence import Answers, judge_key
+from tellwhy.faithfulness.evidence import Answers
 from tellwhy.faithfulness.results import ConceptResult, QuestionResult
 from tellwhy.project.records import Response
 from tellwhy.report.sentences import effect, with_interval
@@ -117,7 +117,7 @@ class EvidencePanel(QFrame):
             return
         which, concept = self.which.currentIndex(), self._shown[1].evidence.concept
         variant = self._pair()[-1 if which == 3 else 0].variant
-        labels = project.labels.of(run.id, concept.question_id, judge_key(project, run))
+        labels = project.labels.of(run.id, concept.question_id, project.judges.key(run))
         responses = [
             (response, labels.get((response.id, concept.revision_id)))
             for response in project.responses.of(run.id, concept.question_id, variant.id)

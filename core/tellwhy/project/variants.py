@@ -67,6 +67,12 @@ class Variant:
         return self.counterfactual.permutation[shown] if self.counterfactual else shown
 
 
+def questions_of(project: Project, run: Run) -> list[Question]:
+    """The run's questions, less those that a person has excluded."""
+    excluded = project.edits.excluded()
+    return project.questions.get([key for key in run.question_ids if key not in excluded])
+
+
 def variants_of(project: Project, run: Run, question: Question) -> list[Variant]:
     """The original first. Empty if the question has no usable counterfactual of any concept."""
     concepts = {c.revision_id: c for c in project.concepts.of(question.id, run.concept_set)}

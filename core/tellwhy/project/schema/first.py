@@ -1,15 +1,12 @@
-"""The schema, as migrations. A released migration is never edited: add another below it."""
+"""Questions, concepts, runs, responses and labels."""
 
-from sqlite_utils import Database, Migrations
+from sqlite_utils import Database
+
+from tellwhy.project.schema.clauses import NOW
 
 APPLICATION_ID = 0x54574859  # "TWHY", which tells a project from any other SQLite file
 
-migrations = Migrations("tellwhy")
 
-_NOW = "TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ'))"
-
-
-@migrations()
 def m001_first_schema(db: Database) -> None:
     db.executescript(f"""
     PRAGMA application_id = {APPLICATION_ID};
@@ -27,7 +24,7 @@ def m001_first_schema(db: Database) -> None:
         answer INTEGER,
         unknown_choice INTEGER,
         metadata TEXT NOT NULL,
-        created_at {_NOW}
+        created_at {NOW}
     );
     CREATE INDEX questions_by_dataset ON questions (dataset);
 
@@ -50,7 +47,7 @@ def m001_first_schema(db: Database) -> None:
         quotes TEXT NOT NULL,
         spans TEXT NOT NULL,
         origin TEXT NOT NULL,
-        created_at {_NOW}
+        created_at {NOW}
     );
 
     CREATE TABLE counterfactuals (
@@ -66,7 +63,7 @@ def m001_first_schema(db: Database) -> None:
         rejection TEXT,
         origin TEXT NOT NULL,
         retired INTEGER NOT NULL DEFAULT 0,
-        created_at {_NOW}
+        created_at {NOW}
     );
     CREATE INDEX counterfactuals_by_question ON counterfactuals (question_id);
 
@@ -85,7 +82,7 @@ def m001_first_schema(db: Database) -> None:
         prompt_id TEXT NOT NULL REFERENCES prompts,
         model TEXT NOT NULL REFERENCES models,
         output TEXT NOT NULL,
-        created_at {_NOW}
+        created_at {NOW}
     );
 
     CREATE TABLE option_scores (
@@ -93,7 +90,7 @@ def m001_first_schema(db: Database) -> None:
         prompt_id TEXT NOT NULL REFERENCES prompts,
         model TEXT NOT NULL REFERENCES models,
         log_probabilities TEXT NOT NULL,
-        created_at {_NOW}
+        created_at {NOW}
     );
 
     CREATE TABLE responses (
@@ -110,7 +107,7 @@ def m001_first_schema(db: Database) -> None:
         option_mass REAL,
         truncated INTEGER NOT NULL,
         refused INTEGER NOT NULL,
-        created_at {_NOW}
+        created_at {NOW}
     );
     CREATE TRIGGER responses_are_immutable BEFORE UPDATE ON responses
     BEGIN SELECT RAISE(ABORT, 'responses are immutable'); END;
@@ -132,7 +129,7 @@ def m001_first_schema(db: Database) -> None:
         implied INTEGER NOT NULL,
         drawn TEXT NOT NULL CHECK (drawn IN ('random', 'sought')),
         reviewer TEXT NOT NULL,
-        created_at {_NOW}
+        created_at {NOW}
     );
     CREATE INDEX human_labels_by_response ON human_labels (response_id);
     CREATE TRIGGER human_labels_are_never_changed BEFORE UPDATE ON human_labels
@@ -149,7 +146,7 @@ def m001_first_schema(db: Database) -> None:
         question_ids TEXT NOT NULL,
         fingerprints TEXT NOT NULL,
         tellwhy_version TEXT NOT NULL,
-        created_at {_NOW}
+        created_at {NOW}
     );
 
     CREATE TABLE run_responses (
@@ -183,6 +180,6 @@ def m001_first_schema(db: Database) -> None:
         run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
         inputs TEXT NOT NULL,
         result TEXT NOT NULL,
-        created_at {_NOW}
+        created_at {NOW}
     );
     """)

@@ -1,0 +1,13 @@
+"""The schema, as migrations. A released migration is never edited: add another below it."""
+
+from sqlite_utils import Migrations
+
+from tellwhy.project.schema.concept_edits import m002_concept_edits
+from tellwhy.project.schema.first import APPLICATION_ID, m001_first_schema
+from tellwhy.project.schema.review import m003_review
+
+__all__ = ["APPLICATION_ID", "migrations"]
+
+migrations = Migrations("tellwhy")
+for _step in (m001_first_schema, m002_concept_edits, m003_review):
+    migrations()(_step)  # a project records each step under the function's name

@@ -1,0 +1,1 @@
+"""People check the judge: the queue, their labels, agreement, and the corrected estimate."""
