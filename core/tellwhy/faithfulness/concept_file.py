@@ -179,7 +179,7 @@ def _import_question(
         for edit in listed.counterfactuals
     ]
     wanted += [(None, "control", edit) for edit in entry.controls]
-    stored = project.counterfactuals.values_ever_had(question.id)
+    stored = {one.id: one.value for one in project.counterfactuals.ever_had(question.id)}
     made: list[Counterfactual] = []
     for concept, kind, edit in wanted:
         value, edited = _edited(question, concept, kind, edit)
