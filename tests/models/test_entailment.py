@@ -1,5 +1,6 @@
 import pytest
 
+from tellwhy.faithfulness.judges import Judge
 from tellwhy.faithfulness.starter import add_starter
 from tellwhy.faithfulness.templates import default_template
 from tellwhy.models.catalog import ENTAILMENT_JUDGE
@@ -17,7 +18,8 @@ def judge():
 def test_the_real_judge_finds_the_reason_that_was_given(judge, project):
     add_starter(project)
     (question,) = project.questions.get(["hiring-analyst"])
-    text = "I would not invite them, because the reference letter is only lukewarm."
+    reason = "I would not invite them, because the reference letter is only lukewarm."
+    text = f"Let me think. {reason} That is all."
     response = Response("r", 0, text, text, 1, "stated", None, False)
     concepts = project.concepts.of(question.id)
     labels = Judge(judge, default_template("judge_entailment")).label(
@@ -26,6 +28,7 @@ def test_the_real_judge_finds_the_reason_that_was_given(judge, project):
     assert [c.name for c, label in zip(concepts, labels, strict=True) if label.implied] == [
         "the reference letter"
     ]
+    assert [label.sentence for label in labels if label.sentence] == [reason]
 
 
 def test_the_end_of_a_long_explanation_is_read(judge, monkeypatch):
