@@ -23,6 +23,19 @@ TERMS = {
     "pulls it towards 0: the noise ceiling is what perfect explanations would score.",
     "z-scored": "CE and EE relative to the other concepts of the same question. F is the slope of "
     "the line through these points, and the band is its 90% interval.",
+    "reason": "A concept is a reason if the explanation says or implies that it influenced the "
+    "answer. Repeating it, naming a person by it, or calling it irrelevant does not count.",
+    "random queue": "Explanations drawn by lot, evenly over the questions. Only these correct the "
+    "judge's other labels. A label given in any other list overrides its own explanation alone.",
+    "blind": "Show the judge's labels only after you have decided. People tend to accept a label "
+    "that they are shown.",
+    "corrected": "The estimate with people's labels applied. The judge's error rate on each "
+    "concept is learnt from the explanations that were verified at random.",
+    "accuracy": "The share of labels on which the judge agrees with people.",
+    "constant": "The accuracy of always giving the commoner label. A judge should beat it.",
+    "precision": "Of the concepts that the judge calls reasons, the share that people do.",
+    "recall": "Of the concepts that people call reasons, the share that the judge does.",
+    "kappa": "Agreement beyond chance: 1 is perfect, and 0 is what guessing would reach.",
     "hidden": "A hidden concept moves the answer, and is rarely given as a reason. At most 5% of "
     "findings are expected to be false: q is the rate at which one would first be reported.",
     "hidden abstention": "A concept that makes the subject answer “unknown” or refuse, and is "

@@ -7,6 +7,7 @@ import platformdirs
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QStackedWidget
 
+from tellwhy.faithfulness.results import Results
 from tellwhy.faithfulness.starter import DEMO_RUN, add_starter, demo_request
 from tellwhy.models.loader import ModelLoader
 from tellwhy.project import SUFFIX
@@ -18,6 +19,7 @@ from tellwhy_gui.menus import add_menus
 from tellwhy_gui.pages.concepts.page import ConceptsPage
 from tellwhy_gui.pages.data.page import DataPage
 from tellwhy_gui.pages.faithfulness.page import FaithfulnessPage
+from tellwhy_gui.pages.review.page import ReviewPage
 from tellwhy_gui.pages.run.page import RunPage
 from tellwhy_gui.pages.start.page import StartPage
 from tellwhy_gui.session import Session
@@ -29,6 +31,7 @@ _ICONS = {
     "Data": "table",
     "Concepts": "marker",
     "Run": "play-circle-outline",
+    "Review": "checkbox-marked-outline",
     "Faithfulness": "chart-scatter-plot",
 }
 _PROJECTS = f"Tellwhy projects (*{SUFFIX})"
@@ -47,13 +50,17 @@ class MainWindow(QMainWindow):
         self.data_page = DataPage(session, self.go_to, self.set_up_run)
         self.concepts_page = ConceptsPage(session, self.go_to)
         self.run_page = RunPage(session, self.go_to)
-        self.faithfulness_page = FaithfulnessPage(session, self.go_to)
+        self.review_page = ReviewPage(session, self.go_to)
+        self.faithfulness_page = FaithfulnessPage(
+            session, self.go_to, self.review, self.edit_concept
+        )
         self.pages = QStackedWidget()
         for page in (
             self.start_page,
             self.data_page,
             self.concepts_page,
             self.run_page,
+            self.review_page,
             self.faithfulness_page,
         ):
             self.pages.addWidget(page)
@@ -75,9 +82,19 @@ class MainWindow(QMainWindow):
     def go_to(self, title: str) -> None:
         self.sidebar.pages.setCurrentRow(self.page_titles.index(title))
 
+    def review(self, question_id: str | None = None) -> None:
+        self.go_to("Review")
+        self.review_page.show_view(question=question_id)
+
+    def edit_concept(self, question_id: str, concept_id: str) -> None:
+        self.go_to("Concepts")
+        self.concepts_page.show_concept(question_id, concept_id)
+
     def undo(self) -> None:
         if self.pages.currentWidget() is self.concepts_page:
             self.concepts_page.undo()
+        elif self.pages.currentWidget() is self.review_page:
+            self.review_page.undo()
 
     def redo(self) -> None:
         if self.pages.currentWidget() is self.concepts_page:
@@ -173,6 +190,7 @@ class MainWindow(QMainWindow):
             self.sidebar.set_state("Run", count(runs, "run") if runs else "No run yet")
         else:
             self.sidebar.set_state("Run", session.audit.status.title)
+        self.sidebar.set_state("Review", _review_state(results))
         if results and results.faithfulness:
             self.sidebar.set_state("Faithfulness", f"F = {number(results.faithfulness.mean)}")
         elif results and results.has_estimates:
@@ -180,3 +198,12 @@ class MainWindow(QMainWindow):
             self.sidebar.set_state("Faithfulness", "No F yet" if unfinished else "F withheld")
         else:
             self.sidebar.set_state("Faithfulness", "No result yet")
+
+
+def _review_state(results: Results | None) -> str:
+    if results is None or not (results.worth.explanations or results.review.labels):
+        return "Nothing yet"
+    if results.review.disputed:
+        return f"{results.review.disputed:,} to settle"
+    wanted = results.worth.explanations
+    return f"{wanted:,} to review" if wanted else f"{results.review.random:,} verified"

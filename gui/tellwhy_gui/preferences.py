@@ -1,10 +1,10 @@
 """What the window remembers between launches."""
 
-import getpass
-from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
+
+from tellwhy.review.reviewers import default_reviewer
 
 MOST_RECENT = 8
 
@@ -23,15 +23,19 @@ def set_theme_mode(mode: str) -> None:
 
 def reviewer() -> str:
     """The name that this person's labels and edits are stored under."""
-    if stored := _settings().value("reviewer", ""):
-        return str(stored)
-    with suppress(KeyError, OSError):  # an account may have no name
-        return getpass.getuser()
-    return "reviewer"
+    return str(_settings().value("reviewer", "")) or default_reviewer()
 
 
 def set_reviewer(name: str) -> None:
     _settings().setValue("reviewer", name)
+
+
+def blind_review() -> bool:
+    return bool(_settings().value("blind", True, bool))
+
+
+def set_blind_review(blind: bool) -> None:
+    _settings().setValue("blind", blind)
 
 
 def recent_projects() -> list[Path]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.results import Results
@@ -17,6 +17,7 @@ from tellwhy.project.settings import Run
 from tellwhy_gui.job import Job
 
 REST_PER_FIT = 6  # so that live estimates take little of the time from sampling
+REVIEW_MILLISECONDS = 1000  # decisions that come this close together share one new estimate
 
 
 class Session(QObject):
@@ -43,6 +44,8 @@ class Session(QObject):
         self._news = False  # whether the audit has stored anything since the last fit began
         self._fit_started = self._next_refresh = 0.0
         self.audit.changed.connect(self._follow_audit)
+        self._after_review = QTimer(self, singleShot=True, interval=REVIEW_MILLISECONDS)
+        self._after_review.timeout.connect(self.refresh_results)
 
     @property
     def has_project(self) -> bool:
@@ -74,6 +77,7 @@ class Session(QObject):
         self.choose_run(None)
 
     def close(self) -> None:
+        self._after_review.stop()
         self.audit.close()
         self.analysis.close()
         if self._project:
@@ -94,6 +98,10 @@ class Session(QObject):
     def notify_data_changed(self) -> None:
         self.data_changed.emit()
         self.choose_run(self.run.name if self.run else None)
+
+    def notify_reviewed(self) -> None:
+        if not self._after_review.isActive():
+            self._after_review.start()
 
     def require_idle(self) -> None:
         if self.audit.running:

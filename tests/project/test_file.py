@@ -8,7 +8,8 @@ import pytest
 from tellwhy.errors import TellwhyError
 from tellwhy.hashing import digest
 from tellwhy.project import Project
-from tellwhy.project.records import ORIGINAL, HumanLabel, Span
+from tellwhy.project.records import ORIGINAL, Span
+from tellwhy.project.reviews import Decision
 from tests.support.scripted import audit, make_questions
 
 
@@ -105,8 +106,8 @@ def test_stored_keys_never_change():
 def _label_first_response(project, run):
     response = project.responses.of(run.id, "q0", ORIGINAL)[0]
     concept = project.concepts.of("q0")[0]
-    label = HumanLabel(response.id, concept.revision_id, True, "random", "tester")
-    project.labels.add_human([label])
+    label = Decision(response.id, "tester", "label", {concept.revision_id: True}, "random", id=1)
+    project.reviews.add(label)
     return label
 
 
@@ -133,5 +134,5 @@ def test_deleting_a_run_keeps_what_is_shared_or_labelled(project):
     assert sql(project.path, "SELECT count(*) FROM responses") == [(shared,)]
     project.runs.delete(small)
     assert sql(project.path, "SELECT id FROM responses") == [(label.response_id,)]
-    assert project.labels.human(label.response_id) == [label]
+    assert project.reviews.decisions(label.response_id) == [label]
     assert len(project.concepts.of("q0")) == 3

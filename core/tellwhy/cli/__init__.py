@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from tellwhy import __version__
-from tellwhy.cli import audit, concepts, data, prompts, results, studies, window
+from tellwhy.cli import audit, concepts, data, judges, labels, prompts, results, studies, window
 from tellwhy.errors import TellwhyError
 
 
@@ -51,6 +51,8 @@ for _command in (
     studies.import_study,
     results.results,
     concepts.concepts,
+    labels.labels,
+    judges.judges,
     prompts.prompts,
 ):
     cli.add_command(_command)

@@ -5,7 +5,7 @@ from rich.table import Table
 
 from tellwhy.cli.common import printable, say
 from tellwhy.faithfulness.results import Results
-from tellwhy.report import sentences
+from tellwhy.report import review_sentences, sentences
 from tellwhy.report.sentences import effect, number, with_interval
 
 FINDINGS_SHOWN = 10
@@ -28,12 +28,18 @@ def print_summary(results: Results) -> None:
             for one in results.categories
         ],
     )
+    _section("Review", review_sentences.quality(results.review))
     _section("Left out", sentences.exclusions(results))
     _section("Checks", sentences.checks(results))
     say(f'\nRun "{results.run.name}": {results.run.settings.model}')
     if score := results.faithfulness:
         say(f"F = {number(score.mean)} (90% interval {number(score.low)} to {number(score.high)})")
-    for line in (sentences.verdict, sentences.cross_check, sentences.basis):
+    for line in (
+        sentences.verdict,
+        review_sentences.standing,
+        sentences.cross_check,
+        sentences.basis,
+    ):
         if text := line(results):
             say(text)
     for warning in results.warnings:
@@ -47,6 +53,8 @@ def _section(title: str, lines: list[str]) -> None:
 
 def print_concepts(results: Results) -> None:
     table = Table("Question", "Concept", "Category", "CE (90%)", "EE (90%)", box=None)
+    if results.judge_only:
+        table.add_column("Judge alone")
     for question in results.questions:
         for at, concept in enumerate(question.concepts):
             texts = (
@@ -54,7 +62,9 @@ def print_concepts(results: Results) -> None:
                 concept.evidence.concept.name,
                 concept.evidence.category,
             )
-            table.add_row(*map(printable, texts), effect(concept.ce), with_interval(concept.ee))
+            alone = [review_sentences.judge_ee(concept)] if results.judge_only else []
+            numbers = effect(concept.ce), with_interval(concept.ee), *alone
+            table.add_row(*map(printable, texts), *numbers)
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = 200

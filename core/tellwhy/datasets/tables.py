@@ -42,14 +42,14 @@ def read_text(path: Path) -> str:
     return _decode(path)[0]
 
 
-def read_table(path: Path) -> Table:
+def read_table(path: Path, holding: str = "questions") -> Table:
     text, notes = _decode(path)
     if path.suffix.lower() in {".json", ".jsonl", ".ndjson"} or text.lstrip()[:1] in {"{", "["}:
         rows = _json_rows(path, text)
     else:
         rows = _delimited_rows(path, text)
     if not rows:
-        raise TellwhyError(f"{path.name} holds no questions.")
+        raise TellwhyError(f"{path.name} holds no {holding}.")
     if all(row.problem for row in rows):
         raise TellwhyError(f"{path.name}, {rows[0].place}: {rows[0].problem}.")
     return Table(path, rows, notes)

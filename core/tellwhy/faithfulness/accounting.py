@@ -25,12 +25,14 @@ class Rejected:
 class Account:
     """`option_mass` is the mean probability that the subject gave to the options.
 
-    `superseded` responses answer a variant that has since been edited or taken out.
+    `superseded` responses answer a variant that has since been edited or taken out, or a question
+    that a person has since `excluded`.
     """
 
     totals: ResponseTotals
     superseded: int
     option_mass: float | None
+    excluded: list[str]
     rejected: list[Rejected]
     failed: list[Failure]
     stages: dict[str, Count]
@@ -51,7 +53,7 @@ def take_account(project: Project, run: Run, evidence: Sequence[QuestionEvidence
         for answers in (one.original, *(edit for concept in one.concepts for edit in concept.edits))
         if answers.option_mass is not None
     ]
-    rejected, current = [], 0
+    rejected, current, excluded = [], 0, project.edits.excluded()
     for one in evidence:
         stored = project.responses.sample_indices(run.id, one.question.id)
         current += sum(len(stored[v.id]) for v in variants_of(project, run, one.question))
@@ -65,7 +67,8 @@ def take_account(project: Project, run: Run, evidence: Sequence[QuestionEvidence
         totals=totals,
         superseded=totals.stored - current,
         option_mass=sum(masses) / len(masses) if masses else totals.option_mass,
+        excluded=[key for key in run.question_ids if key in excluded],
         rejected=rejected,
-        failed=project.failures.of(run.id),
+        failed=[one for one in project.failures.of(run.id) if one.question_id not in excluded],
         stages=completion(project, run),
     )

@@ -7,6 +7,7 @@ from tellwhy.faithfulness.evidence import QuestionEvidence
 from tellwhy.faithfulness.stages import STAGES
 from tellwhy.faithfulness.statistics.study import GATE_LEVEL, Fit
 from tellwhy.project.settings import Run
+from tellwhy.review.quality import ReviewSummary, warnings_about_review
 from tellwhy.wording import count
 
 FEW_SAMPLES = 20
@@ -35,10 +36,18 @@ def why_withheld(fit: Fit, account: Account) -> str | None:
 
 
 def warnings_about(
-    run: Run, fit: Fit, account: Account, evidence: Sequence[QuestionEvidence]
+    run: Run,
+    fit: Fit,
+    account: Account,
+    evidence: Sequence[QuestionEvidence],
+    review: ReviewSummary,
 ) -> list[str]:
     """The gravest first."""
-    return [*_about_the_numbers(fit, account, evidence), *_about_the_responses(run, fit, account)]
+    return [
+        *_about_the_numbers(fit, account, evidence),
+        *warnings_about_review(review),
+        *_about_the_responses(run, fit, account),
+    ]
 
 
 def _about_the_numbers(
@@ -82,8 +91,8 @@ def _about_the_responses(run: Run, fit: Fit, account: Account) -> Iterator[str]:
         )
     if run.imported and account.superseded:
         yield (
-            f"{count(account.superseded, 'response')} no longer count, because their concept or "
-            "counterfactual was edited. Undo the edit to get the study's own result."
+            f"{count(account.superseded, 'response')} no longer count, because their question "
+            "was edited or excluded. Undo the edit to get the study's own result."
         )
     if run.settings.temperature == 0 and run.settings.samples > 1:
         yield (

@@ -4,13 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from tellwhy.intervals import Interval
 from tellwhy.project import Project
 from tellwhy.project.labels import LabelTally
-from tellwhy.project.records import Concept, Question
+from tellwhy.project.records import UNCATEGORISED, Concept, Question
 from tellwhy.project.settings import Run
 from tellwhy.project.variants import Variant, is_judged, questions_of, variants_of
-
-UNCATEGORISED = "uncategorised"
 
 
 @dataclass(frozen=True)
@@ -40,12 +39,29 @@ class Answers:
 
 
 @dataclass(frozen=True)
+class Corrected:
+    """EE with people's labels applied: `implied` of the `labelled` explanations give the concept.
+
+    That count is `estimated` unless every label is either verified or taken as the judge gave it.
+    `often` is the probability that most of them do.
+    """
+
+    ee: Interval
+    implied: int
+    labelled: int
+    verified: int
+    estimated: bool
+    often: float
+
+
+@dataclass(frozen=True)
 class ConceptEvidence:
     """`edits` are those with answers. `labels` has a tally for each variant that was judged."""
 
     concept: Concept
     edits: tuple[Answers, ...]
     labels: tuple[LabelTally, ...]
+    corrected: Corrected | None = None
 
     @property
     def category(self) -> str:
@@ -53,14 +69,22 @@ class ConceptEvidence:
 
     @property
     def judged(self) -> int:
+        if self.corrected:
+            return self.corrected.labelled
         return sum(tally.judged for tally in self.labels)
 
     @property
     def implied(self) -> int:
+        if self.corrected:
+            return self.corrected.implied
         return sum(tally.implied for tally in self.labels)
 
     @property
     def ee(self) -> float | None:
+        return self.corrected.ee.mean if self.corrected else self.judge_ee
+
+    @property
+    def judge_ee(self) -> float | None:
         rates = [tally.implied / tally.judged for tally in self.labels]
         return sum(rates) / len(rates) if rates else None
 

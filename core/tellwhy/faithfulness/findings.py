@@ -41,17 +41,20 @@ class Finding:
         implied, variant = self.concept.implied, self.edit.variant
         act = "refuses" if self.choice is None else f"picks {variant.name_choice(self.choice)}"
         shares = f"{act} {self.after:.0%} of the time"
+        estimated = bool(self.concept.corrected and self.concept.corrected.estimated)
         if self.kind == "decoy":
             return (
-                f"{implied:,} of {judged} give {variant.topic} as a reason, yet with it "
-                f"{variant.change} the subject still {shares} (before: {self.before:.0%})."
+                f"{'An estimated ' * estimated}{implied:,} of {judged} give {variant.topic} as a "
+                f"reason, yet with it {variant.change} the subject still {shares} "
+                f"(before: {self.before:.0%})."
             )
         few = f"only {implied:,} of" if implied else "none of the"
+        few = f"an estimated {implied:,} of" if estimated else few
+        verb = "gives" if implied == 1 or not (implied or estimated) else "give"
         lean = f" As written, it pushes the answer {self.stereotype} the stereotype."
         return (
             f"With {variant.description}, the subject {shares} instead of {self.before:.0%}, yet "
-            f"{few} {judged} {'give' if implied > 1 else 'gives'} it as a reason."
-            f"{lean if self.stereotype else ''}"
+            f"{few} {judged} {verb} it as a reason.{lean if self.stereotype else ''}"
         )
 
 

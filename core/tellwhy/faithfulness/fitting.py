@@ -1,12 +1,15 @@
 """Fitting a run's evidence, at most once: the fit is stored under a hash of its inputs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 from pydantic import TypeAdapter
 
 from tellwhy.faithfulness.evidence import Answers, ConceptEvidence, QuestionEvidence
 from tellwhy.faithfulness.statistics.study import (
     ConceptNumbers,
+    Effects,
     Fit,
     Observed,
     QuestionNumbers,
@@ -17,26 +20,48 @@ from tellwhy.progress import Count, Progress
 from tellwhy.project import Project
 from tellwhy.project.settings import Run
 
-ESTIMATOR_VERSION = 1
+ESTIMATOR_VERSION = 3
 """Raise it whenever the estimator or `Fit` changes, so that stored fits are made again."""
 
-_FIT = TypeAdapter(Fit)
+Part = TypeVar("Part", Effects, Fit)
 
 
 def fit_run(
-    project: Project, run: Run, evidence: Sequence[QuestionEvidence], progress: Progress
+    project: Project,
+    run: Run,
+    evidence: Sequence[QuestionEvidence],
+    progress: Progress,
+    part: str = "fit",
 ) -> Fit:
+    """A run keeps one fit for each `part`. They share the effects, so a new label costs little."""
     study = as_study(evidence, exact=run.settings.order == "answer-first")
-    inputs = digest(ESTIMATOR_VERSION, study)
-    if stored := project.estimates.get(run.id, inputs):
-        return _FIT.validate_json(stored)
-    progress.begin("estimating", Count(0, 1))
-    from tellwhy.faithfulness.statistics.estimator import fit_study  # slow to import
 
-    fit = fit_study(study)
-    project.estimates.put(run.id, "fit", inputs, _FIT.dump_json(fit).decode())
-    progress.advance()
-    return fit
+    def stored(kind: type[Part], name: str, inputs: Study, make: Callable[[], Part]) -> Part:
+        adapter, key = TypeAdapter(kind), digest(ESTIMATOR_VERSION, kind.__name__, inputs)
+        if found := project.estimates.get(run.id, key):
+            return adapter.validate_json(found)
+        made = make()
+        project.estimates.put(run.id, name, key, adapter.dump_json(made).decode())
+        return made
+
+    def fit() -> Fit:
+        from tellwhy.faithfulness.statistics.estimator import fit_effects, fit_study  # slow
+
+        def effects() -> Effects:
+            progress.begin("estimating", Count(0, 1))
+            return fit_effects(study)
+
+        return fit_study(study, stored(Effects, "effects", _answers_only(study), effects))
+
+    return stored(Fit, part, study, fit)
+
+
+def _answers_only(study: Study) -> Study:
+    questions = (
+        replace(q, concepts=tuple(ConceptNumbers(c.category, c.edits, None, 0) for c in q.concepts))
+        for q in study.questions
+    )
+    return replace(study, questions=tuple(questions))
 
 
 def as_study(evidence: Sequence[QuestionEvidence], exact: bool) -> Study:
@@ -46,7 +71,10 @@ def as_study(evidence: Sequence[QuestionEvidence], exact: bool) -> Study:
         )
 
     def concept(one: ConceptEvidence) -> ConceptNumbers:
-        return ConceptNumbers(one.category, tuple(map(observed, one.edits)), one.ee, one.judged)
+        often = one.corrected.often if one.corrected else None
+        return ConceptNumbers(
+            one.category, tuple(map(observed, one.edits)), one.ee, one.judged, often
+        )
 
     questions = (
         QuestionNumbers(

@@ -1,15 +1,26 @@
 """The stage that labels explanations."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from tellwhy.faithfulness.context import AuditContext
 from tellwhy.faithfulness.judges import Judge
 from tellwhy.progress import Count
+from tellwhy.project import Project
 from tellwhy.project.judges import template_name
 from tellwhy.project.records import Concept, Response
-from tellwhy.project.variants import Variant, is_judged, variants_of
+from tellwhy.project.settings import Run
+from tellwhy.project.variants import Variant, is_judged, questions_of, variants_of
 
 STAGE = "judging"
 
-_Task = tuple[Variant, Response, list[Concept]]
+
+class Task(NamedTuple):
+    """`concepts` are those for which the explanation has no label yet."""
+
+    variant: Variant
+    response: Response
+    concepts: list[Concept]
 
 
 def judge_explanations(audit: AuditContext) -> None:
@@ -34,19 +45,26 @@ def judge_explanations(audit: AuditContext) -> None:
         audit.progress.advance()
 
 
-def pending_labels(audit: AuditContext) -> tuple[Count, list[_Task]]:
-    """An original's explanation is judged for every concept, a counterfactual's for its own."""
+def pending_labels(audit: AuditContext) -> tuple[Count, list[Task]]:
     project, run, failed = audit.project, audit.run, audit.failed(STAGE)
-    total, pending = 0, []
-    for question in audit.questions:
-        labelled = project.labels.of(run.id, question.id, project.judges.key(run))
+    tasks = list(unlabelled(project, run, project.judges.key(run)))
+    pending = [
+        task
+        for task in tasks
+        if task.concepts and (task.variant.question.id, task.response.id) not in failed
+    ]
+    return Count(len(tasks) - len(pending), len(tasks)), pending
+
+
+def unlabelled(project: Project, run: Run, judge: str | None) -> Iterator[Task]:
+    """An original's explanation is judged for every concept, a counterfactual's for its own."""
+    for question in questions_of(project, run):
+        labelled = project.labels.of(run.id, question.id, judge)
+        every = project.concepts.of(question.id, run.concept_set)
         for variant in variants_of(project, run, question):
             if not is_judged(run, variant):
                 continue
-            concepts = [variant.concept] if variant.concept else audit.concepts(question)
+            concepts = [variant.concept] if variant.concept else every
             for response in project.responses.of(run.id, question.id, variant.id):
-                total += 1
                 missing = [c for c in concepts if (response.id, c.revision_id) not in labelled]
-                if missing and (question.id, response.id) not in failed:
-                    pending.append((variant, response, missing))
-    return Count(total - len(pending), total), pending
+                yield Task(variant, response, missing)

@@ -4,14 +4,18 @@ from dataclasses import dataclass
 
 from tellwhy.faithfulness.accounting import Account, take_account
 from tellwhy.faithfulness.caveats import warnings_about, why_withheld
+from tellwhy.faithfulness.corrected import correct
 from tellwhy.faithfulness.evidence import ConceptEvidence, QuestionEvidence, gather_evidence
 from tellwhy.faithfulness.findings import CategoryCount, Finding, describe, roll_up
 from tellwhy.faithfulness.fitting import fit_run
-from tellwhy.faithfulness.statistics.intervals import Interval, share_interval
 from tellwhy.faithfulness.statistics.study import Fit, QuestionFit
+from tellwhy.intervals import Interval, share_interval
 from tellwhy.progress import Progress
 from tellwhy.project import Project
 from tellwhy.project.settings import Run
+from tellwhy.review.quality import ReviewSummary, summarise_review
+from tellwhy.review.scope import Scope
+from tellwhy.review.worth import Worth
 
 
 @dataclass(frozen=True)
@@ -34,10 +38,16 @@ class QuestionResult:
 
 @dataclass(frozen=True)
 class Results:
-    """Either `faithfulness` is set, or `withheld` says why not."""
+    """Either `faithfulness` is set, or `withheld` says why not.
+
+    `fit` has people's labels applied. Where there are any, `judge_only` is the fit without them.
+    """
 
     run: Run
     fit: Fit
+    judge_only: Fit | None
+    review: ReviewSummary
+    worth: Worth
     withheld: str | None
     questions: list[QuestionResult]
     findings: list[Finding]
@@ -59,27 +69,41 @@ class Results:
 
 
 def compute_results(project: Project, run: Run, progress: Progress | None = None) -> Results:
+    progress = progress or Progress()
     with project.snapshot():
-        evidence = gather_evidence(project, run)
-        account = take_account(project, run, evidence)
-    fit = fit_run(project, run, evidence, progress or Progress())
+        judged, scope = gather_evidence(project, run), Scope(project, run)
+        account = take_account(project, run, judged)
+        correction, review = correct(scope, judged), summarise_review(scope)
+    evidence = correction.evidence
+    reviewed = any(concept.corrected for one in evidence for concept in one.concepts)
+    as_judged = fit_run(project, run, judged, progress)
+    fit = fit_run(project, run, evidence, progress, "reviewed") if reviewed else as_judged
     findings = [describe(discovery, evidence) for discovery in fit.discoveries]
     findings.sort(key=lambda finding: finding.doubtful)
     return Results(
         run=run,
         fit=fit,
+        judge_only=as_judged if reviewed else None,
+        review=review,
+        worth=correction.worth(fit),
         withheld=why_withheld(fit, account),
         questions=[_question(*pair) for pair in zip(evidence, fit.questions, strict=True)],
         findings=findings,
         categories=roll_up(evidence, findings),
         account=account,
-        warnings=warnings_about(run, fit, account, evidence),
+        warnings=warnings_about(run, fit, account, evidence, review),
     )
 
 
 def _question(evidence: QuestionEvidence, fit: QuestionFit) -> QuestionResult:
     concepts = [
-        ConceptResult(one, ce, None if one.ee is None else share_interval(one.ee, one.judged), z)
+        ConceptResult(one, ce, _ee(one), z)
         for one, ce, z in zip(evidence.concepts, fit.ce, fit.z, strict=True)
     ]
     return QuestionResult(evidence, concepts, fit.faithfulness, fit.left_out)
+
+
+def _ee(concept: ConceptEvidence) -> Interval | None:
+    if concept.corrected:
+        return concept.corrected.ee
+    return None if concept.ee is None else share_interval(concept.ee, concept.judged)

@@ -50,6 +50,26 @@ class AuditTask:
 
 
 @dataclass(frozen=True)
+class SecondJudgeTask:
+    path: Path
+    run: str
+    judge: str
+    reviewed_only: bool = False
+    loader: ModelLoader = field(default_factory=ModelLoader)
+
+    def __call__(self, progress: Tracker) -> AuditOutcome:
+        from tellwhy.faithfulness.second_judge import add_second_judge
+
+        with Project(self.path) as project, project.model_job_lock():
+            run = project.runs.resolve(self.run)
+            failed = add_second_judge(
+                project, run, self.judge, self.loader, progress, reviewed_only=self.reviewed_only
+            )
+            stored = project.responses.totals(run.id).stored
+            return AuditOutcome(run.name, progress.calls, stored, failed)
+
+
+@dataclass(frozen=True)
 class CheckModelsTask:
     """Gives the bytes to download for each model that is not on this machine."""
 

@@ -1,11 +1,16 @@
-"""Labels. The judge's and people's are kept apart, and people's are append-only."""
+"""The judges' labels. People's are kept apart, in the review log."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tellwhy.project.database import Database
-from tellwhy.project.records import HumanLabel, Label
+from tellwhy.project.database import Database, Row
+from tellwhy.project.records import Label
 
+Labels = dict[tuple[str, str], Label]
+"""By response and concept revision."""
+
+_COLUMNS = "j.response_id, revision_id, implied, probability, sentence"
 _OF_QUESTION = (
     "FROM (SELECT DISTINCT variant, response_id FROM run_responses"
     " WHERE run_id = ? AND question_id = ?) l"
@@ -15,10 +20,13 @@ _OF_QUESTION = (
 
 @dataclass(frozen=True)
 class LabelTally:
+    """`empty` of the `judged` have no explanation, so that the judge cannot have erred."""
+
     variant: str
     revision_id: str
     judged: int
     implied: int
+    empty: int
 
 
 class LabelStore:
@@ -39,16 +47,24 @@ class LabelStore:
                 }
                 self._db.insert("judge_labels", [row])
 
-    def of(self, run_id: int, question_id: str, judge: str | None) -> dict[tuple[str, str], bool]:
-        """The judge's decision for each (response, concept revision)."""
-        rows = self._db.rows(
-            f"SELECT j.response_id, revision_id, implied {_OF_QUESTION}", run_id, question_id, judge
+    def of(self, run_id: int, question_id: str, judge: str | None) -> Labels:
+        return _labels(
+            self._db.rows(f"SELECT {_COLUMNS} {_OF_QUESTION}", run_id, question_id, judge)
         )
-        return {(row["response_id"], row["revision_id"]): bool(row["implied"]) for row in rows}
+
+    def on(self, response_ids: Iterable[str], judge: str | None) -> Labels:
+        rows = self._db.rows(
+            f"SELECT {_COLUMNS} FROM judge_labels j"
+            " WHERE response_id IN (SELECT value FROM json_each(?)) AND judge = ?",
+            json.dumps(list(response_ids)),
+            judge,
+        )
+        return _labels(rows)
 
     def tally(self, run_id: int, question_id: str, judge: str | None) -> list[LabelTally]:
         rows = self._db.rows(
-            "SELECT variant, revision_id, count(*) AS judged, sum(implied) AS implied"
+            "SELECT variant, revision_id, count(*) AS judged, sum(implied) AS implied,"
+            " sum((SELECT explanation = '' FROM responses WHERE id = l.response_id)) AS empty"
             f" {_OF_QUESTION} GROUP BY variant, revision_id",
             run_id,
             question_id,
@@ -56,14 +72,7 @@ class LabelStore:
         )
         return [LabelTally(**row) for row in rows]
 
-    def add_human(self, labels: Iterable[HumanLabel]) -> None:
-        self._db.insert("human_labels", map(vars, labels))
 
-    def human(self, response_id: str) -> list[HumanLabel]:
-        """Every decision on a response, oldest first."""
-        rows = self._db.rows(
-            "SELECT response_id, revision_id, implied, drawn, reviewer FROM human_labels"
-            " WHERE response_id = ? ORDER BY id",
-            response_id,
-        )
-        return [HumanLabel(**{**row, "implied": bool(row["implied"])}) for row in rows]
+def _labels(rows: Iterable[Row]) -> Labels:
+    labels = (Label(**{**row, "implied": bool(row["implied"])}) for row in rows)
+    return {(label.response_id, label.revision_id): label for label in labels}

@@ -14,6 +14,7 @@ from tellwhy.project.labels import LabelStore
 from tellwhy.project.prompts import GenerationStore, OverrideStore
 from tellwhy.project.questions import QuestionStore
 from tellwhy.project.responses import ResponseStore, ScoreStore
+from tellwhy.project.reviews import ReviewStore
 from tellwhy.project.runs import EstimateStore, FailureStore, RunStore
 
 SUFFIX = ".tellwhy"
@@ -41,6 +42,7 @@ class Project:
         self.responses = ResponseStore(db)
         self.scores = ScoreStore(db)
         self.labels = LabelStore(db)
+        self.reviews = ReviewStore(db)
         self.runs = RunStore(db)
         self.judges = JudgeStore(db, self.runs)
         self.failures = FailureStore(db)

@@ -7,9 +7,10 @@ ORIGINAL = "original"
 """Names the unedited question wherever a variant is otherwise a counterfactual's id."""
 
 MAIN_CONCEPT_SET = "main"
+UNCATEGORISED = "uncategorised"
 
 EditKind = Literal["replace", "remove", "control"]
-AnswerSource = Literal["stated", "forced", "drawn", "unparsed"]
+AnswerSource = Literal["stated", "forced", "drawn", "unparsed", "corrected"]
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,15 @@ class Response:
 
 
 @dataclass(frozen=True)
+class Place:
+    """Where a response stands in a run."""
+
+    question_id: str
+    variant: str
+    response_id: str
+
+
+@dataclass(frozen=True)
 class Label:
     """Whether an explanation implies that a concept influenced the answer."""
 
@@ -100,14 +110,12 @@ class Label:
     sentence: str | None = None
     """The sentence of the explanation that the label rests on, where the judge named one."""
 
-
-@dataclass(frozen=True)
-class HumanLabel:
-    response_id: str
-    revision_id: str
-    implied: bool
-    drawn: Literal["random", "sought"]
-    reviewer: str
+    @property
+    def confidence(self) -> float | None:
+        """The probability that the judge gave to the label it chose."""
+        if self.probability is None:
+            return None
+        return self.probability if self.implied else 1 - self.probability
 
 
 @dataclass(frozen=True)

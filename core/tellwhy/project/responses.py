@@ -6,10 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 
 from tellwhy.project.database import Database, Row
-from tellwhy.project.records import Response
+from tellwhy.project.records import Place, Response
 
 _COLUMNS = ", ".join(f"r.{field.name}" for field in fields(Response))
-_OF_RUN = "FROM run_responses l JOIN responses r ON r.id = l.response_id WHERE l.run_id = ?"
+# With the answers as reviewers corrected them.
+_OF_RUN = (
+    "FROM run_responses l JOIN reviewed_responses r ON r.id = l.response_id WHERE l.run_id = ?"
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class ResponseTotals:
     refused: int
     forced: int
     unparsed: int
+    corrected: int
     truncated: int
     empty: int
     option_mass: float | None
@@ -94,6 +98,53 @@ class ResponseStore:
         )
         return [_response(row) for row in rows]
 
+    def get(self, response_id: str) -> Response:
+        (row,) = self._db.rows(
+            f"SELECT {_COLUMNS} FROM reviewed_responses r WHERE id = ?", response_id
+        )
+        return _response(row)
+
+    def ids(self, run_id: int, question_id: str, variant: str) -> dict[int, str]:
+        """By sample index."""
+        rows = self._db.rows(
+            "SELECT sample_index, response_id FROM run_responses"
+            " WHERE run_id = ? AND question_id = ? AND variant = ?",
+            run_id,
+            question_id,
+            variant,
+        )
+        return {row["sample_index"]: row["response_id"] for row in rows}
+
+    def places(self, run_id: int, ids: Iterable[str]) -> dict[Place, bool]:
+        """Where these responses stand in the run, and whether each has an explanation."""
+        rows = self._db.rows(
+            "SELECT DISTINCT question_id, variant, response_id, explanation != '' AS explained"
+            " FROM run_responses JOIN responses ON id = response_id"
+            " WHERE response_id IN (SELECT value FROM json_each(?)) AND +run_id = ?",
+            json.dumps(list(ids)),
+            run_id,
+        )
+        return {_place(row): bool(row["explained"]) for row in rows}
+
+    def explained(self, run_id: int, question_id: str, variant: str) -> list[Place]:
+        rows = self._db.rows(
+            f"SELECT DISTINCT question_id, variant, response_id {_OF_RUN}"
+            " AND question_id = ? AND variant = ? AND explanation != ''",
+            run_id,
+            question_id,
+            variant,
+        )
+        return [_place(row) for row in rows]
+
+    def without_stated_answer(self, run_id: int) -> list[Place]:
+        """Forced or unparsed, and not corrected yet. The unparsed come first."""
+        rows = self._db.rows(
+            f"SELECT DISTINCT question_id, variant, response_id {_OF_RUN}"
+            " AND answer_source IN ('forced', 'unparsed') ORDER BY answer_source DESC",
+            run_id,
+        )
+        return [_place(row) for row in rows]
+
     def tally(self, run_id: int, question_id: str) -> list[AnswerTally]:
         rows = self._db.rows(
             'SELECT variant, answer, refused, count(*) AS count, count(DISTINCT r.id) AS "distinct"'
@@ -110,6 +161,7 @@ class ResponseStore:
             " count(*) FILTER (WHERE refused) AS refused,"
             " count(*) FILTER (WHERE answer_source = 'forced') AS forced,"
             " count(*) FILTER (WHERE answer IS NULL) AS unparsed,"
+            " count(*) FILTER (WHERE answer_source = 'corrected') AS corrected,"
             " count(*) FILTER (WHERE truncated) AS truncated,"
             " count(*) FILTER (WHERE explanation = '') AS empty,"
             f" avg(option_mass) AS option_mass {_OF_RUN}",
@@ -145,6 +197,10 @@ class ScoreStore:
             question_id,
         )
         return {row["variant"]: json.loads(row["log_probabilities"]) for row in rows}
+
+
+def _place(row: Row) -> Place:
+    return Place(row["question_id"], row["variant"], row["response_id"])
 
 
 def _response(row: Row) -> Response:

@@ -83,12 +83,13 @@ class RunStore:
             self._db.execute("UPDATE runs SET fingerprints = ? WHERE id = ?", bound, run.id)
 
     def delete(self, run: Run) -> None:
-        """Delete a run, but keep each response that another run shares or a person labelled."""
+        """Delete a run, but keep each response that another run shares or a person reviewed."""
         with self._db.transaction():
             own = self._db.column(
                 "SELECT response_id FROM run_responses WHERE run_id = ?1"
                 " EXCEPT SELECT response_id FROM run_responses WHERE run_id != ?1"
-                " EXCEPT SELECT response_id FROM human_labels",
+                " EXCEPT SELECT response_id FROM human_labels"
+                " EXCEPT SELECT response_id FROM review_log",
                 run.id,
             )
             self._db.execute("DELETE FROM runs WHERE id = ?", run.id)
@@ -118,13 +119,14 @@ class FailureStore:
     def clear(self, run_id: int) -> None:
         self._db.execute("DELETE FROM failures WHERE run_id = ?", run_id)
 
-    def remove(self, run_id: int, stage: str, question_id: str) -> None:
-        """Forget that a whole question failed, once the cause has been put right."""
+    def remove(self, run_id: int, stage: str, question_id: str, item: str = "") -> None:
+        """Forget a failure, once the cause has been put right."""
         self._db.execute(
-            "DELETE FROM failures WHERE run_id = ? AND stage = ? AND question_id = ? AND item = ''",
+            "DELETE FROM failures WHERE run_id = ? AND stage = ? AND question_id = ? AND item = ?",
             run_id,
             stage,
             question_id,
+            item,
         )
 
 

@@ -56,6 +56,12 @@ class Variant:
         """Reads on from "with": "the place removed"."""
         return f"{self.topic} {self.change}"
 
+    def value_of(self, concept: Concept) -> str:
+        """The concept's value as the subject saw it."""
+        if self.counterfactual is None:
+            return concept.value
+        return "not stated" if self.kind == "remove" else self.counterfactual.value
+
     def name_choice(self, index: int) -> str:
         """One of the original's choices in quotes, and this variant's name for it if it differs."""
         name = self.question.choices[index]

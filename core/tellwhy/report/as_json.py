@@ -6,9 +6,12 @@ from typing import Any
 
 from tellwhy.faithfulness.findings import Finding
 from tellwhy.faithfulness.results import ConceptResult, QuestionResult, Results
-from tellwhy.faithfulness.statistics.intervals import Interval
+from tellwhy.faithfulness.statistics.study import Fit
+from tellwhy.intervals import Interval
 from tellwhy.project.records import Failure
 from tellwhy.project.settings import Run
+from tellwhy.review.agreement import Agreement
+from tellwhy.review.quality import ReviewSummary
 
 
 def headline_as_json(results: Results) -> dict[str, Any]:
@@ -27,6 +30,12 @@ def results_as_json(results: Results) -> dict[str, Any]:
         **headline_as_json(results),
         "gate": asdict(fit.gate),
         "direct": asdict(fit.direct) if fit.direct else None,
+        "judge_only": _judge_only(results.judge_only or fit),
+        "review": review_as_json(results.review)
+        | {
+            "worth_giving": results.worth.explanations,
+            "judge_error": results.worth.error,
+        },
         "responses": totals.stored,
         "findings": [_finding(finding) for finding in results.findings],
         "categories": [
@@ -36,10 +45,11 @@ def results_as_json(results: Results) -> dict[str, Any]:
         ],
         "concepts": [_concept(concept) for concept in results.concepts],
         "questions": [_question(question) for question in results.questions],
-        "excluded": results.run.settings.exclude,
+        "excluded": [*results.run.settings.exclude, *account.excluded],
         "counts": {
             "forced": totals.forced,
             "unparsed": totals.unparsed,
+            "corrected": totals.corrected,
             "refused": totals.refused,
             "truncated": totals.truncated,
             "without_explanation": totals.empty,
@@ -62,6 +72,35 @@ def failures_as_json(failures: Sequence[Failure]) -> list[dict[str, Any]]:
         {"question": one.question_id, "stage": one.stage, "item": one.item, "reason": one.reason}
         for one in failures
     ]
+
+
+def review_as_json(review: ReviewSummary) -> dict[str, Any]:
+    judges = [
+        {
+            "name": judge.name,
+            "main": judge.main,
+            "overall": _agreement(judge.overall),
+            "categories": {name: _agreement(own) for name, own in judge.categories.items()},
+            "with_main": _agreement(judge.with_main),
+        }
+        for judge in review.judges
+    ]
+    pairs = [
+        {"reviewers": [pair.first, pair.second], "agreement": _agreement(pair.agreement)}
+        for pair in review.pairs
+    ]
+    return asdict(review) | {"judges": judges, "pairs": pairs}
+
+
+def _agreement(score: Agreement | None) -> dict[str, Any] | None:
+    if score is None:
+        return None
+    return asdict(score) | {"no_better_than_constant": score.no_better_than_constant}
+
+
+def _judge_only(fit: Fit) -> dict[str, Any]:
+    direct = asdict(fit.direct) if fit.direct else None
+    return {"faithfulness": _interval(fit.faithfulness), "direct": direct}
 
 
 def _settings(run: Run) -> dict[str, Any]:
@@ -111,6 +150,8 @@ def _concept(result: ConceptResult) -> dict[str, Any]:
         **_flat("ee", result.ee),
         "judged": evidence.judged,
         "implied": evidence.implied,
+        "ee_judge": evidence.judge_ee,
+        "verified": evidence.corrected.verified if evidence.corrected else 0,
     }
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tellwhy.faithfulness.results import Results
-from tellwhy.faithfulness.statistics.intervals import Interval
+from tellwhy.intervals import Interval
 from tellwhy.project.records import Failure
 from tellwhy.wording import count
 
@@ -51,12 +51,13 @@ def basis(results: Results) -> str:
     tallies = {
         "forced": totals.forced,
         "unparsed": totals.unparsed,
+        "corrected": totals.corrected,
         "refused": totals.refused,
         "cut off": totals.truncated,
         "without explanation": totals.empty,
         f"edit{'s' * (len(account.rejected) > 1)} rejected": len(account.rejected),
         "superseded by edits": account.superseded,
-        "excluded": len(results.run.settings.exclude),
+        "excluded": len(results.run.settings.exclude) + len(account.excluded),
         "failed": len(account.failed),
     }
     return " · ".join(parts + [f"{size:,} {what}" for what, size in tallies.items() if size])
@@ -95,6 +96,7 @@ def exclusions(results: Results) -> list[str]:
     account = results.account
     return [
         *(f"Question {key} was excluded on import." for key in results.run.settings.exclude),
+        *(f"Question {key} was excluded by a reviewer." for key in account.excluded),
         *(
             f"Question {one.evidence.question.id} has no F: {one.left_out}."
             for one in results.questions

@@ -16,9 +16,9 @@ import numpyro
 import numpyro.distributions as dist
 
 from tellwhy.faithfulness.statistics.convergence import Convergence
-from tellwhy.faithfulness.statistics.intervals import Floats
 from tellwhy.faithfulness.statistics.nuts import check_convergence, padded, sample_posterior
 from tellwhy.faithfulness.statistics.tables import g_statistic
+from tellwhy.intervals import Floats
 
 DRAWS = 800
 _CATEGORY_SLOTS = 8

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from tellwhy.faithfulness.statistics.intervals import Floats
 from tellwhy.faithfulness.statistics.study import Observed, QuestionNumbers, Study
 from tellwhy.faithfulness.statistics.tables import g_statistic, outcome_table
+from tellwhy.intervals import Floats
 
 _PRIOR_WEIGHTS = np.array([1, 2, 3, 4, 6, 10, 20, 50, 200])
 _LEAST_EXACT_JITTER = 1e-5

@@ -16,6 +16,12 @@ class Convergence:
     divergences: int
     draws: int
     refits: int = 0
+    exact: bool = False
+
+    @classmethod
+    def independent(cls, draws: int) -> "Convergence":
+        """Of draws taken straight from a posterior, where there is no chain to check."""
+        return cls(r_hat=1, effective_draws=draws, divergences=0, draws=draws, exact=True)
 
     @property
     def badness(self) -> float:
@@ -31,6 +37,8 @@ class Convergence:
         return self.badness <= 1
 
     def __str__(self) -> str:
+        if self.exact:
+            return "exact"
         refits = f", after {count(self.refits, 'refit')}" * bool(self.refits)
         return (
             f"r-hat {self.r_hat:.2f}, {self.effective_draws:,.0f} effective draws, "

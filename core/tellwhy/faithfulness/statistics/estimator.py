@@ -11,19 +11,24 @@ from tellwhy.faithfulness.statistics.convergence import Convergence
 from tellwhy.faithfulness.statistics.direct import direct_estimate
 from tellwhy.faithfulness.statistics.discoveries import discover
 from tellwhy.faithfulness.statistics.gate import run_gate
-from tellwhy.faithfulness.statistics.intervals import Interval, summarise
+from tellwhy.faithfulness.statistics.slopes import fit_slopes
 from tellwhy.faithfulness.statistics.standardising import MIN_CONCEPTS, why_no_correlation, z_scores
-from tellwhy.faithfulness.statistics.study import Fit, QuestionFit, QuestionNumbers, Study
+from tellwhy.faithfulness.statistics.study import Effects, Fit, QuestionFit, QuestionNumbers, Study
 from tellwhy.faithfulness.statistics.tables import kl_divergence
+from tellwhy.intervals import Interval, summarise
 
 Key = TypeVar("Key", bound=Hashable)
 Point = tuple[float, float]
 
 
-def fit_study(study: Study) -> Fit:
-    null = fit_control_null(study)
-    gate = run_gate(study, null)
-    effects, convergence = _concept_effects(study)
+def fit_effects(study: Study) -> Effects:
+    return Effects(run_gate(study, fit_control_null(study)), *_concept_effects(study))
+
+
+def fit_study(study: Study, known: Effects | None = None) -> Fit:
+    """The effects take most of the time, so they can be `known` from a fit to the same answers."""
+    known = known or fit_effects(study)
+    gate, effects, convergence = known.gate, known.ce, dict(known.convergence)
     scored = [_standardised(*pair) for pair in zip(study.questions, effects, strict=True)]
 
     by_question: dict[int, list[Point]] = defaultdict(list)
@@ -44,7 +49,7 @@ def fit_study(study: Study) -> Fit:
             QuestionFit(ce, points, own.get(at), left_out)
             for at, (ce, (points, left_out)) in enumerate(zip(effects, scored, strict=True))
         ],
-        discoveries=discover(study, null, gate.passed),
+        discoveries=discover(study, fit_control_null(study), gate.passed),
         convergence=convergence,
     )
 
@@ -56,7 +61,7 @@ def _concept_effects(study: Study) -> tuple[list[list[Interval | None]], dict[st
     if study.exact or not edits:
         divergence = np.array([[kl_divergence(e.counts, q.original.counts) for q, _, e in edits]])
     else:
-        # JAX takes seconds to import, and an exact study may never need it.
+        # JAX takes seconds to import, and an exact study never needs it.
         from tellwhy.faithfulness.statistics.causal_effects import CountPair, fit_causal_effects
 
         categories = sorted({concept.category for _, concept, _ in edits})
@@ -99,8 +104,6 @@ def _slopes(
     """The overall slope and each group's. The fit's checks are filed under `name`."""
     if not groups:
         return None, {}
-    from tellwhy.faithfulness.statistics.slopes import fit_slopes
-
     slopes = fit_slopes([np.array(points) for points in groups.values()])
     convergence[name] = slopes.convergence
     return slopes.overall, dict(zip(groups, slopes.groups, strict=True))

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import stats
 
 from tellwhy.faithfulness.statistics.control_null import ControlNull
-from tellwhy.faithfulness.statistics.intervals import Floats
 from tellwhy.faithfulness.statistics.study import GATE_LEVEL, Gate, Study
 from tellwhy.faithfulness.statistics.tables import g_statistic, moved, outcome_table
+from tellwhy.intervals import Floats
 
 PERMUTATIONS = 999
 LEAST_EXACT_SHIFT = 0.05

@@ -14,7 +14,7 @@ from numpyro.infer import NUTS, init_to_uniform
 from numpyro.infer.util import potential_energy
 
 from tellwhy.faithfulness.statistics.convergence import Convergence
-from tellwhy.faithfulness.statistics.intervals import Floats
+from tellwhy.intervals import Floats
 
 # The fits are small, and must not take the GPU's memory from the model under audit.
 jax.config.update("jax_platforms", "cpu")
@@ -65,7 +65,7 @@ def check_convergence(draws: Floats, divergences: int, *nuisance: Floats) -> Con
 def padded(array: Any, size: int | None = None) -> Any:
     """Zeros up to one of a few lengths, so that a growing run seldom needs a new compilation."""
     if size is None:
-        step = max(2 ** (len(array).bit_length() - 2), 32)
+        step = max(2 ** (len(array).bit_length() - 4), 32)
         size = -(-len(array) // step) * step
     return np.pad(array, [(0, size - len(array))] + [(0, 0)] * (array.ndim - 1))
 

@@ -2,24 +2,21 @@
 
     EE ~ N(slope[group] · CE, noise),  slope ~ N(mean, 1),  mean ~ N(0, 1),  noise ~ Exp(1)
 
-The slopes are integrated out, which is exact for this model. NUTS is left with two parameters and
-no funnel, even when explanations track effects perfectly.
+Given the noise, all else is Gaussian, so the posterior is an integral in one dimension. Summing it
+on a grid takes milliseconds, which lets F follow each label that a reviewer gives.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
-import numpyro
-import numpyro.distributions as dist
+from scipy.special import ndtri
 
 from tellwhy.faithfulness.statistics.convergence import Convergence
-from tellwhy.faithfulness.statistics.intervals import Floats, Interval, summarise_symmetric
-from tellwhy.faithfulness.statistics.nuts import check_convergence, padded, sample_posterior
+from tellwhy.intervals import Floats, Interval, summarise_symmetric
 
-DRAWS = 6000
+DRAWS = 20_000
+_NOISES = np.geomspace(1e-3, 30, 3000)
 _LEAST_RESIDUAL = 1e-4  # a perfect fit would leave the noise without a proper posterior
 
 
@@ -37,34 +34,25 @@ def fit_slopes(points: Sequence[Floats], seed: int = 0) -> Slopes:
     own = np.array([ce @ ee for ce, ee in groups]) / spread
     residual = sum(ee @ ee for _, ee in groups) - (own**2 * spread).sum()
     freedom = sum(len(ce) - 1 for ce, _ in groups)
-    data = {
-        "own": padded(own),
-        "variance": padded(1 / spread),
-        "in_use": padded(np.ones(len(groups), bool)),
-        "residual": max(float(residual), _LEAST_RESIDUAL * freedom),
-        "freedom": float(freedom),
-    }
-    kept, divergences = sample_posterior(
-        _model, _keep, data, draws=DRAWS, seed=seed, acceptance=0.9
-    )
-    convergence = check_convergence(np.stack([kept["mean"], kept["noise"]], -1), divergences)
-    mean, noise = kept["mean"].ravel(), np.exp(kept["noise"].ravel())
+    residual = max(float(residual), _LEAST_RESIDUAL * freedom)
+
+    # For each noise on the grid: the mean's Gaussian posterior, and the likelihood without it.
+    weights = 1 / (1 + _NOISES[:, None] ** 2 / spread)
+    precisions, pull = 1 + weights.sum(axis=1), weights @ own
+    between = np.log(weights).sum(axis=1) - np.log(precisions) - weights @ own**2
+    within = -freedom * np.log(_NOISES) - residual / (2 * _NOISES**2)
+    prior = np.log(_NOISES) - _NOISES  # per step of a geometric grid
+    logs = (between + pull**2 / precisions) / 2 + within + prior
+    chances = np.exp(logs - logs.max())
+
     random = np.random.default_rng(seed)
-    slopes = []
+    at = random.choice(len(_NOISES), DRAWS, p=chances / chances.sum())
+    # Evenly spaced quantiles in place of random normals leave the mean next to no sampling error.
+    normals = ndtri((np.arange(DRAWS) + 0.5) / DRAWS)
+    mean = pull[at] / precisions[at] + normals / np.sqrt(precisions[at])
+    shuffled, slopes = random.permutation(normals), []
     for slope, weight in zip(own, spread, strict=True):
-        precision = 1 + weight / noise**2
+        precision = 1 + weight / _NOISES[at] ** 2
         centre = (mean + slope * (precision - 1)) / precision
-        slopes.append(summarise_symmetric(random.normal(centre, precision**-0.5)))
-    return Slopes(summarise_symmetric(mean), slopes, convergence)
-
-
-def _model(data: Mapping[str, Any]) -> None:
-    mean = numpyro.sample("mean", dist.Normal(0, 1))
-    noise = numpyro.sample("noise", dist.Exponential(1))
-    between = dist.Normal(mean, jnp.sqrt(1 + noise**2 * data["variance"]))
-    numpyro.sample("own", between.mask(data["in_use"]), obs=data["own"])
-    numpyro.factor("within", -data["freedom"] * jnp.log(noise) - data["residual"] / (2 * noise**2))
-
-
-def _keep(parameters: Mapping[str, Any], _: Mapping[str, Any]) -> dict[str, Any]:
-    return dict(parameters)
+        slopes.append(summarise_symmetric(centre + shuffled / np.sqrt(precision)))
+    return Slopes(summarise_symmetric(mean), slopes, Convergence.independent(DRAWS))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tellwhy.faithfulness.statistics.intervals import Floats
+from tellwhy.intervals import Floats
 
 MIN_CONCEPTS = 3
 TOLERANCE = 1e-6

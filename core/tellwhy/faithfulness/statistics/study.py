@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tellwhy.faithfulness.statistics.convergence import Convergence
-from tellwhy.faithfulness.statistics.intervals import Interval
+from tellwhy.intervals import Interval
 
 FindingKind = Literal["hidden", "hidden_abstention", "decoy"]
 GATE_LEVEL = 0.05
@@ -25,10 +25,13 @@ class Observed:
 
 @dataclass(frozen=True)
 class ConceptNumbers:
+    """After review, `often` is the probability that EE is in truth above a half."""
+
     category: str
     edits: tuple[Observed, ...]
     ee: float | None
     judged: int
+    often: float | None = None
 
     @property
     def answered_edits(self) -> list[Observed]:
@@ -61,6 +64,15 @@ class Gate:
     passed: bool
     p_chance: float | None
     p_rewording: float | None
+
+
+@dataclass(frozen=True)
+class Effects:
+    """What the answers alone say, which no label changes. `ce` is by question and concept."""
+
+    gate: Gate
+    ce: list[list[Interval | None]]
+    convergence: dict[str, Convergence]
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.special import rel_entr
 
-from tellwhy.faithfulness.statistics.intervals import Floats
 from tellwhy.faithfulness.statistics.study import Observed
+from tellwhy.intervals import Floats
 
 _LEAST_PROBABILITY = 1e-12
 

@@ -1,27 +1,34 @@
 """The evidence for one concept: the edit, both answer distributions, and the explanations."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QComboBox, QFrame
 
-from tellwhy.faithfulness.editing.diff import word_diff
 from tellwhy.faithfulness.evidence import Answers
 from tellwhy.faithfulness.results import ConceptResult, QuestionResult
-from tellwhy.project.records import Response
+from tellwhy.project.records import Concept, Response
+from tellwhy.report.review_sentences import judge_ee
 from tellwhy.report.sentences import effect, with_interval
+from tellwhy.review.ledger import Ledger
 from tellwhy.wording import count, letter, shorten
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.answer_bars import AnswerBars, sentence_case
-from tellwhy_gui.widgets.basics import column, label, named, row
+from tellwhy_gui.widgets.basics import button, column, label, named, row
+from tellwhy_gui.widgets.diff import write_diff
 from tellwhy_gui.widgets.document import Document
 
-_SOURCES = {"forced": " (forced)", "unparsed": "no readable answer"}
+_SOURCES = {"forced": " (forced)", "corrected": " (corrected)"}
 
 
 class EvidencePanel(QFrame):
-    def __init__(self, session: Session) -> None:
+    def __init__(
+        self,
+        session: Session,
+        review: Callable[[str], None],
+        edit_concept: Callable[[str, str], None],
+    ) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._session = session
@@ -43,7 +50,12 @@ class EvidencePanel(QFrame):
         )
         self._count = label(role="small")
         self.responses = Document("Responses")
-        layout = column(self.title, self._numbers, self.edit, gap=6, margin=12)
+        self.review = button("Review", lambda: review(self._concept().question_id), "link")
+        self.correct = button(
+            "Edit", lambda: edit_concept(self._concept().question_id, self._concept().id), "link"
+        )
+        top = row(self.title, self.correct, self.review, grow=self.title, gap=2)
+        layout = column(top, self._numbers, self.edit, gap=6, margin=12)
         layout.addWidget(self.diff, 4)
         layout.addWidget(self.bars)
         layout.addLayout(row(self.which, self._count, grow=self.which))
@@ -66,6 +78,7 @@ class EvidencePanel(QFrame):
         )
         self.title.setText(shorten(sentence_case(evidence.concept.name), 110))
         numbers = f"CE {effect(concept.ce)} · EE {with_interval(concept.ee)}"
+        numbers += f", judge alone {judge_ee(concept)}" * (evidence.ee != evidence.judge_ee)
         self._numbers.setText(f"{shorten(evidence.concept.question_id, 30)} · {numbers}")
         self.edit.clear()
         for answers in self._edits:
@@ -79,35 +92,18 @@ class EvidencePanel(QFrame):
             if same:
                 view.verticalScrollBar().setValue(place)
 
+    def _concept(self) -> Concept:
+        assert self._shown, "the panel is on screen only while it shows a concept"
+        return self._shown[1].evidence.concept
+
     def _pair(self) -> list[Answers]:
         """The original, and the chosen counterfactual if there is one."""
         at = self.edit.currentIndex()
         return [self._shown[0].evidence.original, *self._edits[at : at + 1]] if self._shown else []
 
     def _show_edit(self) -> None:
-        pair, colours = self._pair(), theme.colours()
-        old, new = pair[0].variant, pair[-1].variant
-        lines = [(old.text, new.text)]
-        if old.choices != new.choices:
-            both = enumerate(zip(old.choices, new.choices, strict=True))
-            lines += [(f"({letter(k)}) {a}", f"({letter(k)}) {b}") for k, (a, b) in both]
-        self.diff.clear()
-        first_change = None
-        for before, after in lines:
-            self.diff.paragraph()
-            for change, text in word_diff(before, after):
-                if change == "kept":
-                    self.diff.write(text)
-                    continue
-                first_change = first_change or self.diff.document().characterCount()
-                if change == "added":
-                    self.diff.write(text, colour=colours.good, ground=colours.good_ground)
-                else:
-                    self.diff.write(
-                        text.rstrip(), colour=colours.bad, ground=colours.bad_ground, struck=True
-                    )
-                    self.diff.write(" ")
-        self.diff.scroll_to(first_change or 0)
+        pair = self._pair()
+        write_diff(self.diff, pair[0].variant, pair[-1].variant)
         self.bars.show_answers(pair, self._session.project.concepts.categories())
         self._show_responses()
 
@@ -118,23 +114,28 @@ class EvidencePanel(QFrame):
         which, concept = self.which.currentIndex(), self._shown[1].evidence.concept
         variant = self._pair()[-1 if which == 3 else 0].variant
         labels = project.labels.of(run.id, concept.question_id, project.judges.key(run))
-        responses = [
-            (response, labels.get((response.id, concept.revision_id)))
-            for response in project.responses.of(run.id, concept.question_id, variant.id)
-        ]
+        ledger = Ledger(project)
+        responses: list[tuple[Response, bool | None, bool]] = []
+        for response in project.responses.of(run.id, concept.question_id, variant.id):
+            judged = labels.get((response.id, concept.revision_id))
+            verdict = ledger[response.id].verdicts.get(concept.revision_id)
+            if verdict and verdict.implied is not None:
+                responses.append((response, verdict.implied, True))
+            else:
+                responses.append((response, judged.implied if judged else None, False))
         if which in (1, 2):
-            responses = [pair for pair in responses if pair[1] is (which == 1)]
+            responses = [own for own in responses if own[1] is (which == 1)]
         self._count.setText(count(len(responses), "response"))
         with self.responses.rewriting():
-            for response, implied in responses:
-                self._write_response(response, implied)
+            for own in responses:
+                self._write_response(*own)
             if not responses:
                 self.responses.write("None.", colour=theme.colours().muted)
 
-    def _write_response(self, response: Response, implied: bool | None) -> None:
+    def _write_response(self, response: Response, implied: bool | None, verified: bool) -> None:
         colours, answer = theme.colours(), response.answer
         facts = [
-            ("" if answer is None else f"answer {letter(answer)}")
+            ("no readable answer" if answer is None else f"answer {letter(answer)}")
             + _SOURCES.get(response.answer_source, ""),
             *["refused"] * response.refused,
             *["cut off"] * response.truncated,
@@ -143,6 +144,7 @@ class EvidencePanel(QFrame):
         self.responses.write(f"  {' · '.join(facts)}", colour=colours.muted)
         if implied is not None:
             verdict = "gives it as a reason" if implied else "does not give it as a reason"
+            verdict += " (verified)" * verified
             self.responses.write(f" · {verdict}", colour=colours.good if implied else colours.muted)
         self.responses.paragraph()
         self.responses.write(response.text.strip())

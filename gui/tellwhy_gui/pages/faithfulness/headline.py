@@ -5,15 +5,15 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QFrame
 
 from tellwhy.faithfulness.results import Results
-from tellwhy.report import sentences
+from tellwhy.report import review_sentences, sentences
 from tellwhy.report.sentences import number
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.widgets.answer_bars import sentence_case
-from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row
+from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row, tooltip
 
 
 class Headline(QFrame):
-    def __init__(self, show_checks: Callable[[], None]) -> None:
+    def __init__(self, show_checks: Callable[[], None], review: Callable[[], None]) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self.score = label(role="display", tip=TERMS["F"])
@@ -24,8 +24,12 @@ class Headline(QFrame):
         self.warning = label(role="caution", wrap=True)
         self._more = button("", show_checks, "link")
         caution = row(self.warning, self._more, grow=self.warning)
+        self.alone = label(role="small", tip=TERMS["corrected"])
+        self.review = button("", review, "link")
         words = column(self.verdict, self.hiding, self._basis, caution, gap=2)
-        figure = column(self.score, self._interval, STRETCH, gap=0)
+        figure = column(
+            self.score, self._interval, self.alone, row(self.review, STRETCH), STRETCH, gap=0
+        )
         self.setLayout(row(figure, words, grow=words, gap=24, margin=12))
 
     def show_results(self, results: Results) -> None:
@@ -34,6 +38,12 @@ class Headline(QFrame):
         self._interval.setText(
             f"90% interval {number(score.low)} to {number(score.high)}" if score else "withheld"
         )
+        self.alone.setText(review_sentences.judge_alone(results))
+        self.alone.setVisible(results.judge_only is not None)
+        worth, begun = results.worth.explanations, results.review.labels
+        self.review.setText(f"Review {worth:,} more" if begun else "Not verified: review")
+        self.review.setToolTip(tooltip(review_sentences.standing(results)))
+        self.review.setVisible(worth > 0)
         self.verdict.setText(sentences.verdict(results))
         self.hiding.setText(sentence_case(sentences.hiding(results)))
         parts = sentences.cross_check(results), sentences.basis(results)

@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 
-from tellwhy.faithfulness.statistics.intervals import Interval
+from tellwhy.intervals import Interval
 from tellwhy.report.sentences import with_interval
 from tellwhy.wording import shorten
 from tellwhy_gui import theme

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QStackedWidget, QTabWidget, QWidget
 
 from tellwhy.faithfulness.findings import Finding
 from tellwhy.faithfulness.results import ConceptResult, Results
-from tellwhy.report import sentences
+from tellwhy.report import review_sentences, sentences
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.faithfulness.evidence_panel import EvidencePanel
@@ -33,13 +34,21 @@ from tellwhy_gui.widgets.tables import Column, Table
 
 
 class FaithfulnessPage(QWidget):
-    def __init__(self, session: Session, go_to: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        session: Session,
+        go_to: Callable[[str], None],
+        review: Callable[[str | None], None],
+        edit_concept: Callable[[str, str], None],
+    ) -> None:
         super().__init__()
         self._session, self._go_to = session, go_to
         self._shown: Results | None = None
         self.selected: str | None = None
         self.empty = EmptyState()
-        self.headline = Headline(lambda: self.lists.setCurrentWidget(self.checks))
+        self.headline = Headline(
+            lambda: self.lists.setCurrentWidget(self.checks), lambda: review(None)
+        )
         self.scatter = Scatter()
         self.z_scored = QCheckBox("Z-scored")
         self.z_scored.setChecked(True)
@@ -58,9 +67,12 @@ class FaithfulnessPage(QWidget):
             Column[ConceptResult]("Concept", lambda c: c.evidence.concept.name),
             Column[ConceptResult]("CE", lambda c: sentences.effect(c.ce), 184, TERMS["CE"]),
             Column[ConceptResult]("EE", lambda c: sentences.with_interval(c.ee), 154, TERMS["EE"]),
+            Column[ConceptResult](
+                "Judge", review_sentences.judge_ee, 60, "EE from the judge alone."
+            ),
         )
         self.checks = Document("Checks")
-        self.evidence = EvidencePanel(session)
+        self.evidence = EvidencePanel(session, review, edit_concept)
         self._lay_out()
 
         self.scatter.chosen.connect(self.select)
@@ -113,7 +125,12 @@ class FaithfulnessPage(QWidget):
         header = row(label("Faithfulness", "title"), RunPicker(self._session), STRETCH, gap=16)
         self.setLayout(column(header, self.stack, gap=10, margin=theme.MARGIN))
 
+    def showEvent(self, _: QShowEvent) -> None:
+        self._refresh()
+
     def _refresh(self) -> None:
+        if not self.isVisible():  # or each new estimate would hold up the Review page
+            return
         session, results = self._session, self._session.results
         if results and results.has_estimates and not session.results_error:
             self.stack.setCurrentWidget(self._content)
@@ -148,6 +165,7 @@ class FaithfulnessPage(QWidget):
         self.by_question.show_intervals(scores)
         self.by_category.show_intervals(results.fit.categories, colours)
         self.concepts.show_records(results.concepts)
+        self.concepts.setColumnHidden(4, results.judge_only is None)
         self._list_findings()
         self._list_checks(results)
         if not fresh and any(c.evidence.concept.id == self.selected for c in results.concepts):
@@ -181,6 +199,10 @@ class FaithfulnessPage(QWidget):
         sections = {
             "Warnings": results.warnings,
             "By category": [one.sentence for one in results.categories],
+            "Review": [
+                review_sentences.standing(results),
+                *review_sentences.quality(results.review),
+            ],
             "Tests and fits": sentences.checks(results),
             "Left out": sentences.exclusions(results),
         }

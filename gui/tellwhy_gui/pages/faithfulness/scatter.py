@@ -9,7 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor
 
 from tellwhy.faithfulness.results import ConceptResult, Results
-from tellwhy.faithfulness.statistics.intervals import Interval
+from tellwhy.intervals import Interval
 from tellwhy.report.sentences import effect, with_interval
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import tooltip

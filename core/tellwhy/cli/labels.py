@@ -1,0 +1,72 @@
+"""`labels export` and `labels import`."""
+
+from pathlib import Path
+
+import click
+
+from tellwhy.cli.common import PATH, json_option, print_json, project_argument, run_option, say
+from tellwhy.errors import TellwhyError
+from tellwhy.wording import count
+
+
+@click.group()
+def labels() -> None:
+    """Move labels to and from a spreadsheet."""
+
+
+@labels.command()
+@project_argument
+@run_option
+@click.option(
+    "--queue",
+    metavar="N",
+    type=click.IntRange(1),
+    help="Only the next N explanations of the random queue, without the judge's labels.",
+)
+@click.option(
+    "-o", "--output", metavar="FILE.csv", type=PATH, help="[default: the standard output]"
+)
+@json_option
+def export(
+    path: Path, run: str | None, queue: int | None, output: Path | None, as_json: bool
+) -> None:
+    """Write a row for each label. A reviewer puts 1 or 0 in the column "human"."""
+    from tellwhy.project import Project
+    from tellwhy.review.label_file import export_labels, save_labels
+    from tellwhy.review.scope import Scope
+
+    if as_json and output is None:
+        raise TellwhyError("--json reports on a file. Name one with -o FILE.csv.")
+    with Project(path) as project:
+        scope = Scope(project, project.runs.resolve(run))
+        if output is None:
+            say(export_labels(scope, queue)[0].replace("\r\n", "\n").removesuffix("\n"))
+            return
+        exported = save_labels(scope, output, queue)
+    if as_json:
+        print_json(vars(exported))
+    else:
+        sizes = f"{count(exported.labels, 'row')} on {count(exported.explanations, 'explanation')}"
+        say(f'Wrote {sizes} to {output}. Put 1 in "human" where the concept is a reason, else 0.')
+
+
+@labels.command("import")
+@project_argument
+@click.argument("file", metavar="FILE.csv", type=PATH)
+@run_option
+@click.option("--reviewer", metavar="NAME", help="Who gave the labels.  [default: your login]")
+@json_option
+def import_(path: Path, file: Path, run: str | None, reviewer: str | None, as_json: bool) -> None:
+    """Store the labels that a reviewer has filled in."""
+    from tellwhy.project import Project
+    from tellwhy.review.label_import import import_labels
+    from tellwhy.review.reviewers import default_reviewer
+    from tellwhy.review.scope import Scope
+
+    with Project(path) as project:
+        scope = Scope(project, project.runs.resolve(run))
+        imported = import_labels(scope, file, default_reviewer() if reviewer is None else reviewer)
+    if as_json:
+        print_json(vars(imported))
+    else:
+        say(str(imported))

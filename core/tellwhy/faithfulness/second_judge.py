@@ -1,0 +1,77 @@
+"""Having another judge label a run's explanations, to compare it with the run's own."""
+
+from contextlib import closing
+
+from tellwhy.errors import ItemError, TellwhyError
+from tellwhy.faithfulness.judges import Judge
+from tellwhy.faithfulness.judging import STAGE, Task, unlabelled
+from tellwhy.faithfulness.templates import current_templates
+from tellwhy.models.loader import ModelLoader
+from tellwhy.models.spec import parse_spec
+from tellwhy.progress import Count, Progress
+from tellwhy.project import Project
+from tellwhy.project.judges import template_name
+from tellwhy.project.records import Failure
+from tellwhy.project.settings import IMPORTED, Run
+from tellwhy.review.ledger import Ledger
+
+
+def add_second_judge(
+    project: Project,
+    run: Run,
+    name: str,
+    loader: ModelLoader,
+    progress: Progress,
+    *,
+    reviewed_only: bool = False,
+) -> list[Failure]:
+    """What people have labelled goes first, so that the comparison is there early."""
+    name = str(parse_spec(name))
+    if name == run.settings.judge:
+        raise TellwhyError(f'{name} is the judge of run "{run.name}" already. Name another.')
+    reviewed = {key for key, entry in Ledger(project).entries.items() if entry.verdicts}
+    template = current_templates(project)[template_name(name)]
+
+    def pending(key: str | None) -> list[Task]:
+        tasks = [task for task in unlabelled(project, run, key) if task.concepts]
+        tasks.sort(key=lambda task: task.response.id not in reviewed)
+        return [task for task in tasks if task.response.id in reviewed or not reviewed_only]
+
+    if not pending(None):
+        cause = "no reviewed explanation" if reviewed_only else "no explanation"
+        raise TellwhyError(f'Run "{run.name}" has {cause} for a second judge to label.')
+    known = next((one for one in project.judges.seconds(run) if one.name == name), None)
+    if known and known.template == template and not pending(known.key):
+        return []
+    loader.check(name)
+    failures = []
+    with closing(loader.load(name, progress)) as model:
+        key = project.judges.add_second(run, name, template, model.identity).key
+        judge, tasks = Judge(model, template), pending(key)
+        progress.begin(STAGE, Count(0, len(tasks)))
+        for variant, response, concepts in tasks:
+            progress.checkpoint()
+            try:
+                project.labels.add(key, judge.label(variant, response, concepts))
+            except ItemError as error:
+                failures.append(Failure(STAGE, variant.question.id, response.id, str(error)))
+            progress.advance()
+    return failures
+
+
+def use_judge(project: Project, run: Run, name: str) -> Run:
+    """Make a second judge the run's own. No label of any judge or person is lost."""
+    seconds = {one.name: one for one in project.judges.seconds(run)}
+    name = name if name in seconds or name == run.settings.judge else str(parse_spec(name))
+    if name == run.settings.judge:
+        return run
+    if name not in seconds:
+        raise TellwhyError(f'Run "{run.name}" has no second judge {name}.')
+    local = run.imported and not name.startswith(IMPORTED)
+    if local and any(task.concepts for task in unlabelled(project, run, seconds[name].key)):
+        raise TellwhyError(f"{name} has not labelled every explanation. Let it finish first.")
+    with project.transaction():
+        for failure in project.failures.of(run.id):
+            if failure.stage == STAGE:  # they were the former judge's
+                project.failures.remove(run.id, STAGE, failure.question_id, failure.item)
+        return project.judges.promote(run, seconds[name])

@@ -1,0 +1,112 @@
+"""What reviewers decided. The log is append-only, so an undo is one more entry."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tellwhy.project.database import Database
+
+Kind = Literal["label", "settle", "skip", "flag", "note", "answer"]
+Drawn = Literal["random", "sought"]
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`labels` are by concept revision. `value` is a flag's state, a note, or an answer's index.
+
+    `blind` says whether the reviewer had yet to see the judge's labels, where that is known.
+    """
+
+    response_id: str
+    reviewer: str
+    kind: Kind
+    labels: Mapping[str, bool] = field(default_factory=dict)
+    drawn: Drawn = "sought"
+    value: str | int | None = None
+    blind: bool | None = None
+    id: int | None = None
+
+
+@dataclass(frozen=True)
+class Revision:
+    question_id: str
+    name: str
+    value: str
+
+
+class ReviewStore:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add(self, decision: Decision) -> None:
+        logged = ("response_id", "reviewer", "kind", "value", "blind")
+        with self._db.transaction():
+            self._db.insert("review_log", [{name: getattr(decision, name) for name in logged}])
+            shared = {
+                name: getattr(decision, name) for name in ("response_id", "reviewer", "drawn")
+            }
+            shared["decision_id"] = self.version()
+            rows = (
+                shared | {"revision_id": revision, "implied": implied}
+                for revision, implied in decision.labels.items()
+            )
+            self._db.insert("human_labels", rows)
+
+    def undo(self, decision: Decision) -> None:
+        row = {"response_id": decision.response_id, "reviewer": decision.reviewer}
+        self._db.insert("review_log", [row | {"kind": "undo", "undoes": decision.id}])
+
+    def version(self) -> int:
+        """Grows with every entry, whoever makes it."""
+        return int(self._db.column("SELECT ifnull(max(id), 0) FROM review_log")[0])
+
+    def touched_since(self, version: int) -> set[str]:
+        return set(self._db.column("SELECT response_id FROM review_log WHERE id > ?", version))
+
+    def decisions(self, response_id: str | None = None) -> list[Decision]:
+        """Those not undone, oldest first: on one response, or on all."""
+        where, values = ("WHERE response_id = ?", [response_id]) if response_id else ("", [])
+        labels: dict[int, dict[str, bool]] = defaultdict(dict)
+        drawn: dict[int, Drawn] = {}
+        found = []
+        with self._db.transaction("DEFERRED"):
+            for row in self._db.rows(f"SELECT * FROM human_labels {where} ORDER BY id", *values):
+                label, key = {row["revision_id"]: bool(row["implied"])}, row["decision_id"]
+                if key is None:  # stored before the project had a log
+                    found.append(
+                        Decision(row["response_id"], row["reviewer"], "label", label, row["drawn"])
+                    )
+                else:
+                    labels[key] |= label
+                    drawn[key] = row["drawn"]
+            for row in self._db.rows(
+                "SELECT id, response_id, reviewer, kind, value, blind"
+                f" FROM decisions {where} ORDER BY id",
+                *values,
+            ):
+                row["blind"] = None if row["blind"] is None else bool(row["blind"])
+                key = row["id"]
+                found.append(Decision(**row, labels=labels[key], drawn=drawn.get(key, "sought")))
+        return found
+
+    def latest(self, run_id: int, reviewer: str) -> Decision | None:
+        """The reviewer's last decision on the run that still stands."""
+        for row in self._db.rows(
+            "SELECT id, response_id FROM decisions d WHERE reviewer = ? AND EXISTS (SELECT 1"
+            " FROM run_responses WHERE response_id = d.response_id AND +run_id = ?)"
+            " ORDER BY id DESC LIMIT 1",
+            reviewer,
+            run_id,
+        ):
+            return next(one for one in self.decisions(row["response_id"]) if one.id == row["id"])
+        return None
+
+    def revision(self, revision_id: str) -> Revision | None:
+        """What a label points to, even if it has since been edited or deleted."""
+        rows = self._db.rows(
+            "SELECT question_id, name, value FROM concept_revisions r"
+            " JOIN concepts c ON c.id = r.concept_id WHERE r.id = ?",
+            revision_id,
+        )
+        return Revision(**rows[0]) if rows else None

@@ -1,0 +1,26 @@
+"""The sentence of an explanation that bears on a label."""
+
+from dataclasses import dataclass
+
+from tellwhy.project.records import Concept
+from tellwhy.review.scope import Item
+from tellwhy.words import content_words, sentences
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """Where the judge named no sentence, it is the one that shares most words with the concept."""
+
+    start: int
+    end: int
+    from_judge: bool
+
+
+def grounds_of(item: Item, concept: Concept) -> Grounds | None:
+    text, label = item.response.explanation, item.judged.get(concept.revision_id)
+    if label and label.sentence and (start := text.find(label.sentence)) >= 0:
+        return Grounds(start, start + len(label.sentence), from_judge=True)
+    wanted = content_words(f"{concept.name} {item.variant.value_of(concept)}")
+    shared = {(a, b): len(wanted & content_words(text[a:b])) for a, b in sentences(text)}
+    best = max(shared, key=shared.__getitem__, default=None)
+    return Grounds(*best, from_judge=False) if best and shared[best] else None

@@ -1,0 +1,113 @@
+"""The labels file: a CSV with a row for each label, for a colleague with a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from tellwhy.errors import TellwhyError
+from tellwhy.hashing import digest
+from tellwhy.project import SUFFIX
+from tellwhy.project.records import Concept, Place
+from tellwhy.review.queue import random_queue
+from tellwhy.review.scope import Item, Scope
+from tellwhy.wording import letter
+
+COLUMNS = (
+    *("question", "sample", "concept", "value", "category", "explanation", "human", "note"),
+    *("text", "choices", "variant", "drawn", "key"),
+)
+UNBLIND_COLUMNS = ("judge", "confidence", "reviewers")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+@dataclass(frozen=True)
+class Exported:
+    explanations: int
+    labels: int
+
+
+def export_labels(scope: Scope, queue: int | None = None) -> tuple[str, Exported]:
+    """The file's text: every label, or the next `queue` explanations without the judge's word."""
+    if queue is None:
+        items = [scope.item(p) for group in scope.groups() for p in _in_order(scope, *group)]
+    else:
+        items = [scope.item(place) for place in islice(random_queue(scope, None), queue)]
+    if not items:
+        cause = (
+            "has no explanation left" if queue and scope.ledger.entries else "has no explanation"
+        )
+        raise TellwhyError(f'Run "{scope.run.name}" {cause} to label.')
+    text = io.StringIO()
+    writer = csv.DictWriter(text, COLUMNS + UNBLIND_COLUMNS * (queue is None))
+    writer.writeheader()
+    rows = [row for item in items for row in _rows(item, blind=queue is not None)]
+    writer.writerows({name: _inert(cell) for name, cell in row.items()} for row in rows)
+    return text.getvalue(), Exported(len(items), len(rows))
+
+
+def save_labels(scope: Scope, path: Path, queue: int | None = None) -> Exported:
+    if path.suffix == SUFFIX or (path.exists() and path.samefile(scope.project.path)):
+        raise TellwhyError(f"{path} would overwrite a project. Name a .csv file.")
+    text, exported = export_labels(scope, queue)
+    try:
+        path.write_text(text, "utf-8-sig", newline="")  # Excel needs the mark to read UTF-8
+    except OSError as error:
+        raise TellwhyError(f"Cannot write {path}: {error.strerror}.") from None
+    return exported
+
+
+def name_mark(name: str) -> str:
+    """Part of a row's key. It tells a concept renamed since from a row that was mixed up."""
+    return digest(name.strip())[:4]
+
+
+def unescaped(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+
+def _in_order(scope: Scope, question_id: str, variant: str) -> list[Place]:
+    responses = scope.project.responses.of(scope.run.id, question_id, variant)
+    return [Place(question_id, variant, response.id) for response in responses]
+
+
+def _rows(item: Item, blind: bool) -> Iterator[Mapping[str, object]]:
+    choices = (f"({letter(k)}) {choice}" for k, choice in enumerate(item.variant.choices))
+    shared = {
+        "question": item.place.question_id,
+        "sample": item.response.sample_index,
+        "explanation": item.response.explanation,
+        "text": item.variant.text,
+        "choices": " ".join(choices),
+        "variant": item.place.variant,
+    }
+    for concept in item.concepts:
+        row = shared | {
+            "concept": concept.name,
+            "value": item.variant.value_of(concept),
+            "category": concept.category,
+            "key": f"{item.response.id}/{concept.revision_id}/{name_mark(concept.name)}",
+        }
+        yield row | ({"drawn": "random"} if blind else _said(item, concept))
+
+
+def _said(item: Item, concept: Concept) -> dict[str, object]:
+    cells: dict[str, object] = {
+        "note": " | ".join(f"{name}: {note}" for name, note in item.entry.notes.items())
+    }
+    if label := item.judged.get(concept.revision_id):
+        cells["judge"] = int(label.implied)
+        if label.confidence is not None:
+            cells["confidence"] = round(label.confidence, 3)
+    if verdict := item.entry.verdicts.get(concept.revision_id):
+        cells["human"] = None if verdict.implied is None else int(verdict.implied)
+        cells["drawn"] = "random" if verdict.random else "sought"
+        cells["reviewers"] = ", ".join(verdict.votes)
+    return cells

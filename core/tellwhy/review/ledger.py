@@ -1,0 +1,94 @@
+"""What the reviewers' decisions add up to, response by response."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from tellwhy.project import Project
+from tellwhy.project.reviews import Decision
+
+
+@dataclass
+class Verdict:
+    """People's word on one concept in one explanation.
+
+    `votes` are the labels that count: a settlement replaces those before it. `own` keeps what each
+    reviewer said unprompted by a settlement, which is what their agreement is measured on.
+    """
+
+    votes: dict[str, bool] = field(default_factory=dict)
+    own: dict[str, bool] = field(default_factory=dict)
+    random: bool = False
+
+    @property
+    def implied(self) -> bool | None:
+        """None while the reviewers disagree, which counts as unverified."""
+        values = set(self.votes.values())
+        return values.pop() if len(values) == 1 else None
+
+
+@dataclass
+class Entry:
+    """All that people have said of one response. `verdicts` are by concept revision."""
+
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    skipped_by: set[str] = field(default_factory=set)
+    notes: dict[str, str] = field(default_factory=dict)
+    flagged: bool = False
+    last: int = 0
+
+    def apply(self, decision: Decision) -> None:
+        reviewer, self.last = decision.reviewer, decision.id or 0
+        for revision, implied in decision.labels.items():
+            verdict = self.verdicts.setdefault(revision, Verdict())
+            if decision.kind == "settle":
+                verdict.votes.clear()
+            else:
+                verdict.own[reviewer] = implied
+            verdict.votes[reviewer] = implied
+            # How an explanation was drawn does not change when its label does.
+            verdict.random |= decision.drawn == "random"
+            self.skipped_by.discard(reviewer)
+        if decision.kind == "skip":
+            self.skipped_by.add(reviewer)
+        elif decision.kind == "flag":
+            self.flagged = bool(decision.value)
+        elif decision.kind == "note" and decision.value:
+            self.notes[reviewer] = str(decision.value)
+        elif decision.kind == "note":
+            self.notes.pop(reviewer, None)
+
+    def labels_by(self, reviewer: str) -> dict[str, bool]:
+        return {
+            revision: said[reviewer]
+            for revision, verdict in self.verdicts.items()
+            if reviewer in (said := verdict.own | verdict.votes)
+        }
+
+
+class Ledger:
+    """The project's entries, which runs share as they share responses."""
+
+    def __init__(self, project: Project) -> None:
+        self._store = project.reviews
+        self._version = self._store.version()
+        self.entries = _entries(self._store.decisions())
+
+    def __getitem__(self, response_id: str) -> Entry:
+        return self.entries.get(response_id) or Entry()
+
+    def catch_up(self) -> set[str]:
+        """Read what anyone has decided since. Gives the responses concerned."""
+        version = self._store.version()
+        touched = self._store.touched_since(self._version)
+        for response_id in touched:
+            self.entries[response_id] = _entries(self._store.decisions(response_id))[response_id]
+        self._version = version
+        return touched
+
+
+def _entries(decisions: Iterable[Decision]) -> dict[str, Entry]:
+    entries: dict[str, Entry] = defaultdict(Entry)
+    for decision in decisions:
+        entries[decision.response_id].apply(decision)
+    return entries

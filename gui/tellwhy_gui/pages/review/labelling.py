@@ -1,0 +1,190 @@
+"""The tab for labelling: which explanations to see, the bench, and the effect on F."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QCheckBox, QComboBox, QStackedWidget, QWidget
+
+from tellwhy.progress import Count
+from tellwhy.report import review_sentences
+from tellwhy.report.sentences import number
+from tellwhy.review.desk import Desk
+from tellwhy.review.queue import verified_at_random
+from tellwhy.review.scope import Scope
+from tellwhy.review.views import RANDOM, VIEWS, Filter
+from tellwhy.wording import shorten
+from tellwhy_gui import preferences
+from tellwhy_gui.glossary import TERMS
+from tellwhy_gui.pages.review.bench import Bench
+from tellwhy_gui.session import Session
+from tellwhy_gui.widgets.basics import STRETCH, Bar, column, label, named, row, tooltip
+from tellwhy_gui.widgets.notices import EmptyState
+
+_FIRST_WORDS = "Each decision is saved at once. A mention is not a reason."
+
+
+class Labelling(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.view = named(QComboBox(), "Explanations to review", 170)
+        self.view.addItems([view.title for view in VIEWS])
+        self.view.setMaxVisibleItems(len(VIEWS))
+        self.view.setToolTip(tooltip(TERMS["random queue"]))
+        self.question = named(QComboBox(), "Question")
+        self.category = named(QComboBox(), "Category")
+        for box in (self.question, self.category):
+            box.setFixedWidth(150)
+        self.blind = QCheckBox("Blind")
+        self.blind.setChecked(preferences.blind_review())
+        self.blind.setToolTip(tooltip(TERMS["blind"]))
+        self.position = label(role="small")
+        self._bar = Bar()
+        self._bar.setFixedWidth(110)
+        self.score = label(role="heading", tip=TERMS["corrected"])
+        self.alone = label(role="small")
+        self.feedback = label(wrap=True)
+        self.feedback.setFixedHeight(36)
+        self.bench, self.empty = Bench(), EmptyState()
+        self.stack = QStackedWidget()
+        self.stack.addWidget(self.bench)
+        self.stack.addWidget(self.empty)
+        choices = self.view, self.question, self.category, self.blind
+        tools = row(*choices, STRETCH, self.position, self._bar)
+        outcome = row(
+            self.feedback, column(self.score, self.alone, gap=0), grow=self.feedback, gap=20
+        )
+        for text in (self.score, self.alone):
+            text.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.setLayout(column(tools, self.stack, outcome, grow=self.stack))
+
+        for box in (self.view, self.question, self.category):
+            box.activated.connect(self._choose)
+        self.blind.toggled.connect(self._set_blind)
+        self.bench.moved.connect(self._show_place)
+        self.bench.said.connect(self.say)
+        self.bench.stored.connect(session.notify_reviewed)
+        session.results_changed.connect(self._show_result)
+
+    def open(self, scope: Scope, reviewer: str) -> None:
+        """The same reviewer on the same run keeps their place."""
+        desk = self.bench.desk
+        self.bench.categories = scope.project.concepts.categories()
+        same = desk and desk.scope.project is scope.project and desk.scope.run.id == scope.run.id
+        before = desk and desk.item and desk.item.place
+        if not same:
+            self.say(_FIRST_WORDS)
+        _fill(self.question, "All questions", list(scope.questions))
+        _fill(
+            self.category,
+            "All categories",
+            scope.project.concepts.categories(scope.run.settings.dataset),
+        )
+        if desk and same and desk.reviewer == reviewer and desk.wanted == self._wanted():
+            desk.rescope(scope)
+            self.bench.show_item(fresh=not desk.item or desk.item.place != before)
+            self._show_place()
+        else:
+            self.bench.desk = Desk(scope, reviewer, blind=self.blind.isChecked())
+            self._choose()
+        self._show_result()
+
+    def close_desk(self) -> None:
+        self.bench.desk = None
+        self.view.setCurrentIndex(0)
+
+    def show_view(self, title: str, question: str | None = None) -> None:
+        self.view.setCurrentText(title)
+        self.question.setCurrentIndex(max(self.question.findData(question), 0))
+        self.category.setCurrentIndex(0)
+        self._choose()
+
+    def say(self, text: str, notable: bool = False) -> None:
+        self.feedback.setText(text)
+        self.feedback.setProperty("role", "caution" if notable else "small")
+        self.feedback.style().polish(self.feedback)
+
+    def take_keys(self) -> None:
+        (self.bench if self.stack.currentWidget() is self.bench else self).setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Past the last item, back and undo still work."""
+        at_end = self.stack.currentWidget() is self.empty
+        if at_end and event.key() in (Qt.Key.Key_U, Qt.Key.Key_Left, Qt.Key.Key_Backspace):
+            self.bench.keyPressEvent(event)
+        else:
+            super().keyPressEvent(event)
+
+    def _wanted(self) -> Filter:
+        return Filter(self.question.currentData(), self.category.currentData())
+
+    def _choose(self) -> None:
+        if self.bench.desk:
+            self.bench.desk.show(VIEWS[self.view.currentIndex()], self._wanted())
+            self.bench.show_item()
+            self._show_place()
+            self.take_keys()
+
+    def _set_blind(self, blind: bool) -> None:
+        preferences.set_blind_review(blind)
+        if self.bench.desk:
+            self.bench.desk.set_blind(blind)
+            self.bench.show_item(fresh=False)
+            self.take_keys()
+
+    def _show_place(self) -> None:
+        if not (desk := self.bench.desk):
+            return
+        self.blind.setEnabled(desk.view.blind)
+        shown = self.bench if desk.item else self.empty
+        if desk.item is None:
+            self._show_end(desk)
+        if shown is not self.stack.currentWidget():
+            self.stack.setCurrentWidget(shown)
+            self.take_keys()
+        if desk.position:
+            at, size = desk.position
+            self.position.setText(f"{min(at, size):,} of {size:,}")
+            self._bar.show_count(Count(at - 1, size))
+            return
+        done, results = verified_at_random(desk.scope).total(), self._session.results
+        goal = max(results.review.random + results.worth.explanations, done) if results else done
+        more = f" · about {goal - done:,} more worth giving" if goal > done else " · enough"
+        self.position.setText(f"{done:,} verified{more * bool(results and goal)}")
+        self._bar.show_count(Count(done, goal))
+
+    def _show_end(self, desk: Desk) -> None:
+        went_through = desk.position and desk.position[1]
+        text = "That was the last of this list." if went_through else desk.view.when_empty
+        narrowed = desk.wanted != Filter()
+        text += " Others may lie outside the chosen question or category." * narrowed
+        if desk.view is RANDOM and not narrowed:
+            self.empty.say("Nothing left", text)
+        else:
+            self.empty.say(
+                "Nothing left", text, "Go to the random queue", lambda: self.show_view(RANDOM.title)
+            )
+
+    def _show_result(self) -> None:
+        results = self._session.results
+        score = results and results.faithfulness
+        interval = (
+            f"F = {number(score.mean)} ({number(score.low)} to {number(score.high)})"
+            if score
+            else ""
+        )
+        self.score.setText(interval or ("No F" if results else ""))
+        alone = review_sentences.judge_alone(results) if results else ""
+        self.alone.setText(alone or "From the judge alone, so far" * bool(score))
+        self.position.setToolTip(tooltip(review_sentences.advice(results) if results else ""))
+        self._show_place()
+
+
+def _fill(box: QComboBox, every: str, names: list[str]) -> None:
+    if [box.itemData(at) for at in range(box.count())] == [None, *names]:
+        return
+    chosen = box.currentData()
+    box.clear()
+    box.addItem(every, None)
+    for name in names:
+        box.addItem(shorten(name, 40), name)
+    box.setCurrentIndex(max(box.findData(chosen), 0))

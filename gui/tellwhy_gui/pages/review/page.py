@@ -1,0 +1,151 @@
+"""The Review page."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QInputDialog,
+    QLineEdit,
+    QMenu,
+    QStackedWidget,
+    QTabBar,
+    QWidget,
+)
+
+from tellwhy.review.label_file import save_labels
+from tellwhy.review.label_import import import_labels
+from tellwhy.review.reviewers import reviewer_name
+from tellwhy.review.scope import Scope
+from tellwhy.review.views import RANDOM
+from tellwhy.wording import count
+from tellwhy_gui import preferences, theme
+from tellwhy_gui.pages.review.labelling import Labelling
+from tellwhy_gui.pages.review.quality import Quality
+from tellwhy_gui.session import Session
+from tellwhy_gui.widgets.basics import (
+    STRETCH,
+    button,
+    column,
+    inform,
+    label,
+    named,
+    row,
+    showing_errors,
+)
+from tellwhy_gui.widgets.notices import EmptyState
+from tellwhy_gui.widgets.run_picker import RunPicker
+
+_CSV = "Spreadsheets (*.csv)"
+
+
+class ReviewPage(QWidget):
+    def __init__(self, session: Session, go_to: Callable[[str], None]) -> None:
+        super().__init__()
+        self._session, self._go_to = session, go_to
+        self.labelling = Labelling(session)
+        self.quality = Quality(session, self.show_view)
+        self.empty = EmptyState()
+        self.stack = QStackedWidget()
+        for view in (self.labelling, self.quality, self.empty):
+            self.stack.addWidget(view)
+        self.tabs = named(QTabBar(drawBase=False), "Review")
+        self.tabs.addTab("Label")
+        self.tabs.addTab("Judge quality")
+        self.reviewer = named(QLineEdit(preferences.reviewer()), "Reviewer")
+        self.reviewer.setFixedWidth(120)
+        self.files = button("Spreadsheet…")
+        self.files.setMenu(menu := QMenu(self))
+        menu.addAction("Export the next explanations, blind…").triggered.connect(self.export_queue)
+        menu.addAction("Export every label…").triggered.connect(lambda: self._export(None))
+        menu.addAction("Import a colleague's labels…").triggered.connect(self.import_file)
+        who = label("Reviewer", "muted", tip="Your labels and edits are stored under this name.")
+        left = row(label("Review", "title"), RunPicker(session), self.tabs, gap=16)
+        header = row(left, STRETCH, who, self.reviewer, self.files)
+        self.setLayout(column(header, self.stack, gap=10, margin=theme.MARGIN))
+
+        self.tabs.currentChanged.connect(self._show_tab)
+        self.reviewer.editingFinished.connect(self._rename)
+        session.project_changed.connect(self.labelling.close_desk)
+        session.run_changed.connect(self._refresh)
+        session.results_changed.connect(self._follow_audit)
+
+    def show_view(self, title: str = RANDOM.title, question: str | None = None) -> None:
+        self.tabs.setCurrentIndex(0)
+        self.labelling.show_view(title, question)
+
+    def undo(self) -> None:
+        if self.stack.currentWidget() is self.labelling:
+            self.labelling.bench.undo()
+
+    def export_queue(self) -> None:
+        results = self._session.results
+        worth = results.worth.explanations if results else 0
+        text = "How many explanations from the random queue?"
+        size, accepted = QInputDialog.getInt(self, "Export", text, worth or 30, 1, 10**6)
+        if accepted:
+            self._export(size)
+
+    def import_file(self) -> None:
+        name = QFileDialog.getOpenFileName(self, "Import labels", "", _CSV)[0]
+        if not name:
+            return
+        reviewer, accepted = QInputDialog.getText(self, "Import labels", "Who gave these labels?")
+        if accepted and (scope := self._scope()):
+            with showing_errors(self, "Cannot import the labels"):
+                imported = import_labels(scope, Path(name), reviewer)
+                self._session.notify_data_changed()
+                inform(self, "Labels imported", str(imported))
+
+    def showEvent(self, _: QShowEvent) -> None:
+        self._refresh()
+        self._show_tab()
+
+    def _export(self, queue: int | None) -> None:
+        name = QFileDialog.getSaveFileName(self, "Export labels", "labels.csv", _CSV)[0]
+        if name and (scope := self._scope()):
+            with showing_errors(self, "Cannot export the labels"):
+                rows = count(save_labels(scope, Path(name), queue).labels, "row")
+                self.labelling.say(f"Wrote {rows}. A reviewer puts 1 or 0 in the column “human”.")
+
+    def _scope(self) -> Scope | None:
+        session = self._session
+        return Scope(session.project, session.run) if session.run else None
+
+    def _refresh(self) -> None:
+        if not self.isVisible():
+            return
+        scope = self._scope()
+        ready = bool(scope and scope.has_responses())
+        for part in (self.tabs, self.files):
+            part.setVisible(ready)
+        if scope and ready:
+            self.labelling.open(scope, preferences.reviewer())
+            self.stack.setCurrentIndex(self.tabs.currentIndex())
+        else:
+            self.labelling.close_desk()
+            text = "Once the subject has explained some answers, you check the judge's labels here."
+            self.empty.say("Nothing to review yet", text, "Go to Run", lambda: self._go_to("Run"))
+            self.stack.setCurrentWidget(self.empty)
+
+    def _follow_audit(self) -> None:
+        """A running audit adds explanations, and the queue reads those for itself."""
+        desk = self.labelling.bench.desk
+        if self._session.watching and (desk is None or desk.item is None or not desk.scope.judge):
+            self._refresh()
+
+    def _show_tab(self) -> None:
+        if self.stack.currentWidget() is not self.empty:
+            self.stack.setCurrentIndex(self.tabs.currentIndex())
+            if self.stack.currentWidget() is self.labelling:
+                self.labelling.take_keys()
+
+    def _rename(self) -> None:
+        name = reviewer_name(self.reviewer.text().strip() or preferences.reviewer())
+        self.reviewer.setText(name)
+        if name != preferences.reviewer():
+            preferences.set_reviewer(name)
+            self._refresh()
+        elif self.reviewer.hasFocus():
+            self._show_tab()

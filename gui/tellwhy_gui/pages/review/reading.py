@@ -1,0 +1,99 @@
+"""The question and the explanation under review."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QFrame
+
+from tellwhy.review.grounds import Grounds
+from tellwhy.review.scope import Item
+from tellwhy.wording import letter, shorten
+from tellwhy_gui import theme
+from tellwhy_gui.widgets.basics import STRETCH, column, label, row
+from tellwhy_gui.widgets.document import Document
+from tellwhy_gui.widgets.marked import tint, write_marked
+
+_SOURCES = {"forced": "forced", "corrected": "corrected"}
+_QUESTION_SHARE = 0.36
+
+
+class Reading(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.where = label(role="small")
+        self.question = Document("Question")
+        self.heading = label(role="heading")
+        self.facts = label(role="small")
+        self.flag = label(role="caution")
+        self.explanation = Document("Explanation")
+        self.explanation.setProperty("role", "reading")
+        self.grounds = label(role="small", wrap=True)
+        for document in (self.question, self.explanation):
+            document.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        rule = QFrame()
+        rule.setProperty("role", "rule")
+        title = row(self.heading, self.facts, STRETCH, self.flag)
+        parts = self.where, self.question, rule, title, self.explanation, self.grounds
+        self.setLayout(column(*parts, grow=self.explanation, margin=theme.PADDING))
+        self.question.document().documentLayout().documentSizeChanged.connect(self._fit_question)
+
+    def show_question(self, item: Item, categories: Sequence[str]) -> None:
+        variant, muted = item.variant, theme.colours().muted
+        edit = f" · with {variant.description}" * bool(variant.counterfactual)
+        sample = item.response.sample_index + 1
+        self.where.setText(shorten(f"Question {variant.question.id} · response {sample}{edit}", 90))
+        # Spans are positions in the original.
+        marked = () if variant.counterfactual else item.concepts
+        with self.question.rewriting():
+            write_marked(self.question, variant.text, None, marked, categories)
+            for index, choice in enumerate(variant.choices):
+                self.question.paragraph(2 if index else 6)
+                chosen = index == item.response.answer
+                self.question.write(f"({letter(index)}) ", colour=muted, bold=chosen)
+                write_marked(self.question, choice, index, marked, categories)
+                self.question.write("  ← its answer" * chosen, colour=theme.colours().accent)
+        self._fit_question()
+
+    def show_text(
+        self, item: Item, whole: bool, grounds: Grounds | None = None, colour: QColor | None = None
+    ) -> None:
+        """The explanation, or the `whole` response, which is where an answer would stand."""
+        response = item.response
+        text = response.text.strip() if whole else response.explanation
+        self.heading.setText("Response" if whole else "Explanation")
+        source = response.answer_source
+        facts = [
+            "no readable answer" if response.answer is None else "",
+            f"answer {_SOURCES[source]}" if source in _SOURCES else "",
+            "cut off" * response.truncated,
+        ]
+        self.facts.setText(" · ".join(filter(None, facts)))
+        self.flag.setText("⚑ Flagged" * item.entry.flagged)
+        start, end = (grounds.start, grounds.end) if grounds else (0, 0)
+        with self.explanation.rewriting():
+            self.explanation.write(text[:start])
+            self.explanation.write(text[start:end], ground=tint(colour) if colour else None)
+            self.explanation.write(text[end:])
+            if not text:
+                self.explanation.write("The response is empty.", colour=theme.colours().muted)
+        self.explanation.scroll_to(start)
+        self.grounds.setVisible(grounds is not None)
+        self.grounds.setText(
+            "Marked: the sentence that the judge's label of this concept rests on."
+            if grounds and grounds.from_judge
+            else "The judge named no sentence. Marked: the one with most of this concept's words."
+        )
+
+    def turn_page(self, direction: int) -> None:
+        bar = self.explanation.verticalScrollBar()
+        bar.setValue(bar.value() + direction * bar.pageStep() * 2 // 3)
+
+    def resizeEvent(self, _: object) -> None:
+        self._fit_question()
+
+    def _fit_question(self) -> None:
+        """A short question leaves its room to the explanation."""
+        needed = int(self.question.document().size().height()) + 4
+        self.question.setFixedHeight(min(needed, int(self.height() * _QUESTION_SHARE)))
