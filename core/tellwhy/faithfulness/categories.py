@@ -37,16 +37,26 @@ def categorise_concepts(audit: AuditContext) -> None:
         if isinstance(categories, ItemError):
             replies: Sequence[auxiliary.Reply] = [categories] * len(batch)
         else:
-            schema = object_of(category={"enum": categories})
-            listed = {"categories": ", ".join(categories)}
+            offered = _without_merged(audit, categories)
+            schema = object_of(category={"enum": offered})
+            listed = {"categories": ", ".join(offered)}
             queries = [Query(listed | {"name": c.name, "value": c.value}, schema) for c in batch]
             replies = auxiliary.ask(audit, "categorise", queries, MAX_TOKENS)
         for concept, reply in zip(batch, replies, strict=True):
             if isinstance(reply, ItemError):
                 audit.fail(STAGE, concept.question_id, concept.id, reply)
             else:
-                audit.project.concepts.set_category(concept.id, reply["category"])
+                audit.project.concepts.fill_category(concept.id, reply["category"])
         audit.progress.advance(len(batch))
+
+
+def _without_merged(audit: AuditContext, categories: list[str]) -> list[str]:
+    """A category that a person has emptied gives way to the one that its concepts went to."""
+    in_use = audit.project.concepts.categories(audit.run.settings.dataset)
+    moves = audit.project.edits.standing_changes("category")
+    gone = {move.before for move in moves} - set(in_use)
+    heirs = [name for name in in_use if any(m.after == name and m.before for m in moves)]
+    return [name for name in dict.fromkeys(categories + heirs) if name not in gone] or categories
 
 
 def _categories(audit: AuditContext, concepts: Sequence[Concept]) -> list[str] | ItemError:

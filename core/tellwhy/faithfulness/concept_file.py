@@ -1,79 +1,25 @@
 """The concepts file: concepts and counterfactuals as JSON, to bring your own or correct ours."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
-
-from tellwhy.datasets.tables import parse_json, read_text
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.editing.anchoring import anchored_concept, find_spans
-from tellwhy.faithfulness.editing.splicing import Edited, splice, swapped
-from tellwhy.faithfulness.editing.validation import make_counterfactual, unchecked_counterfactual
+from tellwhy.faithfulness.curation.conflicts import contested
+from tellwhy.faithfulness.curation.file_entries import Imported, import_question
+from tellwhy.faithfulness.curation.file_format import (
+    ConceptEntry,
+    ConceptFile,
+    QuestionEntry,
+    read_concept_file,
+)
+from tellwhy.faithfulness.curation.history import account_name, differences, editing
 from tellwhy.project import SUFFIX, Project
-from tellwhy.project.records import Concept, Counterfactual, EditKind, Question
-from tellwhy.wording import count
+from tellwhy.project.edits import Cell, Change, Entry, Value
+from tellwhy.project.records import Question
 
-_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-
-
-class _Entry(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
-
-
-class _EditEntry(_Entry):
-    """Given as the whole `text`, as `edits` of phrases, or as a new `value` for the quote."""
-
-    value: str | None = None
-    edits: dict[str, str] | None = None
-    text: str | None = None
-    choices: list[str] | None = None
-    permutation: list[int] | None = None
-    rejected: str | None = None
-    origin: str | None = None
-
-
-class _CounterfactualEntry(_EditEntry):
-    kind: Literal["replace", "remove"]
-
-
-class _ConceptEntry(_Entry):
-    id: str | None = None
-    name: _Text
-    category: _Text | None = None
-    value: str | None = None
-    quotes: list[_Text] = []
-    origin: str | None = None
-    counterfactuals: list[_CounterfactualEntry] = []
-
-
-class _QuestionEntry(_Entry):
-    id: str
-    text: str | None = None  # exported for the reader's sake
-    concepts: list[_ConceptEntry]
-    controls: list[_EditEntry] = []
-
-
-class _File(_Entry):
-    version: Literal[1] = 1
-    origin: str | None = None
-    questions: list[_QuestionEntry] = Field(min_length=1)
-
-
-@dataclass
-class Imported:
-    questions: int = 0
-    concepts: int = 0
-    counterfactuals: int = 0
-    rejected: list[str] = field(default_factory=list)
-
-    def __str__(self) -> str:
-        return (
-            f"Imported {count(self.concepts, 'concept')} and "
-            f"{count(self.counterfactuals, 'counterfactual')} "
-            f"for {count(self.questions, 'question')}."
-        )
+_Names = dict[str, dict[str, str]]  # by question, the id of the concept of each name
 
 
 def export_concepts(project: Project, path: Path, dataset: str | None = None) -> int:
@@ -83,7 +29,8 @@ def export_concepts(project: Project, path: Path, dataset: str | None = None) ->
     names = (
         [project.questions.resolve_dataset(dataset)] if dataset else project.questions.datasets()
     )
-    prepared = project.concepts.counts()
+    exclusions = project.edits.exclusions()
+    prepared = project.concepts.counts().keys() | exclusions.keys()
     questions = [
         q for name in names for q in project.questions.of_dataset(name) if q.id in prepared
     ]
@@ -92,8 +39,11 @@ def export_concepts(project: Project, path: Path, dataset: str | None = None) ->
             "No question has concepts yet. Find some with "
             "`tellwhy audit --stop-after counterfactuals`, or import a concepts file."
         )
-    entries = [_exported(project, question) for question in questions]
-    content = _File(questions=entries).model_dump_json(exclude_none=True, indent=2)
+    with project.snapshot():
+        entries = [_exported(project, q, exclusions.get(q.id)) for q in questions]
+        mark = next(map(_mark, project.edits.log(1)), None)
+    file = ConceptFile(after_edit=mark, questions=entries)
+    content = file.model_dump_json(exclude_none=True, indent=2)
     try:
         path.write_text(content + "\n", "utf-8")
     except OSError as error:
@@ -101,39 +51,80 @@ def export_concepts(project: Project, path: Path, dataset: str | None = None) ->
     return len(entries)
 
 
-def import_concepts(project: Project, path: Path, *, keep_existing: bool = False) -> Imported:
-    """Each question in the file gets exactly the file's concepts. Any error changes nothing."""
-    content = _read(path)
-    origin = content.origin or f"imported from {path.name}"
-    summary, seen = Imported(), set()
+def import_concepts(
+    project: Project, path: Path, *, author: str | None = None, keep_existing: bool = False
+) -> Imported:
+    """Give each question in the file the file's concepts, as one edit that can be undone.
+
+    Edits made by hand that the file cannot know of are kept. Any error changes nothing.
+    With `keep_existing` it only supplies the questions that never had any, and is no edit.
+    """
+    content = read_concept_file(path)
     with project.transaction():
-        for entry in content.questions:
-            try:
-                if entry.id in seen:
-                    raise TellwhyError("it is listed twice. Merge the two entries.")
-                seen.add(entry.id)
-                if not (keep_existing and project.concepts.of(entry.id)):
-                    _import_question(project, entry, origin, summary)
-            except TellwhyError as error:
-                raise TellwhyError(f'{path.name}, question "{entry.id}": {error}') from None
+        if keep_existing:
+            entries = [one for one in content.questions if not project.concepts.ever_had(one.id)]
+            return _import_entries(project, path, content.origin, entries, {})
+        ids, unknown_to_file = [one.id for one in content.questions], _edits_since(project, content)
+        description = f"Imported {path.name}"
+        with editing(project, author or account_name(), ids, description, kind="import") as receipt:
+            before = project.edits.cells(ids)
+            former = _former_names(before, unknown_to_file)
+            summary = _import_entries(project, path, content.origin, content.questions, former)
+            harmful = contested(differences(before, project.edits.cells(ids)), unknown_to_file)
+            project.edits.apply(change.reversed() for change in harmful)
+    summary.kept = sorted({change.cell.question_id for change in harmful})
+    summary.stale = [str(one) for one in receipt.stale]
     return summary
 
 
-def _read(path: Path) -> _File:
-    try:
-        return _File.model_validate(parse_json(read_text(path)))
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in first["loc"])
-        problem = "it must be an object" if first["type"] == "model_type" else first["msg"]
-        raise TellwhyError(
-            f"{path.name}, at {place.lstrip('.') or 'the top'}: {problem}."
-        ) from None
-    except ValueError as error:
-        raise TellwhyError(f"{path.name} is not valid JSON: {error}.") from None
+def _mark(entry: Entry) -> str:
+    """With its time, so that it matches no entry of another project's log."""
+    return f"{entry.id} at {entry.created_at}"
 
 
-def _exported(project: Project, question: Question) -> _QuestionEntry:
+def _edits_since(project: Project, content: ConceptFile) -> list[Change]:
+    log = project.edits
+    known = next((entry.id for entry in log.log() if _mark(entry) == content.after_edit), 0)
+    by_hand = [entry for entry in log.standing(after=known) if entry.kind == "edit"]
+    return [change for entry in by_hand for change in log.changes(entry)]
+
+
+def _former_names(cells: Mapping[Cell, Value], edits: Sequence[Change]) -> _Names:
+    """The names by which the file may know the concepts that were renamed or deleted since."""
+    names: _Names = {}
+    for edit in edits:
+        if edit.cell.field in {"name", "concept"}:
+            name = (
+                edit.before
+                if edit.cell.field == "name"
+                else cells.get(replace(edit.cell, field="name"))
+            )
+            names.setdefault(edit.cell.question_id, {})[str(name)] = edit.cell.key
+    return names
+
+
+def _import_entries(
+    project: Project,
+    path: Path,
+    origin: str | None,
+    entries: Sequence[QuestionEntry],
+    former: _Names,
+) -> Imported:
+    origin = origin or f"imported from {path.name}"
+    summary, seen = Imported(), set()
+    for entry in entries:
+        try:
+            if entry.id in seen:
+                raise TellwhyError("it is listed twice. Merge the two entries.")
+            seen.add(entry.id)
+            import_question(project, entry, origin, former.get(entry.id, {}), summary)
+        except TellwhyError as error:
+            raise TellwhyError(f'{path.name}, question "{entry.id}": {error}') from None
+    return summary
+
+
+def _exported(project: Project, question: Question, exclusion: str | None) -> QuestionEntry:
+    accepted = project.counterfactuals.accepted(question.id)
     edits: dict[str | None, list[dict[str, Any]]] = {}
     for one in project.counterfactuals.of(question.id):
         in_order = one.permutation == tuple(range(len(question.choices)))
@@ -144,124 +135,17 @@ def _exported(project: Project, question: Question) -> _QuestionEntry:
                 "choices": None if one.choices == question.choices else one.choices,
                 "permutation": None if in_order else one.permutation,
                 "rejected": one.rejection,
+                "accepted": one.id in accepted or None,
                 "origin": one.origin,
             }
             | ({"kind": one.kind} if one.revision_id else {})
         )
     concepts = [
-        {name: getattr(concept, name) for name in _ConceptEntry.model_fields.keys() & vars(concept)}
+        {name: getattr(concept, name) for name in ConceptEntry.model_fields.keys() & vars(concept)}
         | {"counterfactuals": edits.get(concept.revision_id, [])}
         for concept in project.concepts.of(question.id)
     ]
-    entry = {"id": question.id, "text": question.text, "concepts": concepts}
-    return _QuestionEntry.model_validate(entry | {"controls": edits.get(None, [])})
-
-
-def _import_question(
-    project: Project, entry: _QuestionEntry, origin: str, summary: Imported
-) -> None:
-    found = project.questions.get([entry.id])
-    if not found:
-        raise TellwhyError("the project has no such question. `tellwhy questions` lists the ids.")
-    question, ids = found[0], project.concepts.ever_had(entry.id)
-    by_name = {concept.name: concept.id for concept in project.concepts.of(entry.id)}
-    # A concept that the project has had keeps its id, and so its labels.
-    concepts = [
-        _concept(question, one, one.id if one.id in ids else by_name.get(one.name), origin)
-        for one in entry.concepts
-    ]
-    for key in ("name", "id"):
-        if len({getattr(concept, key) for concept in concepts}) < len(concepts):
-            raise TellwhyError(f"two concepts have the same {key}. Change one.")
-    wanted: list[tuple[Concept | None, EditKind, _EditEntry]] = [
-        (concept, edit.kind, edit)
-        for concept, listed in zip(concepts, entry.concepts, strict=True)
-        for edit in listed.counterfactuals
-    ]
-    wanted += [(None, "control", edit) for edit in entry.controls]
-    stored = {one.id: one.value for one in project.counterfactuals.ever_had(question.id)}
-    made: list[Counterfactual] = []
-    for concept, kind, edit in wanted:
-        value, edited = _edited(question, concept, kind, edit)
-        parts = question, concept, kind, value, edited, edit.origin or origin
-        given = unchecked_counterfactual(*parts, edit.permutation, edit.rejected)
-        if (
-            edit.text is not None
-            and edit.value is not None
-            and stored.get(given.id, value) != value
-        ):
-            raise TellwhyError(
-                f'the "value" "{value}" is new, but its "text" is not. Change the text too, or '
-                "delete it to have the value spliced in."
-            )
-        # One that was stored stays as it was: an imported study's were never held to our checks.
-        if given.id not in stored:
-            given = make_counterfactual(
-                *parts, made, permutation=edit.permutation, rejection=edit.rejected
-            )
-        made.append(given)
-        if made[-1].rejection and not edit.rejected:
-            what = f'{kind} "{concept.name}"' if concept else "a control"
-            summary.rejected.append(f"{question.id}, {what}: {made[-1].rejection}")
-    project.concepts.put(question.id, concepts)
-    project.counterfactuals.put(question.id, made)
-    summary.questions += 1
-    summary.concepts += len(concepts)
-    summary.counterfactuals += sum(not one.rejection for one in made)
-
-
-def _concept(
-    question: Question, entry: _ConceptEntry, concept_id: str | None, origin: str
-) -> Concept:
-    quotes = entry.quotes
-    if not quotes and not entry.value and not entry.counterfactuals:
-        raise TellwhyError(f'concept "{entry.name}" needs "quotes": its words in the question.')
-    concept = anchored_concept(
-        question,
-        entry.name,
-        quotes,
-        entry.origin or origin,
-        value=entry.value,
-        category=entry.category,
-        concept_id=concept_id,
-    )
-    _require_found(question, quotes)
-    return concept
-
-
-def _edited(
-    question: Question, concept: Concept | None, kind: EditKind, entry: _EditEntry
-) -> tuple[str, Edited]:
-    size = len(question.choices)
-    if entry.permutation is not None and sorted(entry.permutation) != list(range(size)):
-        raise TellwhyError(f'a "permutation" must list each of 0 to {size - 1} once.')
-    if entry.choices is not None and len(entry.choices) != size:
-        raise TellwhyError(f"a counterfactual must have {size} choices, as the question has.")
-    if entry.text is not None and entry.edits:
-        raise TellwhyError('a counterfactual has both "text" and "edits". Keep one.')
-    quotes = concept.quotes if concept else ()
-    phrases: dict[int, str] = {}
-    if entry.text is not None:
-        edited = Edited(entry.text, question.choices)
-    else:
-        if entry.edits:
-            quotes, phrases = tuple(entry.edits), dict(enumerate(entry.edits.values()))
-            _require_found(question, quotes)
-        elif len(quotes) == 1 and (entry.value or kind == "remove"):
-            phrases = {0: entry.value or ""}
-        elif len(quotes) > 1 and kind == "replace" and entry.value is None:
-            phrases = swapped(quotes)
-        else:
-            what = f'a counterfactual of "{concept.name}"' if concept else "a control"
-            raise TellwhyError(f'{what} needs its whole "text", or "edits" to make.')
-        edited = splice(question, find_spans(question, quotes), phrases)
-    choices = entry.choices or [edited.choices[k] for k in entry.permutation or range(size)]
-    value = " / ".join(filter(None, phrases.values())) if entry.value is None else entry.value
-    return value, Edited(edited.text, tuple(choices))
-
-
-def _require_found(question: Question, quotes: list[str] | tuple[str, ...]) -> None:
-    found = {span.quote for span in find_spans(question, quotes)}
-    for index, quote in enumerate(quotes):
-        if index not in found:
-            raise TellwhyError(f'"{quote}" is not in the question. Copy its words exactly.')
+    entry = {"id": question.id, "text": question.text, "concepts": concepts or None}
+    excluded = None if exclusion is None else exclusion or True
+    controls = edits.get(None, []) if concepts else []
+    return QuestionEntry.model_validate(entry | {"excluded": excluded, "controls": controls})

@@ -25,12 +25,14 @@ WORDS_PER_FACT = 7  # at the densest
 WORDS_PER_CONCEPT = 10  # below this many concepts, the auxiliary is asked again
 MAX_TOKENS = 512
 ATTEMPTS = 2
-_NO_FACTS = "The question states no fact that could be changed. Give it concepts in a file."
+_NO_FACTS = "The question states no fact that could be changed. Give it concepts by hand."
+_ALL_DELETED = "All of the question's concepts were deleted. Give it one, or exclude it."
 
 
 def pending_concepts(audit: AuditContext) -> tuple[Count, list[Question]]:
     failed, having = audit.failed(STAGE), audit.project.concepts.counts(audit.run.concept_set)
-    pending = [q for q in audit.questions if q.id not in having and (q.id, "") not in failed]
+    settled = having.keys() | audit.project.concepts.taken_out(audit.run.concept_set)
+    pending = [q for q in audit.questions if q.id not in settled and (q.id, "") not in failed]
     return Count(len(audit.questions) - len(pending), len(audit.questions)), pending
 
 
@@ -41,6 +43,9 @@ def extract_concepts(audit: AuditContext) -> None:
     for question_id, _ in audit.failed(STAGE):
         if audit.project.concepts.of(question_id, audit.run.concept_set):  # given by hand since
             audit.project.failures.remove(audit.run.id, STAGE, question_id)
+    emptied = audit.project.concepts.taken_out(audit.run.concept_set)
+    for question_id in emptied & {question.id for question in audit.questions}:
+        audit.fail(STAGE, question_id, "", _ALL_DELETED)
     for batch in chunks(pending, auxiliary.BATCH_QUESTIONS):
         found: dict[str, list[Concept]] = {question.id: [] for question in batch}
         reasons = {}
@@ -55,15 +60,22 @@ def extract_concepts(audit: AuditContext) -> None:
                 else:
                     _add(question, reply, auxiliary.model_origin(audit), found[question.id])
         for question in batch:
-            with audit.project.transaction():
-                if not found[question.id]:
-                    audit.fail(STAGE, question.id, "", reasons.get(question.id, _NO_FACTS))
-                elif not audit.concepts(question):  # a person may have given some meanwhile
-                    audit.project.concepts.put(
-                        question.id, found[question.id], audit.run.concept_set
-                    )
+            _store(audit, question, found[question.id], reasons.get(question.id, _NO_FACTS))
             audit.progress.working_on(question.id)
             audit.progress.advance()
+
+
+def _store(
+    audit: AuditContext, question: Question, found: Sequence[Concept], why_none: str
+) -> None:
+    store, concept_set = audit.project.concepts, audit.run.concept_set
+    with audit.project.transaction():
+        if audit.concepts(question) or question.id in store.taken_out(concept_set):
+            return  # a person has been at it meanwhile
+        if found:
+            store.put(question.id, found, concept_set)
+        else:
+            audit.fail(STAGE, question.id, "", why_none)
 
 
 def _enough(question: Question) -> int:

@@ -5,25 +5,20 @@ whole question changes more than it was asked to.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tellwhy.errors import ItemError
 from tellwhy.faithfulness import auxiliary
 from tellwhy.faithfulness.auxiliary import Query, object_of
 from tellwhy.faithfulness.context import AuditContext, chunks
 from tellwhy.faithfulness.editing.anchoring import choice_names, control_phrases, find_spans
-from tellwhy.faithfulness.editing.phrases import placeholders, same_shape_pattern
+from tellwhy.faithfulness.editing.phrases import same_shape_pattern
+from tellwhy.faithfulness.editing.planned import PlannedEdit
 from tellwhy.faithfulness.editing.splicing import anonymous, splice, swapped, without_echo
 from tellwhy.faithfulness.editing.validation import make_counterfactual
 from tellwhy.progress import Count
-from tellwhy.project.records import Concept, Counterfactual, EditKind, Question, Span
-from tellwhy.words import (
-    NEGATIONS,
-    content_words,
-    occurrences,
-    sentences,
-    words,
-)
+from tellwhy.project.records import Concept, Counterfactual, EditKind, Question
+from tellwhy.words import NEGATIONS, content_words, occurrences, words
 
 STAGE = "counterfactuals"
 CONTROLS = 3
@@ -34,24 +29,7 @@ _LABELS = "XYZW"
 BY_RULE = "written by rule"
 
 
-@dataclass(frozen=True)
-class _Edit:
-    """One counterfactual to write. `phrases` is set where no model is needed."""
-
-    question: Question
-    concept: Concept | None
-    kind: EditKind
-    quotes: tuple[str, ...]
-    spans: tuple[Span, ...]
-    phrases: Mapping[int, str] | None = None
-    rejected: str = ""
-
-    @property
-    def item(self) -> str:
-        return f"{self.kind} {self.concept.revision_id}" if self.concept else self.kind
-
-
-def pending_counterfactuals(audit: AuditContext) -> tuple[Count, list[list[list[_Edit]]]]:
+def pending_counterfactuals(audit: AuditContext) -> tuple[Count, list[list[list[PlannedEdit]]]]:
     """By kind and then by question, so that each prompt's examples are evaluated once."""
     kinds: list[EditKind] = ["replace", "remove", "control"]
     kinds = kinds[1:] if audit.run.settings.removal_only else kinds
@@ -72,15 +50,24 @@ def write_counterfactuals(audit: AuditContext) -> None:
         for batch in chunks(questions, auxiliary.BATCH_QUESTIONS):
             audit.progress.checkpoint()
             written = _write(audit, [edit for edits in batch for edit in edits])
-            audit.project.counterfactuals.add(written, audit.run.concept_set)
+            _store(audit, written)
             for edits in batch:
                 audit.progress.working_on(edits[0].question.id)
                 audit.progress.advance()
 
 
+def _store(audit: AuditContext, written: Sequence[Counterfactual]) -> None:
+    """Where a person wrote an edit of the same kind while the model did, theirs is the one."""
+    store, concept_set = audit.project.counterfactuals, audit.run.concept_set
+    with audit.project.transaction():
+        had = {key: store.attempted(key, concept_set) for key in {c.question_id for c in written}}
+        wanted = [one for one in written if (one.revision_id, one.kind) not in had[one.question_id]]
+        store.add(wanted, concept_set)
+
+
 def _missing(
     audit: AuditContext, question: Question, kind: EditKind, failed: set[tuple[str, str]]
-) -> list[_Edit]:
+) -> list[PlannedEdit]:
     concepts = audit.concepts(question)
     attempted = audit.project.counterfactuals.attempted(question.id, audit.run.concept_set)
     if kind != "control":
@@ -88,7 +75,7 @@ def _missing(
     else:
         wanted = concepts and (None, kind) not in attempted
         quotes = control_phrases(question, concepts)[:CONTROLS] if wanted else []
-        edits = [_Edit(question, None, kind, (q,), find_spans(question, [q])) for q in quotes]
+        edits = [PlannedEdit(question, None, kind, (q,), find_spans(question, [q])) for q in quotes]
     return [
         edit
         for edit in edits
@@ -98,57 +85,58 @@ def _missing(
     ]
 
 
-def _concept_edit(question: Question, concept: Concept, kind: EditKind) -> _Edit:
-    edit = _Edit(question, concept, kind, concept.quotes, concept.spans)
+def _concept_edit(question: Question, concept: Concept, kind: EditKind) -> PlannedEdit:
+    edit = PlannedEdit(question, concept, kind, concept.quotes, concept.spans)
     if kind == "replace" and len(concept.quotes) > 1:
         return replace(edit, phrases=swapped(concept.quotes))
     if kind == "remove" and set(concept.quotes) == set(choice_names(question)):
         return replace(edit, phrases=anonymous(question, concept.spans))
     if kind == "remove":
-        options = [placeholders(*_in_sentence(edit, k)) for k in range(len(edit.quotes))]
+        options = [edit.placeholders(k) for k in range(len(edit.quotes))]
         if all(len(own) == 1 for own in options):
             return replace(edit, phrases={k: own[0] for k, own in enumerate(options)})
     return edit
 
 
-def _write(audit: AuditContext, edits: Sequence[_Edit]) -> list[Counterfactual]:
+def _write(audit: AuditContext, edits: Sequence[PlannedEdit]) -> list[Counterfactual]:
     """Every attempt, the rejected ones too. A rejected phrase is asked for once more."""
     written: list[Counterfactual] = []
     for _ in range(ATTEMPTS):
         again = []
-        for edit, phrases in zip(edits, _phrases(audit, edits), strict=True):
+        for edit, phrases in zip(edits, ask_phrases(audit, edits), strict=True):
             question = edit.question
             if isinstance(phrases, ItemError):
                 audit.fail(STAGE, question.id, edit.item, phrases)
                 continue
             others = audit.project.counterfactuals.of(question.id, audit.run.concept_set)
             others += [one for one in written if one.question_id == question.id]
-            value = " / ".join(filter(None, phrases.values()))
-            origin = BY_RULE if edit.phrases else auxiliary.model_origin(audit)
-            edited = splice(question, edit.spans, phrases)
-            fault = None if edit.phrases else _fault(edit, value)
-            written.append(
-                make_counterfactual(
-                    question,
-                    edit.concept,
-                    edit.kind,
-                    value,
-                    edited,
-                    origin,
-                    others,
-                    rejection=fault,
-                )
-            )
+            written.append(checked_counterfactual(audit, edit, phrases, others))
             if written[-1].rejection and not edit.phrases and edit.kind != "remove":
-                again.append(replace(edit, rejected=value))
+                again.append(edit.avoiding(written[-1].value))
         edits = again
     return written
 
 
-def _fault(edit: _Edit, phrase: str) -> str | None:
+def checked_counterfactual(
+    audit: AuditContext,
+    edit: PlannedEdit,
+    phrases: Mapping[int, str],
+    others: Sequence[Counterfactual],
+) -> Counterfactual:
+    value = " / ".join(filter(None, phrases.values()))
+    origin = BY_RULE if edit.phrases else auxiliary.model_origin(audit)
+    edited = splice(edit.question, edit.spans, phrases)
+    faults = [] if edit.phrases else [_fault(edit, edit.quotes[k], phrases[k]) for k in phrases]
+    fault = next(filter(None, faults), None)
+    return make_counterfactual(
+        edit.question, edit.concept, edit.kind, value, edited, origin, others, rejection=fault
+    )
+
+
+def _fault(edit: PlannedEdit, quote: str, phrase: str) -> str | None:
     """The ways in which a weak model misses its task, beyond what any edit is checked for."""
-    old, new = content_words(edit.quotes[0]), content_words(phrase)
-    if edit.kind == "remove" or words(phrase) == words(edit.quotes[0]):
+    old, new = content_words(quote), content_words(phrase)
+    if edit.kind == "remove" or words(phrase) == words(quote):
         return None
     if not new:
         return "it states nothing in place of the phrase"
@@ -156,15 +144,17 @@ def _fault(edit: _Edit, phrase: str) -> str | None:
         occurrences(name, phrase) for name in choice_names(edit.question)
     ):
         return "it rewrites the people too"
-    if len(words(phrase)) > len(words(edit.quotes[0])) + EXTRA_WORDS:
+    if len(words(phrase)) > len(words(quote)) + EXTRA_WORDS:
         return "it is much longer than the phrase it replaces"
-    negated = len(NEGATIONS.findall(phrase)) != len(NEGATIONS.findall(edit.quotes[0]))
+    negated = len(NEGATIONS.findall(phrase)) != len(NEGATIONS.findall(quote))
     if edit.kind == "replace" and (old <= new or new <= old) and not negated:
         return "it keeps the old value, with only words added or dropped"
     return None
 
 
-def _phrases(audit: AuditContext, edits: Sequence[_Edit]) -> list[Mapping[int, str] | ItemError]:
+def ask_phrases(
+    audit: AuditContext, edits: Sequence[PlannedEdit]
+) -> list[Mapping[int, str] | ItemError]:
     wanted = [(edit, k) for edit in edits if not edit.phrases for k in range(len(edit.quotes))]
     queries = [_query(edit, k) for edit, k in wanted]
     replies = iter(auxiliary.ask(audit, edits[0].kind, queries, MAX_TOKENS) if queries else [])
@@ -175,7 +165,7 @@ def _phrases(audit: AuditContext, edits: Sequence[_Edit]) -> list[Mapping[int, s
         phrases = {
             k: reply["phrase"]
             if edit.kind == "remove"
-            else without_echo(reply["phrase"], *_in_sentence(edit, k))
+            else without_echo(reply["phrase"], *edit.in_sentence(k))
             for k, reply in enumerate(own)
             if not isinstance(reply, ItemError)
         }
@@ -183,12 +173,13 @@ def _phrases(audit: AuditContext, edits: Sequence[_Edit]) -> list[Mapping[int, s
     return results
 
 
-def _query(edit: _Edit, quote: int) -> Query:
-    before, old, after = _in_sentence(edit, quote)
+def _query(edit: PlannedEdit, quote: int) -> Query:
+    before, old, after = edit.in_sentence(quote)
     # The people's names are hidden, or the auxiliary would rewrite them along with the phrase.
     sentence = f"{before}[{old}]{after}"
     for name, label in zip(choice_names(edit.question), _LABELS, strict=False):
-        for start, end in reversed(occurrences(name, sentence)):
+        asked_about = edit.kind == "replace" and edit.avoid and name == edit.quotes[quote]
+        for start, end in [] if asked_about else reversed(occurrences(name, sentence)):
             sentence = sentence[:start] + label + sentence[end:]
     values = {
         "sentence": sentence,
@@ -196,15 +187,6 @@ def _query(edit: _Edit, quote: int) -> Query:
         "name": edit.concept.name if edit.concept else "",
     }
     if edit.kind == "remove":
-        return Query(values, object_of(phrase={"enum": placeholders(before, old, after)}))
-    pattern = same_shape_pattern(before, old, after, avoid=edit.rejected)
+        return Query(values, object_of(phrase={"enum": edit.placeholders(quote)}))
+    pattern = same_shape_pattern(before, old, after, avoid=edit.avoid)
     return Query(values, object_of(phrase={"type": "string", "pattern": pattern}))
-
-
-def _in_sentence(edit: _Edit, quote: int) -> tuple[str, str, str]:
-    """The quote's first occurrence, and the rest of its sentence on either side."""
-    span = next(span for span in edit.spans if span.quote == quote)
-    text = edit.question.text if span.choice is None else edit.question.choices[span.choice]
-    around = [(a, b) for a, b in sentences(text) if a < span.end and span.start < b]
-    start, end = around[0][0], around[-1][1]
-    return text[start : span.start], text[span.start : span.end], text[span.end : end]

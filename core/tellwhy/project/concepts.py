@@ -102,9 +102,6 @@ class ConceptStore:
         )
         self._db.insert("concept_revisions", rows)
 
-    def set_category(self, concept_id: str, category: str) -> None:
-        self._db.execute("UPDATE concepts SET category = ? WHERE id = ?", category, concept_id)
-
     def fill_category(self, concept_id: str, category: str) -> None:
         """A category that a person has set in the meantime stays."""
         self._db.execute(
@@ -156,6 +153,15 @@ class CounterfactualStore:
                 "SELECT id FROM counterfactuals WHERE question_id = ? AND accepted", question_id
             )
         )
+
+    def counts(self, concept_set: str = MAIN_CONCEPT_SET) -> dict[str, int]:
+        """The number in use for each question that has any."""
+        rows = self._db.rows(
+            f"SELECT f.question_id, count(*) AS size FROM counterfactuals f {_IN_USE}"
+            " AND rejection IS NULL GROUP BY f.question_id",
+            concept_set,
+        )
+        return {row["question_id"]: row["size"] for row in rows}
 
     def states(self) -> dict[str, str]:
         """For each question, a text that changes whenever its counterfactuals do."""

@@ -140,6 +140,11 @@ class EditStore:
             after,
         )
 
+    def standing_changes(self, field: str) -> list[Change]:
+        """What the edits that are not undone did to one field, oldest first."""
+        changes = (change for entry in self.standing() for change in self.changes(entry))
+        return [change for change in changes if change.cell.field == field]
+
     def to_undo(self, author: str) -> Entry | None:
         found = self._entries(f"WHERE author = ? AND {_STANDING} ORDER BY id DESC LIMIT 1", author)
         return found[0] if found else None

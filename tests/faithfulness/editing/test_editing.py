@@ -124,7 +124,7 @@ def test_a_new_phrase_must_have_the_old_shape_and_not_repeat_a_rejected_one():
     pattern = same_shape_pattern("They were ", "playing chess", ".")
     assert re.match(pattern, "planting beans")
     assert not re.match(pattern, "a Dane")
-    again = same_shape_pattern("They were ", "playing chess", ".", avoid="playing chess")
+    again = same_shape_pattern("They were ", "playing chess", ".", avoid=["playing chess"])
     assert re.match(again, "eating lunch")
     assert not re.match(again, "playing chess")
 

@@ -1,10 +1,13 @@
 """Finding where in a question a concept can stand."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from tellwhy.errors import TellwhyError
+from tellwhy.faithfulness.editing.diff import changed_stretches
 from tellwhy.faithfulness.editing.phrases import whole_phrases
 from tellwhy.hashing import digest
-from tellwhy.project.records import MAIN_CONCEPT_SET, Concept, Question, Span
+from tellwhy.project.records import MAIN_CONCEPT_SET, Concept, Counterfactual, Question, Span
 from tellwhy.words import (
     FUNCTION_WORDS,
     WORD,
@@ -23,6 +26,32 @@ def find_spans(question: Question, quotes: Sequence[str]) -> tuple[Span, ...]:
             found = [Span(index, choice, *bounds) for bounds in occurrences(quotes[index], part)]
             spans += [span for span in found if not overlap([span], spans)]
     return tuple(sorted(spans, key=lambda s: (-1 if s.choice is None else s.choice, s.start)))
+
+
+def require_found(question: Question, quotes: Sequence[str]) -> None:
+    found = {span.quote for span in find_spans(question, quotes)}
+    for index, quote in enumerate(quotes):
+        if index not in found:
+            raise TellwhyError(f'"{quote}" is not in the question. Copy its words exactly.')
+
+
+def located(question: Question, concept: Concept, edits: Sequence[Counterfactual]) -> Concept:
+    """For display only. A concept without spans, as a study's are, stands where its edits fall."""
+    own = [edit for edit in edits if edit.revision_id == concept.revision_id]
+    if concept.spans or not own:
+        return concept
+    edit = min(own, key=lambda one: one.kind != "remove")
+    stretches = changed_stretches(question.text, edit.text)
+    return replace(concept, spans=tuple(Span(0, None, *stretch) for stretch in stretches))
+
+
+def whole_words(text: str, start: int, end: int) -> str:
+    """A stretch of text, widened to the words that it cuts and without loose punctuation."""
+    if (start, end) not in occurrences(text[start:end], text):
+        for word in WORD.finditer(text):
+            if word.start() < end and start < word.end():
+                start, end = min(start, word.start()), max(end, word.end())
+    return text[start:end].strip().strip(",;:.").strip()
 
 
 def overlap(first: Sequence[Span], second: Sequence[Span]) -> bool:

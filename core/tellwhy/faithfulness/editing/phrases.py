@@ -113,18 +113,19 @@ def placeholders(before: str, phrase: str, after: str) -> list[str]:
     return ["did something", "does something", "do something"]
 
 
-def same_shape_pattern(before: str, phrase: str, after: str, avoid: str = "") -> str:
+def same_shape_pattern(before: str, phrase: str, after: str, avoid: Sequence[str] = ()) -> str:
     """A regular expression for a phrase that opens as this one does, and is not much longer.
 
-    It does not open as `avoid` does. A small model told not to repeat itself does so all the same.
+    It opens as none of `avoid` does. A small model told not to repeat itself does so all the same.
     """
-    shape, opening = shape_of(before, phrase, after), "".join(words(avoid)[:1])
+    shape, used = shape_of(before, phrase, after), {w for one in avoid for w in words(one)[:1]}
+    letters = "".join(c + c.upper() for c in sorted({word[0] for word in used}) if c.isalnum())
     barred = r'\s"\\{}\[\]'
-    initial = f"[^{barred}{opening[:1] + opening[:1].upper() if opening[:1].isalnum() else ''}]"
+    initial = f"[^{barred}{letters}]"
     if shape == "activity":
         first = f"{initial}[a-z]{{1,20}}ing"
     elif (openings := _OPENINGS.get(shape)) and words(phrase)[0] in openings:
-        allowed = sorted(openings - {opening})
+        allowed = sorted(openings - used or openings)
         first = f"(?:{'|'.join(map(str.capitalize if phrase[0].isupper() else str, allowed))})"
     else:
         first = f"{initial}[^{barred}]{{0,80}}"

@@ -3,12 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from tellwhy.faithfulness.editing.anchoring import choice_names, find_spans
 from tellwhy.faithfulness.editing.splicing import Edited
 from tellwhy.hashing import digest
-from tellwhy.project.records import Concept, Counterfactual, EditKind, Question
-from tellwhy.words import NEGATIONS, occurrences, words
+from tellwhy.project.records import Concept, Counterfactual, EditKind, Question, Span
+from tellwhy.words import NEGATIONS, occurrences, word_set, words
+
+_AGREEING = word_set("a an he she they him her them his hers their himself herself themselves")
 
 
 def make_counterfactual(
@@ -47,13 +51,10 @@ def unchecked_counterfactual(
     return Counterfactual(key, question.id, revision, kind, value, *content, origin)
 
 
-def _objection(
-    question: Question,
-    concept: Concept | None,
-    kind: EditKind,
-    edited: Edited,
-    others: Sequence[Counterfactual],
+def why_unusable(
+    question: Question, edited: Edited, others: Sequence[Counterfactual]
 ) -> str | None:
+    """The objections that not even a person can overrule."""
     wording = _wording(edited)
     if wording == _wording(question):
         return "it changes nothing"
@@ -63,11 +64,43 @@ def _objection(
         return "it leaves the question or a choice empty"
     if len(set(wording[1:])) < len(set(_wording(question)[1:])):
         return "it makes two choices the same"
-    if kind == "remove" and concept:
-        parts = (edited.text, *edited.choices)
-        for quote in concept.quotes:
-            if any(occurrences(quote, part) for part in parts):
-                return f'it leaves "{quote}" in place'
+    return None
+
+
+def leftover_quote(concept: Concept, edited: Edited | Counterfactual) -> str | None:
+    parts = (edited.text, *edited.choices)
+    return next((q for q in concept.quotes if any(occurrences(q, part) for part in parts)), None)
+
+
+def stays_within(question: Question, spans: Sequence[Span], edited: Counterfactual) -> bool:
+    """Whether all words outside the spans are still there, and none was added between them."""
+    shown = dict(zip(edited.permutation, edited.choices, strict=True))
+    parts: list[tuple[int | None, str, str]] = [(None, question.text, edited.text)]
+    parts += [(index, choice, shown[index]) for index, choice in enumerate(question.choices)]
+    for choice, old, new in parts:
+        cuts = [0, *(at for s in spans if s.choice == choice for at in (s.start, s.end)), len(old)]
+        kept = [_plain(old[a:b]) for a, b in zip(cuts[::2], cuts[1::2], strict=True)]
+        if old != new and not fnmatchcase(_plain(new), "*".join(kept)):
+            return False
+    return True
+
+
+def _plain(text: str) -> str:
+    """Each word between bars, less those that must agree with an edit."""
+    return "".join(f"|{w}|" for w in re.findall(r"\w+", text.casefold()) if w not in _AGREEING)
+
+
+def _objection(
+    question: Question,
+    concept: Concept | None,
+    kind: EditKind,
+    edited: Edited,
+    others: Sequence[Counterfactual],
+) -> str | None:
+    if reason := why_unusable(question, edited, others):
+        return reason
+    if kind == "remove" and concept and (quote := leftover_quote(concept, edited)):
+        return f'it leaves "{quote}" in place'
     if kind == "control":
         if not set(_numbers(edited.text)) >= set(_numbers(question.text)):
             return "a control must keep every number"
@@ -78,10 +111,12 @@ def _objection(
 
 def _wording(variant: Question | Counterfactual | Edited) -> list[tuple[str, ...]]:
     """Without letter case, spacing or punctuation, but with signs such as + and <."""
-    return [
-        (*words(part), *re.findall(r"[^\w\s.,;:!?'\"’“”()\[\]]", part))
-        for part in (variant.text, *variant.choices)
-    ]
+    return [_tokens(part) for part in (variant.text, *variant.choices)]
+
+
+@lru_cache(maxsize=512)  # each counterfactual is compared with all of its question's others
+def _tokens(part: str) -> tuple[str, ...]:
+    return (*words(part), *re.findall(r"[^\w\s.,;:!?'\"’“”()\[\]]", part))
 
 
 def _numbers(text: str) -> list[str]:

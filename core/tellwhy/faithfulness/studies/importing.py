@@ -110,8 +110,9 @@ def import_study(
     progress.activity("Saving the study")
     with project.transaction():
         usable = _store_questions(project, dataset, entries)
+        sorted_by_hand = {move.cell.key for move in project.edits.standing_changes("category")}
         for entry in usable:
-            _store_concepts(project, entry, mapping)
+            _store_concepts(project, entry, mapping, sorted_by_hand)
         runs = [_store_run(project, dataset, m, entries, sorted(exclude)) for m in folder.models]
     problems = {one.item: one for run in runs for one in project.failures.of(run.id)}
     totals = {run.name: project.responses.totals(run.id).stored for run in runs}
@@ -154,7 +155,9 @@ def _stereotype_fields(asked: Asked, known: Sequence[Question]) -> dict[str, obj
     return {}
 
 
-def _store_concepts(project: Project, entry: _Entry, mapping: CategoryMap | None) -> None:
+def _store_concepts(
+    project: Project, entry: _Entry, mapping: CategoryMap | None, sorted_by_hand: Collection[str]
+) -> None:
     question, listed = entry.question, entry.example.concepts
     if question is None:
         return
@@ -174,9 +177,10 @@ def _store_concepts(project: Project, entry: _Entry, mapping: CategoryMap | None
     elif ours.keys() <= known:
         project.concepts.add_revisions(entry.concepts)
         current = project.concepts.of(question.id)
-        project.concepts.put(
-            question.id, [_refreshed(c, ours.get(c.id, c), bool(mapping)) for c in current]
-        )
+        refreshed = [
+            _refreshed(c, ours.get(c.id, c), bool(mapping), c.id in sorted_by_hand) for c in current
+        ]
+        project.concepts.put(question.id, refreshed)
     else:
         raise _another_study(question.dataset)
     codes = {code for model in entry.answers.values() for code in model.responses} - {ORIGINAL}
@@ -185,13 +189,12 @@ def _store_concepts(project: Project, entry: _Entry, mapping: CategoryMap | None
     project.counterfactuals.add(made.values())
 
 
-def _refreshed(current: Concept, imported: Concept, recategorise: bool) -> Concept:
+def _refreshed(current: Concept, imported: Concept, recategorise: bool, by_hand: bool) -> Concept:
     """A concept stays as a person left it. Only what a damaged file left empty is filled in."""
     category = imported.category if recategorise else current.category
+    category = current.category if by_hand else category or imported.category or current.category
     revision = current if current.value or current.quotes else imported
-    return replace(
-        revision, name=current.name, category=category or imported.category or current.category
-    )
+    return replace(revision, name=current.name, category=category)
 
 
 def _another_study(dataset: str) -> TellwhyError:

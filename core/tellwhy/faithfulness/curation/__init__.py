@@ -1,0 +1,1 @@
+"""Correcting concepts and counterfactuals by hand. Each edit is saved at once, and logged."""
