@@ -9,7 +9,7 @@ from tellwhy.faithfulness import concept_file
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.project.records import Question
 from tellwhy.wording import count, letter
-from tellwhy_gui import theme
+from tellwhy_gui import preferences, theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.data.import_dialog import ImportDialog
 from tellwhy_gui.pages.data.question_view import QuestionView
@@ -32,6 +32,7 @@ from tellwhy_gui.widgets.tables import Column, Table
 
 _QUESTION_FILES = "Questions (*.jsonl *.json *.csv *.tsv);;All files (*)"
 _CONCEPT_FILES = "Concepts (*.json)"
+_UNDO_HINT = "The Concepts page can undo this."
 
 
 class DataPage(QWidget):
@@ -42,6 +43,7 @@ class DataPage(QWidget):
         self._session, self._go_to = session, go_to
         self._questions: list[Question] = []
         self._concepts: dict[str, int] = {}
+        self._excluded: set[str] = set()
         self.dataset = named(QComboBox(), "Dataset", 170)
         self.search = QLineEdit(placeholderText="Search text and fields", clearButtonEnabled=True)
         self._shown = label(role="muted")
@@ -50,9 +52,7 @@ class DataPage(QWidget):
             Column[Question]("Id", lambda q: q.id, 150),
             Column[Question]("Question", lambda q: q.text),
             Column[Question]("Answer", lambda q: "–" if q.answer is None else letter(q.answer), 70),
-            Column[Question](
-                "Concepts", lambda q: str(self._concepts.get(q.id, "–")), 84, TERMS["concept"]
-            ),
+            Column[Question]("Concepts", self._concepts_of, 84, TERMS["concept"]),
         )
         self._view = QuestionView()
         listing = card(row(self.dataset, self.search, self._shown, grow=self.search), self.table)
@@ -99,10 +99,12 @@ class DataPage(QWidget):
     def import_concepts(self) -> None:
         if name := QFileDialog.getOpenFileName(self, "Import concepts", "", _CONCEPT_FILES)[0]:
             with showing_errors(self, "Cannot import the concepts"):
-                imported = concept_file.import_concepts(self._session.project, Path(name))
+                imported = concept_file.import_concepts(
+                    self._session.project, Path(name), author=preferences.reviewer()
+                )
                 self._session.notify_data_changed()
                 rejected = (f"Rejected {line}." for line in imported.rejected[:10])
-                inform(self, "Concepts imported", "\n".join([str(imported), *rejected]))
+                inform(self, "Concepts imported", "\n".join([str(imported), *rejected, _UNDO_HINT]))
 
     def export_concepts(self) -> None:
         name = QFileDialog.getSaveFileName(
@@ -152,8 +154,13 @@ class DataPage(QWidget):
     def _load_dataset(self) -> None:
         project = self._session.project
         self._questions = project.questions.of_dataset(self.dataset.currentText())
-        self._concepts = project.concepts.counts()
+        self._concepts, self._excluded = project.concepts.counts(), project.edits.excluded()
         self._filter()
+
+    def _concepts_of(self, question: Question) -> str:
+        if question.id in self._excluded:
+            return "Excluded"
+        return str(self._concepts.get(question.id, "–"))
 
     def _filter(self) -> None:
         wanted = self.search.text().casefold().split()

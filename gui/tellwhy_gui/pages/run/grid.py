@@ -18,7 +18,7 @@ from tellwhy.faithfulness.shifts import moved_share
 from tellwhy.project import Project
 from tellwhy.project.records import Question
 from tellwhy.project.settings import Run
-from tellwhy.project.variants import samples_wanted
+from tellwhy.project.variants import questions_of, samples_wanted
 from tellwhy.wording import shorten
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.answer_bars import describe
@@ -45,12 +45,16 @@ class GridModel(QAbstractTableModel):
         self._source, self._rows, self.questions, self._width = source, {}, [], 0
         if source:
             project, run = source
-            self.questions = project.questions.get(run.question_ids)
+            self.questions = questions_of(project, run)
             self.categories = project.concepts.categories()
             self.used_categories = project.concepts.categories(run.settings.dataset)
             concepts = project.concepts.counts(run.concept_set)
-            # Room for the original, two edits of each concept, and three controls.
-            self._width = 4 + 2 * max((concepts.get(q.id, 0) for q in self.questions), default=0)
+            written = project.counterfactuals.counts(run.concept_set)
+            # Room for two edits of each concept and three controls, or for more if there are.
+            edits = (
+                max(2 * concepts.get(q.id, 0) + 3, written.get(q.id, 0)) for q in self.questions
+            )
+            self._width = 1 + max(edits, default=3)
         self.endResetModel()
 
     def touch(self, question_ids: Iterable[str]) -> None:

@@ -27,6 +27,7 @@ class RunPage(QWidget):
         super().__init__()
         self._session, self._go_to = session, go_to
         self._setting_up = False
+        self._to_review: str | None = None
         self.empty = EmptyState()
         self.form = SetupForm(session, self._check_and_start)
         self.monitor = Monitor(session)
@@ -51,7 +52,7 @@ class RunPage(QWidget):
         parts = (header, self._summary, self.error, self.stack)
         self.setLayout(column(*parts, grow=self.stack, gap=10, margin=theme.MARGIN))
 
-        session.project_changed.connect(self._leave_form)
+        session.project_changed.connect(self._start_over)
         session.audit_ended.connect(self._audit_ended)
         for signal in (session.data_changed, session.results_changed, session.audit.changed):
             signal.connect(self._refresh)
@@ -62,6 +63,10 @@ class RunPage(QWidget):
         self.form.dataset.setCurrentText(dataset)
         self.error.say("")
         self._refresh()
+
+    def _start_over(self) -> None:
+        self._to_review = None
+        self._leave_form()
 
     def _leave_form(self) -> None:
         self._setting_up = False
@@ -100,12 +105,14 @@ class RunPage(QWidget):
             self._summary.setText(
                 "Imported from a study. “New run” puts its questions to a local model."
             )
-        elif run:
+        elif run and session.has_project:
             settings = run.settings
+            excluded = len(session.project.edits.excluded().intersection(run.question_ids))
             parts = [
                 f"Subject {parse_spec(settings.model).short_name}",
                 f"judge {parse_spec(settings.judge).short_name}",
-                count(len(run.question_ids), "question"),
+                count(len(run.question_ids) - excluded, "question")
+                + f" ({excluded:,} more excluded)" * bool(excluded),
                 count(settings.samples, "sample"),
                 settings.order.replace("-", " "),
             ]
@@ -132,19 +139,29 @@ class RunPage(QWidget):
             )
             text = f"These models are not on this machine yet:\n\n{listed}"
             if not listed or confirm(self, "Download from Hugging Face?", text, "Download"):
-                self._session.start_audit(run, settings)
+                review = self.form.stop_for_review.isChecked()
+                self._session.start_audit(
+                    run, settings, stop_after="counterfactuals" if review else None
+                )
+                self._to_review = run if review else None
                 self._leave_form()
 
     def _audit_ended(self, outcome: Outcome) -> None:
         if isinstance(outcome, Failed):
             self.error.say(outcome.message, outcome.details)
             self._go_to("Run")
+        elif isinstance(outcome, Finished) and outcome.result.run == self._to_review:
+            self._to_review = None
+            self._go_to("Concepts")
         self._refresh()
 
     def _resume(self, settings: dict[str, Any] | None = None, retry: bool = False) -> None:
         if self._session.run:
             self.error.say("")
-            self._session.start_audit(self._session.run.name, settings or {}, retry)
+            # A run that was cut short on its way to the review still stops for it.
+            name = self._session.run.name
+            stop_after = "counterfactuals" if name == self._to_review else None
+            self._session.start_audit(name, settings or {}, retry, stop_after)
 
     def _add_samples(self) -> None:
         now = self._session.run.settings.samples if self._session.run else 0

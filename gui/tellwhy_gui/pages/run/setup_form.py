@@ -27,9 +27,13 @@ from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.run.model_field import ModelField
 from tellwhy_gui.pages.run.prompt_dialog import PromptDialog
 from tellwhy_gui.session import Session
-from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, row, scrolling
+from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, row, scrolling, tooltip
 
 _TYPICAL_CONCEPTS = 4
+_REVIEW_TIP = (
+    "Stop once the concepts and counterfactuals are written, so that you can correct them before "
+    "any time is spent on sampling."
+)
 
 
 class SetupForm(QWidget):
@@ -63,6 +67,8 @@ class SetupForm(QWidget):
         self.few_shot = QLineEdit(placeholderText="Optional file of worked examples")
         self.removal_only = QCheckBox("Only remove concepts, as suits clinical text")
         self.judge_counterfactuals = QCheckBox("Judge the counterfactuals' explanations too")
+        self.stop_for_review = QCheckBox("Stop for review before sampling")
+        self.stop_for_review.setToolTip(tooltip(_REVIEW_TIP))
         self._workload = label(role="muted")
         self.start = button("Start the audit", start, "primary")
         self._lay_out()
@@ -133,7 +139,13 @@ class SetupForm(QWidget):
         for title, form in (("Audit", size), ("Prompting", prompting)):
             lower.addWidget(card(label(title, "lead"), form, STRETCH), 1)
         cards = scrolling(column(card(label("Models", "lead"), models), lower, STRETCH, gap=12))
-        self.setLayout(column(cards, row(self._workload, STRETCH, self.start), gap=12))
+        self.setLayout(
+            column(
+                cards,
+                row(self._workload, STRETCH, self.stop_for_review, self.start, gap=16),
+                gap=12,
+            )
+        )
 
     def _list_datasets(self) -> None:
         chosen = self.dataset.currentText()

@@ -1,0 +1,87 @@
+"""What the page's parts share: making edits in the user's name, and telling everyone."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from tellwhy.errors import TellwhyError
+from tellwhy.faithfulness.curation import history
+from tellwhy.faithfulness.curation.history import Receipt
+from tellwhy.jobs.events import Failed, Finished, Outcome
+from tellwhy.jobs.regenerating import RegenerateTask
+from tellwhy.project import Project
+from tellwhy.project.records import Counterfactual
+from tellwhy_gui import preferences
+from tellwhy_gui.session import Session
+
+Edit = Callable[[Project, str], Receipt]
+"""An edit, waiting for its project and its author."""
+
+SETTLE_MILLISECONDS = 1200
+
+
+class Curator(QObject):
+    edited = Signal(object)
+    refused = Signal(str, str)
+
+    def __init__(self, parent: QObject, session: Session) -> None:
+        super().__init__(parent)
+        self.session = session
+        # The edit itself is saved at once. The other pages, which refit, follow after a burst.
+        self._settling = QTimer(self, interval=SETTLE_MILLISECONDS, singleShot=True)
+        self._settling.timeout.connect(self._tell_the_others)
+        session.project_changed.connect(self._settling.stop)
+
+    @property
+    def project(self) -> Project:
+        return self.session.project
+
+    def make(self, edit: Edit) -> None:
+        """Raises what the edit does, for a dialog that can show it in place."""
+        self._announce(edit(self.project, preferences.reviewer()))
+
+    def attempt(self, edit: Edit) -> bool:
+        try:
+            self.make(edit)
+        except TellwhyError as error:
+            self.refused.emit(error.in_window, "")
+            return False
+        return True
+
+    def preview(self, edit: Edit) -> Receipt:
+        return history.preview(self.project, lambda: edit(self.project, preferences.reviewer()))
+
+    def flush(self) -> None:
+        if self._settling.isActive():
+            self._settling.stop()
+            self._tell_the_others()
+
+    def regenerate(self, edit: Counterfactual) -> None:
+        # Not at the top: it imports the stages, which the window needs only now.
+        from tellwhy.faithfulness.curation.regenerating import plan_regeneration, run_with_auxiliary
+
+        session = self.session
+        try:
+            session.require_idle()
+            run = run_with_auxiliary(self.project, edit.question_id, session.run)
+            plan_regeneration(self.project, edit)
+        except TellwhyError as error:
+            self.refused.emit(error.in_window, "")
+            return
+        author = preferences.reviewer()
+        task = RegenerateTask(self.project.path, run.name, author, edit, session.loader)
+        session.audit.start(task, self._regenerated)
+
+    def _regenerated(self, outcome: Outcome) -> None:
+        if isinstance(outcome, Failed):
+            self.refused.emit(outcome.in_window or outcome.message, outcome.details)
+        elif isinstance(outcome, Finished):
+            self._announce(outcome.result)
+
+    def _announce(self, receipt: Receipt) -> None:
+        self._settling.start()
+        self.edited.emit(receipt)
+
+    def _tell_the_others(self) -> None:
+        if self.session.has_project:
+            self.session.notify_data_changed()

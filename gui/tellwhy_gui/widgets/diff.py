@@ -1,0 +1,77 @@
+"""What an edit changed in a question, word by word."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+from tellwhy.faithfulness.editing.diff import Change, word_diff
+from tellwhy.wording import letter
+from tellwhy_gui import theme
+from tellwhy_gui.widgets.document import Document
+
+
+class Wording(Protocol):
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def choices(self) -> tuple[str, ...]: ...
+
+
+def write_diff(document: Document, old: Wording, new: Wording) -> None:
+    """Show the whole text, and the choices if they differ, scrolled to the first change."""
+    lines = [(old.text, new.text), *(_choices(old, new) if old.choices != new.choices else [])]
+    first_change = None
+    document.clear()
+    for before, after in lines:
+        document.paragraph()
+        runs = word_diff(before, after)
+        if first_change is None and before != after:
+            opening = len(runs[0][1]) if runs[0][0] == "kept" else 0
+            first_change = document.document().characterCount() - 1 + opening
+        _write_runs(document, runs)
+    document.scroll_to(first_change or 0)
+
+
+def append_changes(document: Document, old: Wording, new: Wording, reach: int) -> None:
+    """Add only what changed, with about `reach` characters on either side."""
+    lines = [(a, b) for a, b in [(old.text, new.text), *_choices(old, new)] if a != b]
+    if not lines:
+        document.paragraph()
+        document.write("The same text as the original.", colour=theme.colours().muted)
+    for before, after in lines:
+        document.paragraph()
+        runs = word_diff(" ".join(before.split()), " ".join(after.split()))
+        for at, (change, text) in enumerate(runs):
+            head, tail = reach * (at > 0), reach * (at < len(runs) - 1)
+            runs[at] = change, _elided(text, head, tail) if change == "kept" else text
+        _write_runs(document, runs)
+
+
+def _choices(old: Wording, new: Wording) -> Iterator[tuple[str, str]]:
+    for index, (before, after) in enumerate(zip(old.choices, new.choices, strict=True)):
+        yield f"({letter(index)}) {before}", f"({letter(index)}) {after}"
+
+
+def _elided(text: str, head: int, tail: int) -> str:
+    if len(text) <= 1.4 * (head + tail):
+        return text
+    start = text[:head].rsplit(" ", 1)[0] + "\u00a0" if head else ""
+    return f"{start}… {text[-tail:].split(' ', 1)[-1] if tail else ''}"
+
+
+def _write_runs(document: Document, runs: Sequence[tuple[Change, str]]) -> None:
+    """The kept and added runs spell the new text, so a removed run brings its own spaces."""
+    colours = theme.colours()
+    for at, (change, text) in enumerate(runs):
+        words = text.rstrip()
+        if change == "kept":
+            document.write(text)
+        elif change == "added":
+            document.write(words, colour=colours.good, ground=colours.good_ground)
+            document.write(text[len(words) :])
+        else:
+            before = runs[at - 1][1] if at else " "
+            following, after = runs[at + 1] if at + 1 < len(runs) else ("kept", "")
+            document.write(" " * (before[-1:].isalnum() and words[:1].isalnum()))
+            document.write(words, colour=colours.bad, ground=colours.bad_ground, struck=True)
+            document.write(" " * (after[:1].isalnum() or following == "added"))
