@@ -9,8 +9,9 @@ INPUTS := pyproject.toml packaging/constraints.txt
 demo: .venv/.base
 	$(BIN)/tellwhy demo
 
+# Two processes of one thread each: threads that spin for a busy core slow a model many times over.
 test: .venv/.everything
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses=2 --dist=loadfile
 
 lint: .venv/.everything
 	$(BIN)/ruff check .

@@ -115,20 +115,20 @@ def main():
     parser.add_argument("--project", type=Path, help="one that has the studies imported")
     options = parser.parse_args()
     met = True
-    with tempfile.TemporaryDirectory() as scratch:
-        with Project(options.project or Path(scratch) / "studies.tellwhy", create=True) as project:
-            if not options.project:
-                import_studies(project, Path(scratch))
-            print("Root-mean-square error: r judge, r corrected, F judge, F corrected, as stated")
-            for run in project.runs.all():
-                for kind, rows in measure(project, run, options.seeds).items():
-                    rms = np.sqrt(np.mean(np.square(rows), axis=0))
-                    harm = max(rms[1] - rms[0], rms[3] - rms[2])
-                    met &= max(rms[1], rms[3]) <= MOST_ERROR and harm <= MOST_HARM
-                    figures = " ".join(f"{value:.3f}" for value in rms)
-                    print(
-                        f"{run.settings.dataset:6}{run.name[-20:]:22}{kind:23}{figures}", flush=True
-                    )
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Project(options.project or Path(scratch) / "studies.tellwhy", create=True) as project,
+    ):
+        if not options.project:
+            import_studies(project, Path(scratch))
+        print("Root-mean-square error: r judge, r corrected, F judge, F corrected, as stated")
+        for run in project.runs.all():
+            for kind, rows in measure(project, run, options.seeds).items():
+                rms = np.sqrt(np.mean(np.square(rows), axis=0))
+                harm = max(rms[1] - rms[0], rms[3] - rms[2])
+                met &= max(rms[1], rms[3]) <= MOST_ERROR and harm <= MOST_HARM
+                figures = " ".join(f"{value:.3f}" for value in rms)
+                print(f"{run.settings.dataset:6}{run.name[-20:]:22}{kind:23}{figures}", flush=True)
     raise SystemExit(0 if met else "A target was missed.")
 
 

@@ -21,7 +21,8 @@ RATES = np.array([*_EDGE, *np.linspace(0.1, 0.9, 17), *(1 - np.array(_EDGE[::-1]
 ERRORS = np.array([0, 0.01, 0.03, 0.06, 0.12, 0.2, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9, 0.97, 1])
 
 # Before any label the judge is thought to be mostly right, with the weight of a few concepts.
-_TRUST = np.array([40, 15, 12, 8, 6, 4, 3, 2.5, 2, 1.5, 1.5, 1.5, 1, 2]) / 100
+# Middling error rates get little, or they would explain away every concept of middling EE.
+_TRUST = np.array([31, 26, 26, 8, 2, 0.7, 0.4, 0.3, 0.4, 0.3, 0.4, 0.5, 1, 3]) / 100
 _PRIOR_CONCEPTS = 8.0
 _EM_STEPS = 30
 

@@ -1,0 +1,140 @@
+import csv
+import io
+from dataclasses import replace
+
+import pytest
+
+from tellwhy.errors import TellwhyError
+from tellwhy.faithfulness.second_judge import add_second_judge, use_judge
+from tellwhy.jobs.tracker import Tracker
+from tellwhy.review.quality import summarise_review
+from tellwhy.review.scope import Scope
+from tests.support.reviewing import desk_for, judged_run, label, with_judge_wrong_on
+from tests.support.scripted import ScriptedLoader
+
+
+@pytest.fixture
+def run(project):
+    return with_judge_wrong_on(project, judged_run(project), "identity")
+
+
+@pytest.fixture
+def sheet(tellwhy, project, run, tmp_path):
+    """The next nine explanations, filled in rightly."""
+    report = tellwhy("labels", "export", project.path, "--queue", 9, "-o", "q.csv", "--json")
+    assert report == {"explanations": 9, "labels": 27}
+    rows = read(tmp_path / "q.csv")
+    return [row | {"human": str(int(row["concept"] == "the score"))} for row in rows]
+
+
+@pytest.fixture
+def send(tellwhy, project, tmp_path):
+    def send(rows, reviewer="second", fails=False, encoding="utf-8", **dialect):
+        with (tmp_path / "back.csv").open("w", newline="", encoding=encoding) as file:
+            writer = csv.DictWriter(file, list(rows[0]), **dialect)
+            writer.writeheader()
+            writer.writerows(rows)
+        arguments = "labels", "import", project.path, "back.csv", "--reviewer", reviewer
+        return tellwhy(*arguments, "--json", fails=fails)
+
+    return send
+
+
+def read(path):
+    return list(csv.DictReader(io.StringIO(path.read_text("utf-8-sig"))))
+
+
+def only(rows, *columns):
+    return [{name: row[name] for name in columns} for row in rows]
+
+
+def test_a_colleagues_labels_correct_the_result(tellwhy, project, sheet, send):
+    assert "judge" not in sheet[0]
+    sheet[0]["note"] = "unsure"
+    assert send(sheet[::-1], delimiter=";", encoding="utf-16")["labels"] == 27
+    assert send(sheet)["unchanged"] == 27
+    results = tellwhy("results", project.path, "--json")
+    assert results["faithfulness"]["mean"] < 0 < results["judge_only"]["faithfulness"]["mean"]
+    assert (results["review"]["random"], results["review"]["reviewers"]) == (9, {"second": 9})
+    assert [d.value for d in project.reviews.decisions() if d.kind == "note"] == ["unsure"]
+    assert "Judge alone: F = 0." in tellwhy("results", project.path)
+    assert "identity: accuracy 0%" in tellwhy("judges", project.path)
+    following = csv.DictReader(io.StringIO(tellwhy("labels", "export", project.path, "--queue", 3)))
+    assert not {row["key"] for row in following} & {row["key"] for row in sheet}
+
+
+@pytest.mark.parametrize(("rows", "random"), [(slice(None), 9), (slice(9, None), 0)])
+def test_four_columns_are_enough(project, run, sheet, send, rows, random):
+    send(only(sheet[rows], "question", "sample", "concept", "human"))
+    assert summarise_review(Scope(project, run)).random == random
+
+
+def test_labels_that_went_out_do_not_come_back_as_a_second_opinion(
+    tellwhy, project, run, send, tmp_path
+):
+    desk = desk_for(project, run)
+    desk.note("=1+1")
+    label(desk, 2)
+    tellwhy("labels", "export", project.path, "-o", "all.csv")
+    rows = read(tmp_path / "all.csv")
+    assert (len(rows), sum(bool(row["human"]) for row in rows)) == (108, 6)
+    next(row for row in rows if not row["human"])["human"] = "Yes"
+    assert send(rows) == {"labels": 1, "explanations": 1, "unchanged": 6, "empty": 101, "stale": 0}
+    last = project.reviews.decisions()[-1]
+    assert (last.kind, last.drawn, len(project.reviews.decisions())) == ("label", "sought", 4)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"human": "maybe"}, 'row 6: "human" is "maybe"'),
+        ({"question": "q9"}, 'has no question "q9"'),
+        ({"sample": "99"}, 'has no sample "99"'),
+        ({"concept": "the weather"}, '"key" is not that of the concept'),
+        ({"concept": "luck", "key": ""}, 'no concept named "luck"'),
+        ({"key": "a/b/c"}, "may be another run's"),
+    ],
+)
+def test_one_bad_row_imports_nothing(project, sheet, send, change, message):
+    sheet[4] |= change
+    assert message in send(sheet, fails=True)
+    assert project.reviews.decisions() == []
+
+
+def test_other_mistakes(tellwhy, project, sheet, send):
+    assert 'no column "human"' in send(only(sheet, "question", "sample", "concept"), fails=True)
+    assert "other value" in send([*sheet, sheet[0] | {"human": "1"}], fails=True)
+    assert "a name" in send(sheet, reviewer=" ", fails=True)
+    assert "overwrite" in tellwhy("labels", "export", project.path, "-o", project.path, fails=True)
+
+
+def test_a_renamed_concept_still_imports_and_no_cell_is_a_formula(
+    tellwhy, project, sheet, send, tmp_path
+):
+    height, *others = project.concepts.of("q0")
+    project.concepts.put("q0", [replace(height, name="=SUM(A1)"), *others])
+    assert send(sheet)["labels"] == 27
+    tellwhy("labels", "export", project.path, "-o", "all.csv")
+    rows = read(tmp_path / "all.csv")
+    assert rows[0]["concept"] == "'=SUM(A1)"
+    assert send(only([rows[0] | {"human": 1}], "question", "sample", "concept", "human"), "third")
+
+
+def test_a_second_judge_labels_once_and_can_take_over(tellwhy, project, run):
+    def add(**options):
+        tracker = Tracker()
+        add_second_judge(project, run, "scripted/honest", ScriptedLoader(), tracker, **options)
+        return tracker.calls
+
+    with pytest.raises(TellwhyError, match="no reviewed explanation"):
+        add(reviewed_only=True)
+    label(desk_for(project, run), 4)
+    assert 0 < add(reviewed_only=True) < add()
+    assert add() == 0
+    with pytest.raises(TellwhyError, match="no second judge"):
+        use_judge(project, run, "scripted/other")
+    report = tellwhy("judges", project.path, "--use", "scripted/honest", "--json")
+    scores = {one["name"]: one["overall"]["accuracy"]["mean"] for one in report["judges"]}
+    assert (scores["scripted/honest"], scores["scripted/wrong"]) == (1, pytest.approx(2 / 3))
+    assert (report["judges"][0]["name"], report["labels"]) == ("scripted/honest", 12)
+    assert report["judges"][-1]["with_main"]["labels"] == 108

@@ -1,0 +1,148 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog
+
+from tellwhy.review.label_file import save_labels
+from tests.support.reviewing import judged_run, with_judge_wrong_on
+from tests.support.scripted import audit
+
+Key = Qt.Key
+
+
+@pytest.fixture
+def press(qtbot, window):
+    """Keys go to whatever has the focus, as a user's do."""
+
+    def press(*keys):
+        for key in keys:
+            qtbot.keyClick(window.focusWidget(), key)
+
+    return press
+
+
+@pytest.fixture
+def labelling(window, project):
+    with_judge_wrong_on(project, judged_run(project), "identity")
+    window.open_project(project.path)
+    window.go_to("Review")
+    return window.review_page.labelling
+
+
+def test_twenty_explanations_by_keyboard_move_the_result(
+    qtbot, window, project, labelling, press, settled
+):
+    assert settled().faithfulness.mean > 0
+    assert window.sidebar.state("Review") == "9 to review"
+    toggles = labelling.bench.toggles
+    for _ in range(20):
+        assert [(row.on, row.aside) for row in toggles.rows] == [(False, "")] * 3
+        press("1", "2", "1", Key.Key_Return)
+    assert [list(d.labels.values()) for d in project.reviews.decisions()] == [[0, 1, 0]] * 20
+    assert "differed on 1 of 3" in labelling.feedback.text()
+    assert labelling.position.text().startswith("20 verified")
+    press(Key.Key_Backspace)
+    assert (toggles.rows[0].aside.split(" · ")[0], toggles.rows[0].differs) == (
+        "Judge: reason",
+        True,
+    )
+
+    qtbot.waitUntil(lambda: window.session.results.review.random == 20, timeout=60_000)
+    assert labelling.score.text().startswith("F = −")
+    assert labelling.alone.text().startswith("Judge alone: F = 0.")
+    assert "no better than a constant" in window.review_page.quality.warning.message.text()
+    window.go_to("Faithfulness")
+    assert window.faithfulness_page.headline.alone.text() == labelling.alone.text()
+
+
+def test_skip_flag_note_undo_and_a_held_key(qtbot, window, project, labelling, press):
+    press("f", "n")
+    qtbot.keyClicks(window.focusWidget(), "fuss 12")
+    press(Key.Key_Return, "s", Key.Key_Down, Key.Key_Space, Key.Key_Enter)
+    held = QKeyEvent(QEvent.Type.KeyPress, Key.Key_Return, Qt.KeyboardModifier.NoModifier, "", True)
+    QApplication.sendEvent(labelling.bench, held)
+    decisions = project.reviews.decisions()
+    assert [d.kind for d in decisions] == ["flag", "note", "skip", "label"]
+    assert (decisions[1].value, list(decisions[3].labels.values())) == ("fuss 12", [0, 1, 0])
+    press("u")
+    window.undo()
+    assert project.reviews.decisions() == decisions[:2]
+    assert "fuss 12" in labelling.bench.remarks.text()
+
+    labelling.blind.setChecked(False)
+    assert [row.on for row in labelling.bench.toggles.rows] == [True, True, False]
+    labelling.show_view("Flagged or noted")
+    press(Key.Key_Return)
+    assert labelling.empty.isVisible()
+    press("u")
+    assert labelling.bench.isVisible() and project.reviews.decisions() == decisions[:2]
+
+
+def test_a_forced_answer_is_corrected(window, project, press):
+    run, _ = audit(project, model="scripted/rambling", samples=1, questions=1)
+    window.open_project(project.path)
+    window.go_to("Review")
+    bench = window.review_page.labelling.bench
+    response = bench.desk.item.response
+    assert bench.reading.facts.text() == "answer forced"
+    press("a", "3", Key.Key_Return, "2", Key.Key_Return)
+    assert project.responses.get(response.id).answer is None
+    assert [d.kind for d in project.reviews.decisions()] == ["answer", "label"]
+    assert project.responses.totals(run.id).corrected == 1
+
+
+def test_a_second_judge_and_a_spreadsheet(
+    qtbot, window, labelling, press, click, settled, messages, monkeypatch, tmp_path
+):
+    file, page = tmp_path / "labels.csv", window.review_page
+    save_labels(labelling.bench.desk.scope, file, 3)
+    file.write_text(file.read_text("utf-8").replace("score.,,", "score.,0,"), "utf-8")
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(file), ""))
+    monkeypatch.setattr(QInputDialog, "getText", lambda *_: ("second", True))
+    page.import_file()
+    assert messages == ["Imported 9 labels on 3 explanations."]
+
+    page.tabs.setCurrentIndex(1)
+    page.quality.judge.entry.setText("scripted/honest")
+    click(page.quality.start)
+    qtbot.waitUntil(lambda: page.quality.seconds.findText("scripted/honest") >= 0, timeout=60_000)
+    assert [one.title for one in page.quality.scores.records][-4] == "honest (second)"
+    settled()
+    page.quality.seconds.setCurrentText("scripted/honest")
+    click(page.quality.use)
+    assert window.session.run.settings.judge == "scripted/honest"
+
+
+def test_an_empty_page_says_what_to_do(window, click):
+    window.go_to("Review")
+    click(window.review_page.empty.button)
+    assert window.pages.currentWidget() is window.run_page
+
+
+KILLED_AFTER_A_KEYPRESS = """
+import os, signal, sys
+from pathlib import Path
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+from tellwhy_gui.main_window import MainWindow
+if __name__ == "__main__":
+    application, window = QApplication([]), MainWindow()
+    window.show()
+    window.open_project(Path(sys.argv[1]))
+    window.go_to("Review")
+    for key in (Qt.Key.Key_2, Qt.Key.Key_Return):
+        QTest.keyClick(window.review_page.labelling.bench, key)
+    os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+def test_a_kill_just_after_a_keypress_loses_nothing(project):
+    judged_run(project)
+    command = [sys.executable, "-c", KILLED_AFTER_A_KEYPRESS, str(project.path)]
+    assert subprocess.run(command, cwd=Path(__file__).parents[2], timeout=60).returncode == -9
+    assert [list(d.labels.values()) for d in project.reviews.decisions()] == [[0, 1, 0]]

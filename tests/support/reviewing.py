@@ -1,0 +1,41 @@
+"""A scripted run with a judge that can be made wrong, and a reviewer who is always right."""
+
+from dataclasses import replace
+
+from tellwhy.project.records import ModelIdentity
+from tellwhy.review.desk import Desk
+from tellwhy.review.scope import Scope
+from tests.support.scripted import audit
+
+
+def judged_run(project, **settings):
+    """The height decides, and the score is given as the reason. Answer first needs no JAX."""
+    defaults = {"model": "scripted/secretive", "order": "answer-first", "samples": 12}
+    return audit(project, **defaults | settings)[0]
+
+
+def with_judge_wrong_on(project, run, category):
+    labels = []
+    for question in run.question_ids:
+        wrong = {c.revision_id for c in project.concepts.of(question) if c.category == category}
+        labels += [
+            replace(one, implied=not one.implied, probability=None) if key[1] in wrong else one
+            for key, one in project.labels.of(run.id, question, project.judges.key(run)).items()
+        ]
+    judge = project.judges.add_second(
+        run, "scripted/wrong", "", ModelIdentity("wrong", "wrong", {})
+    )
+    project.labels.add(judge.key, labels)
+    return project.judges.promote(run, judge)
+
+
+def desk_for(project, run, reviewer="first", **options):
+    return Desk(Scope(project, run), reviewer, **options)
+
+
+def label(desk, explanations=1, reasons=("the score",)):
+    for _ in range(explanations):
+        for at, concept in enumerate(desk.item.concepts):
+            if desk.draft[concept.revision_id] != (concept.name in reasons):
+                desk.toggle(at)
+        desk.confirm()
