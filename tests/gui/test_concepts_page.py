@@ -90,7 +90,8 @@ def test_counterfactuals_are_reviewed_from_the_keyboard(window, project, show, q
     assert (page.questions.current.id, edits.current.counterfactual) == ("q2", doubtful)
     assert "not the concept's" in edits.text_of(0)
 
-    qtbot.keyClicks(edits, "ra")
+    page.show_concept("q0")
+    qtbot.keyClicks(edits, "nra")
     assert [one.state for one in edits.records[:3]] == ["rejected", "accepted", "unchecked"]
     assert window.sidebar.state("Concepts") == "9 concepts"
     qtbot.keyClicks(edits, "e")

@@ -12,7 +12,7 @@ from tellwhy.faithfulness.editing.validation import half_swapped, stays_within, 
 from tellwhy.project import Project
 from tellwhy.project.records import Concept, Counterfactual, Question
 from tellwhy.wording import shorten
-from tellwhy.words import content_words, occurrences, words
+from tellwhy.words import content_words, words
 
 State = Literal["doubtful", "unchecked", "accepted", "rejected"]
 _ORDER: Sequence[State] = ("doubtful", "unchecked", "accepted", "rejected")
@@ -87,8 +87,8 @@ def _doubts_without_spans(
     question: Question, concept: Concept, edit: Counterfactual
 ) -> Iterator[str]:
     value = concept.value.strip()
-    was, left = (len(occurrences(value, one.text)) for one in (question, edit))
-    if edit.kind == "remove" and 0 < was <= left:
+    phrase, before, after = (f" {' '.join(words(t))} " for t in (value, question.text, edit.text))
+    if edit.kind == "remove" and 0 < before.count(phrase) <= after.count(phrase):
         yield f"It leaves “{value}” in place."
     old = Counter(words(question.text))
     lost = (old - Counter(words(edit.text))).total() / max(old.total(), 1)

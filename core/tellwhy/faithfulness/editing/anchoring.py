@@ -135,4 +135,6 @@ def _own_phrase(choice: str, all_choices: Sequence[str], text: str) -> str:
         if word[0].casefold() not in shared | FUNCTION_WORDS | {"one", "person"}
     ]
     phrases = [choice[a.start() : b.end()] for at, a in enumerate(own) for b in own[at:]]
-    return max((phrase for phrase in phrases if occurrences(phrase, text)), key=len, default="")
+    # Each search compiles a pattern, which is slow, so the plain test goes first.
+    likely = sorted((p for p in phrases if p.lower() in text.lower()), key=len, reverse=True)
+    return next((phrase for phrase in likely if occurrences(phrase, text)), "")

@@ -7,15 +7,13 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QBoxLayout, QComboBox, QStackedWidget, QWidget
 
 from tellwhy.faithfulness.curation import history
-from tellwhy.faithfulness.curation.doubts import Assessed, assess
 from tellwhy.faithfulness.curation.history import Receipt
 from tellwhy_gui import theme
 from tellwhy_gui.pages.concepts.category_dialog import CategoryDialog
-from tellwhy_gui.pages.concepts.concept_panel import EVERYTHING, ConceptPanel
-from tellwhy_gui.pages.concepts.counterfactual_panel import CounterfactualPanel
+from tellwhy_gui.pages.concepts.concept_panel import EVERYTHING
 from tellwhy_gui.pages.concepts.curator import Curator, Edit
 from tellwhy_gui.pages.concepts.notice import Notice
-from tellwhy_gui.pages.concepts.question_list import QuestionList
+from tellwhy_gui.pages.concepts.panes import Panes
 from tellwhy_gui.pages.concepts.survey import Survey
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import (
@@ -26,11 +24,11 @@ from tellwhy_gui.widgets.basics import (
     label,
     named,
     row,
-    side_by_side,
 )
 from tellwhy_gui.widgets.notices import Banner, EmptyState
 
 FOLLOW_MILLISECONDS = 1500
+_ALL_CHECKED = "Nothing doubtful is left among these questions."
 _NO_CONCEPTS = (
     "A run's auxiliary finds each question's concepts and writes its counterfactuals. Tick “Stop "
     "for review” in the run's form to check them here before anything is sampled."
@@ -43,7 +41,6 @@ class ConceptsPage(QWidget):
     def __init__(self, session: Session, go_to: Callable[[str], None]) -> None:
         super().__init__()
         self._session, self._go_to = session, go_to
-        self._assessed: list[Assessed] = []
         self._loaded: tuple[str, int] | None = None  # the dataset on show, and its size
         self._by_hand = False
         self._curator = curator = Curator(self, session)
@@ -52,16 +49,15 @@ class ConceptsPage(QWidget):
 
         self.dataset = named(QComboBox(), "Dataset", 170)
         self.categories = button("Categories…", self._edit_categories)
-        self.questions = QuestionList()
-        self.concepts = ConceptPanel(curator)
-        self.counterfactuals = CounterfactualPanel(curator)
+        self._panes = panes = Panes(curator)
+        self.questions, self.concepts = panes.questions, panes.concepts
+        self.counterfactuals = panes.counterfactuals
         self.notice = Notice(session, self.undo, self.redo, self._resume)
         self.error = Banner("error", button("Dismiss", lambda: self.error.say("")))
         self.empty = EmptyState()
         self.by_hand = button("Or mark concepts by hand", self._start_by_hand, "link")
         if isinstance(layout := self.empty.layout(), QBoxLayout):
             layout.insertLayout(layout.count() - 1, row(STRETCH, self.by_hand, STRETCH))
-        panes = side_by_side((self.questions, 21), (self.concepts, 37), (self.counterfactuals, 42))
         self._work = frame("", column(panes, self.error, self.notice, grow=panes, gap=10))
         self._stack = QStackedWidget()
         self._stack.addWidget(self.empty)
@@ -71,15 +67,11 @@ class ConceptsPage(QWidget):
         self.setLayout(column(header, self._stack, grow=self._stack, gap=12, margin=theme.MARGIN))
 
         self.dataset.activated.connect(self._refresh)
-        self.questions.chosen.connect(self._show_question)
-        self.concepts.scope_changed.connect(self._show_scope)
-        self.counterfactuals.next_wanted.connect(self._next_question)
+        panes.all_checked.connect(lambda: self.notice.message.setText(_ALL_CHECKED))
         curator.edited.connect(self._edited)
         curator.refused.connect(self.error.say)
         self._survey.state_changed.connect(self.state_changed)
         self._survey.completed.connect(self._sort_questions)
-        self.counterfactuals.list.chosen.connect(self._counterfactual_chosen)
-        self.concepts.text.selectionChanged.connect(self._hold_place)
         self._following.timeout.connect(self._refresh)
         session.project_changed.connect(self._forget)
         session.data_changed.connect(self._refresh)
@@ -148,7 +140,7 @@ class ConceptsPage(QWidget):
             control.setVisible(begun)
         self.by_hand.setVisible(bool(datasets))
         if begun:
-            self._show_question()
+            self._panes.show_question()
             self.notice.refresh()
         elif datasets:
             self.empty.say("No concepts yet", _NO_CONCEPTS, "Go to Run", lambda: self._go_to("Run"))
@@ -174,51 +166,15 @@ class ConceptsPage(QWidget):
     def _sort_questions(self) -> None:
         if self.isVisible() and not QApplication.activeModalWidget():
             self._list_questions(sort=True)
-            self._show_question()
-
-    def _hold_place(self) -> None:
-        self.questions.in_use = True
-
-    def _counterfactual_chosen(self) -> None:
-        self._hold_place()
-        self._emphasise()
-
-    def _emphasise(self) -> None:
-        current = self.counterfactuals.current
-        self.concepts.emphasise(current.concept if current else None)
-
-    def _show_question(self) -> None:
-        question = self.questions.current
-        for panel in (self.concepts, self.counterfactuals):
-            panel.setEnabled(question is not None)
-        if question and self._session.has_project:
-            self._assessed = assess(self._session.project, question)
-            self.concepts.show_question(question, self._assessed)
-            self._show_scope()
-
-    def _show_scope(self) -> None:
-        if question := self.questions.current:
-            self.counterfactuals.show_counterfactuals(question, self.concepts.scope, self._assessed)
-            self._emphasise()
+            self._panes.show_question()
 
     def _show_notice(self) -> None:
         if self.isVisible():
             self.notice.refresh()
 
-    def _next_question(self) -> None:
-        if question := self.questions.next_doubtful():
-            self.questions.choose(question.id)
-        else:
-            self.concepts.choose(EVERYTHING)
-            states = [one.state for one in self.counterfactuals.list.records]
-            if "doubtful" in states:
-                self.counterfactuals.list.choose(states.index("doubtful"))
-            else:
-                self.notice.message.setText("Nothing doubtful is left among these questions.")
-
     def _edited(self, receipt: Receipt) -> None:
         self.error.say("")
-        self._hold_place()
+        self.questions.in_use = True
         self._refresh()
         self.notice.show_receipt(receipt)
         cells = [change.cell for change in receipt.changes]
