@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QStackedWidget, QWidget
 
 from tellwhy.faithfulness import concept_file
@@ -44,6 +46,7 @@ class DataPage(QWidget):
         self._questions: list[Question] = []
         self._concepts: dict[str, int] = {}
         self._excluded: set[str] = set()
+        self._loaded: object = None
         self.dataset = named(QComboBox(), "Dataset", 170)
         self.search = QLineEdit(placeholderText="Search text and fields", clearButtonEnabled=True)
         self._shown = label(role="muted")
@@ -114,6 +117,19 @@ class DataPage(QWidget):
             with showing_errors(self, "Cannot export the concepts"):
                 concept_file.export_concepts(self._session.project, Path(name))
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._redraw_question()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and self.isVisible():
+            self._redraw_question()
+
+    def _redraw_question(self) -> None:
+        """Its text holds the colours of the theme that it was written in."""
+        index = self.table.currentIndex()
+        if index.isValid() and self._session.datasets():
+            self._show_question(self.table.records[index.row()])
+
     def _study_imported(self, outcome: Outcome) -> None:
         if isinstance(outcome, Failed):
             inform(self, "Cannot import the study", outcome.in_window or outcome.message)
@@ -153,7 +169,10 @@ class DataPage(QWidget):
 
     def _load_dataset(self) -> None:
         project = self._session.project
-        self._questions = project.questions.of_dataset(self.dataset.currentText())
+        name = self.dataset.currentText()
+        wanted = project, name, self._session.datasets().get(name)
+        if wanted != self._loaded:  # questions are only ever added, and every edit leads here
+            self._loaded, self._questions = wanted, project.questions.of_dataset(name)
         self._concepts, self._excluded = project.concepts.counts(), project.edits.excluded()
         self._filter()
 
