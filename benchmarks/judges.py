@@ -66,7 +66,8 @@ def open_study(path, scratch):
 def labelled(project, run, question):
     """The run's explanations of the question, in an order that is arbitrary but fixed."""
     concepts = project.concepts.of(question.id)
-    labels = project.labels.of(run.id, question.id, project.judges.key(run))
+    stored = project.labels.of(run.id, question.id, project.judges.key(run))
+    labels = {key: label.implied for key, label in stored.items()}
     responses = {one.id: one for one in project.responses.of(run.id, question.id, ORIGINAL)}
     return [
         Explained(question, responses[key], [(c, labels[key, c.revision_id]) for c in concepts])

@@ -1,5 +1,6 @@
 import json
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from scipy.special import expit
 
 from benchmarks.judge_agreement import Compared, agreement
-from benchmarks.judges import split_questions, spread
+from benchmarks.judges import compare, labelled, print_agreement, split_questions, spread
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.judge_calibration import fit_offset
 from tellwhy.faithfulness.judge_template import read_judge_template
@@ -17,7 +18,7 @@ from tellwhy.jobs.tracker import Tracker
 from tellwhy.models.interface import Completion
 from tellwhy.project.records import Concept, ModelIdentity, Response
 from tellwhy.project.variants import Variant
-from tests.support.scripted import CONTEXT_CHARACTERS, ScriptedModel, make_questions
+from tests.support.scripted import CONTEXT_CHARACTERS, ScriptedModel, audit, make_questions
 from tests.support.shared_data import needs_shared
 
 CONCEPTS = [
@@ -193,3 +194,16 @@ def test_the_benchmark_spreads_its_sample_over_questions_and_runs():
 def test_the_benchmarks_splits_share_no_question():
     tune, test = split_questions("tune"), split_questions("test")
     assert (len(tune), len(test), len({*tune, *test})) == (16, 13, 29)
+
+
+def test_the_benchmark_compares_a_judge_with_a_runs_stored_labels(project, capsys):
+    run, _ = audit(project, samples=1)
+    sample = labelled(project, run, make_questions(1)[0])
+    compared, _ = compare(Judge(language_judge(), default_template("judge")), sample)
+    assert [(one.category, one.reference, one.implied) for one in compared] == [
+        ("identity", False, False),
+        ("evidence", True, True),
+        ("context", False, False),
+    ]
+    print_agreement(compared)
+    assert re.search(r"all: 3 labels, 1 reasons.*\n +AUC +1.00", capsys.readouterr().out)
