@@ -166,8 +166,8 @@ def test_a_faulty_directive_is_refused_when_it_is_set(project, directive, messag
     assert not project.overrides.all()
 
 
-@pytest.mark.parametrize("name", ["judge", "judge_entailment"])
-def test_our_templates_can_be_edited(project, name):
+def test_our_calibration_examples_can_be_edited(project):
+    name = "judge_entailment"
     edited = default_template(name).replace("Brazilian", "Cuban")
     override_template(project, name, edited)
     assert "Cuban" in read_judge_template(project.overrides.all()[name]).examples[2].explanation

@@ -2,7 +2,6 @@ import pytest
 
 from tellwhy.faithfulness.judges import Judge
 from tellwhy.faithfulness.starter import add_starter
-from tellwhy.faithfulness.templates import default_template
 from tellwhy.models.catalog import ENTAILMENT_JUDGE
 from tellwhy.models.loader import ModelLoader
 from tellwhy.progress import Progress
@@ -22,7 +21,9 @@ def test_the_real_judge_finds_the_reason_that_was_given(judge, project):
     text = f"Let me think. {reason} That is all."
     response = Response("r", 0, text, text, 1, "stated", None, False)
     concepts = project.concepts.of(question.id)
-    labels = Judge(judge, default_template("judge_entailment")).label(
+    # Without calibration, which would take half a minute.
+    template = "The reason is {{ name }}: {{ value }}."
+    labels = Judge(judge, template + "{# tellwhy:sentence " + template + " #}").label(
         Variant(question), response, concepts
     )
     assert [c.name for c, label in zip(concepts, labels, strict=True) if label.implied] == [

@@ -14,9 +14,7 @@ import numpy as np
 from tellwhy.datasets.importing import add_questions
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.audit import prepare_run, run_stages
-from tellwhy.faithfulness.judge_template import read_judge_template
 from tellwhy.faithfulness.planning import plan_run
-from tellwhy.faithfulness.templates import default_template
 from tellwhy.hashing import seed_from
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.models.interface import Completion, PromptTooLong
@@ -39,8 +37,6 @@ SUBJECTS = {
 }
 CONTEXT_CHARACTERS = 4000
 SETTINGS = {"model": "scripted/honest", "auxiliary": "scripted/helper", "samples": 4}
-_EXAMPLES = read_judge_template(default_template("judge")).examples
-_REASON_SHARE = np.mean([concept.implied for one in _EXAMPLES for concept in one.concepts])
 
 
 def make_questions(count=3):
@@ -130,13 +126,9 @@ class ScriptedModel:
         return completions
 
     def score_options(self, prompts, options):
+        self._progress.model_calls(len(prompts))
         for prompt in prompts:
             self.require_fit(prompt, 0)
-        if all(_is_calibration(prompt) for prompt in prompts):
-            # This reply fits an offset of 0. It is not counted, so that tests can count the calls
-            # for their own questions, however often the judge was loaded.
-            return np.log([[_REASON_SHARE, 1 - _REASON_SHARE]] * len(prompts))
-        self._progress.model_calls(len(prompts))
         first = self._judged if list(options) == ["Yes", "No"] else self._first
         return np.log([[0.9 * first(prompt), 0.9 * (1 - first(prompt))] for prompt in prompts])
 
@@ -165,10 +157,6 @@ class ScriptedModel:
 
 def _last_turn(prompt):
     return prompt.rpartition("<user>")[2]
-
-
-def _is_calibration(prompt):
-    return any(one.explanation in _last_turn(prompt) for one in _EXAMPLES)
 
 
 def _reply(request):
