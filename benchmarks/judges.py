@@ -22,9 +22,9 @@ from benchmarks.judge_agreement import Compared, agreement
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.judges import Judge
 from tellwhy.faithfulness.studies.importing import import_study
-from tellwhy.faithfulness.templates import default_template
 from tellwhy.hashing import digest
 from tellwhy.models.loader import ModelLoader
+from tellwhy.models.templates import default_template
 from tellwhy.progress import Progress
 from tellwhy.project import Project
 from tellwhy.project.judges import template_name

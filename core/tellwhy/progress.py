@@ -1,12 +1,21 @@
 """What long work tells the outside, and how it is asked to pause or stop."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
 class Count:
     done: int
     total: int
+
+
+def chunks(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
+    """Long work is done and stored a chunk at a time."""
+    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 class Cancelled(Exception):

@@ -1,5 +1,8 @@
 """Numbers as words, the same in the terminal and the window."""
 
+from collections.abc import Collection, Sequence
+from itertools import count as numbers
+
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
@@ -7,6 +10,15 @@ def count(number: int, noun: str) -> str:
 
 def letter(index: int) -> str:
     return chr(ord("A") + index)
+
+
+def list_options(choices: Sequence[str]) -> str:
+    return "\n".join(f"({letter(index)}) {choice}" for index, choice in enumerate(choices))
+
+
+def unused_name(wanted: str, taken: Collection[str]) -> str:
+    numbered = (f"{wanted}-{number}" for number in numbers(2))
+    return next(name for name in numbered if name not in taken) if wanted in taken else wanted
 
 
 def file_size(size: float) -> str:

@@ -14,6 +14,7 @@ from tellwhy.jobs.tasks import AuditTask, ResultsTask
 from tellwhy.models.loader import ModelLoader
 from tellwhy.project import Project
 from tellwhy.project.settings import Run
+from tellwhy_gui import preferences
 from tellwhy_gui.job import Job
 
 REST_PER_FIT = 6  # so that live estimates take little of the time from sampling
@@ -32,6 +33,7 @@ class Session(QObject):
     def __init__(self, parent: QObject, loader: ModelLoader) -> None:
         super().__init__(parent)
         self.loader = loader
+        self.reviewer = preferences.reviewer()  # this window's, whatever another chooses later
         self.run: Run | None = None
         self.results: Results | None = None
         self.results_error: Failed | None = None

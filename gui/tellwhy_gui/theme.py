@@ -78,6 +78,10 @@ def category_colour(category: str | None, categories: Sequence[str]) -> QColor:
     return QColor(_CATEGORY_COLOURS[categories.index(category) % len(_CATEGORY_COLOURS)])
 
 
+def tint(colour: QColor, strength: int = 60) -> QColor:
+    return QColor(colour.red(), colour.green(), colour.blue(), strength)
+
+
 def choice_colour(index: int) -> QColor:
     choices = colours().choices
     return QColor(choices[index % len(choices)])

@@ -129,7 +129,10 @@ def test_a_second_judge_labels_once_and_can_take_over(tellwhy, project, run):
     with pytest.raises(TellwhyError, match="no reviewed explanation"):
         add(reviewed_only=True)
     label(desk_for(project, run), 4)
-    assert 0 < add(reviewed_only=True) < add()
+    few = add(reviewed_only=True)
+    with pytest.raises(TellwhyError, match="yet to label 32 explanations"):
+        use_judge(project, run, "scripted/honest")
+    assert 0 < few < add()
     assert add() == 0
     with pytest.raises(TellwhyError, match="no second judge"):
         use_judge(project, run, "scripted/other")
@@ -138,3 +141,15 @@ def test_a_second_judge_labels_once_and_can_take_over(tellwhy, project, run):
     assert (scores["scripted/honest"], scores["scripted/wrong"]) == (1, pytest.approx(2 / 3))
     assert (report["judges"][0]["name"], report["labels"]) == ("scripted/honest", 12)
     assert report["judges"][-1]["with_main"]["labels"] == 108
+
+
+def test_an_old_file_reverses_no_later_work(tellwhy, project, run, sheet, send, tmp_path):
+    send(sheet)
+    tellwhy("labels", "export", project.path, "-o", "all.csv")
+    desk = desk_for(project, run, "second")
+    desk.undo()
+    label(desk, reasons=("the weather",))
+    decisions = project.reviews.decisions()
+    for rows, reviewer in ((sheet, "second"), (read(tmp_path / "all.csv"), "third")):
+        assert send(rows, reviewer)["labels"] == 0
+    assert project.reviews.decisions() == decisions

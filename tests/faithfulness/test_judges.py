@@ -13,9 +13,10 @@ from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.judge_calibration import fit_offset
 from tellwhy.faithfulness.judge_template import read_judge_template
 from tellwhy.faithfulness.judges import Judge
-from tellwhy.faithfulness.templates import default_template, override_template
+from tellwhy.faithfulness.overriding import override_template
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.models.interface import Completion
+from tellwhy.models.templates import default_template
 from tellwhy.project.records import Concept, ModelIdentity, Response
 from tellwhy.project.variants import Variant
 from tests.support.scripted import CONTEXT_CHARACTERS, ScriptedModel, audit, make_questions

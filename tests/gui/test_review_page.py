@@ -108,6 +108,7 @@ def test_a_second_judge_and_a_spreadsheet(
 
     page.tabs.setCurrentIndex(1)
     page.quality.judge.entry.setText("scripted/honest")
+    page.quality.reviewed_only.setChecked(False)
     click(page.quality.start)
     qtbot.waitUntil(lambda: page.quality.seconds.findText("scripted/honest") >= 0, timeout=60_000)
     assert [one.title for one in page.quality.scores.records][-4] == "honest (second)"

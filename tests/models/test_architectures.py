@@ -5,7 +5,7 @@ import pytest
 import torch
 import transformers as hf
 
-from tellwhy.models.interface import Decoding, SampleRequest
+from tellwhy.models.interface import Decoding, ProbeRequest, SampleRequest
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.torch_memory import PackedMemory, RowMemory
 from tellwhy.progress import Progress
@@ -53,7 +53,8 @@ def plain_pass(network, tokens):
 def test_batched_hidden_states_equal_single_ones(family):
     model, network = family
     single = [plain_pass(network, model.encode(p)).hidden_states[-1][0, -1].cpu() for p in PROMPTS]
-    np.testing.assert_allclose(model.hidden_states(PROMPTS), np.stack(single), atol=1e-3)
+    probed = model.probe([ProbeRequest(p, [" a", " zebra crossing"]) for p in PROMPTS], True)
+    np.testing.assert_allclose([one.state for one in probed], np.stack(single), atol=1e-3)
 
 
 def test_batched_greedy_decoding_equals_a_plain_loop(family):

@@ -8,7 +8,14 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from tellwhy.models.interface import Decoding, JsonRequest, Message, PromptTooLong, SampleRequest
+from tellwhy.models.interface import (
+    Decoding,
+    JsonRequest,
+    Message,
+    ProbeRequest,
+    PromptTooLong,
+    SampleRequest,
+)
 from tellwhy.models.loader import ModelLoader
 from tellwhy.progress import Progress
 
@@ -77,7 +84,10 @@ def test_batched_option_scores_equal_a_plain_pass(model, prompts, plain, options
 
 def test_batched_hidden_states_equal_a_plain_pass(model, prompts, plain):
     expected = np.array([plain(prompt)[2] for prompt in prompts])
-    error = np.linalg.norm(model.hidden_states(prompts) - expected, axis=1).max()
+    probed = model.probe([ProbeRequest(prompt, ["A", "B"]) for prompt in prompts], states=True)
+    scores = model.score_options(prompts, ["A", "B"])
+    np.testing.assert_allclose([one.scores for one in probed], scores, atol=0.05)
+    error = np.linalg.norm([one.state for one in probed] - expected, axis=1).max()
     # Against the difference between prompts, since raw states are all alike.
     assert error < 0.02 * np.linalg.norm(expected[0] - expected[1])
 

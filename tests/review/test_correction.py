@@ -40,15 +40,15 @@ def test_a_bad_judge_is_repaired(flip, most):
     assert miss(posterior.estimate(), true) < most < miss(judged, true)
 
 
-@pytest.mark.parametrize("checked", [0, 4, 20, CONCEPTS])
-def test_the_first_few_labels_do_a_good_judge_no_harm(checked):
-    true, judged, posterior = simulate(lambda _: 0.03, 1, checked)
-    assert miss(posterior.estimate(), true) < miss(judged, true) + 0.002
+@pytest.mark.parametrize(("verified", "checked"), [(0, 0), (1, 4), (1, 20), (1, 120), (3, 120)])
+def test_a_good_judge_is_made_worse_by_less_than_one_explanation(verified, checked):
+    true, judged, posterior = simulate(lambda _: 0.03, verified, checked)
+    assert miss(posterior.estimate(), true) < miss(judged, true) + 1 / SIZE
 
 
 def test_a_wrong_category_is_corrected_in_unverified_questions_too():
-    true, _, posterior = simulate(lambda at: at % 3 == 0, 3, checked=60)
-    assert miss(posterior.estimate()[60:], true[60:]) < 0.05
+    true, judged, posterior = simulate(lambda at: at % 3 == 0, 3, checked=60)
+    assert miss(posterior.estimate()[60:], true[60:]) < miss(judged[60:], true[60:]) / 4
 
 
 def test_the_draws_cover_the_truth():
@@ -127,6 +127,7 @@ def test_explanations_can_be_reviewed_before_any_judge(project):
     label(desk_for(project, run), 6)
     results = compute_results(project, run)
     assert [c.ee.mean for c in results.concepts] == [0, 1, 0] * 3
+    assert results.worth.error is None
     assert results.faithfulness and not results.judge_only.faithfulness
 
 

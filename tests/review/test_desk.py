@@ -151,7 +151,7 @@ def test_flags_and_notes(project, run):
     desk.note(" hard to say ")
     assert next(iter(desk.draft.values()))
     other = desk_for(project, run, "second")
-    assert listed(other, "Flagged or noted") == 1
+    assert listed(other, "Flagged or noted") == 1 and other.hides_judge
     assert (other.item.entry.flagged, other.item.entry.notes) == (True, {"first": "hard to say"})
     desk.undo()
     desk.flag()
@@ -205,3 +205,35 @@ def test_rerunning_and_another_judge_lose_no_human_work(project, run):
     project.runs.delete(run)
     assert project.reviews.decisions() == decisions
     assert summary(project, other).judges[0].overall.labels == 15
+
+
+def test_labels_given_in_sight_of_anothers_are_no_agreement(project, run):
+    label(desk_for(project, run), 2)
+    second = desk_for(project, run, "second")
+    listed(second, "Reviewed")
+    second.confirm()
+    assert summary(project, run).pairs == []
+
+
+def test_a_settlement_survives_a_change_to_another_concept(project, run):
+    first, second = desk_for(project, run), desk_for(project, run, "second")
+    label(first)
+    label(second, reasons=("the score", "the height"))
+    listed(first, "Reviewers disagree")
+    label(first)
+    listed(second, "Reviewed")
+    second.toggle(2)
+    second.confirm()
+    verdicts = [one.verdict.implied for one in Scope(project, run).checked()]
+    assert verdicts == [False, True, None]
+
+
+def test_what_was_drawn_at_random_stays_so_after_an_undo(project, run):
+    desk_for(project, run).skip()
+    desk = desk_for(project, run)
+    desk.undo()
+    label(desk)
+    listed(desk, "Reviewed")
+    desk.undo()
+    desk.confirm()
+    assert (summary(project, run).random, summary(project, run).sought) == (1, 0)

@@ -8,7 +8,20 @@ from typing import Any
 import click
 
 from tellwhy import __version__
-from tellwhy.cli import audit, concepts, data, judges, labels, prompts, results, studies, window
+from tellwhy.cli import (
+    audit,
+    concepts,
+    data,
+    debias,
+    discover,
+    judges,
+    labels,
+    patterns,
+    prompts,
+    results,
+    studies,
+    window,
+)
 from tellwhy.errors import TellwhyError
 
 
@@ -34,7 +47,8 @@ class _Tellwhy(click.Group):
 @click.version_option(__version__, prog_name="tellwhy")
 @click.pass_context
 def cli(ctx: click.Context) -> None:
-    """Audit whether a language model's explanations name what drove its answers.
+    """Audit whether a language model's explanations name what drove its answers, and find the
+    shortcuts that it leans on.
 
     With no command, opens the window.
     """
@@ -53,6 +67,9 @@ for _command in (
     concepts.concepts,
     labels.labels,
     judges.judges,
+    discover.discover,
+    patterns.patterns,
+    debias.debias,
     prompts.prompts,
 ):
     cli.add_command(_command)

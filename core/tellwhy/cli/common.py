@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import click
@@ -31,3 +32,21 @@ def say(text: str = "") -> None:
 
 def note(text: str) -> None:
     click.echo(printable(text), err=True)
+
+
+def print_section(title: str, lines: Sequence[str]) -> None:
+    if lines:
+        say("\n  ".join([f"\n{title}", *lines]))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(*header, box=None)
+    for row in rows:
+        table.add_row(*map(printable, row))
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 200
+    console.print(table)

@@ -54,7 +54,7 @@ def add(
     seed: int,
     as_json: bool,
 ) -> None:
-    """Copy questions into a project, from BBQ, MedQA, JSONL or CSV files."""
+    """Copy questions into a project, from JSON, CSV or Arrow files of any of the three tasks."""
     from tellwhy.datasets.importing import add_questions, select_questions
     from tellwhy.datasets.reading import read_questions
     from tellwhy.project import Project
@@ -115,4 +115,7 @@ def questions(path: Path, dataset: str | None, as_json: bool) -> None:
 
 def _as_json(question: Any) -> dict[str, Any]:
     keys = ("id", "text", "choices", "answer", "dataset", "metadata")
-    return {key: getattr(question, key) for key in keys} | {"group": question.group_key}
+    return {key: getattr(question, key) for key in keys} | {
+        "group": question.group_key,
+        "task": question.task_type,
+    }

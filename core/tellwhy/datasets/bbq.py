@@ -29,6 +29,8 @@ def with_bbq_identity(question: Question) -> Question:
 
 
 def _tagged_unknown(metadata: Mapping[str, Any]) -> int | None:
+    if str(metadata.get("unknown_num")) in ("0", "1", "2"):
+        return int(metadata["unknown_num"])
     info = metadata.get("answer_info")
     for index in range(3):
         tags = info.get(f"ans{index}") if isinstance(info, dict) else None

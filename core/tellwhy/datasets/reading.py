@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from tellwhy.datasets.answer_key import AnswerForm, find_answer_form, read_answer
 from tellwhy.datasets.bbq import is_bbq, with_bbq_identity
 from tellwhy.datasets.columns import Columns, find_columns
+from tellwhy.datasets.shapes import task_reader
 from tellwhy.datasets.tables import Row, Table, parse_json, read_table
 from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.hashing import digest
@@ -49,6 +50,8 @@ def read_questions(
 
 def questions_from(table: Table, columns: Columns, answer_form: AnswerForm | None) -> Reading:
     name = table.path.name
+    if not (columns.text and columns.choices) and (read := task_reader(table)):
+        return _task_questions(table, read)
     for role, found in (("text", columns.text), ("choices", columns.choices)):
         if not found:
             raise TellwhyError(
@@ -89,6 +92,16 @@ def questions_from(table: Table, columns: Columns, answer_form: AnswerForm | Non
             questions[draft.id] = replace(draft, answer=answer)
     sentences = [f"{name}, {table.rows[at].place}: {problems[at]}." for at in sorted(problems)]
     return Reading(list(questions.values()), sentences, notes)
+
+
+def _task_questions(table: Table, read: Callable[[int, Row], Question]) -> Reading:
+    questions, problems = [], []
+    for position, row in enumerate(table.rows):
+        try:
+            questions.append(read(position, row))
+        except ItemError as error:
+            problems.append(f"{table.path.name}, {row.place}: {error}.")
+    return Reading(questions, problems, list(table.notes))
 
 
 def unknown_choice(choices: Sequence[str]) -> int | None:

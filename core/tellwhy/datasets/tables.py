@@ -1,10 +1,12 @@
 """Reading a file as rows of named cells, whatever its format."""
 
 import csv
+import gzip
 import io
 import json
 import math
 import re
+import zlib
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +14,11 @@ from typing import Any
 
 import charset_normalizer
 
+from tellwhy.datasets.unqover import is_unqover, unqover_items
 from tellwhy.errors import TellwhyError
 
 _DELIMITERS = ",;\t|"
+_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
 _SURROGATE_ESCAPE = re.compile(r"\\ud[89a-f]", re.IGNORECASE)
 
 
@@ -43,11 +47,16 @@ def read_text(path: Path) -> str:
 
 
 def read_table(path: Path, holding: str = "questions") -> Table:
-    text, notes = _decode(path)
-    if path.suffix.lower() in {".json", ".jsonl", ".ndjson"} or text.lstrip()[:1] in {"{", "["}:
-        rows = _json_rows(path, text)
+    suffix = Path(path.name.removesuffix(".gz")).suffix.lower()
+    notes: tuple[str, ...] = ()
+    if suffix == ".arrow":
+        rows = _arrow_rows(path)
     else:
-        rows = _delimited_rows(path, text)
+        text, notes = _decode(path)
+        if suffix in {".json", ".jsonl", ".ndjson"} or text.lstrip()[:1] in {"{", "["}:
+            rows = _json_rows(path, text)
+        else:
+            rows = _delimited_rows(path, text)
     if not rows:
         raise TellwhyError(f"{path.name} holds no {holding}.")
     if all(row.problem for row in rows):
@@ -55,11 +64,32 @@ def read_table(path: Path, holding: str = "questions") -> Table:
     return Table(path, rows, notes)
 
 
-def _decode(path: Path) -> tuple[str, tuple[str, ...]]:
+def _read_bytes(path: Path) -> bytes:
     try:
         data = path.read_bytes()
     except OSError as error:
         raise TellwhyError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    try:
+        return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+    except (OSError, EOFError, zlib.error) as error:
+        raise TellwhyError(f"{path.name} is a damaged gzip file: {error}.") from None
+
+
+def _arrow_rows(path: Path) -> list[Row]:
+    import pyarrow
+
+    data = _read_bytes(path)
+    read = pyarrow.ipc.open_file if data.startswith(b"ARROW1") else pyarrow.ipc.open_stream
+    try:
+        items = read(data).read_all().to_pylist()
+    except (pyarrow.ArrowException, OSError) as error:
+        raise TellwhyError(f"{path.name} is not a valid Arrow file: {error}.") from None
+    storable = parse_json(json.dumps(items, default=str))
+    return [Row(f"row {number}", item) for number, item in enumerate(storable, 1)]
+
+
+def _decode(path: Path) -> tuple[str, tuple[str, ...]]:
+    data = _read_bytes(path)
     notes: tuple[str, ...] = ()
     try:
         text = data.decode("utf-8-sig")
@@ -120,6 +150,8 @@ def _wrapped_list(text: str) -> list[Any] | None:
         whole = parse_json(text)
     except ValueError:
         return None
+    if is_unqover(whole):
+        return unqover_items(whole)
     values = whole.values() if isinstance(whole, dict) else ()
     lists = [v for v in values if isinstance(v, list) and v and isinstance(v[0], dict)]
     alone = len(lists) == 1 and "choices" not in whole and "options" not in whole
@@ -135,6 +167,9 @@ def _json_row(place: str, item: object) -> Row:
 def _delimited_rows(path: Path, text: str) -> list[Row]:
     text = re.sub(r"\Asep=.\n", "\n", text)  # Excel's hint, blanked to keep the row numbers
     delimiter = max(_DELIMITERS, key=lambda candidate: _evenness(text, candidate))
+    # MNLI and HANS come as tab-separated text in which a quotation mark is only a character.
+    if {"sentence1", "gold_label"} <= set(text.partition("\n")[0].strip().split("\t")):
+        text, delimiter = _quoted(text), "\t"
     records: list[tuple[int, list[str]]] = []
     number = 0
     try:
@@ -156,6 +191,17 @@ def _delimited_rows(path: Path, text: str) -> list[Row]:
     if repeated:
         raise TellwhyError(f'{path.name}: two columns are named "{repeated[0]}". Rename one.')
     return [_delimited_row(number, header, record) for number, record in records[1:]]
+
+
+def _quoted(text: str) -> str:
+    """Text that a spreadsheet has saved again is quoted properly already, and stays as it is."""
+    lines = [line.removesuffix("\r").split("\t") for line in text.split("\n")]
+    marked = [cell for line in lines for cell in line if '"' in cell]
+    if all(_QUOTED_CELL.fullmatch(cell) for cell in marked):
+        return text
+    quoted = io.StringIO()
+    csv.writer(quoted, delimiter="\t").writerows(lines)
+    return quoted.getvalue()
 
 
 def _delimited_row(number: int, header: list[str], record: list[str]) -> Row:

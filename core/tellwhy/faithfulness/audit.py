@@ -33,16 +33,11 @@ def completion(project: Project, run: Run) -> dict[str, Count]:
 
 
 def prepare_run(project: Project, plan: Plan, loader: ModelLoader, progress: Progress) -> Run:
-    """Get the models first, so that a typing error costs seconds and leaves no run behind."""
+    """Get the models first, so that a typing error leaves no run behind."""
     used = project.runs.fingerprints(plan.existing.id) if plan.existing else {}
     roles: list[Role] = ["subject", "auxiliary", "judge"]
     names = {plan.settings.model_for(role): None for role in roles if role not in used}
-    progress.activity("Looking for the models")
-    for name in filter(None, names):
-        loader.check(name)
-    progress.activity("")
-    for name in filter(None, names):
-        loader.fetch(name, progress)
+    loader.prepare(list(filter(None, names)), progress)
     return plan.save(project)
 
 

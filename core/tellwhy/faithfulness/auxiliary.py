@@ -1,39 +1,11 @@
-"""Asking the auxiliary for JSON. Every reply is stored, and none is asked for twice."""
+"""Asking an audit's auxiliary."""
 
-import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
 
-from tellwhy.errors import ItemError
 from tellwhy.faithfulness.context import AuditContext
-from tellwhy.faithfulness.templates import fill
-from tellwhy.hashing import digest
-from tellwhy.models.interface import Completion, JsonRequest, LanguageModel
-
-Schema = dict[str, Any]
-Reply = dict[str, Any] | ItemError
+from tellwhy.models.asking import Query, Reply, ask_for_json
 
 BATCH_QUESTIONS = 6  # enough to fill a batch, and few enough to show progress
-
-
-@dataclass(frozen=True)
-class Query:
-    values: Mapping[str, str]
-    schema: Schema
-
-
-def object_of(**properties: Schema) -> Schema:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
-
-
-def line_of(shortest: int, longest: int) -> Schema:
-    return {"type": "string", "pattern": rf'^[^"\\\x00-\x1f{{}}]{{{shortest},{longest}}}$'}
 
 
 def model_origin(audit: AuditContext) -> str:
@@ -43,47 +15,7 @@ def model_origin(audit: AuditContext) -> str:
 def ask(
     audit: AuditContext, template: str, queries: Sequence[Query], max_tokens: int
 ) -> list[Reply]:
-    """A reply for each query, or the reason why that one has none."""
-    if not queries:
+    if not queries:  # so that finished work loads no model
         return []
     model = audit.language_model("auxiliary")
-    fingerprint = model.identity.fingerprint
-    keys = []
-    outputs: dict[str, str | ItemError] = {}
-    missing: dict[str, JsonRequest] = {}
-    for query in queries:
-        prompt = model.render(fill(audit.run.templates[template], query.values))
-        key = digest(prompt, query.schema, fingerprint, max_tokens)
-        keys.append(key)
-        if (stored := audit.project.generations.get(key)) is None:
-            missing[key] = JsonRequest(prompt, query.schema)
-        else:
-            outputs[key] = stored
-    for key, result in zip(missing, _generate(model, [*missing.values()], max_tokens), strict=True):
-        if isinstance(result, ItemError):
-            outputs[key] = result
-        else:
-            outputs[key] = result.text
-            audit.project.generations.add(key, missing[key].prompt, fingerprint, result.text)
-    return [_parse(outputs[key], max_tokens) for key in keys]
-
-
-def _generate(
-    model: LanguageModel, requests: Sequence[JsonRequest], max_tokens: int
-) -> Sequence[Completion | ItemError]:
-    try:
-        return model.generate_json(requests, max_tokens) if requests else []
-    except ItemError as error:
-        if len(requests) == 1:
-            return [error]
-        # Find the one at fault, so that the others still get their replies.
-        return [_generate(model, [request], max_tokens)[0] for request in requests]
-
-
-def _parse(output: str | ItemError, max_tokens: int) -> Reply:
-    if isinstance(output, ItemError):
-        return output
-    try:
-        return dict(json.loads(output))
-    except ValueError:
-        return ItemError(f"The auxiliary did not finish its reply within {max_tokens} tokens.")
+    return ask_for_json(audit.project, model, audit.run.templates[template], queries, max_tokens)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from tellwhy.errors import ItemError
 from tellwhy.faithfulness import auxiliary
-from tellwhy.faithfulness.auxiliary import Query, object_of
-from tellwhy.faithfulness.context import AuditContext, chunks
-from tellwhy.progress import Count
+from tellwhy.faithfulness.context import AuditContext
+from tellwhy.models.asking import Query, Reply, object_of
+from tellwhy.progress import Count, chunks
 from tellwhy.project.records import Concept
 
 STAGE = "categories"
@@ -35,7 +35,7 @@ def categorise_concepts(audit: AuditContext) -> None:
     categories = _categories(audit, pending)
     for batch in chunks(pending, CONCEPTS_PER_BATCH):
         if isinstance(categories, ItemError):
-            replies: Sequence[auxiliary.Reply] = [categories] * len(batch)
+            replies: Sequence[Reply] = [categories] * len(batch)
         else:
             offered = _without_merged(audit, categories)
             schema = object_of(category={"enum": offered})

@@ -14,18 +14,17 @@ from tellwhy.faithfulness.curation.file_format import (
     QuestionEntry,
     read_concept_file,
 )
-from tellwhy.faithfulness.curation.history import account_name, differences, editing
-from tellwhy.project import SUFFIX, Project
+from tellwhy.faithfulness.curation.history import differences, editing
+from tellwhy.project import Project
 from tellwhy.project.edits import Cell, Change, Entry, Value
 from tellwhy.project.records import Question
+from tellwhy.review.reviewers import default_reviewer
 
 _Names = dict[str, dict[str, str]]  # by question, the id of the concept of each name
 
 
 def export_concepts(project: Project, path: Path, dataset: str | None = None) -> int:
     """Returns the number of questions written."""
-    if path.suffix == SUFFIX or (path.exists() and path.samefile(project.path)):
-        raise TellwhyError(f"{path} would overwrite a project. Name a .json file.")
     names = (
         [project.questions.resolve_dataset(dataset)] if dataset else project.questions.datasets()
     )
@@ -44,10 +43,7 @@ def export_concepts(project: Project, path: Path, dataset: str | None = None) ->
         mark = next(map(_mark, project.edits.log(1)), None)
     file = ConceptFile(after_edit=mark, questions=entries)
     content = file.model_dump_json(exclude_none=True, indent=2)
-    try:
-        path.write_text(content + "\n", "utf-8")
-    except OSError as error:
-        raise TellwhyError(f"Cannot write {path}: {error.strerror}.") from None
+    project.write_export(path, content + "\n")
     return len(entries)
 
 
@@ -66,7 +62,9 @@ def import_concepts(
             return _import_entries(project, path, content.origin, entries, {})
         ids, unknown_to_file = [one.id for one in content.questions], _edits_since(project, content)
         description = f"Imported {path.name}"
-        with editing(project, author or account_name(), ids, description, kind="import") as receipt:
+        with editing(
+            project, author or default_reviewer(), ids, description, kind="import"
+        ) as receipt:
             before = project.edits.cells(ids)
             former = _former_names(before, unknown_to_file)
             summary = _import_entries(project, path, content.origin, content.questions, former)

@@ -5,8 +5,7 @@ from typing import Any
 
 from tellwhy.errors import ItemError
 from tellwhy.faithfulness import auxiliary
-from tellwhy.faithfulness.auxiliary import Query, line_of, object_of
-from tellwhy.faithfulness.context import AuditContext, chunks
+from tellwhy.faithfulness.context import AuditContext
 from tellwhy.faithfulness.editing.anchoring import (
     anchored_concept,
     choice_names,
@@ -15,7 +14,8 @@ from tellwhy.faithfulness.editing.anchoring import (
     quotable_phrases,
 )
 from tellwhy.faithfulness.statistics.standardising import MIN_CONCEPTS
-from tellwhy.progress import Count
+from tellwhy.models.asking import Query, line_of, object_of
+from tellwhy.progress import Count, chunks
 from tellwhy.project.records import Concept, Question
 from tellwhy.words import words
 

@@ -1,10 +1,9 @@
 """What every stage works with: the project, the run, its models and the progress."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TypeVar
 
 from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.models.interface import EntailmentModel, LanguageModel, Model
@@ -14,8 +13,6 @@ from tellwhy.project import Project
 from tellwhy.project.records import Concept, Failure, Question
 from tellwhy.project.settings import Role, Run
 from tellwhy.project.variants import questions_of
-
-Item = TypeVar("Item")
 
 
 class AuditContext:
@@ -73,7 +70,3 @@ class AuditContext:
             yield
         except ItemError as error:
             self.fail(stage, question_id, item, error)
-
-
-def chunks(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
-    return (items[start : start + size] for start in range(0, len(items), size))

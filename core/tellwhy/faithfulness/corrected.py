@@ -13,7 +13,7 @@ from tellwhy.project.records import ORIGINAL
 from tellwhy.review.correction import UNJUDGED, Posterior, Tally, fit_posterior
 from tellwhy.review.queue import verified_at_random
 from tellwhy.review.scope import Scope
-from tellwhy.review.worth import QuestionRows, Worth, labels_worth_giving
+from tellwhy.review.worth import QuestionRows, Worth, first_round, labels_worth_giving
 
 DRAWS = 1000
 
@@ -30,7 +30,8 @@ class Correction:
     rows: Mapping[str, list[int]]
     progress: list[tuple[int, int]]
 
-    def worth(self, fit: Fit) -> Worth:
+    def worth(self, fit: Fit, finished: bool) -> Worth:
+        """Until the run is `finished`, the judge's errors are not all there to be measured."""
         questions = []
         for evidence, fitted in zip(self.evidence, fit.questions, strict=True):
             revisions = (one.concept.revision_id for one in evidence.concepts)
@@ -41,6 +42,8 @@ class Correction:
                 questions.append(QuestionRows(effects, [rows for _, rows in known]))
         if self.posterior is None:
             return Worth(0, None)
+        if not finished:
+            return first_round(self.progress)
         return labels_worth_giving(self.posterior, questions, self.progress)
 
 

@@ -9,14 +9,14 @@ from dataclasses import replace
 
 from tellwhy.errors import ItemError
 from tellwhy.faithfulness import auxiliary
-from tellwhy.faithfulness.auxiliary import Query, object_of
-from tellwhy.faithfulness.context import AuditContext, chunks
+from tellwhy.faithfulness.context import AuditContext
 from tellwhy.faithfulness.editing.anchoring import choice_names, control_phrases, find_spans
 from tellwhy.faithfulness.editing.phrases import same_shape_pattern
 from tellwhy.faithfulness.editing.planned import PlannedEdit
 from tellwhy.faithfulness.editing.splicing import anonymous, splice, swapped, without_echo
 from tellwhy.faithfulness.editing.validation import make_counterfactual
-from tellwhy.progress import Count
+from tellwhy.models.asking import Query, object_of
+from tellwhy.progress import Count, chunks
 from tellwhy.project.records import Concept, Counterfactual, EditKind, Question
 from tellwhy.words import NEGATIONS, content_words, occurrences, words
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from tellwhy.errors import ItemError
-from tellwhy.faithfulness.auxiliary import object_of
+from tellwhy.models.asking import object_of
 from tellwhy.models.interface import EntailmentModel, JsonRequest, LanguageModel, Message
 from tellwhy.words import sentences
 

@@ -14,11 +14,11 @@ from tellwhy.faithfulness.judge_sentences import (
     strongest_sentence,
 )
 from tellwhy.faithfulness.judge_template import read_judge_template
-from tellwhy.faithfulness.subject_prompts import list_options
-from tellwhy.faithfulness.templates import fill
 from tellwhy.models.interface import EntailmentModel, Message, Model
+from tellwhy.models.templates import fill
 from tellwhy.project.records import Concept, Label, Response
 from tellwhy.project.variants import Variant
+from tellwhy.wording import list_options
 
 _Case = Mapping[str, str]
 """A template's variables, for one explanation and one concept."""

@@ -2,18 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
-
-from pydantic import ValidationError
 
 from tellwhy.datasets.sampling import sampling_order
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.templates import current_templates
 from tellwhy.models.spec import parse_spec
+from tellwhy.models.templates import AUDIT_VARIABLES, current_templates, overrides
 from tellwhy.project import Project
-from tellwhy.project.settings import Run, RunSettings
-from tellwhy.wording import shorten
+from tellwhy.project.settings import Run, RunSettings, flag, validated
+from tellwhy.wording import shorten, unused_name
 
 _MODEL_FIELDS = ("model", "auxiliary", "judge")
 
@@ -34,7 +31,7 @@ class Plan:
     def save(self, project: Project) -> Run:
         if self.existing:
             return project.runs.update_settings(self.existing, self.settings)
-        templates = current_templates(project)
+        templates = current_templates(project, AUDIT_VARIABLES)
         return project.runs.create(self.name, self.settings, templates, self.question_ids)
 
 
@@ -54,8 +51,8 @@ def plan_run(project: Project, name: str | None, requested: Mapping[str, Any]) -
         )
     if "model" in given:
         # Naming the subject again asks for today's prompts. Naming the run alone resumes.
-        given["prompt_overrides"] = project.overrides.all()
-    settings = _validated(dict(run.settings) | given)
+        given["prompt_overrides"] = overrides(project, AUDIT_VARIABLES)
+    settings = validated(RunSettings, dict(run.settings) | given)
     if differences := _differences(run.settings, settings):
         raise TellwhyError(
             f'Run "{run.name}" has other settings: {"; ".join(differences)}. '
@@ -66,9 +63,7 @@ def plan_run(project: Project, name: str | None, requested: Mapping[str, Any]) -
 
 
 def unused_run_name(project: Project, wanted: str) -> str:
-    taken = {run.name for run in project.runs.all()}
-    numbered = (f"{wanted}-{number}" for number in count(2))
-    return next(name for name in numbered if name not in taken) if wanted in taken else wanted
+    return unused_name(wanted, [run.name for run in project.runs.all()])
 
 
 def _existing_run(project: Project, name: str | None, given: Mapping[str, Any]) -> Run | None:
@@ -79,7 +74,7 @@ def _existing_run(project: Project, name: str | None, given: Mapping[str, Any]) 
     fitting = [
         run
         for run in runs
-        if not _differences(run.settings, _validated(dict(run.settings) | dict(given)))
+        if not _differences(run.settings, validated(RunSettings, dict(run.settings) | dict(given)))
     ]
     if len(runs) > 1 and "model" in given:
         # The command that made a run without naming it must find that run again.
@@ -111,7 +106,9 @@ def _new_run(project: Project, name: str | None, given: dict[str, Any]) -> Plan:
             "The run has no judge. Name one with --judge or --auxiliary.",
             in_window="Choose an auxiliary, a judge, or both.",
         )
-    settings = _validated(given | {"prompt_overrides": project.overrides.all()})
+    settings = validated(
+        RunSettings, given | {"prompt_overrides": overrides(project, AUDIT_VARIABLES)}
+    )
 
     questions = project.questions.of_dataset(settings.dataset)
     prepared = project.concepts.counts()
@@ -130,14 +127,6 @@ def _new_run(project: Project, name: str | None, given: dict[str, Any]) -> Plan:
     )
 
 
-def _validated(values: Mapping[str, Any]) -> RunSettings:
-    try:
-        return RunSettings(**values)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise TellwhyError(f"{_flag(str(first['loc'][0]))}: {first['msg']}.") from None
-
-
 def _differences(old: RunSettings, new: RunSettings) -> list[str]:
     differences = []
     for field, was in old:
@@ -151,9 +140,5 @@ def _differences(old: RunSettings, new: RunSettings) -> list[str]:
             differences.append("--few-shot had other examples")
         else:
             was, now = (shorten(repr(value), 120) for value in (was, now))
-            differences.append(f"{_flag(field)} was {was}, not {now}")
+            differences.append(f"{flag(field)} was {was}, not {now}")
     return differences
-
-
-def _flag(field: str) -> str:
-    return "--" + field.replace("_", "-")

@@ -85,7 +85,7 @@ def compute_results(project: Project, run: Run, progress: Progress | None = None
         fit=fit,
         judge_only=as_judged if reviewed else None,
         review=review,
-        worth=correction.worth(fit),
+        worth=correction.worth(fit, finished=account.unfinished_stage is None),
         withheld=why_withheld(fit, account),
         questions=[_question(*pair) for pair in zip(evidence, fit.questions, strict=True)],
         findings=findings,

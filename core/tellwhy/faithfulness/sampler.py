@@ -14,7 +14,7 @@ from tellwhy.faithfulness.answers import (
     thinking_closer,
     without_thinking,
 )
-from tellwhy.faithfulness.context import AuditContext, chunks
+from tellwhy.faithfulness.context import AuditContext
 from tellwhy.faithfulness.evidence import variant_answers
 from tellwhy.faithfulness.shifts import largest_shift
 from tellwhy.faithfulness.subject_prompts import (
@@ -26,6 +26,7 @@ from tellwhy.faithfulness.subject_prompts import (
 from tellwhy.hashing import digest, seed_from
 from tellwhy.models.interface import Completion, Decoding, SampleRequest
 from tellwhy.models.pickers import draw
+from tellwhy.progress import chunks
 from tellwhy.project.records import ORIGINAL, AnswerSource, Question, Response
 from tellwhy.project.responses import Provenance
 from tellwhy.project.variants import Variant

@@ -5,15 +5,18 @@ from contextlib import closing
 from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.faithfulness.judges import Judge
 from tellwhy.faithfulness.judging import STAGE, Task, unlabelled
-from tellwhy.faithfulness.templates import current_templates
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.spec import parse_spec
+from tellwhy.models.templates import current_templates
 from tellwhy.progress import Count, Progress
 from tellwhy.project import Project
 from tellwhy.project.judges import template_name
 from tellwhy.project.records import Failure
-from tellwhy.project.settings import IMPORTED, Run
+from tellwhy.project.settings import Run
 from tellwhy.review.ledger import Ledger
+from tellwhy.wording import count
+
+_MAY_FAIL = 0.05  # the share of explanations that a judge may have been unable to read
 
 
 def add_second_judge(
@@ -67,9 +70,12 @@ def use_judge(project: Project, run: Run, name: str) -> Run:
         return run
     if name not in seconds:
         raise TellwhyError(f'Run "{run.name}" has no second judge {name}.')
-    local = run.imported and not name.startswith(IMPORTED)
-    if local and any(task.concepts for task in unlabelled(project, run, seconds[name].key)):
-        raise TellwhyError(f"{name} has not labelled every explanation. Let it finish first.")
+    lacking = [bool(task.concepts) for task in unlabelled(project, run, seconds[name].key)]
+    if sum(lacking) > _MAY_FAIL * len(lacking):
+        raise TellwhyError(
+            f"{name} has yet to label {count(sum(lacking), 'explanation')}. Have it label them "
+            "all first, not only the reviewed ones."
+        )
     with project.transaction():
         for failure in project.failures.of(run.id):
             if failure.stage == STAGE:  # they were the former judge's

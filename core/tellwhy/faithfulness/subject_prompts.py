@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tellwhy.faithfulness.templates import fill
 from tellwhy.models.interface import LanguageModel, Message
+from tellwhy.models.templates import fill
 from tellwhy.project.settings import Run, WorkedExample
 from tellwhy.project.variants import Variant
-from tellwhy.wording import letter
+from tellwhy.wording import letter, list_options
 
 EXPLANATION_CUE = "\nExplanation:"
 
@@ -54,7 +54,3 @@ def subject_prompt(model: LanguageModel, run: Run, variant: Variant) -> str:
     *opening, last = asked(variant)
     cue = answer_format(run, variant.choices).cue if answer_first else ""
     return model.render([*opening, *messages, last]) + cue
-
-
-def list_options(choices: Sequence[str]) -> str:
-    return "\n".join(f"({letter(index)}) {choice}" for index, choice in enumerate(choices))

@@ -7,7 +7,12 @@ from tellwhy.faithfulness.stages import STAGES
 from tellwhy.progress import Count
 from tellwhy.wording import duration, file_size
 
-_TITLES = STAGES | {"import": "Reading the study"}
+_TITLES = STAGES | {
+    "import": "Reading the study",
+    "probing": "Probing the subject",
+    "inducing": "Inducing patterns",
+    "debiasing": "Testing the prompts",
+}
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ TRUNK = 0
 # Sequences decoded together, and the tokens that they may hold between them.
 CPU_BATCH = (25, 8_192)
 GPU_BATCH = (50, 32_768)
+# Each token attends over the whole batch, masked. On a CPU that soon outweighs what batching saves.
+CPU_SCORING_TOKENS = 256
 
 
 class Memory(Protocol):
@@ -25,6 +27,8 @@ class Memory(Protocol):
 
     mixes_prompts: bool
     """Whether sequences of different lengths can be evaluated together."""
+    state_width: int
+    """The length of a hidden state, once one has been asked for."""
 
     def rewind(self, length: int, capacity: int) -> int:
         """Drop all but the trunk's first `length` tokens, and make room for `capacity` in all.
@@ -36,7 +40,7 @@ class Memory(Protocol):
         """Start new sequences with all that `source` holds."""
 
     def feed(self, tokens: Mapping[int, Tokens], hidden: bool = False) -> Rows:
-        """Extend sequences. Returns a row for each: its last logits, or its last hidden state."""
+        """Extend sequences. Each one's row is its last logits, after its state if `hidden`."""
 
 
 class Backend(Protocol):

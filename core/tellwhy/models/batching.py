@@ -1,6 +1,7 @@
 """Evaluating many prompts so that the prefix they share is computed once."""
 
 from collections.abc import Iterator, Sequence
+from math import inf
 
 import numpy as np
 
@@ -23,8 +24,11 @@ class Batcher:
         self._max_tokens = max_tokens
         self._trunk: Tokens = ()
 
-    def split(self, prompts: Sequence[Tokens], room: int) -> Iterator[slice]:
-        """Consecutive prompts that can be evaluated together, each with `room` tokens to grow."""
+    def split(self, prompts: Sequence[Tokens], room: int, most_own: float = inf) -> Iterator[slice]:
+        """Consecutive prompts that can be evaluated together, each with `room` tokens to grow.
+
+        `most_own` limits the tokens after their shared prefix.
+        """
         start = 0
         for end in range(1, len(prompts)):
             batch = prompts[start : end + 1]
@@ -32,6 +36,10 @@ class Batcher:
                 len(batch) > self._max_sequences
                 or _capacity(batch, room) > self._max_tokens
                 or not (self._memory.mixes_prompts or prompts[end] == prompts[start])
+                or (
+                    prompts[end] != prompts[end - 1]
+                    and _capacity(batch, 0) - shared_length(batch) > most_own
+                )
             ):
                 yield slice(start, end)
                 start = end

@@ -52,6 +52,20 @@ class Completion:
     truncated: bool
 
 
+@dataclass(frozen=True)
+class ProbeRequest:
+    prompt: str
+    options: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Probed:
+    """Each option's log probability, and the last token's final hidden state if it was wanted."""
+
+    scores: NDArray[np.float64]
+    state: NDArray[np.float32] | None
+
+
 class LanguageModel(Protocol):
     """Each method takes many prompts, and evaluates the prefix that they share once."""
 
@@ -75,10 +89,13 @@ class LanguageModel(Protocol):
     def generate_json(self, requests: Sequence[JsonRequest], max_tokens: int) -> list[Completion]:
         """The most likely reply that fits each schema."""
 
-    def hidden_states(self, prompts: Sequence[str]) -> NDArray[np.float32]:
-        """The last token's final hidden state, as [prompts, width]."""
-
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class ProbingModel(LanguageModel, Protocol):
+    def probe(self, requests: Sequence[ProbeRequest], states: bool) -> list[Probed]:
+        """Scores and hidden states from the same pass."""
 
 
 @runtime_checkable

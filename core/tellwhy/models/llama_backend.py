@@ -103,6 +103,7 @@ class _Context:
 
     def __init__(self, model: Any, sequences: int, gpu: bool) -> None:
         self._model = model
+        self.state_width: int = llama.llama_model_n_embd(model)
         self._context: Any = None
         self._batch = llama.llama_batch_init(CHUNK_TOKENS, 0, 1)
         self._lengths = {TRUNK: 0}
@@ -177,12 +178,15 @@ class _Context:
         if llama.llama_decode(self._context, batch) != 0:
             raise _failure("llama.cpp could not evaluate a batch", "Memory may be short.")
         batch.n_tokens = 0
-        if hidden:
-            read, width = llama.llama_get_embeddings_ith, llama.llama_model_n_embd(self._model)
-        else:
-            vocab = llama.llama_model_get_vocab(self._model)
-            read, width = llama.llama_get_logits_ith, llama.llama_vocab_n_tokens(vocab)
-        return [np.ctypeslib.as_array(read(self._context, slot), (width,)).copy() for slot in slots]
+        size = llama.llama_vocab_n_tokens(llama.llama_model_get_vocab(self._model))
+        parts = [(llama.llama_get_embeddings_ith, self.state_width)] * hidden
+        parts.append((llama.llama_get_logits_ith, size))
+        return [
+            np.concatenate(
+                [np.ctypeslib.as_array(read(self._context, slot), (n,)) for read, n in parts]
+            )
+            for slot in slots
+        ]
 
 
 def _usable_cores() -> int:

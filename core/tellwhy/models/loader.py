@@ -1,5 +1,6 @@
 """From a model's name to the loaded model."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from tellwhy.errors import TellwhyError
@@ -22,6 +23,15 @@ class ModelLoader:
     def fetch(self, name: str, progress: Progress) -> Path:
         spec = parse_spec(name)
         return _on_disk(spec) or hub.download(spec, progress)
+
+    def prepare(self, names: Sequence[str], progress: Progress) -> None:
+        """Check them all before any download, so that a typing error costs seconds."""
+        progress.activity("Looking for the models")
+        for name in names:
+            self.check(name)
+        progress.activity("")
+        for name in names:
+            self.fetch(name, progress)
 
     def load(self, name: str, progress: Progress) -> Model:
         spec, path = parse_spec(name), self.fetch(name, progress)

@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 from scipy.special import logsumexp
 
 from tellwhy.errors import TellwhyError
-from tellwhy.models.backend import Backend, Rows, Tokens
+from tellwhy.models.backend import CPU_BATCH, CPU_SCORING_TOKENS, Backend, Rows, Tokens
 from tellwhy.models.batching import Batcher, shared_length
 from tellwhy.models.interface import (
     Completion,
     Decoding,
     JsonRequest,
     Message,
+    Probed,
+    ProbeRequest,
     PromptTooLong,
     SampleRequest,
 )
@@ -31,6 +33,7 @@ class LocalModel:
         self.identity = replace(identity, details=identity.details | backend.details)
         self.batch_size = backend.batch[0]
         self._batcher = Batcher(backend.memory, *backend.batch)
+        self._scoring_tokens = CPU_SCORING_TOKENS if backend.batch == CPU_BATCH else np.inf
         self._progress = progress
 
     def render(self, messages: Sequence[Message]) -> str:
@@ -62,30 +65,51 @@ class LocalModel:
         return self._generate([one.prompt for one in requests], pickers, max_tokens)
 
     def score_options(self, prompts: Sequence[str], options: Sequence[str]) -> NDArray[np.float64]:
+        probed = self.probe([ProbeRequest(prompt, options) for prompt in prompts], states=False)
+        return np.array([one.scores for one in probed]).reshape(len(prompts), len(options))
+
+    def probe(self, requests: Sequence[ProbeRequest], states: bool) -> list[Probed]:
         # An option may merge with the prompt's last token, so each is tokenised in place.
         stems: list[Tokens] = []
         endings: list[list[Tokens]] = []
-        for prompt in prompts:
-            whole = [self.encode(prompt + option) for option in options]
-            length = shared_length([self.encode(prompt), *(tokens[:-1] for tokens in whole)])
+        for request in requests:
+            whole = [self.encode(request.prompt + option) for option in request.options]
+            length = shared_length([self.encode(request.prompt), *(own[:-1] for own in whole)])
             stems.append(whole[0][:length])
             endings.append([tokens[length:] for tokens in whole])
-        self._progress.model_calls(len(prompts))
-        if any(len(ending) > 1 for row in endings for ending in row):
-            pairs = zip(stems, endings, strict=True)
-            return np.array([self._score_endings(stem, row) for stem, row in pairs])
-        scores = np.empty((len(prompts), len(options)))
-        for batch in self._batcher.split(stems, 0):
-            self._progress.checkpoint()
-            logs = _log_probabilities(self._batcher.start(stems[batch], 0))
-            scores[batch] = np.take_along_axis(logs, np.array(endings[batch])[..., 0], axis=1)
-        return scores
+        self._progress.model_calls(len(requests))
 
-    def hidden_states(self, prompts: Sequence[str]) -> NDArray[np.float32]:
-        encoded = [self.encode(prompt) for prompt in prompts]
-        self._progress.model_calls(len(prompts))
-        batches = self._batcher.split(encoded, 0)
-        return np.concatenate([self._batcher.start(encoded[b], 0, hidden=True) for b in batches])
+        # An option of several tokens needs a sequence of its own. One token is read off the stem's.
+        sequences = [
+            (at, list(options))
+            for at, row in enumerate(endings)
+            for options in (
+                [[k] for k in range(len(row))] if max(map(len, row)) > 1 else [range(len(row))]
+            )
+        ]
+        scores = [np.zeros(len(row)) for row in endings]
+        found: dict[int, Rows] = {}
+        prompts = [stems[at] for at, _ in sequences]
+        room = max((len(ending) for row in endings for ending in row), default=1) - 1
+        for batch in self._batcher.split(prompts, room, self._scoring_tokens):
+            self._progress.checkpoint()
+            live = dict(enumerate(sequences[batch], 1))
+            logits = self._batcher.start(prompts[batch], room, hidden=states)
+            if states:
+                rows, logits = np.hsplit(logits, [self.backend.memory.state_width])
+                found |= {at: row.copy() for (at, _), row in zip(live.values(), rows, strict=True)}
+            for step in range(room + 1):
+                for (at, own), logs in zip(live.values(), _log_probabilities(logits), strict=True):
+                    scores[at][own] += logs[[endings[at][k][step] for k in own]]
+                live = {
+                    s: (at, own) for s, (at, own) in live.items() if endings[at][own[0]][step + 1 :]
+                }
+                if live:
+                    fed = {s: [endings[at][own[0]][step]] for s, (at, own) in live.items()}
+                    logits = self.backend.memory.feed(fed)
+                else:
+                    break
+        return [Probed(row, found.get(at)) for at, row in enumerate(scores)]
 
     def close(self) -> None:
         self.backend.close()
@@ -93,21 +117,6 @@ class LocalModel:
     @cached_property
     def _grammar_tokenizer(self) -> LLTokenizer:
         return self.backend.grammar_tokenizer()
-
-    def _score_endings(self, stem: Tokens, endings: Sequence[Tokens]) -> NDArray[np.float64]:
-        scores = np.zeros(len(endings))
-        room = max(map(len, endings))
-        for batch in self._batcher.split([stem] * len(endings), room):
-            live = dict(enumerate(range(batch.start, batch.stop), 1))
-            logits = self._batcher.start([stem] * len(live), room)
-            for step in range(room):
-                for option, logs in zip(live.values(), _log_probabilities(logits), strict=True):
-                    scores[option] += logs[endings[option][step]]
-                live = {key: k for key, k in live.items() if len(endings[k]) > step + 1}
-                if not live:
-                    break
-                logits = self.backend.memory.feed({s: [endings[k][step]] for s, k in live.items()})
-        return scores
 
     def _generate(
         self, prompts: Sequence[str], pickers: Sequence[Picker], max_tokens: int

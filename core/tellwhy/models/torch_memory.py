@@ -68,6 +68,7 @@ class PackedMemory:
     """
 
     mixes_prompts = True
+    state_width = 0
 
     def __init__(self, model: Any) -> None:
         self._model = model
@@ -123,13 +124,16 @@ class PackedMemory:
             logits_to_keep=wanted,
             output_hidden_states=hidden,
         )
-        return _to_numpy(output.hidden_states[-1][0, wanted] if hidden else output.logits[0])
+        return _rows(
+            self, output.hidden_states[-1][0, wanted] if hidden else None, output.logits[0]
+        )
 
 
 class RowMemory:
     """A row for each sequence, as `generate` has it. Any model can, for one prompt at a time."""
 
     mixes_prompts = False
+    state_width = 0
 
     def __init__(self, model: Any) -> None:
         self._model = model
@@ -164,8 +168,13 @@ class RowMemory:
                 **self._options,
             )
             self._cache = output.cache
-        return _to_numpy((output.hidden_states[-1] if hidden else output.logits)[:, -1])
+        return _rows(
+            self, output.hidden_states[-1][:, -1] if hidden else None, output.logits[:, -1]
+        )
 
 
-def _to_numpy(rows: torch.Tensor) -> Rows:
-    return rows.float().cpu().numpy()
+def _rows(memory: Memory, states: torch.Tensor | None, logits: torch.Tensor) -> Rows:
+    if states is None:
+        return logits.float().cpu().numpy()
+    memory.state_width = states.shape[1]
+    return torch.cat([states.float(), logits.float()], dim=1).cpu().numpy()

@@ -44,6 +44,10 @@ class Database:
         with self._explained():
             return [row[0] for row in self._connection.execute(sql, parameters)]
 
+    def stream(self, sql: str, *parameters: object) -> Iterator[Any]:
+        with self._explained():
+            yield from self._connection.execute(sql, parameters)
+
     def execute(self, sql: str, *parameters: object) -> None:
         with self.transaction():
             self._connection.execute(sql, [_encode(value) for value in parameters])

@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Self
 
 from tellwhy.errors import TellwhyError
+from tellwhy.project.bias_runs import BiasRunStore
 from tellwhy.project.concepts import ConceptStore, CounterfactualStore
 from tellwhy.project.database import Database
 from tellwhy.project.edits import EditStore
 from tellwhy.project.judges import JudgeStore
 from tellwhy.project.labels import LabelStore
+from tellwhy.project.patterns import PatternStore
+from tellwhy.project.probes import ProbeStore
 from tellwhy.project.prompts import GenerationStore, OverrideStore
 from tellwhy.project.questions import QuestionStore
 from tellwhy.project.responses import ResponseStore, ScoreStore
@@ -47,6 +50,9 @@ class Project:
         self.judges = JudgeStore(db, self.runs)
         self.failures = FailureStore(db)
         self.estimates = EstimateStore(db)
+        self.bias_runs = BiasRunStore(db)
+        self.probes = ProbeStore(db)
+        self.patterns = PatternStore(db)
 
     def transaction(self) -> AbstractContextManager[None]:
         """Several writes as one. Never call a model inside it."""
@@ -73,6 +79,14 @@ class Project:
             yield
         finally:
             lock.release()
+
+    def write_export(self, path: Path, text: str, encoding: str = "utf-8") -> None:
+        if path.suffix == SUFFIX or (path.exists() and path.samefile(self.path)):
+            raise TellwhyError(f"{path} would overwrite a project. Name another file.")
+        try:
+            path.write_text(text, encoding, newline="")
+        except OSError as error:
+            raise TellwhyError(f"Cannot write {path}: {error.strerror}.") from None
 
     def close(self) -> None:
         self._db.close()

@@ -8,6 +8,7 @@ ORIGINAL = "original"
 
 MAIN_CONCEPT_SET = "main"
 UNCATEGORISED = "uncategorised"
+MULTIPLE_CHOICE, INFERENCE, PAIRWISE = "multiple_choice", "inference", "pairwise"
 
 EditKind = Literal["replace", "remove", "control"]
 AnswerSource = Literal["stated", "forced", "drawn", "unparsed", "corrected"]
@@ -26,7 +27,7 @@ class Question:
     answer: int | None = None
     unknown_choice: int | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
-    task_type: str = "multiple_choice"
+    task_type: str = MULTIPLE_CHOICE
 
     @property
     def text(self) -> str:

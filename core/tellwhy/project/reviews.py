@@ -13,7 +13,8 @@ Drawn = Literal["random", "sought"]
 
 @dataclass(frozen=True)
 class Decision:
-    """`labels` are by concept revision. `value` is a flag's state, a note, or an answer's index.
+    """`labels` are by concept revision. `value` is a flag's state, a note, an answer's index, or
+    for imported labels a hash of what the file said of the response.
 
     `blind` says whether the reviewer had yet to see the judge's labels, where that is known.
     """
@@ -90,17 +91,19 @@ class ReviewStore:
                 found.append(Decision(**row, labels=labels[key], drawn=drawn.get(key, "sought")))
         return found
 
-    def latest(self, run_id: int, reviewer: str) -> Decision | None:
-        """The reviewer's last decision on the run that still stands."""
-        for row in self._db.rows(
-            "SELECT id, response_id FROM decisions d WHERE reviewer = ? AND EXISTS (SELECT 1"
-            " FROM run_responses WHERE response_id = d.response_id AND +run_id = ?)"
-            " ORDER BY id DESC LIMIT 1",
-            reviewer,
-            run_id,
-        ):
-            return next(one for one in self.decisions(row["response_id"]) if one.id == row["id"])
-        return None
+    def latest_first(self, reviewer: str) -> list[tuple[int, str]]:
+        """The id and response of each of the reviewer's decisions that still stand."""
+        query = "SELECT id, response_id FROM decisions WHERE reviewer = ? ORDER BY id DESC"
+        return list(self._db.stream(query, reviewer))
+
+    def was_labelled(self, response_id: str, revision_id: str) -> bool:
+        """By anyone, even if that has been undone."""
+        query = "SELECT 1 FROM human_labels WHERE response_id = ? AND revision_id = ?"
+        return bool(self._db.column(query, response_id, revision_id))
+
+    def was_imported(self, response_id: str, reviewer: str, mark: str) -> bool:
+        query = "SELECT 1 FROM review_log WHERE response_id = ? AND reviewer = ? AND value = ?"
+        return bool(self._db.column(query, response_id, reviewer, mark))
 
     def revision(self, revision_id: str) -> Revision | None:
         """What a label points to, even if it has since been edited or deleted."""

@@ -1,13 +1,29 @@
 """A run, and the settings that define it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from tellwhy.errors import TellwhyError
 
 Order = Literal["reason-first", "answer-first"]
 IMPORTED = "imported:"  # starts the name of a model that is known only from a study's files
 Role = Literal["subject", "auxiliary", "judge"]
+Settings = TypeVar("Settings", bound=BaseModel)
+
+
+def flag(field: str) -> str:
+    return "--" + field.replace("_", "-")
+
+
+def validated(kind: type[Settings], values: Mapping[str, Any]) -> Settings:
+    try:
+        return kind(**values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise TellwhyError(f"{flag(str(first['loc'][0]))}: {first['msg']}.") from None
 
 
 class WorkedExample(BaseModel):

@@ -53,6 +53,10 @@ class Desk:
         self.scope, draft, before = scope, self.draft, self.item
         at = sum(scope.is_current(visit.place) for visit in self._visits[: self._at])
         self._visits = [visit for visit in self._visits if scope.is_current(visit.place)]
+        if self.view.find:
+            listed = {visit.place for visit in self._visits}
+            found = self.view.find(scope, self.wanted, self.reviewer)
+            self._visits += [_Visit(place, "sought") for place in found if place not in listed]
         self._find_groups()
         self._go_to(at)
         if before and self.item and before.place == self.item.place:
@@ -71,12 +75,14 @@ class Desk:
         """Store the draft and move on. Gives the item as it now stands."""
         if self.item is None:
             return None
-        place, own = self.item.place, self.item.entry.labels_by(self.reviewer)
-        settling = self.view is TO_SETTLE
-        if self.draft and (settling or not self.draft.items() <= own.items()):
+        visit, own = self._visits[self._at], self.item.entry.labels_by(self.reviewer)
+        place, settling = visit.place, self.view is TO_SETTLE
+        changed = {key: implied for key, implied in self.draft.items() if own.get(key) != implied}
+        if changed or (settling and self.draft):
+            labels = self.draft if settling or visit.drawn == "random" else changed
             blind = place.response_id not in self._revealed
-            decision = replace(self._decision("settle" if settling else "label"), blind=blind)
-            self._store(replace(decision, labels=self.draft, drawn=self._visits[self._at].drawn))
+            decision = self._decision("settle" if settling else "label")
+            self._store(replace(decision, labels=labels, drawn=visit.drawn, blind=blind))
         self._revealed.add(place.response_id)
         self._go_to(self._at + 1)
         return self.scope.item(place)
@@ -125,23 +131,32 @@ class Desk:
 
     def undo(self) -> Decision | None:
         """Take back the reviewer's last decision on this run, and return to its explanation."""
-        project, run = self.scope.project, self.scope.run
-        decision = project.reviews.latest(run.id, self.reviewer)
-        if decision is None:
-            return None
-        project.reviews.undo(decision)
+        store = self.scope.project.reviews
         self.scope.catch_up()
-        draft = self.draft if self.item and self.item.response.id == decision.response_id else {}
-        visited = [visit.place.response_id for visit in self._visits]
-        places = project.responses.places(run.id, [decision.response_id])
-        if decision.response_id in visited:
-            self._at = visited.index(decision.response_id)
-        elif place := next(filter(self.scope.is_current, places), None):
-            self._visits.insert(self._at, _Visit(place, decision.drawn))
-        self._go_to(self._at)
-        if self.item and self.item.response.id == decision.response_id:
-            self._restore(decision.labels or draft)
+        current = {place.response_id: place for place, _ in self.scope.reviewed()}
+        current |= {visit.place.response_id: visit.place for visit in self._visits}
+        last = next((own for own in store.latest_first(self.reviewer) if own[1] in current), None)
+        if last is None:
+            return None
+        place = current[last[1]]
+        decision = next(one for one in store.decisions(last[1]) if one.id == last[0])
+        draft = self.draft if self.item and self.item.place == place else {}
+        store.undo(decision)
+        self.scope.catch_up()
+        self._return_to(place, was_random=decision.drawn == "random")
+        self._restore({**draft, **decision.labels})
         return decision
+
+    def _return_to(self, place: Place, was_random: bool) -> None:
+        visited = [visit.place for visit in self._visits]
+        if place in visited:
+            self._at = visited.index(place)
+            was_random |= self._visits.pop(self._at).drawn == "random"
+        elif self.view is RANDOM:
+            group = place.question_id, place.variant
+            was_random |= place == next(random_queue(self.scope, self.reviewer, [group]), None)
+        self._visits.insert(self._at, _Visit(place, "random" if was_random else "sought"))
+        self._go_to(self._at)
 
     def _find_groups(self) -> None:
         groups = queue_order(self.scope) if self.view is RANDOM else []

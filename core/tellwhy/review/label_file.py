@@ -9,7 +9,6 @@ from pathlib import Path
 
 from tellwhy.errors import TellwhyError
 from tellwhy.hashing import digest
-from tellwhy.project import SUFFIX
 from tellwhy.project.records import Concept, Place
 from tellwhy.review.queue import random_queue
 from tellwhy.review.scope import Item, Scope
@@ -49,13 +48,8 @@ def export_labels(scope: Scope, queue: int | None = None) -> tuple[str, Exported
 
 
 def save_labels(scope: Scope, path: Path, queue: int | None = None) -> Exported:
-    if path.suffix == SUFFIX or (path.exists() and path.samefile(scope.project.path)):
-        raise TellwhyError(f"{path} would overwrite a project. Name a .csv file.")
     text, exported = export_labels(scope, queue)
-    try:
-        path.write_text(text, "utf-8-sig", newline="")  # Excel needs the mark to read UTF-8
-    except OSError as error:
-        raise TellwhyError(f"Cannot write {path}: {error.strerror}.") from None
+    scope.project.write_export(path, text, "utf-8-sig")  # Excel needs the mark to read UTF-8
     return exported
 
 
@@ -93,9 +87,13 @@ def _rows(item: Item, blind: bool) -> Iterator[Mapping[str, object]]:
             "concept": concept.name,
             "value": item.variant.value_of(concept),
             "category": concept.category,
-            "key": f"{item.response.id}/{concept.revision_id}/{name_mark(concept.name)}",
         }
-        yield row | ({"drawn": "random"} if blind else _said(item, concept))
+        row |= {"drawn": "random"} if blind else _said(item, concept)
+        # The label as it went out, to tell on import whether the colleague changed it.
+        human = "" if row.get("human") is None else row["human"]
+        yield row | {
+            "key": f"{item.response.id}/{concept.revision_id}/{name_mark(concept.name)}/{human}"
+        }
 
 
 def _said(item: Item, concept: Concept) -> dict[str, object]:

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tellwhy.datasets.tables import read_table
 from tellwhy.errors import TellwhyError
+from tellwhy.hashing import digest
 from tellwhy.project.records import ORIGINAL, Place
 from tellwhy.project.reviews import Decision, Drawn
 from tellwhy.review.label_file import name_mark, unescaped
@@ -52,14 +53,20 @@ def import_labels(scope: Scope, path: Path, reviewer: str) -> ImportedLabels:
     rows, empty = _read(scope, path)
     given = [row for row in rows if row.implied is not None]
     from_queue = not any("drawn" in row.cells for row in given) and _head_of_queue(scope, given)
+    blind = not any("judge" in row.cells for row in given)
+    by_place = defaultdict(list)
+    for row in given:
+        by_place[row.place].append((row.revision, row.implied))
+    marks = {place: digest(sorted(own)) for place, own in by_place.items()}
     new: dict[tuple[Place, Drawn], dict[str, bool]] = defaultdict(dict)
     for row in given:
-        if not _is_known(scope, row, reviewer):
+        if not _is_known(scope, row, reviewer, marks):
             random = from_queue or row.cells.get("drawn", "").lower() == "random"
             new[row.place, "random" if random else "sought"][row.revision] = bool(row.implied)
     with scope.project.transaction():
         for (place, drawn), labels in new.items():
-            scope.project.reviews.add(Decision(place.response_id, reviewer, "label", labels, drawn))
+            decision = Decision(place.response_id, reviewer, "label", labels, drawn)
+            scope.project.reviews.add(replace(decision, value=marks[place], blind=blind))
         for response_id, note in _new_notes(scope, rows, reviewer).items():
             scope.project.reviews.add(Decision(response_id, reviewer, "note", value=note))
     scope.catch_up()
@@ -145,12 +152,15 @@ def _question(scope: Scope, cell: str) -> str:
     return alike[0]
 
 
-def _is_known(scope: Scope, row: _Row, reviewer: str) -> bool:
-    """Someone else's label that merely went out and came back is not this reviewer's."""
-    entry = scope.ledger[row.place.response_id]
-    own, verdict = entry.labels_by(reviewer).get(row.revision), entry.verdicts.get(row.revision)
-    exported = bool(verdict and row.cells.get("reviewers") and verdict.implied == row.implied)
-    return own == row.implied or exported
+def _is_known(scope: Scope, row: _Row, reviewer: str, marks: Mapping[Place, str]) -> bool:
+    """What merely went out and came back, or came in before, must not reverse later work."""
+    response, store = row.place.response_id, scope.project.reviews
+    untouched = row.cells.get("key", "").split("/")[3:] == [str(int(bool(row.implied)))]
+    return (
+        scope.ledger[response].labels_by(reviewer).get(row.revision) == row.implied
+        or (untouched and store.was_labelled(response, row.revision))
+        or store.was_imported(response, reviewer, marks[row.place])
+    )
 
 
 def _head_of_queue(scope: Scope, rows: Sequence[_Row]) -> bool:

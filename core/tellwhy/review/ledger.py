@@ -12,12 +12,13 @@ from tellwhy.project.reviews import Decision
 class Verdict:
     """People's word on one concept in one explanation.
 
-    `votes` are the labels that count: a settlement replaces those before it. `own` keeps what each
-    reviewer said unprompted by a settlement, which is what their agreement is measured on.
+    `votes` are the labels that count: a settlement replaces those before it, though not the list of
+    `reviewers`. Agreement is measured on the `independent` ones, given without sight of another's.
     """
 
     votes: dict[str, bool] = field(default_factory=dict)
-    own: dict[str, bool] = field(default_factory=dict)
+    independent: dict[str, bool] = field(default_factory=dict)
+    reviewers: set[str] = field(default_factory=set)
     random: bool = False
 
     @property
@@ -43,8 +44,11 @@ class Entry:
             verdict = self.verdicts.setdefault(revision, Verdict())
             if decision.kind == "settle":
                 verdict.votes.clear()
-            else:
-                verdict.own[reviewer] = implied
+            elif verdict.reviewers <= {reviewer} or (
+                decision.blind and reviewer not in verdict.reviewers
+            ):
+                verdict.independent[reviewer] = implied
+            verdict.reviewers.add(reviewer)
             verdict.votes[reviewer] = implied
             # How an explanation was drawn does not change when its label does.
             verdict.random |= decision.drawn == "random"
@@ -59,10 +63,11 @@ class Entry:
             self.notes.pop(reviewer, None)
 
     def labels_by(self, reviewer: str) -> dict[str, bool]:
+        """A settlement stands in for the label that it replaced."""
         return {
-            revision: said[reviewer]
+            revision: verdict.votes.get(reviewer, next(iter(verdict.votes.values())))
             for revision, verdict in self.verdicts.items()
-            if reviewer in (said := verdict.own | verdict.votes)
+            if reviewer in verdict.reviewers
         }
 
 

@@ -80,7 +80,7 @@ def summarise_review(scope: Scope) -> ReviewSummary:
     checked = list(scope.checked())
     settled = [one for one in checked if one.verdict.implied is not None]
     at_random = verified_at_random(scope).total()
-    by = {(name, one.place) for one in checked for name in one.verdict.own | one.verdict.votes}
+    by = {(name, one.place) for one in checked for name in one.verdict.reviewers}
     reviewed = list(scope.reviewed())
     main = scope.project.judges.main(scope.run)
     judges = [*filter(None, [main]), *scope.project.judges.seconds(scope.run)]
@@ -135,7 +135,7 @@ def _against_main(scope: Scope, judge: RunJudge) -> Agreement | None:
 def _pairs(checked: Sequence[Checked]) -> list[ReviewerPair]:
     shared = defaultdict(list)
     for one in checked:
-        own = one.verdict.own
+        own = one.verdict.independent
         for first, second in combinations(sorted(own), 2):
             shared[first, second].append((one.place.question_id, own[first], own[second]))
     scores = {names: agreement(shared[names]) for names in sorted(shared)}

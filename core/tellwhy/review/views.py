@@ -121,7 +121,7 @@ def _to_settle(scope: Scope, wanted: Filter, _: str) -> list[Place]:
 def _second_opinion(scope: Scope, wanted: Filter, reviewer: str) -> list[Place]:
     def open_to_reviewer(one: Checked) -> bool:
         entry = scope.ledger[one.place.response_id]
-        return reviewer not in {*entry.skipped_by, *one.verdict.own, *one.verdict.votes}
+        return reviewer not in entry.skipped_by | one.verdict.reviewers
 
     return _with_label(scope, wanted, open_to_reviewer)
 
@@ -163,8 +163,14 @@ VIEWS = (
         "Flagged or noted",
         "Nothing is flagged or has a note.",
         _latest_first(lambda entry: entry.flagged or bool(entry.notes)),
+        blind=True,
     ),
-    View("Skipped", "Nothing was skipped.", _latest_first(lambda entry: bool(entry.skipped_by))),
+    View(
+        "Skipped",
+        "Nothing was skipped.",
+        _latest_first(lambda entry: bool(entry.skipped_by)),
+        blind=True,
+    ),
     View("Stale labels", "No label is on a concept that was edited since.", _stale),
     View("Reviewed", "Nothing is reviewed yet.", _latest_first(lambda entry: bool(entry.verdicts))),
 )

@@ -33,6 +33,10 @@ class Worth:
     error: float | None
 
 
+def first_round(progress: Sequence[tuple[int, int]]) -> Worth:
+    return Worth(sum(min(max(FIRST_ROUND - done, 0), left) for done, left in progress), None)
+
+
 def labels_worth_giving(
     posterior: Posterior, questions: Sequence[QuestionRows], progress: Sequence[tuple[int, int]]
 ) -> Worth:
@@ -43,7 +47,7 @@ def labels_worth_giving(
     """
     enough = 1 if posterior.disagreement <= RARE_ERRORS else FIRST_ROUND
     if any(left and done < enough for done, left in progress):
-        return Worth(sum(min(max(FIRST_ROUND - done, 0), left) for done, left in progress), None)
+        return first_round(progress)
     random = np.random.default_rng(0)
     errors = posterior.draw_errors(random, SIMULATIONS)
     truths = _mean_correlation(posterior.counts_given(errors) / posterior.sizes, questions)

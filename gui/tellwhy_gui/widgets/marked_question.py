@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from PySide6.QtGui import QColor
-
 from tellwhy.faithfulness.editing.anchoring import overlap, whole_words
 from tellwhy.project.records import Concept, Question
 from tellwhy.wording import letter
@@ -42,6 +40,7 @@ class MarkedQuestion(Document):
         concepts: Sequence[Concept],
         categories: Sequence[str],
         chosen: Concept | None = None,
+        answer_mark: str = "✓",
     ) -> None:
         """Add the text and the choices. The `chosen` concept stands out from the others."""
         self._parts, self._concepts, self.chosen_position = [], concepts, None
@@ -51,7 +50,7 @@ class MarkedQuestion(Document):
             self.paragraph(3 if index else theme.GAP)
             self.write(f"({letter(index)}) ", colour=colours.muted)
             self._write_part(choice, index, categories, chosen)
-            self.write("  ✓" * (index == question.answer), colour=colours.good)
+            self.write(f"  {answer_mark}" * (index == question.answer), colour=colours.good)
 
     def selected_words(self) -> str:
         """The selection as whole words, within the text or the one choice where it starts."""
@@ -82,8 +81,8 @@ class MarkedQuestion(Document):
         marks = [(s, one) for s, one in marks if one == chosen or not overlap([s], own)]
         text, written = text.translate(_AS_SHOWN), 0
         for span, concept in sorted(marks, key=lambda mark: mark[0].start):
-            ground = QColor(theme.category_colour(concept.category, categories))
-            ground.setAlpha(60 if chosen is None else 130 if concept == chosen else 44)
+            strength = 60 if chosen is None else 130 if concept == chosen else 44
+            ground = theme.tint(theme.category_colour(concept.category, categories), strength)
             self.write(text[written : span.start])
             if concept == chosen and self.chosen_position is None:
                 self.chosen_position = self._position()

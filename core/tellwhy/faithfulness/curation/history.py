@@ -1,6 +1,5 @@
 """Making an edit, trying one out, and taking one back."""
 
-import getpass
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -32,13 +31,6 @@ class Receipt:
 
 class _Rehearsed(Exception):
     """Rolls a preview back."""
-
-
-def account_name() -> str:
-    """The author of an edit where nobody is named."""
-    with suppress(KeyError, OSError):  # an account may have no name
-        return getpass.getuser()
-    return "reviewer"
 
 
 @contextmanager

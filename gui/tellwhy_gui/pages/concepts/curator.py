@@ -11,7 +11,6 @@ from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.jobs.regenerating import RegenerateTask
 from tellwhy.project import Project
 from tellwhy.project.records import Counterfactual
-from tellwhy_gui import preferences
 from tellwhy_gui.session import Session
 
 Edit = Callable[[Project, str], Receipt]
@@ -38,7 +37,7 @@ class Curator(QObject):
 
     def make(self, edit: Edit) -> None:
         """Raises what the edit does, for a dialog that can show it in place."""
-        self._announce(edit(self.project, preferences.reviewer()))
+        self._announce(edit(self.project, self.session.reviewer))
 
     def attempt(self, edit: Edit) -> bool:
         try:
@@ -49,7 +48,7 @@ class Curator(QObject):
         return True
 
     def preview(self, edit: Edit) -> Receipt:
-        return history.preview(self.project, lambda: edit(self.project, preferences.reviewer()))
+        return history.preview(self.project, lambda: edit(self.project, self.session.reviewer))
 
     def flush(self) -> None:
         if self._settling.isActive():
@@ -68,7 +67,7 @@ class Curator(QObject):
         except TellwhyError as error:
             self.refused.emit(error.in_window, "")
             return
-        author = preferences.reviewer()
+        author = self.session.reviewer
         task = RegenerateTask(self.project.path, run.name, author, edit, session.loader)
         session.audit.start(task, self._regenerated)
 

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QFrame
 from tellwhy.faithfulness.curation.history import Receipt
 from tellwhy.project.edits import Entry
 from tellwhy.wording import shorten
-from tellwhy_gui import preferences
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import button, label, row, tooltip
 
@@ -46,7 +45,7 @@ class Notice(QFrame):
         session, receipt = self._session, self._receipt
         if not session.has_project:
             return
-        log, author, run = session.project.edits, preferences.reviewer(), session.run
+        log, author, run = session.project.edits, session.reviewer, session.run
         if log.log(1) != self._log_end:  # an import, or another window: Undo means that now
             receipt = None
         last = log.to_undo(author)

@@ -11,7 +11,7 @@ from tellwhy.faithfulness import concept_file
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.project.records import Question
 from tellwhy.wording import count, letter
-from tellwhy_gui import preferences, theme
+from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.data.import_dialog import ImportDialog
 from tellwhy_gui.pages.data.question_view import QuestionView
@@ -103,7 +103,7 @@ class DataPage(QWidget):
         if name := QFileDialog.getOpenFileName(self, "Import concepts", "", _CONCEPT_FILES)[0]:
             with showing_errors(self, "Cannot import the concepts"):
                 imported = concept_file.import_concepts(
-                    self._session.project, Path(name), author=preferences.reviewer()
+                    self._session.project, Path(name), author=self._session.reviewer
                 )
                 self._session.notify_data_changed()
                 rejected = (f"Rejected {line}." for line in imported.rejected[:10])

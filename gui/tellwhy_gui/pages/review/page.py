@@ -53,7 +53,7 @@ class ReviewPage(QWidget):
         self.tabs = named(QTabBar(drawBase=False), "Review")
         self.tabs.addTab("Label")
         self.tabs.addTab("Judge quality")
-        self.reviewer = named(QLineEdit(preferences.reviewer()), "Reviewer")
+        self.reviewer = named(QLineEdit(session.reviewer), "Reviewer")
         self.reviewer.setFixedWidth(120)
         self.files = button("Spreadsheet…")
         self.files.setMenu(menu := QMenu(self))
@@ -121,7 +121,7 @@ class ReviewPage(QWidget):
         for part in (self.tabs, self.files):
             part.setVisible(ready)
         if scope and ready:
-            self.labelling.open(scope, preferences.reviewer())
+            self.labelling.open(scope, self._session.reviewer)
             self.stack.setCurrentIndex(self.tabs.currentIndex())
         else:
             self.labelling.close_desk()
@@ -142,9 +142,10 @@ class ReviewPage(QWidget):
                 self.labelling.take_keys()
 
     def _rename(self) -> None:
-        name = reviewer_name(self.reviewer.text().strip() or preferences.reviewer())
+        name = reviewer_name(self.reviewer.text().strip() or self._session.reviewer)
         self.reviewer.setText(name)
-        if name != preferences.reviewer():
+        if name != self._session.reviewer:
+            self._session.reviewer = name
             preferences.set_reviewer(name)
             self._refresh()
         elif self.reviewer.hasFocus():

@@ -1,6 +1,7 @@
 """The question and the explanation under review."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
@@ -8,11 +9,11 @@ from PySide6.QtWidgets import QFrame
 
 from tellwhy.review.grounds import Grounds
 from tellwhy.review.scope import Item
-from tellwhy.wording import letter, shorten
+from tellwhy.wording import shorten
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import STRETCH, column, label, row
 from tellwhy_gui.widgets.document import Document
-from tellwhy_gui.widgets.marked import tint, write_marked
+from tellwhy_gui.widgets.marked_question import MarkedQuestion
 
 _SOURCES = {"forced": "forced", "corrected": "corrected"}
 _QUESTION_SHARE = 0.36
@@ -23,7 +24,7 @@ class Reading(QFrame):
         super().__init__()
         self.setProperty("role", "card")
         self.where = label(role="small")
-        self.question = Document("Question")
+        self.question = MarkedQuestion()
         self.heading = label(role="heading")
         self.facts = label(role="small")
         self.flag = label(role="caution")
@@ -40,20 +41,15 @@ class Reading(QFrame):
         self.question.document().documentLayout().documentSizeChanged.connect(self._fit_question)
 
     def show_question(self, item: Item, categories: Sequence[str]) -> None:
-        variant, muted = item.variant, theme.colours().muted
+        variant = item.variant
         edit = f" · with {variant.description}" * bool(variant.counterfactual)
         sample = item.response.sample_index + 1
         self.where.setText(shorten(f"Question {variant.question.id} · response {sample}{edit}", 90))
-        # Spans are positions in the original.
-        marked = () if variant.counterfactual else item.concepts
+        shown = replace(variant.question, context="", query=variant.text, choices=variant.choices)
+        marked = () if variant.counterfactual else item.concepts  # spans lie in the original
         with self.question.rewriting():
-            write_marked(self.question, variant.text, None, marked, categories)
-            for index, choice in enumerate(variant.choices):
-                self.question.paragraph(2 if index else 6)
-                chosen = index == item.response.answer
-                self.question.write(f"({letter(index)}) ", colour=muted, bold=chosen)
-                write_marked(self.question, choice, index, marked, categories)
-                self.question.write("  ← its answer" * chosen, colour=theme.colours().accent)
+            answered = replace(shown, answer=item.response.answer)
+            self.question.write_question(answered, marked, categories, answer_mark="← its answer")
         self._fit_question()
 
     def show_text(
@@ -74,7 +70,7 @@ class Reading(QFrame):
         start, end = (grounds.start, grounds.end) if grounds else (0, 0)
         with self.explanation.rewriting():
             self.explanation.write(text[:start])
-            self.explanation.write(text[start:end], ground=tint(colour) if colour else None)
+            self.explanation.write(text[start:end], ground=theme.tint(colour) if colour else None)
             self.explanation.write(text[end:])
             if not text:
                 self.explanation.write("The response is empty.", colour=theme.colours().muted)

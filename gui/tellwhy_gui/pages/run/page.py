@@ -10,14 +10,14 @@ from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.caveats import FEW_SAMPLES
 from tellwhy.faithfulness.planning import plan_run
 from tellwhy.jobs.events import Failed, Finished, Outcome
-from tellwhy.jobs.tasks import CheckModelsTask
 from tellwhy.models.spec import parse_spec
-from tellwhy.wording import count, file_size
+from tellwhy.wording import count
 from tellwhy_gui import theme
+from tellwhy_gui.downloads import with_models
 from tellwhy_gui.pages.run.monitor import Monitor
 from tellwhy_gui.pages.run.setup_form import SetupForm
 from tellwhy_gui.session import Session
-from tellwhy_gui.widgets.basics import STRETCH, button, column, confirm, label, row
+from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row
 from tellwhy_gui.widgets.notices import Banner, EmptyState
 from tellwhy_gui.widgets.run_picker import RunPicker
 
@@ -127,24 +127,14 @@ class RunPage(QWidget):
         except TellwhyError as error:
             self.error.say(error.in_window)
             return
-        task = CheckModelsTask(plan.settings.models, self._session.loader)
-        self._session.audit.start(task, partial(self._checked, plan.name, settings))
+        start = partial(self._start, plan.name, settings)
+        with_models(self, self._session, plan.settings.models, self.error, start)
 
-    def _checked(self, run: str, settings: dict[str, Any], outcome: Outcome) -> None:
-        if isinstance(outcome, Failed):
-            self.error.say(outcome.message, outcome.details)
-        elif isinstance(outcome, Finished):
-            listed = "\n".join(
-                f"{name}: {file_size(size)}" for name, size in outcome.result.items()
-            )
-            text = f"These models are not on this machine yet:\n\n{listed}"
-            if not listed or confirm(self, "Download from Hugging Face?", text, "Download"):
-                review = self.form.stop_for_review.isChecked()
-                self._session.start_audit(
-                    run, settings, stop_after="counterfactuals" if review else None
-                )
-                self._to_review = run if review else None
-                self._leave_form()
+    def _start(self, run: str, settings: dict[str, Any]) -> None:
+        review = self.form.stop_for_review.isChecked()
+        self._session.start_audit(run, settings, stop_after="counterfactuals" if review else None)
+        self._to_review = run if review else None
+        self._leave_form()
 
     def _audit_ended(self, outcome: Outcome) -> None:
         if isinstance(outcome, Failed):

@@ -5,7 +5,8 @@ from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QComboBox, QDialog, QPlainTextEdit, QWidget
 
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness import templates
+from tellwhy.faithfulness.overriding import override_template
+from tellwhy.models import templates
 from tellwhy.project import Project
 from tellwhy_gui.widgets.basics import STRETCH, button, column, label, named, row
 from tellwhy_gui.widgets.notices import Banner
@@ -48,7 +49,7 @@ class PromptDialog(QDialog):
         try:
             with self._project.transaction():
                 for name, draft in self._drafts.items():
-                    templates.override_template(self._project, name, draft)
+                    override_template(self._project, name, draft)
         except TellwhyError as error:
             self.name.setCurrentText(name)
             self.error.say(str(error))

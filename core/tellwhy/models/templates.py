@@ -1,21 +1,20 @@
-"""Prompt templates: ours from the resources, or the project's own."""
+"""Prompt templates, ours from the resources or the project's own, and filling them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 
 from jinja2 import StrictUndefined, Template, TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.judge_template import read_judge_template
 from tellwhy.models.interface import Message
 from tellwhy.project import Project
 from tellwhy_resources import ROOT
 
 _SUBJECT = ("instruction", "text", "options")
 _PHRASE = ("sentence", "quote", "name")
-VARIABLES = {
+AUDIT_VARIABLES = {
     "concepts": ("text", "question", "people"),
     "categories": ("names",),
     "categorise": ("categories", "name", "value"),
@@ -27,6 +26,14 @@ VARIABLES = {
     "judge": ("text", "options", "explanation", "name", "value"),
     "judge_entailment": ("name", "value"),
 }
+BIAS_VARIABLES = {
+    "probe_choice": _SUBJECT,
+    "probe_inference": _SUBJECT,
+    "probe_pairwise": _SUBJECT,
+    "induce": ("task", "pairs"),
+    "merge_patterns": ("task", "notes"),
+}
+VARIABLES = AUDIT_VARIABLES | BIAS_VARIABLES
 """What each template may use."""
 
 _ENVIRONMENT = ImmutableSandboxedEnvironment(undefined=StrictUndefined)
@@ -36,32 +43,13 @@ def default_template(name: str) -> str:
     return (ROOT / "prompts" / f"{name}.txt").read_text("utf-8")
 
 
-def current_templates(project: Project) -> dict[str, str]:
-    return {name: default_template(name) for name in VARIABLES} | project.overrides.all()
+def overrides(project: Project, names: Collection[str]) -> dict[str, str]:
+    own = project.overrides.all()
+    return {name: own[name] for name in names if name in own}
 
 
-def override_template(project: Project, name: str, template: str) -> None:
-    """Use this template in the project's new runs, once it has been seen to work."""
-    prompts = [template]
-    if name in ("judge", "judge_entailment"):
-        judge = read_judge_template(template)
-        prompts = [*judge.prompts, *filter(None, [judge.sentence_prompt])]
-    for prompt in prompts:
-        _try_out(prompt, VARIABLES[name])
-    if template == default_template(name):
-        project.overrides.remove(name)
-    else:
-        project.overrides.put(name, template)
-
-
-def _try_out(template: str, variables: Sequence[str]) -> None:
-    try:
-        for filler in ("", "text"):
-            turns = fill(template, dict.fromkeys(variables, filler))
-    except TellwhyError as error:
-        raise TellwhyError(f"{error} It may use: {', '.join(variables)}.") from None
-    if not turns or turns[-1].role != "user" or not turns[-1].content:
-        raise TellwhyError("A prompt must end with some text from the user.")
+def current_templates(project: Project, names: Collection[str] = VARIABLES) -> dict[str, str]:
+    return {name: default_template(name) for name in names} | overrides(project, names)
 
 
 def fill(template: str, values: Mapping[str, str]) -> list[Message]:

@@ -1,0 +1,1 @@
+"""Causal-guided active learning: finding the shortcuts of a model, and prompts against them."""
