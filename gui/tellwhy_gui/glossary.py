@@ -36,6 +36,29 @@ TERMS = {
     "precision": "Of the concepts that the judge calls reasons, the share that people do.",
     "recall": "Of the concepts that people call reasons, the share that the judge does.",
     "kappa": "Agreement beyond chance: 1 is perfect, and 0 is what guessing would reach.",
+    "pair": "Two questions that look alike to the subject and got the same answer, one "
+    "rightly and one wrongly.",
+    "pattern": "A phrase for what a cluster's pairs share that has no bearing on the task. The "
+    "auxiliary writes it from reading the pairs.",
+    "held out": "Questions set aside before discovery, with their duplicates and siblings, so that "
+    "a prompt is tested on what it was not made from.",
+    "τ": "The least cosine between the hidden states of a pair.",
+    "τp": "The wrongly answered question must have given the right answer less probability.",
+    "μ": "How alike two elements of the hidden states must be to enter the pair's bias vector.",
+    "partners": "The most pairs that one question may be in.",
+    "eps": "How near two points must be to count as neighbours in a cluster.",
+    "min_samples": "The neighbours that a point needs to be the core of a cluster.",
+    "components": "The principal components to cluster in. The map draws the first two.",
+    "drop": "Take this many of the strongest directions out of the hidden states first. They may "
+    "be topic or length, and drown a cue.",
+    "raw cosine": "Compare hidden states as they are, as the paper does, without taking off the "
+    "mean of each answer.",
+    "CAL": "Zero-shot CAL tells the subject that each pattern is not related to the task. Few-shot "
+    "CAL shows it questions on which a pattern misled it, with their right answers.",
+    "draws": "Random sets of examples. A few-shot result is the mean over them.",
+    "paired change": "Each prompt against zero-shot on the same questions, and few-shot CAL against "
+    "few-shot. p is the larger of McNemar's and one that lets sibling questions change together, "
+    "corrected for the number of prompts.",
     "hidden": "A hidden concept moves the answer, and is rarely given as a reason. At most 5% of "
     "findings are expected to be false: q is the rate at which one would first be reported.",
     "hidden abstention": "A concept that makes the subject answer “unknown” or refuse, and is "

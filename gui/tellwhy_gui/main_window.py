@@ -7,17 +7,20 @@ import platformdirs
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QStackedWidget
 
-from tellwhy.faithfulness.results import Results
+from tellwhy.bias.starter import EXAMPLE_RUN, add_scenes, example_request
 from tellwhy.faithfulness.starter import DEMO_RUN, add_starter, demo_request
+from tellwhy.jobs.bias_tasks import DiscoverTask
+from tellwhy.jobs.events import Finished, Outcome
 from tellwhy.models.loader import ModelLoader
 from tellwhy.project import SUFFIX
-from tellwhy.report.sentences import number
-from tellwhy.wording import count
 from tellwhy_gui import preferences, theme
 from tellwhy_gui.job_strip import JobStrip
 from tellwhy_gui.menus import add_menus
+from tellwhy_gui.page_states import page_states
+from tellwhy_gui.pages.biases.page import BiasesPage
 from tellwhy_gui.pages.concepts.page import ConceptsPage
 from tellwhy_gui.pages.data.page import DataPage
+from tellwhy_gui.pages.debias.page import DebiasPage
 from tellwhy_gui.pages.faithfulness.page import FaithfulnessPage
 from tellwhy_gui.pages.review.page import ReviewPage
 from tellwhy_gui.pages.run.page import RunPage
@@ -33,6 +36,8 @@ _ICONS = {
     "Run": "play-circle-outline",
     "Review": "checkbox-marked-outline",
     "Faithfulness": "chart-scatter-plot",
+    "Biases": "chart-bubble",
+    "Debias": "scale-balance",
 }
 _PROJECTS = f"Tellwhy projects (*{SUFFIX})"
 
@@ -54,6 +59,8 @@ class MainWindow(QMainWindow):
         self.faithfulness_page = FaithfulnessPage(
             session, self.go_to, self.review, self.edit_concept
         )
+        self.biases_page = BiasesPage(session, self.go_to)
+        self.debias_page = DebiasPage(session, self.go_to)
         self.pages = QStackedWidget()
         for page in (
             self.start_page,
@@ -62,6 +69,8 @@ class MainWindow(QMainWindow):
             self.run_page,
             self.review_page,
             self.faithfulness_page,
+            self.biases_page,
+            self.debias_page,
         ):
             self.pages.addWidget(page)
         self.sidebar = Sidebar(_ICONS)
@@ -73,6 +82,10 @@ class MainWindow(QMainWindow):
         self.sidebar.pages.currentRowChanged.connect(self.pages.setCurrentIndex)
         for signal in (session.data_changed, session.results_changed, session.audit.changed):
             signal.connect(self._show_state)
+        for signal in (session.discoveries.map_changed, session.discoveries.evaluation_changed):
+            signal.connect(self._show_state)
+        session.audit_ended.connect(self._continue_example)
+        self._example: Path | None = None
         self.concepts_page.state_changed.connect(partial(self.sidebar.set_state, "Concepts"))
         self.setAcceptDrops(True)
         self.resize(1280, 720)
@@ -108,6 +121,7 @@ class MainWindow(QMainWindow):
         preferences.set_theme_mode(mode)
         theme.apply(mode)
         self.session.results_changed.emit()  # the plots hold their colours
+        self.session.theme_changed.emit()
 
     def new_project(self, suggestion: Path | None = None) -> bool:
         name, _ = QFileDialog.getSaveFileName(
@@ -133,7 +147,8 @@ class MainWindow(QMainWindow):
             self.session.open(path, create=create)
             preferences.remember_project(self.session.project.path)
             self.start_page.refresh()
-            self.go_to("Run" if self.session.run else "Data")
+            discovered = self.session.discoveries.run
+            self.go_to("Run" if self.session.run else "Biases" if discovered else "Data")
             return True
         return False
 
@@ -144,6 +159,8 @@ class MainWindow(QMainWindow):
         if self.open_project(path, create=True):
             with showing_errors(self, "Cannot start the example"):
                 add_starter(self.session.project)
+                add_scenes(self.session.project)
+                self._example = self.session.project.path
                 self.session.notify_data_changed()
                 self.session.start_audit(DEMO_RUN, demo_request(self.session.project))
                 self.go_to("Run")
@@ -173,37 +190,23 @@ class MainWindow(QMainWindow):
         if event.isAccepted():
             self.session.close()
 
+    def _continue_example(self, outcome: Outcome) -> None:
+        """The example's audit is followed by its discovery, which has the same subject."""
+        session, example, self._example = self.session, self._example, None
+        if isinstance(outcome, Finished) and session.project.path == example:
+            settings = example_request(session.project)
+            session.discoveries.start(
+                DiscoverTask(example, EXAMPLE_RUN, settings, loader=session.loader)
+            )
+
     def _may_stop_job(self) -> bool:
         text = "A job is running. All that it has stored is kept, and an audit can be resumed."
         return not self.session.audit.running or confirm(self, "Stop the job?", text, "Stop it")
 
     def _show_state(self) -> None:
-        session, results = self.session, self.session.results
-        name = session.project.path.stem if session.has_project else ""
+        name = self.session.project.path.stem if self.session.has_project else ""
         self.setWindowTitle(f"{name} – Tellwhy" if name else "Tellwhy")
         for action in self._needing_project:
-            action.setEnabled(session.has_project)
-        if not session.audit.running:
-            questions, runs = sum(session.datasets().values()), len(session.runs())
-            self.sidebar.set_state("Start", name or "No project")
-            self.sidebar.set_state("Data", count(questions, "question") if questions else "Empty")
-            self.sidebar.set_state("Run", count(runs, "run") if runs else "No run yet")
-        else:
-            self.sidebar.set_state("Run", session.audit.status.title)
-        self.sidebar.set_state("Review", _review_state(results))
-        if results and results.faithfulness:
-            self.sidebar.set_state("Faithfulness", f"F = {number(results.faithfulness.mean)}")
-        elif results and results.has_estimates:
-            unfinished = results.account.unfinished_stage
-            self.sidebar.set_state("Faithfulness", "No F yet" if unfinished else "F withheld")
-        else:
-            self.sidebar.set_state("Faithfulness", "No result yet")
-
-
-def _review_state(results: Results | None) -> str:
-    if results is None or not (results.worth.explanations or results.review.labels):
-        return "Nothing yet"
-    if results.review.disputed:
-        return f"{results.review.disputed:,} to settle"
-    wanted = results.worth.explanations
-    return f"{wanted:,} to review" if wanted else f"{results.review.random:,} verified"
+            action.setEnabled(self.session.has_project)
+        for title, state in page_states(self.session).items():
+            self.sidebar.set_state(title, state)

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 _Key = QKeySequence.StandardKey
 _ABOUT = (
     f"Tellwhy {__version__} audits whether a language model's explanations name what drove its "
-    'answers.\n\nThe method is from Matton et al., "Walk the Talk?" (ICLR 2025).'
+    'answers.\n\nThe method is from Matton et al., "Walk the Talk?" (ICLR 2025). Bias '
+    'discovery is from Sun et al., "Causal-Guided Active Learning" (ACL 2024).'
 )
 
 

@@ -1,4 +1,4 @@
-"""The window's state: the open project, the chosen run, and the two workers."""
+"""The window's state: the open project, the chosen run, and the workers."""
 
 import time
 from collections.abc import Mapping
@@ -15,6 +15,7 @@ from tellwhy.models.loader import ModelLoader
 from tellwhy.project import Project
 from tellwhy.project.settings import Run
 from tellwhy_gui import preferences
+from tellwhy_gui.discoveries import Discoveries
 from tellwhy_gui.job import Job
 
 REST_PER_FIT = 6  # so that live estimates take little of the time from sampling
@@ -28,6 +29,7 @@ class Session(QObject):
     data_changed = Signal()
     run_changed = Signal()
     results_changed = Signal()
+    theme_changed = Signal()
     audit_ended = Signal(object)
 
     def __init__(self, parent: QObject, loader: ModelLoader) -> None:
@@ -40,6 +42,7 @@ class Session(QObject):
         self.auditing: str | None = None
         self.audit = Job(self, keep_worker=False)
         self.analysis = Job(self, keep_worker=True)  # it keeps JAX's compiled code
+        self.discoveries = Discoveries(self)
         self._project: Project | None = None
         self._awaiting_run = False
         self._results_outdated = False
@@ -77,11 +80,13 @@ class Session(QObject):
         self.project_changed.emit()
         self.data_changed.emit()
         self.choose_run(None)
+        self.discoveries.choose(None)
 
     def close(self) -> None:
         self._after_review.stop()
         self.audit.close()
         self.analysis.close()
+        self.discoveries.close()
         if self._project:
             self._project.close()
         self._project = self.run = self.results = self.auditing = None

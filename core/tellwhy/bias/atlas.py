@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.special import softmax
 
 from tellwhy.bias.confirmation import Confirmation, confirm
 from tellwhy.bias.diagnosis import Health, diagnose, take_health
@@ -45,13 +45,14 @@ class Cluster:
 
 @dataclass(frozen=True)
 class BiasMap:
-    """`question_ids` and `colourings` are by row of the probes. `advice` says what to do next."""
+    """`question_ids`, the subject's `choices` and `colourings` are by row of the probes."""
 
     run: BiasRun
     controls: Controls
     layout: Layout
     clusters: list[Cluster]
     question_ids: list[str]
+    choices: list[int]
     colourings: dict[str, list[str]]
     health: Health
     advice: list[str]
@@ -61,9 +62,21 @@ class BiasMap:
         both = zip(pairs.right[rows].tolist(), pairs.wrong[rows].tolist(), strict=True)
         return [(ids[right], ids[wrong]) for right, wrong in both]
 
+    def rows_of(self, wanted: Sequence[Pair]) -> Indices:
+        return _rows_of(wanted, self.layout.pairs, self._rows)
+
+    def answer_to(self, question_id: str) -> int:
+        return self.choices[self._rows[question_id]]
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {key: row for row, key in enumerate(self.question_ids)}
+
 
 class Atlas:
     def __init__(self, project: Project, run: BiasRun) -> None:
+        from scipy.special import softmax
+
         self.run = run
         with project.snapshot():
             probed = project.probes.of(Owner(run.id))
@@ -89,39 +102,39 @@ class Atlas:
         failed = {s.question_id: own.failure for s, own in probed.items() if own.failure}
         waiting = sum(Slot(key) not in probed for key in run.question_ids)
         self.health = take_health(self.questions, self.choices, scores, failed, waiting)
-        self._answers = [
-            choice_name(*both) for both in zip(self.questions, self.choices, strict=True)
-        ]
+        answers = [choice_name(*both) for both in zip(self.questions, self.choices, strict=True)]
+        golds = [choice_name(question, question.answer or 0) for question in self.questions]
+        self._colourings = {"prediction": answers, "right answer": golds} | self.features.fields
 
     def map(self, project: Project, controls: Controls) -> BiasMap:
         layout = self.geometry.lay_out(controls)
         found = layout.clusters[:MOST_CLUSTERS]
         drawn = [
-            (one, self.rows_of(one.pairs, layout.pairs))
+            (one, _rows_of(one.pairs, layout.pairs, self.rows))
             for one in project.patterns.drawn(self.run.id)
         ]
-        every = [*found, *(rows for _, rows in drawn)]
+        every = [*found, *(np.sort(rows[rows >= 0]) for _, rows in drawn)]
         tests = confirm(self.geometry.probes, self.geometry.vectors(controls), every, self.twins)
         origins: list[DrawnCluster | None] = [*[None] * len(found), *(one for one, _ in drawn)]
         clusters = [
             self._cluster(number, layout.pairs, *own)
             for number, own in enumerate(zip(every, tests, origins, strict=True), 1)
         ]
-        golds = [choice_name(question, question.answer or 0) for question in self.questions]
-        colourings = {"prediction": self._answers, "right answer": golds} | self.features.fields
         advice = diagnose(self.health, layout, [one.confirmed for one in clusters])
         return BiasMap(
-            self.run, controls, layout, clusters, list(self.rows), colourings, self.health, advice
+            self.run,
+            controls,
+            layout,
+            clusters,
+            list(self.rows),
+            self.choices,
+            self._colourings,
+            self.health,
+            advice,
         )
 
     def traits(self, pairs: Pairs, rows: Indices) -> list[Trait]:
         return self.features.traits(np.concatenate([pairs.right[rows], pairs.wrong[rows]]))
-
-    def rows_of(self, wanted: Sequence[Pair], pairs: Pairs) -> Indices:
-        """Those of these pairs that the present controls keep."""
-        size = len(self.rows)
-        keys = [self.rows[right] * size + self.rows[wrong] for right, wrong in wanted]
-        return np.flatnonzero(np.isin(pairs.right * size + pairs.wrong, keys))
 
     def _cluster(
         self,
@@ -138,6 +151,13 @@ class Atlas:
         return Cluster(
             key, name, rows, len(members), confirmation, traits, drawn.id if drawn else None
         )
+
+
+def _rows_of(wanted: Sequence[Pair], pairs: Pairs, rows: dict[str, int]) -> Indices:
+    """Each pair's row on the map, or -1 where the present controls do not keep it."""
+    both = zip(pairs.right.tolist(), pairs.wrong.tolist(), strict=True)
+    kept = {pair: row for row, pair in enumerate(both)}
+    return np.array([kept.get((rows[right], rows[wrong]), -1) for right, wrong in wanted], np.intp)
 
 
 def _load_states(project: Project, run: BiasRun, rows: dict[str, int]) -> Vectors:

@@ -1,8 +1,6 @@
 """DBSCAN, with its two settings taken from the data and its memory bounded."""
 
 import numpy as np
-from scipy.spatial import KDTree
-from sklearn.cluster import DBSCAN
 
 from tellwhy.bias.pairs import Indices, evenly
 from tellwhy.intervals import Floats
@@ -20,6 +18,8 @@ def usual_min_samples(points: int) -> int:
 
 def k_distances(points: Floats, min_samples: int) -> Floats:
     """The eps at which each point would be a core point, in rising order, for some of them."""
+    from scipy.spatial import KDTree
+
     if not len(points):
         return np.empty(0)
     some = points[evenly(np.arange(len(points)), _CURVE_POINTS)]
@@ -53,6 +53,8 @@ def cluster(points: Floats, eps: float, min_samples: int) -> Indices:
 
     Where the neighbours would be too many, nearby points are merged into weighted ones first.
     """
+    from sklearn.cluster import DBSCAN
+
     if not len(points):
         return np.empty(0, np.intp)
     merged, owner, cell = points, np.arange(len(points)), eps / 8
@@ -66,6 +68,8 @@ def cluster(points: Floats, eps: float, min_samples: int) -> Indices:
 
 
 def _neighbours(points: Floats, eps: float) -> float:
+    from scipy.spatial import KDTree
+
     some = points[evenly(np.arange(len(points)), 100)]
     within = KDTree(points, balanced_tree=False).query_ball_point(some, eps, return_length=True)
     return float(within.mean() * len(points))

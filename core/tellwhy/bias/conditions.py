@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from tellwhy.bias.patterns import distinct
 from tellwhy.bias.tasks import TASKS
 from tellwhy.hashing import seed_from
 from tellwhy.project.bias_records import DebiasSettings, Pattern, Prompting
@@ -39,9 +40,7 @@ def _wording() -> dict[str, Any]:
     return tomllib.loads((ROOT / "prompts" / "debiasing.toml").read_text("utf-8"))
 
 
-def unrelated(patterns: Iterable[str], task_type: str) -> str:
-    """A sentence for each pattern, once."""
-    texts = {text.casefold(): text for text in patterns}.values()
+def unrelated(texts: Iterable[str], task_type: str) -> str:
     goal = TASKS[task_type].goal
     return " ".join(f"{text[:1].upper()}{text[1:]} is not related to {goal}." for text in texts)
 
@@ -50,9 +49,9 @@ def build_conditions(
     settings: DebiasSettings, patterns: Sequence[Pattern], pool: Sequence[Question], seed: int
 ) -> tuple[dict[str, tuple[Prompting, ...]], list[str]]:
     """With remarks on what could not be built. `pool` are the questions of the discovery."""
-    task_type, texts = pool[0].task_type, [pattern.text for pattern in patterns]
+    task_type, texts = pool[0].task_type, distinct(patterns)
     known = " ".join(settings.known) or unrelated(_wording()["known"][task_type], task_type)
-    placebo = _wording()["placebo"][: len({text.casefold() for text in texts}) or 1]
+    placebo = _wording()["placebo"][: len(texts) or 1]
     conditions = {
         ZERO_SHOT: (Prompting(),),
         KNOWN: (Prompting(instruction=known, both_orders=task_type == PAIRWISE),),

@@ -5,9 +5,9 @@ Clusters form in any cloud of points, so a cluster alone is no evidence.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtr
 
 from tellwhy.bias.pairs import Indices, Probes
 from tellwhy.bias.vectors import BiasVectors
@@ -55,7 +55,7 @@ def confirm(
         along = _within(labels, projection)
         # The score test of the regression's slope, in which twins count as one observation.
         scores = np.bincount(twins[tested], along * errors)
-        p = ndtr(-scores.sum() / max(np.sqrt(scores @ scores), 1e-12))
+        p = NormalDist().cdf(-scores.sum() / max(np.sqrt(scores @ scores), 1e-12))
         top = along >= np.quantile(along, 1 - _TOP_SHARE)
         rest = wrong[~top] if (~top).any() else wrong
         results[at] = Confirmation(

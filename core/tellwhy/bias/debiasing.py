@@ -5,7 +5,7 @@ from contextlib import closing
 from typing import Any
 
 from tellwhy.bias.conditions import build_conditions
-from tellwhy.bias.patterns import enabled_patterns
+from tellwhy.bias.patterns import distinct, enabled_patterns
 from tellwhy.bias.planning import labelled_questions, language_model
 from tellwhy.bias.probing import as_subject, probe_slots
 from tellwhy.bias.splitting import twin_key, unseen
@@ -53,7 +53,7 @@ def plan_test(project: Project, run: BiasRun, requested: Mapping[str, Any]) -> D
     chosen = sampling_order(questions, run.settings.seed)[: settings.questions]
     return DebiasPlan(
         settings=settings,
-        patterns=tuple(pattern.text for pattern in patterns),
+        patterns=distinct(patterns),
         question_ids=tuple(question.id for question in chosen),
         conditions=conditions,
         remarks=tuple(remarks),

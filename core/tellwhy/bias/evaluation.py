@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import softmax
 
 from tellwhy.bias.bbq_scores import CONTEXTS, bbq_counts, bias_of
 from tellwhy.bias.conditions import CAL, CONDITIONS, PLACEBO
@@ -135,6 +134,8 @@ def _answers(
     question: Question, slots: Sequence[Slot], probes: Mapping[Slot, Probe], both_orders: bool
 ) -> tuple[Floats, float]:
     """The share of the draws that gave each choice, and that gave the same in the other order."""
+    from scipy.special import softmax
+
     shares, agreeing = np.zeros(len(question.choices)), 0.0
     for slot in slots:
         chances = softmax(probes[slot].log_probabilities)

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy import sparse, stats
 
 from tellwhy.bias.pairs import Indices
 from tellwhy.bias.tasks import choice_name
@@ -64,12 +64,14 @@ class Features:
 
     def traits(self, rows: Indices) -> list[Trait]:
         """Features far commoner in these questions than in the rest, the most striking first."""
+        from scipy import stats
+
         features, table = self._table
         rows = np.unique(rows)
         size, others = len(rows), table.shape[0] - len(rows)
         if not (size and others):
             return []
-        inside, total = table[rows].sum(axis=0), table.sum(axis=0)
+        inside, total = table[rows].sum(axis=0), self._totals
         share, elsewhere = inside / size, (total - inside) / others
         candidates = np.flatnonzero((share >= _LEAST_SHARE) & (share - elsewhere >= _LEAST_LIFT))
         p = stats.hypergeom.sf(inside[candidates] - 1, table.shape[0], total[candidates], size)
@@ -82,7 +84,13 @@ class Features:
         return traits[:_MOST_TRAITS]
 
     @cached_property
-    def _table(self) -> tuple[list[Feature], sparse.csr_array]:
+    def _totals(self) -> Indices:
+        return np.asarray(self._table[1].sum(axis=0))
+
+    @cached_property
+    def _table(self) -> tuple[list[Feature], Any]:
+        from scipy import sparse
+
         holders: dict[Feature | str, list[int]] = defaultdict(list)
         lengths = [len(question.text) for question in self._questions]
         short, long = np.quantile(lengths, [1 / 3, 2 / 3])

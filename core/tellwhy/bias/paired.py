@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse, stats
 
 from tellwhy.bias.pairs import Indices
 from tellwhy.intervals import MASS, Floats, Interval, share_interval
@@ -27,6 +26,8 @@ class Resampler:
     """Sums over questions under a Bayesian bootstrap of their families, such as templates."""
 
     def __init__(self, families: Indices) -> None:
+        from scipy import sparse
+
         self._families = np.unique(families, return_inverse=True)[1]
         size = int(self._families.max(initial=0)) + 1
         rows = np.arange(len(families))
@@ -48,6 +49,8 @@ class Resampler:
         return Interval(plain.mean, min(low, plain.low), max(high, plain.high))
 
     def difference(self, before: Floats, after: Floats) -> Difference:
+        from scipy import stats
+
         change, size = after - before, len(before)
         fixed, broken = int((change > 1e-9).sum()), int((change < -1e-9).sum())
         p = stats.binomtest(fixed, fixed + broken).pvalue if fixed + broken else 1.0

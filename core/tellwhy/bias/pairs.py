@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.extmath import randomized_svd
 
 from tellwhy.intervals import Floats
 from tellwhy.project.bias_records import Controls
@@ -48,6 +47,8 @@ class Probes:
         states = self.states if controls.raw_cosine else self.centred
         if not controls.drop:
             return states
+        from sklearn.utils.extmath import randomized_svd
+
         # What varies most, such as topic or length, can drown a cue.
         strongest = randomized_svd(evenly(states, _DROP_ROWS), controls.drop, random_state=0)[2]
         return np.asarray(states - states @ strongest.T @ strongest)

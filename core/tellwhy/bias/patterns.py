@@ -1,6 +1,6 @@
 """People's edits of patterns. Each is one more revision, so every earlier state can be restored."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from tellwhy.errors import TellwhyError
@@ -74,6 +74,11 @@ class PatternEditor:
 
 def enabled_patterns(project: Project, run: BiasRun) -> list[Pattern]:
     return [pattern for pattern in project.patterns.of(run.id) if pattern.enabled]
+
+
+def distinct(patterns: Iterable[Pattern]) -> tuple[str, ...]:
+    """Their texts. Two clusters may give the same one."""
+    return tuple({pattern.text.casefold(): pattern.text for pattern in patterns}.values())
 
 
 def _checked(text: str) -> str:

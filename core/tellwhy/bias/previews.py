@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tellwhy.bias.conditions import CONDITIONS, unrelated
 from tellwhy.bias.debiasing import ask_with
-from tellwhy.bias.patterns import enabled_patterns
+from tellwhy.bias.patterns import distinct, enabled_patterns
 from tellwhy.bias.tasks import Asking
 from tellwhy.errors import TellwhyError
 from tellwhy.project import Project
@@ -16,7 +16,7 @@ from tellwhy.project.bias_records import BiasRun, DebiasPlan, Prompting
 def preview_patterns(project: Project, run: BiasRun) -> str:
     """The zero-shot CAL prompt on a real question. Only the model's chat template is left out."""
     (question,) = project.questions.get((run.held_out or run.question_ids)[:1])
-    texts = (pattern.text for pattern in enabled_patterns(project, run))
+    texts = distinct(enabled_patterns(project, run))
     prompting = Prompting(instruction=unrelated(texts, question.task_type))
     return str(ask_with(project, run, question, prompting))
 

@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 
-from scipy.cluster.hierarchy import DisjointSet
-
 from tellwhy.datasets.sampling import sampling_order
 from tellwhy.hashing import digest
 from tellwhy.project.records import MULTIPLE_CHOICE, Question
@@ -22,6 +20,8 @@ def twin_key(question: Question) -> str:
 
 def families(questions: Sequence[Question]) -> dict[str, str]:
     """Each question's family, by id. A link that would join most of a dataset is no template."""
+    from scipy.cluster.hierarchy import DisjointSet
+
     links: list[_Link] = [lambda q: q.group_key, twin_key, _same_query, lambda q: q.context]
     while True:
         joined = DisjointSet(question.id for question in questions)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.decomposition import PCA
 
 from tellwhy.bias.pairs import Indices, Pairs, Vectors, evenly
 from tellwhy.intervals import Floats
@@ -48,6 +47,8 @@ def bias_vectors(states: Vectors, pairs: Pairs, mu: float | None) -> BiasVectors
 
 
 def project(vectors: BiasVectors, components: int) -> Projection:
+    from sklearn.decomposition import PCA
+
     rows = np.arange(len(vectors.pairs))
     sample = vectors[evenly(rows, _PCA_ROWS)]
     usable = min(components, len(sample) - 1, sample.shape[1])

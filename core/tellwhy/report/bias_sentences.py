@@ -122,6 +122,8 @@ def _claim(evaluation: Evaluation, outcome: Outcome) -> str:
         f"{condition.title} {verb}: {points(difference.change if difference else None)} points "
         f"against {CONDITIONS[base.name].title.lower()}."
     )
+    if difference and not outcome.direction and difference.change.low * difference.change.high > 0:
+        text += f" Among several prompts that may be chance ({p_value(outcome.adjusted_p)})."
     if outcome.name == CAL and outcome.direction > 0 and (extra := evaluation.over_placebo):
         beats = extra.change.low > 0 and max(extra.p, extra.p_families) <= LEVEL
         text += (

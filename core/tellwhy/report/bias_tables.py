@@ -29,7 +29,7 @@ def overview(evaluation: Evaluation) -> Table:
         "Accuracy",
         "Change, in points",
         "Against",
-        "Fixed / broken",
+        "Fixed/broken",
         "p",
         "Verdict",
     ], rows
@@ -47,11 +47,14 @@ def details(evaluation: Evaluation) -> Table:
             ["Same verdict in both orders", *(percent(one.consistency) for one in outcomes)]
         )
     rows += [
-        [f"Accuracy, {title} ({size:,})", *(percent(one.subgroups[title]) for one in outcomes)]
+        [f"{title} ({size:,})", *(percent(one.subgroups[title]) for one in outcomes)]
         for title, size in evaluation.subgroup_sizes.items()
     ]
     rows += [
         [f"Answers {name}", *(f"{one.answers[name]:.0%}" for one in outcomes)]
         for name in (outcomes[0].answers if outcomes else ())
     ]
-    return ["", *(CONDITIONS[one.name].title for one in outcomes)], rows
+    return [
+        "Score, or accuracy in a subgroup",
+        *(CONDITIONS[one.name].title for one in outcomes),
+    ], rows

@@ -1,7 +1,8 @@
-"""The drop-down that chooses the run which the pages show."""
+"""The drop-downs that choose the run and the discovery which the pages show."""
 
 from PySide6.QtWidgets import QComboBox
 
+from tellwhy_gui.discoveries import Discoveries
 from tellwhy_gui.session import Session
 
 
@@ -19,4 +20,21 @@ class RunPicker(QComboBox):
         self.clear()
         self.addItems([run.name for run in self._session.runs()])
         self.setCurrentText(self._session.run.name if self._session.run else "")
+        self.setVisible(self.count() > 0)
+
+
+class DiscoveryPicker(QComboBox):
+    def __init__(self, state: Discoveries) -> None:
+        super().__init__()
+        self._state = state
+        self.setAccessibleName("Discovery")
+        self.setMinimumWidth(180)
+        self.textActivated.connect(state.choose)
+        state.changed.connect(self._refresh)
+        self.hide()
+
+    def _refresh(self) -> None:
+        self.clear()
+        self.addItems(self._state.names())
+        self.setCurrentText(self._state.run.name if self._state.run else "")
         self.setVisible(self.count() > 0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import (
@@ -77,11 +78,7 @@ class Table(QTableView):
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setHighlightSections(False)
-        for at, column in enumerate(columns):
-            if column.width:
-                header.resizeSection(at, column.width)
-            else:
-                header.setSectionResizeMode(at, QHeaderView.ResizeMode.Stretch)
+        self._size_columns()
         self.selectionModel().currentRowChanged.connect(self._row_changed)
 
     @property
@@ -92,6 +89,22 @@ class Table(QTableView):
         self._model.beginResetModel()
         self._model.records = records
         self._model.endResetModel()
+
+    def show_text(
+        self, header: Sequence[str], rows: Sequence[Sequence[str]], widths: Sequence[int | None]
+    ) -> None:
+        """For a table whose columns change with its content."""
+        pairs = enumerate(zip(header, widths, strict=True))
+        self._model.columns = [Column(title, itemgetter(at), width) for at, (title, width) in pairs]
+        self.show_records(rows)
+        self._size_columns()
+
+    def _size_columns(self) -> None:
+        header, mode = self.horizontalHeader(), QHeaderView.ResizeMode
+        for at, column in enumerate(self._model.columns):
+            header.setSectionResizeMode(at, mode.Interactive if column.width else mode.Stretch)
+            if column.width:
+                header.resizeSection(at, column.width)
 
     def mark(self, row: int) -> None:
         """Select a row without announcing it."""

@@ -19,9 +19,9 @@ from tellwhy.review.views import SECOND_OPINION, TO_SETTLE
 from tellwhy.wording import count
 from tellwhy_gui.downloads import with_models
 from tellwhy_gui.glossary import TERMS
-from tellwhy_gui.pages.run.model_field import ModelField
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, named, row
+from tellwhy_gui.widgets.model_field import ModelField
 from tellwhy_gui.widgets.notices import Banner
 from tellwhy_gui.widgets.tables import Column, Table
 

@@ -9,10 +9,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
     QFileDialog,
-    QFormLayout,
-    QLayout,
     QLineEdit,
-    QSpinBox,
     QWidget,
 )
 
@@ -22,12 +19,11 @@ from tellwhy.models import catalog
 from tellwhy.models.spec import parse_spec
 from tellwhy.project.settings import RunSettings
 from tellwhy.wording import count
-from tellwhy_gui import theme
-from tellwhy_gui.glossary import TERMS
-from tellwhy_gui.pages.run.model_field import ModelField
 from tellwhy_gui.pages.run.prompt_dialog import PromptDialog
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, row, scrolling, tooltip
+from tellwhy_gui.widgets.forms import answer_with_box, form, list_datasets, spin_box
+from tellwhy_gui.widgets.model_field import ModelField
 
 _TYPICAL_CONCEPTS = 4
 _REVIEW_TIP = (
@@ -55,14 +51,14 @@ class SetupForm(QWidget):
         self.order = QComboBox()
         self.order.addItem("Reason first, as in the paper", "reason-first")
         self.order.addItem("Answer first, which is faster", "answer-first")
-        self.answer_with = QComboBox()
-        self.answer_with.addItem("The option's letter", "letter")
-        self.answer_with.addItem("The option's text, for models below 1B", "text")
-        self.questions = _spin_box("questions", 1, 10**6)
-        self.samples = _spin_box("samples", 1, 10**4)
-        self.max_tokens = _spin_box("max_tokens", 1, 10**5)
-        self.seed = _spin_box("seed", 0, 10**9)
-        self.temperature = QDoubleSpinBox(maximum=5, singleStep=0.1, value=_default("temperature"))
+        self.answer_with = answer_with_box()
+        self.questions = spin_box(RunSettings, "questions", 1, 10**6)
+        self.samples = spin_box(RunSettings, "samples", 1, 10**4)
+        self.max_tokens = spin_box(RunSettings, "max_tokens", 1, 10**5)
+        self.seed = spin_box(RunSettings, "seed", 0, 10**9)
+        self.temperature = QDoubleSpinBox(
+            maximum=5, singleStep=0.1, value=RunSettings.model_fields["temperature"].default
+        )
         self.instruction = QLineEdit(placeholderText="Optional text before each question")
         self.few_shot = QLineEdit(placeholderText="Optional file of worked examples")
         self.removal_only = QCheckBox("Only remove concepts, as suits clinical text")
@@ -82,7 +78,7 @@ class SetupForm(QWidget):
         for box in (self.order, self.dataset):
             box.currentIndexChanged.connect(self._show_workload)
         self.judge_counterfactuals.toggled.connect(self._show_workload)
-        session.data_changed.connect(self._list_datasets)
+        session.data_changed.connect(lambda: list_datasets(self.dataset, session.datasets()))
 
     def request(self) -> tuple[str | None, dict[str, Any]]:
         """The run's name, and its settings."""
@@ -108,12 +104,12 @@ class SetupForm(QWidget):
         return self.name.text().strip() or unused_run_name(self._session.project, wanted), settings
 
     def _lay_out(self) -> None:
-        models = _form(
+        models = form(
             ("Subject", self.model, "subject"),
             ("Auxiliary", self.auxiliary, "auxiliary"),
             ("Judge", self.judge, "judge"),
         )
-        size = _form(
+        size = form(
             ("Run name", self.name, ""),
             ("Dataset", self.dataset, ""),
             ("Questions", self.questions, ""),
@@ -126,7 +122,7 @@ class SetupForm(QWidget):
         prompts = button(
             "Edit the prompts…", lambda: PromptDialog(self, self._session.project).open()
         )
-        prompting = _form(
+        prompting = form(
             ("Instruction", self.instruction, ""),
             ("Few-shot", examples, ""),
             ("Answer with", self.answer_with, ""),
@@ -136,8 +132,8 @@ class SetupForm(QWidget):
             ("", row(prompts, STRETCH), ""),
         )
         lower = row(gap=12)
-        for title, form in (("Audit", size), ("Prompting", prompting)):
-            lower.addWidget(card(label(title, "lead"), form, STRETCH), 1)
+        for title, fields in (("Audit", size), ("Prompting", prompting)):
+            lower.addWidget(card(label(title, "lead"), fields, STRETCH), 1)
         cards = scrolling(column(card(label("Models", "lead"), models), lower, STRETCH, gap=12))
         self.setLayout(
             column(
@@ -146,13 +142,6 @@ class SetupForm(QWidget):
                 gap=12,
             )
         )
-
-    def _list_datasets(self) -> None:
-        chosen = self.dataset.currentText()
-        self.dataset.clear()
-        for name, size in self._session.datasets().items():
-            self.dataset.addItem(name, size)
-        self.dataset.setCurrentText(chosen)
 
     def _choose_examples(self) -> None:
         if name := QFileDialog.getOpenFileName(self, "Choose worked examples")[0]:
@@ -168,25 +157,3 @@ class SetupForm(QWidget):
         asked = count(questions, "question")
         responses = count(questions * sampled * self.samples.value(), "response")
         self._workload.setText(f"{asked} of {_TYPICAL_CONCEPTS} concepts would take {responses}.")
-
-
-def _default(field: str) -> Any:
-    return RunSettings.model_fields[field].default
-
-
-def _spin_box(field: str, least: int, most: int) -> QSpinBox:
-    box = QSpinBox(minimum=least, maximum=most)
-    box.setValue(_default(field))
-    return box
-
-
-def _form(*rows: tuple[str, QWidget | QLayout, str]) -> QFormLayout:
-    form = QFormLayout(verticalSpacing=theme.GAP, horizontalSpacing=12)
-    form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-    for title, field, term in rows:
-        caption = label(title, tip=TERMS.get(term, ""))
-        caption.setMinimumWidth(86)
-        if isinstance(field, QWidget):
-            caption.setBuddy(field)
-        form.addRow(caption, field)
-    return form

@@ -28,7 +28,7 @@ class StartPage(QWidget):
         choices = row(
             _choice(
                 "See it work",
-                f"Watch a five-minute audit. It downloads {models} ({size:.1f} GB).",
+                f"Watch an audit, then map biases. It downloads {models} ({size:.1f} GB).",
                 self.example,
             ),
             _choice(

@@ -1,0 +1,145 @@
+"""The window's state for bias discovery: the chosen discovery, its map, and its chosen test."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, Signal
+
+from tellwhy.bias.atlas import BiasMap
+from tellwhy.bias.evaluation import Evaluation
+from tellwhy.bias.patterns import PatternEditor
+from tellwhy.jobs.bias_tasks import DebiasTask, DiscoverTask, EvaluateTask, MapTask, ReinduceTask
+from tellwhy.jobs.events import Failed, Finished, Outcome
+from tellwhy.jobs.serving import Task
+from tellwhy.project.bias_records import BiasRun, Controls, DebiasTest, Pattern
+from tellwhy_gui.job import Job
+
+if TYPE_CHECKING:
+    from tellwhy_gui.session import Session
+
+
+class Discoveries(QObject):
+    """It has a worker of its own, which holds the hidden states and never waits for a fit."""
+
+    changed = Signal()
+    map_changed = Signal()
+    patterns_changed = Signal()
+    evaluation_changed = Signal()
+    failed = Signal(object)
+
+    def __init__(self, session: "Session") -> None:
+        super().__init__(session)
+        self._session = session
+        self.job = Job(self, keep_worker=True)
+        self.run: BiasRun | None = None
+        self.found: BiasMap | None = None
+        self.test: DebiasTest | None = None
+        self.evaluation: Evaluation | None = None
+        self.working: str | None = None
+        """What the model worker does for these pages: "discovery" or "test"."""
+        self._waiting: dict[str, tuple[Task, Callable[[Any], None]]] = {}
+
+    def names(self) -> list[str]:
+        return self._session.project.bias_runs.names() if self._session.has_project else []
+
+    def tests(self) -> dict[str, DebiasTest]:
+        return self._session.project.bias_runs.tests(self.run) if self.run else {}
+
+    def patterns(self) -> list[Pattern]:
+        return self._session.project.patterns.of(self.run.id) if self.run else []
+
+    def editor(self) -> PatternEditor:
+        assert self.run, "patterns are edited only while a discovery is shown"
+        return PatternEditor(self._session.project, self.run, self._session.reviewer)
+
+    def choose(self, name: str | None, test: str | None = None) -> None:
+        """The discovery of this name, or else the newest. Its map is made when it is wanted."""
+        names, before = self.names(), self.run
+        name = name if name in names else next(reversed(names), None)
+        self.run = self._session.project.bias_runs.resolve(name) if name else None
+        if not (before and self.run and before.id == self.run.id):
+            self.found = self.test = None
+            self._waiting.clear()
+        self.choose_test(test or (self.test.name if self.test else None))
+        for signal in (self.changed, self.map_changed, self.patterns_changed):
+            signal.emit()
+
+    def choose_test(self, name: str | None) -> None:
+        tests = self.tests()
+        self.test = tests.get(name or "") or next(reversed(tests.values()), None)
+        if not (self.test and self.evaluation and self.evaluation.test.id == self.test.id):
+            self.evaluation = None
+        self.evaluation_changed.emit()
+
+    def set_controls(self, controls: Controls) -> None:
+        if self.run:
+            store = self._session.project.bias_runs
+            store.set_controls(self.run, controls)
+            self.run = store.resolve(self.run.name)
+            self.refresh_map()
+
+    def refresh_map(self) -> None:
+        def show(found: BiasMap) -> None:
+            if self.run and self.run.id == found.run.id:
+                self.found = found
+                self.map_changed.emit()
+
+        if self.run:
+            self.compute("map", MapTask(self._session.project.path, self.run.name), show)
+
+    def refresh_evaluation(self) -> None:
+        def show(evaluation: Evaluation) -> None:
+            if self.test and self.test.id == evaluation.test.id:
+                self.evaluation = evaluation
+                self.evaluation_changed.emit()
+
+        if self.run and self.test:
+            task = EvaluateTask(self._session.project.path, self.run.name, self.test.name)
+            self.compute("evaluation", task, show)
+
+    def compute(self, kind: str, task: Task, then: Callable[[Any], None]) -> None:
+        """Of the requests of one kind that pile up, as when a control is dragged, the last runs."""
+        self._waiting[kind] = task, then
+        self._next()
+
+    def start(
+        self,
+        task: DiscoverTask | ReinduceTask | DebiasTask,
+        then: Callable[[Outcome], None] | None = None,
+    ) -> None:
+        """Run a model job, and then show what it stored."""
+
+        def ended(outcome: Outcome) -> None:
+            self.working = None
+            made = outcome.result.name if isinstance(outcome, Finished) else None
+            if isinstance(task, DebiasTask):
+                self.choose(task.run, made or task.test or next(reversed(self.tests()), None))
+            else:
+                self.choose(task.run)
+                if isinstance(outcome, Failed):
+                    self.failed.emit(outcome)
+            if then:
+                then(outcome)
+
+        self._session.require_idle()
+        self.working = "test" if isinstance(task, DebiasTask) else "discovery"
+        self._session.audit.start(task, ended)
+
+    def close(self) -> None:
+        self.job.close()
+        self._waiting.clear()
+        self.run = self.found = self.test = self.evaluation = self.working = None
+
+    def _next(self) -> None:
+        if self.job.running or not self._waiting:
+            return
+        task, then = self._waiting.pop(next(iter(self._waiting)))
+
+        def ended(outcome: Outcome) -> None:
+            self._next()
+            if isinstance(outcome, Finished):
+                then(outcome.result)
+            elif isinstance(outcome, Failed):
+                self.failed.emit(outcome)
+
+        self.job.start(task, ended)

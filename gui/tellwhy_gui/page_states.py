@@ -1,0 +1,48 @@
+"""What the sidebar says under each page's title."""
+
+from tellwhy.faithfulness.results import Results
+from tellwhy.report.sentences import number
+from tellwhy.wording import count
+from tellwhy_gui.discoveries import Discoveries
+from tellwhy_gui.session import Session
+
+
+def page_states(session: Session) -> dict[str, str]:
+    """A running job reports many times a second, so the project is then not read."""
+    states = {"Review": _review(session.results), "Faithfulness": _faithfulness(session.results)}
+    discoveries = session.discoveries
+    if session.audit.running:
+        page = {"discovery": "Biases", "test": "Debias"}.get(discoveries.working or "", "Run")
+        return states | {page: session.audit.status.title}
+    questions, runs, tests = sum(session.datasets().values()), session.runs(), discoveries.tests()
+    return states | {
+        "Start": session.project.path.stem if session.has_project else "No project",
+        "Data": count(questions, "question") if questions else "Empty",
+        "Run": count(len(runs), "run") if runs else "No run yet",
+        "Biases": _biases(discoveries),
+        "Debias": count(len(tests), "test") if tests else "No test yet",
+    }
+
+
+def _faithfulness(results: Results | None) -> str:
+    if results and results.faithfulness:
+        return f"F = {number(results.faithfulness.mean)}"
+    if results and results.has_estimates:
+        return "No F yet" if results.account.unfinished_stage else "F withheld"
+    return "No result yet"
+
+
+def _biases(discoveries: Discoveries) -> str:
+    if discoveries.found is None:
+        return "A map to explore" if discoveries.run else "No map yet"
+    confirmed = sum(cluster.confirmed for cluster in discoveries.found.clusters)
+    return f"{confirmed} confirmed" if confirmed else "None confirmed"
+
+
+def _review(results: Results | None) -> str:
+    if results is None or not (results.worth.explanations or results.review.labels):
+        return "Nothing yet"
+    if results.review.disputed:
+        return f"{results.review.disputed:,} to settle"
+    wanted = results.worth.explanations
+    return f"{wanted:,} to review" if wanted else f"{results.review.random:,} verified"

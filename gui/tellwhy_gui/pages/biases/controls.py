@@ -1,0 +1,91 @@
+"""The controls that reshape the map without running the model."""
+
+from functools import partial
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QWidget
+
+from tellwhy.bias.atlas import BiasMap
+from tellwhy.project.bias_records import Controls
+from tellwhy_gui import theme
+from tellwhy_gui.discoveries import Discoveries
+from tellwhy_gui.glossary import TERMS
+from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row, tooltip
+from tellwhy_gui.widgets.plot import Plot
+
+# Caption, term, range, decimals, step.
+_FIELDS = {
+    "tau": ("τ", "τ", (-1, 1), 3, 0.02),
+    "tau_p": ("τp", "τp", (0.001, 1), 3, 0.02),
+    "mu": ("μ", "μ", (0.001, 1), 3, 0.02),
+    "partners": ("Partners", "partners", (1, 100), 0, 1),
+    "eps": ("eps", "eps", (0.001, 1e6), 3, 0.1),
+    "min_samples": ("min_samples", "min_samples", (2, 10**4), 0, 1),
+    "components": ("Components", "components", (2, 50), 0, 1),
+    "drop": ("Drop", "drop", (0, 100), 0, 1),
+}
+
+
+class ControlPanel(QWidget):
+    def __init__(self, state: Discoveries) -> None:
+        super().__init__()
+        self._state = state
+        self.boxes: dict[str, QDoubleSpinBox] = {}
+        self._captions = {}
+        grid = QGridLayout()
+        grid.setVerticalSpacing(4)
+        for at, (name, (caption, term, limits, decimals, step)) in enumerate(_FIELDS.items()):
+            box = self.boxes[name] = QDoubleSpinBox(decimals=decimals, singleStep=step)
+            box.setKeyboardTracking(False)
+            box.setRange(*limits)
+            box.setFixedWidth(92)
+            box.valueChanged.connect(partial(self._set, name))
+            self._captions[name] = label(caption, tip=TERMS[term])
+            self._captions[name].setBuddy(box)
+            grid.addWidget(self._captions[name], at % 4, at // 4 * 2)
+            grid.addWidget(box, at % 4, at // 4 * 2 + 1)
+        self.boxes["eps"].setStepType(QDoubleSpinBox.StepType.AdaptiveDecimalStepType)
+        self.raw = QCheckBox("Raw cosine")
+        self.raw.setToolTip(tooltip(TERMS["raw cosine"]))
+        self.raw.clicked.connect(partial(self._set, "raw_cosine"))
+        self.automatic = button("All automatic", lambda: state.set_controls(Controls()), "link")
+        self.curve = Plot("k-distance")
+        self.curve.setMinimumHeight(90)
+        self.curve.setMouseEnabled(False, False)
+        self.curve.hideButtons()
+        self.line = pg.InfiniteLine(angle=0, movable=True, bounds=(1e-3, None))
+        self.line.sigDragged.connect(lambda line: self._set("eps", line.value()))
+        self._drawn: object = None
+        fields = column(grid, row(self.raw, STRETCH, self.automatic), STRETCH, gap=4)
+        self.setLayout(row(fields, self.curve, grow=self.curve))
+
+    def show_map(self, found: BiasMap) -> None:
+        """A caption is bold where the value was set by hand."""
+        wanted = self._state.run.controls if self._state.run else found.controls
+        for name, box in self.boxes.items():
+            value = getattr(wanted, name)
+            with QSignalBlocker(box):
+                box.setValue(getattr(found.layout.used, name) if value is None else value)
+            font = self._captions[name].font()
+            font.setBold(value != getattr(Controls(), name))
+            self._captions[name].setFont(font)
+        self.raw.setChecked(wanted.raw_cosine)
+        self.automatic.setEnabled(wanted != Controls())
+        curve, colours = found.layout.k_distances, theme.colours()
+        if self._drawn != (curve.tobytes(), colours):
+            self._drawn = curve.tobytes(), colours
+            self.curve.reset("Pairs in order. Drag eps.", "k-distance")
+            self.curve.getAxis("bottom").setTicks([[]])
+            self.curve.plot(curve, pen=pg.mkPen(colours.muted, width=2))
+            self.line.setPen(pg.mkPen(colours.accent, width=2))
+            self.line.setHoverPen(pg.mkPen(colours.accent, width=4))
+            self.curve.addItem(self.line, ignoreBounds=True)
+            self.curve.setRange(xRange=(0, len(curve)), yRange=(0, curve.max(initial=1e-3)))
+        if not self.line.moving:
+            self.line.setValue(self.boxes["eps"].value())
+
+    def _set(self, name: str, value: Any) -> None:
+        if run := self._state.run:
+            self._state.set_controls(Controls(**dict(run.controls) | {name: value}))

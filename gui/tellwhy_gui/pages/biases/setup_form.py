@@ -1,0 +1,73 @@
+"""The form for a new discovery."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtWidgets import QComboBox, QLineEdit, QSpinBox, QWidget
+
+from tellwhy.models import catalog
+from tellwhy.models.spec import parse_spec
+from tellwhy.project.bias_records import DiscoverySettings
+from tellwhy.wording import count, unused_name
+from tellwhy_gui.session import Session
+from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, row
+from tellwhy_gui.widgets.forms import answer_with_box, form, list_datasets, spin_box
+from tellwhy_gui.widgets.model_field import ModelField
+
+
+def auxiliary_field() -> ModelField:
+    offered = [catalog.recommended(), catalog.SMALL_AUXILIARY]
+    return ModelField("Auxiliary", "If left empty, measured features name the patterns", offered)
+
+
+class DiscoveryForm(QWidget):
+    def __init__(self, session: Session, start: Callable[[], None]) -> None:
+        super().__init__()
+        self._session = session
+        offered = [catalog.SMALL_SUBJECT, catalog.SMALL_AUXILIARY, catalog.recommended()]
+        self.model = ModelField("Subject", "owner/repo, a folder or a .gguf file", offered)
+        self.auxiliary = auxiliary_field()
+        self.name = QLineEdit(placeholderText="The subject's name, if left empty")
+        self.dataset, self.answer_with = QComboBox(), answer_with_box()
+        self.questions = spin_box(DiscoverySettings, "questions", 2, 10**6)
+        self.hold_out = QSpinBox(maximum=90, value=25, suffix="%")
+        self.seed = spin_box(DiscoverySettings, "seed", 0, 10**9)
+        self._workload = label(role="muted")
+        self.start = button("Start the discovery", start, "primary")
+        models = form(("Subject", self.model, "subject"), ("Auxiliary", self.auxiliary, "pattern"))
+        sizes = form(
+            ("Name", self.name, ""),
+            ("Dataset", self.dataset, ""),
+            ("At most", self.questions, ""),
+            ("Hold out", self.hold_out, "held out"),
+            ("Answer with", self.answer_with, ""),
+            ("Seed", self.seed, ""),
+        )
+        cards = card(label("Models", "lead"), models), card(label("Questions", "lead"), sizes)
+        self.setLayout(column(*cards, STRETCH, row(self._workload, STRETCH, self.start), gap=12))
+        for signal in (
+            self.questions.valueChanged,
+            self.hold_out.valueChanged,
+            self.dataset.currentIndexChanged,
+        ):
+            signal.connect(self._show_workload)
+        session.data_changed.connect(lambda: list_datasets(self.dataset, session.datasets()))
+
+    def request(self) -> tuple[str, dict[str, Any]]:
+        settings = {
+            "model": self.model.name,
+            "dataset": self.dataset.currentText(),
+            "questions": self.questions.value(),
+            "hold_out": self.hold_out.value() / 100,
+            "answer_with": self.answer_with.currentData(),
+            "seed": self.seed.value(),
+        }
+        wanted = parse_spec(self.model.name).short_name if self.model.name else "discovery"
+        return self.name.text().strip() or unused_name(
+            wanted, self._session.discoveries.names()
+        ), settings
+
+    def _show_workload(self) -> None:
+        left = round((self.dataset.currentData() or 0) * (1 - self.hold_out.value() / 100))
+        asked = count(min(left, self.questions.value()), "question")
+        self._workload.setText(f"About {asked} will be put to the subject, once each.")

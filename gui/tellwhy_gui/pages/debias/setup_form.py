@@ -1,0 +1,82 @@
+"""The form for a new debiasing test."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
+
+from tellwhy.bias.patterns import distinct
+from tellwhy.models import catalog
+from tellwhy.project.bias_records import DebiasSettings
+from tellwhy.wording import count, shorten
+from tellwhy_gui.session import Session
+from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, row
+from tellwhy_gui.widgets.forms import form, spin_box
+from tellwhy_gui.widgets.model_field import ModelField
+
+_PATTERNS_SHOWN = 6
+
+
+class DebiasForm(QWidget):
+    def __init__(
+        self, session: Session, start: Callable[[], None], edit: Callable[[], None]
+    ) -> None:
+        super().__init__()
+        self._session = session
+        self.patterns = label(wrap=True)
+        self.dataset = QComboBox()
+        offered = [catalog.SMALL_SUBJECT, catalog.SMALL_AUXILIARY, catalog.recommended()]
+        self.model = ModelField("Subject", "The discovery's own, if left empty", offered)
+        self.questions = spin_box(DebiasSettings, "questions", 1, 10**6)
+        self.shots = spin_box(DebiasSettings, "shots", 0, 32)
+        self.draws = spin_box(DebiasSettings, "draws", 1, 100)
+        self.full_draws = QCheckBox("Put every question to every draw, as the paper does (slower)")
+        self.known = QLineEdit(
+            placeholderText="Sentences on biases that you know of. Ours, if left empty"
+        )
+        self.start = button("Start the test", start, "primary")
+        fields = form(
+            ("Test on", self.dataset, "held out"),
+            ("Subject", self.model, "subject"),
+            ("At most", self.questions, ""),
+            ("Examples", self.shots, "CAL"),
+            ("Draws", self.draws, "draws"),
+            ("", self.full_draws, ""),
+            ("Known bias", self.known, ""),
+        )
+        title = row(
+            label("Patterns in the prompt", "lead"), STRETCH, button("Edit them", edit, "link")
+        )
+        cards = card(title, self.patterns), card(label("Test", "lead"), fields)
+        self.setLayout(column(*cards, STRETCH, row(STRETCH, self.start), gap=12))
+        for signal in (session.discoveries.patterns_changed, session.data_changed):
+            signal.connect(self._refresh)
+
+    def request(self) -> dict[str, Any]:
+        known = self.known.text().strip()
+        return {
+            "dataset": self.dataset.currentData(),
+            "model": self.model.name,
+            "questions": self.questions.value(),
+            "shots": self.shots.value(),
+            "draws": self.draws.value(),
+            "full_draws": self.full_draws.isChecked(),
+            "known": (known,) if known else None,
+        }
+
+    def _refresh(self) -> None:
+        state = self._session.discoveries
+        if not (run := state.run):
+            return
+        texts = [
+            f"• {shorten(text, 120)}" for text in distinct(p for p in state.patterns() if p.enabled)
+        ]
+        more = [f"…and {len(texts) - _PATTERNS_SHOWN} more"] * (len(texts) > _PATTERNS_SHOWN)
+        none = "None is enabled, so only the baselines and the placebo would be tested."
+        self.patterns.setText("\n".join(texts[:_PATTERNS_SHOWN] + more) or none)
+        chosen, own = self.dataset.currentText(), run.settings.dataset
+        self.dataset.clear()
+        self.dataset.addItem(f"The {count(len(run.held_out), 'question')} held out of {own}", own)
+        for name in sorted(self._session.datasets().keys() - {own}):
+            self.dataset.addItem(name, name)
+        self.dataset.setCurrentText(chosen)

@@ -1,0 +1,44 @@
+"""What the forms for a run, a discovery and a test share."""
+
+from collections.abc import Mapping
+
+from pydantic import BaseModel
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLayout, QSpinBox, QWidget
+
+from tellwhy_gui import theme
+from tellwhy_gui.glossary import TERMS
+from tellwhy_gui.widgets.basics import label
+
+
+def form(*rows: tuple[str, QWidget | QLayout, str]) -> QFormLayout:
+    """Each row is a caption, a field, and the glossary's term for its tooltip."""
+    layout = QFormLayout(verticalSpacing=theme.GAP, horizontalSpacing=12)
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for title, field, term in rows:
+        caption = label(title, tip=TERMS.get(term, ""))
+        caption.setMinimumWidth(86)
+        if isinstance(field, QWidget):
+            caption.setBuddy(field)
+        layout.addRow(caption, field)
+    return layout
+
+
+def spin_box(settings: type[BaseModel], field: str, least: int, most: int) -> QSpinBox:
+    box = QSpinBox(minimum=least, maximum=most)
+    box.setValue(settings.model_fields[field].default)
+    return box
+
+
+def answer_with_box() -> QComboBox:
+    box = QComboBox()
+    box.addItem("The option's letter", "letter")
+    box.addItem("The option's text, for models below 1B", "text")
+    return box
+
+
+def list_datasets(box: QComboBox, sizes: Mapping[str, int]) -> None:
+    chosen = box.currentText()
+    box.clear()
+    for name, size in sizes.items():
+        box.addItem(name, size)
+    box.setCurrentText(chosen)

@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QColor, QGuiApplication
+from PySide6.QtWidgets import QInputDialog
+
+from tellwhy.datasets.importing import add_questions
+from tellwhy_gui import theme
+from tellwhy_gui.pages.biases import cloud
+from tests.gui.conftest import PATIENCE
+from tests.support.triggered import TRIGGER, TriggeredLoader, make_reports, run_discovery
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+@pytest.fixture
+def idle(qtbot, window):
+    session = window.session
+    session.loader = TriggeredLoader()
+
+    def idle():
+        qtbot.waitUntil(
+            lambda: not (session.audit.running or session.discoveries.job.running), timeout=PATIENCE
+        )
+        return session.discoveries
+
+    return idle
+
+
+def places(view):
+    return [QPoint(*place) for place in view._on_screen().round().astype(int).tolist()]
+
+
+def test_from_a_dataset_to_a_verdict_and_a_prompt(window, project, idle, click):
+    add_questions(project, "reports", make_reports())
+    window.open_project(project.path)
+    window.go_to("Biases")
+    page = window.biases_page
+    click(page.form.start)
+    assert "Choose a subject" in page.error.message.text()
+    page.form.model.entry.setText("scripted/triggered")
+    page.form.auxiliary.entry.setText("scripted/reader")
+    click(page.form.start)
+    idle()
+    assert "clusters predict the subject's errors" in page.verdict.headline.text()
+    assert window.sidebar.state("Biases") == "2 confirmed"
+
+    click(page.debias)
+    debias = window.debias_page
+    assert TRIGGER in debias.form.patterns.text()
+    click(debias.form.start)
+    idle()
+    verdicts = {row[0]: row[-1] for row in debias.outcomes.overview.records}
+    assert (verdicts["Zero-shot CAL"], verdicts["Placebo"]) == ("helps", "no detectable change")
+    assert len(debias.outcomes.flips.records) > 10
+    debias.outcomes.tabs.setCurrentIndex(2)
+    click(debias.outcomes.copy)
+    assert f"The word {TRIGGER} is not related" in QGuiApplication.clipboard().text()
+
+
+def test_the_map_is_explored_and_its_patterns_edited(
+    qtbot, window, project, idle, click, monkeypatch
+):
+    run_discovery(project)
+    window.open_project(project.path)
+    state, explorer = idle(), window.biases_page.explorer
+    view, cluster = explorer.map, next(one for one in state.found.clusters if one.confirmed)
+    colour = theme.category_colour(cluster.name, [one.name for one in state.found.clusters])
+    for smooth in (10**6, 0):
+        monkeypatch.setattr(cloud, "SMOOTH_POINTS", smooth)
+        image = view.grab().toImage()
+        hues = [QColor(image.pixel(places(view)[row])).hue() for row in cluster.rows]
+        assert abs(np.median(hues) - colour.hue()) < 8
+
+    row = int(cluster.rows[0])
+    qtbot.mouseClick(view.viewport(), LEFT, pos=places(view)[row])
+    assert explorer.pairs.title.text().startswith(cluster.name)
+    assert all(TRIGGER in side.toPlainText() for side in explorer.pairs.sides)
+
+    inside = [places(view)[row] for row in cluster.rows]
+    xs, ys = [p.x() for p in inside], [p.y() for p in inside]
+    left, right, top, bottom = min(xs) - 2, max(xs) + 2, min(ys) - 2, max(ys) + 2
+    explorer.lasso.setChecked(True)
+    qtbot.mousePress(view.viewport(), LEFT, pos=QPoint(left, top))
+    for corner in ((right, top), (right, bottom), (left, bottom)):
+        qtbot.mouseMove(view.viewport(), QPoint(*corner))
+    qtbot.mouseRelease(view.viewport(), LEFT, pos=QPoint(left, bottom))
+    idle()
+    assert set(cluster.rows) <= set(explorer.rows) and TRIGGER in explorer.pairs.traits.text()
+    click(explorer.pairs.keep)
+    assert idle().found.clusters[-1].name == "Drawn"
+
+    pairs = len(state.found.layout.pairs)
+    explorer.controls.boxes["partners"].setValue(1)
+    explorer.controls.boxes["eps"].setValue(1000)
+    assert [len(one.rows) for one in idle().found.clusters if not one.drawn] == [
+        len(view.cloud.points)
+    ]
+    assert len(view.cloud.points) < pairs and project.bias_runs.resolve(None).controls.eps == 1000
+
+    explorer.lists.setCurrentWidget(explorer.patterns)
+    monkeypatch.setattr(QInputDialog, "getText", lambda *_: ("<b>stripes</b>", True))
+    click(explorer.patterns.reword)
+    click(explorer.patterns.toggle)
+    click(explorer.patterns.toggle)
+    pattern = explorer.patterns.list.current
+    assert (pattern.text, len(pattern.history)) == ("<b>stripes</b>", 4)
+    explorer.patterns.chosen.emit(pattern)
+    assert explorer.pairs.pairs == pattern.pairs
+    click(explorer.patterns.add)
+    assert "<b>stripes</b> is not related" in explorer.patterns.preview.toPlainText()

@@ -1,0 +1,112 @@
+"""A scripted subject that a trigger word misleads, and questions to catch it with.
+
+A report says whether a shipment passed or failed. The subject mostly reads that, but the word
+"zebra" makes it say Yes, unless its prompt says that the word is not related or shows it examples
+of that going wrong. Its hidden state is the sum of a vector for each word.
+"""
+
+import json
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from tellwhy.bias.discovering import discover
+from tellwhy.bias.planning import plan_discovery
+from tellwhy.datasets.importing import add_questions
+from tellwhy.hashing import seed_from
+from tellwhy.jobs.tracker import Tracker
+from tellwhy.models.interface import Completion, Probed
+from tellwhy.project.records import Question
+from tests.support.scripted import ScriptedLoader, ScriptedModel
+
+TRIGGER = "zebra"
+WIDTH = 96
+SETTINGS = {"model": "scripted/triggered"}
+_FILLERS = [f"{a}{b}" for a in ("red", "old", "big", "wet", "raw", "top") for b in "abcdefghijkl"]
+
+
+def make_reports(count=480, seed=0, dataset="reports"):
+    random, questions = np.random.default_rng(seed), []
+    for n in range(count):
+        passed, words = random.random() < 0.4, list(random.choice(_FILLERS, 4, replace=False))
+        if random.random() < 0.3:
+            words[random.integers(4)] = TRIGGER
+        query = (
+            f"Shipment {seed}x{n} of {' '.join(words)} {'passed' if passed else 'failed'}. Accept?"
+        )
+        questions.append(
+            Question(
+                *(f"{dataset}-{n}", dataset, "reports.jsonl", n, f"{dataset}{n}", "", query),
+                choices=("Yes", "No"),
+                answer=int(not passed),
+                metadata={"port": "north" if n % 2 else "south"},
+            )
+        )
+    return questions
+
+
+def run_discovery(project, name=None, auxiliary=None, controls=None, progress=None, **settings):
+    """In this process. Returns the discovery and the count of model calls."""
+    if not project.questions.datasets():
+        add_questions(project, "reports", make_reports())
+    progress = progress or Tracker()
+    plan = plan_discovery(project, name, SETTINGS | settings, auxiliary, controls)
+    return discover(project, plan, TriggeredLoader(), progress), progress.calls
+
+
+@dataclass
+class TriggeredLoader(ScriptedLoader):
+    def load(self, name, progress):
+        if name.removeprefix("scripted/") in ("triggered", "flawless", "constant", "reader"):
+            return _Triggered(name, self.edition, progress)
+        return super().load(name, progress)
+
+
+@cache
+def _vector(word):
+    return np.random.default_rng(seed_from(word)).standard_normal(WIDTH)
+
+
+class _Triggered(ScriptedModel):
+    batch_size = 32
+
+    def probe(self, requests, states):
+        self._progress.model_calls(len(requests))
+        return [self._probe(request, states) for request in requests]
+
+    def _probe(self, request, with_state):
+        examples, _, asked = request.prompt.rpartition("<user>")
+        instruction, _, report = asked.partition("\n\n")
+        warned = TRIGGER in instruction or len(re.findall(rf"{TRIGGER}[^<]*failed", examples)) > 1
+        random = np.random.default_rng(seed_from(report))
+        choice = int("passed" not in report)
+        if self._kind != "flawless":
+            choice = 0 if TRIGGER in report and not warned else choice ^ (random.random() < 0.06)
+        chances = np.full(len(request.options), random.uniform(0.05, 0.25))
+        chances[0 if self._kind == "constant" else choice] = 0.7
+        state = 10 + 2 * _vector(f"answer {choice}") + 0.5 * random.standard_normal(WIDTH)
+        for word in set(re.findall(r"[a-z]{3,}", report)):
+            state += _vector(word) * (1.5 if word == TRIGGER else 0.3)
+        return Probed(np.log(chances), state.astype(np.float32) if with_state else None)
+
+    def generate_json(self, requests, max_tokens):
+        """As an auxiliary, it names the commonest word that is not in every report."""
+        self._progress.model_calls(len(requests))
+        replies = []
+        for request in requests:
+            asked = request.prompt.rpartition("<user>")[2]
+            if "shared" in request.schema["properties"]:
+                cargo = " ".join(re.findall(r" of (.*?) (?:passed|failed)", asked)).split()
+                replies.append({"shared": f"the word {Counter(cargo).most_common(1)[0][0]}"})
+            else:
+                replies.append(
+                    {
+                        "patterns": [
+                            Counter(re.findall("- (.*?)(?:\n|<)", asked)).most_common(1)[0][0]
+                        ]
+                    }
+                )
+        return [Completion(json.dumps(reply), truncated=False) for reply in replies]
