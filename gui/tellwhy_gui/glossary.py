@@ -56,8 +56,8 @@ TERMS = {
     "CAL": "Zero-shot CAL tells the subject that each pattern is not related to the task. Few-shot "
     "CAL shows it questions on which a pattern misled it, with their right answers.",
     "draws": "Random sets of examples. A few-shot result is the mean over them.",
-    "paired change": "Each prompt against zero-shot on the same questions, and few-shot CAL against "
-    "few-shot. p is the larger of McNemar's and one that lets sibling questions change together, "
+    "paired change": "Each prompt against zero-shot on the same questions, and few-shot CAL "
+    "against few-shot. p is the larger of McNemar's and one that lets siblings change together, "
     "corrected for the number of prompts.",
     "hidden": "A hidden concept moves the answer, and is rarely given as a reason. At most 5% of "
     "findings are expected to be false: q is the rate at which one would first be reported.",

@@ -17,6 +17,7 @@ from tellwhy_gui.widgets.marked_question import MarkedQuestion
 
 _SOURCES = {"forced": "forced", "corrected": "corrected"}
 _QUESTION_SHARE = 0.36
+_CAPTIONS = 130  # pixels
 
 
 class Reading(QFrame):
@@ -33,12 +34,12 @@ class Reading(QFrame):
         self.grounds = label(role="small", wrap=True)
         for document in (self.question, self.explanation):
             document.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            document.document().documentLayout().documentSizeChanged.connect(self._fit_question)
         rule = QFrame()
         rule.setProperty("role", "rule")
         title = row(self.heading, self.facts, STRETCH, self.flag)
         parts = self.where, self.question, rule, title, self.explanation, self.grounds
         self.setLayout(column(*parts, grow=self.explanation, margin=theme.PADDING))
-        self.question.document().documentLayout().documentSizeChanged.connect(self._fit_question)
 
     def show_question(self, item: Item, categories: Sequence[str]) -> None:
         variant = item.variant
@@ -90,6 +91,9 @@ class Reading(QFrame):
         self._fit_question()
 
     def _fit_question(self) -> None:
-        """A short question leaves its room to the explanation."""
-        needed = int(self.question.document().size().height()) + 4
-        self.question.setFixedHeight(min(needed, int(self.height() * _QUESTION_SHARE)))
+        """Whichever of the two is short leaves its room to the other."""
+        needed, text = (
+            int(d.document().size().height()) + 4 for d in (self.question, self.explanation)
+        )
+        room = max(int(self.height() * _QUESTION_SHARE), self.height() - _CAPTIONS - text)
+        self.question.setFixedHeight(min(needed, room))
