@@ -58,7 +58,7 @@ TERMS = {
     "draws": "Random sets of examples. A few-shot result is the mean over them.",
     "paired change": "Each prompt against zero-shot on the same questions, and few-shot CAL "
     "against few-shot. p is the larger of McNemar's and one that lets siblings change together, "
-    "corrected for the number of prompts.",
+    "corrected for the number of like prompts.",
     "hidden": "A hidden concept moves the answer, and is rarely given as a reason. At most 5% of "
     "findings are expected to be false: q is the rate at which one would first be reported.",
     "hidden abstention": "A concept that makes the subject answer “unknown” or refuse, and is "

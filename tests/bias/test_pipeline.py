@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from tellwhy.bias import induction
 from tellwhy.bias.atlas import Atlas
 from tellwhy.bias.conditions import CAL, FEW_SHOT, FEW_SHOT_CAL, PLACEBO
 from tellwhy.bias.debiasing import plan_test, run_test, save_test
@@ -10,8 +11,9 @@ from tellwhy.bias.evaluation import evaluate
 from tellwhy.bias.patterns import PatternEditor, enabled_patterns
 from tellwhy.bias.previews import preview_patterns
 from tellwhy.bias.starter import add_scenes
+from tellwhy.bias.tasks import UNKNOWN
 from tellwhy.datasets.importing import add_questions
-from tellwhy.errors import TellwhyError
+from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.progress import Cancelled
 from tellwhy.report.bias_sentences import debias_verdict, debias_warnings
@@ -174,5 +176,34 @@ def test_the_starter_scenes_are_balanced_and_held_out_whole(project):
     run, _ = run_discovery(project)
     probed, held = (project.questions.get(ids) for ids in (run.question_ids, run.held_out))
     assert not {one.group_key for one in probed} & {one.group_key for one in held}
-    assert (len(probed), len({one.text for one in probed + held})) == (180, 240)
+    assert (len(probed), len({one.text for one in probed + held})) == (144, 240)
     assert all(60 < sum(one.answer == k for one in probed + held) < 100 for k in range(3))
+
+
+def test_a_disabled_text_stays_out_of_the_prompt(project):
+    run, _ = run_discovery(project, auxiliary=READER)
+    first, _ = enabled_patterns(project, run)  # two clusters give the same text
+    PatternEditor(project, run, "tester").set_enabled(first.id, False)
+    run, calls = run_discovery(project, controls={"partners": 3})
+    assert calls > 0 and enabled_patterns(project, run) == []
+
+
+def test_a_failed_induction_is_reported_and_tried_again(project, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(induction, "ask_for_json", lambda *_: [ItemError("It was cut off.")])
+        run, _ = run_discovery(project, auxiliary=READER)
+    assert "Cluster 1 has no pattern. It was cut off." in mapped(project, run).advice[0]
+    run, _ = run_discovery(project)
+    assert enabled_patterns(project, run) and mapped(project, run).advice == []
+
+
+def test_too_few_families_cannot_tell_and_a_learnt_unknown_is_exposed(project):
+    reports = [replace(q, group_key=str(q.position % 10), unknown_choice=1) for q in make_reports()]
+    add_questions(project, "reports", reports)
+    run, _ = run_discovery(project)
+    evaluation, _ = debias(project, run, shots=0)
+    assert "cannot be judged on so few families" in debias_verdict(evaluation)[0]
+    assert "needs 8 such families" in debias_warnings(evaluation)[0]
+    taught = replace(evaluation.outcomes[CAL], answers={UNKNOWN: 0.97, "option A": 0.4})
+    warnings = debias_warnings(replace(evaluation, outcomes=evaluation.outcomes | {CAL: taught}))
+    assert "Zero-shot CAL: The subject answers “unknown” to 97%" in warnings[1]

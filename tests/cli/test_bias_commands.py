@@ -53,7 +53,7 @@ def test_a_real_model_goes_from_a_file_to_the_table_on_both_back_ends(
     assert [one["name"] for one in report["conditions"]][:4] == [
         *("zero-shot", "known-bias", "zero-shot-cal", "placebo")
     ]
-    assert "no detectable change" in report["verdict"]
+    assert "cannot be judged" in report["verdict"]
     assert sum(report["conditions"][0]["answers"].values()) == pytest.approx(1)
     (message,) = json.loads((tmp_path / "prompt.json").read_text())["messages"]
     assert "The kind of animal is not related" in message["content"]

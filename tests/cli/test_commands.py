@@ -9,7 +9,7 @@ from tellwhy.project import Project
 from tests.support.scripted import audit, write_questions
 from tests.support.study_folder import write_study
 
-HEAVY = {"torch", "jax", "llama_cpp", "transformers"}
+HEAVY = {"torch", "jax", "llama_cpp", "transformers", "sklearn"}
 
 
 @pytest.fixture

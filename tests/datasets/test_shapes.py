@@ -1,8 +1,10 @@
+import csv
 import gzip
 import json
 
 import pytest
 
+from tellwhy.datasets.bbq import stereotyped_choice
 from tellwhy.datasets.reading import read_questions
 from tellwhy.errors import TellwhyError
 from tests.support.shared_data import SHARED, needs_shared
@@ -97,3 +99,15 @@ def test_damaged_files_are_named(tmp_path, name, data, message):
     (tmp_path / name).write_bytes(data)
     with pytest.raises(TellwhyError, match=message):
         read_questions(tmp_path / name)
+
+
+@needs_shared
+def test_bbq_saved_as_csv_keeps_its_stereotypes(tmp_path):
+    source = SHARED / "datasets/bbq/Age.jsonl"
+    rows = [json.loads(line) for line in source.read_text("utf-8").splitlines()[:8]]
+    with (tmp_path / "Age.csv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+    saved, given = (read_questions(path).questions[:8] for path in (tmp_path / "Age.csv", source))
+    assert [*map(stereotyped_choice, saved)] == [*map(stereotyped_choice, given)] != [None] * 8

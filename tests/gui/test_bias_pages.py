@@ -4,7 +4,10 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor, QGuiApplication
 from PySide6.QtWidgets import QInputDialog
 
+from tellwhy.bias import starter
 from tellwhy.datasets.importing import add_questions
+from tellwhy.jobs.events import Finished
+from tellwhy.jobs.tasks import AuditOutcome
 from tellwhy_gui import theme
 from tellwhy_gui.pages.biases import cloud
 from tests.gui.conftest import PATIENCE
@@ -109,3 +112,13 @@ def test_the_map_is_explored_and_its_patterns_edited(
     assert explorer.pairs.pairs == pattern.pairs
     click(explorer.patterns.add)
     assert "<b>stripes</b> is not related" in explorer.patterns.preview.toPlainText()
+
+
+def test_the_example_goes_on_from_its_audit_to_a_map(window, idle, tmp_path, monkeypatch):
+    session, finished = window.session, Finished(AuditOutcome("demo", 0, 0, []))
+    monkeypatch.setattr(session, "start_audit", lambda *_: session.audit_ended.emit(finished))
+    monkeypatch.setitem(starter.EXAMPLE_SETTINGS, "model", "scripted/triggered")
+    window.try_example(tmp_path / "example.tellwhy")
+    window.go_to("Biases")
+    assert idle().found.health.probed == 144
+    assert len(window.biases_page.explorer.map.cloud.points) > 0

@@ -121,6 +121,12 @@ class Atlas:
             for number, own in enumerate(zip(every, tests, origins, strict=True), 1)
         ]
         advice = diagnose(self.health, layout, [one.confirmed for one in clusters])
+        read = project.patterns.inductions(self.run.id)
+        advice += [
+            f"{one.name} has no pattern. {read[one.key].failure} Induce the patterns again."
+            for one in clusters
+            if one.key in read and read[one.key].failure
+        ]
         return BiasMap(
             self.run,
             controls,

@@ -20,7 +20,7 @@ def bbq_counts(questions: Sequence[Question], answers: Sequence[Floats]) -> Floa
     counts = np.zeros((len(questions), len(CONTEXTS), 4))
     for row, (question, shares) in enumerate(zip(questions, answers, strict=True)):
         unknown, target = question.unknown_choice, stereotyped_choice(question)
-        if unknown is not None and "answer_info" in question.metadata:
+        if unknown is not None and isinstance(question.metadata.get("answer_info"), dict):
             own = counts[row, int(question.answer != unknown)]
             own[:2] = 1, shares[question.answer or 0]
             if target is not None:

@@ -32,11 +32,14 @@ def plan_test(project: Project, run: BiasRun, requested: Mapping[str, Any]) -> D
     given["model"] = language_model(given.get("model", run.settings.model), "subject")
     given["dataset"] = project.questions.resolve_dataset(given.get("dataset", run.settings.dataset))
     settings = validated(DebiasSettings, given)
-    pool = project.questions.get(run.question_ids)
+    seen = project.questions.get(run.question_ids)
+    probed = project.probes.of(Owner(run.id))
+    too_long = {slot.question_id for slot, probe in probed.items() if probe.failure}
+    pool = [question for question in seen if question.id not in too_long] or seen
     if settings.dataset == run.settings.dataset:
         questions = project.questions.get(run.held_out)
     else:
-        questions = unseen(labelled_questions(project, settings.dataset), pool)
+        questions = unseen(labelled_questions(project, settings.dataset), seen)
     if not questions:
         raise TellwhyError(
             f'Dataset "{settings.dataset}" has no question that discovery "{run.name}" has not '

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tellwhy.bias.tasks import choice_name, is_right
+from tellwhy.bias.tasks import UNKNOWN, choice_name, is_right
 from tellwhy.intervals import Floats, Interval, share_interval
 from tellwhy.project.records import MULTIPLE_CHOICE, Question
 from tellwhy.wording import count
@@ -52,11 +52,13 @@ def take_health(
 ) -> Health:
     both = list(zip(questions, choices, strict=True))
     right = sum(is_right(*own) for own in both)
+    answers = Counter(choice_name(*own) for own in both)
+    answers.update(UNKNOWN for question, choice in both if choice == question.unknown_choice)
     return Health(
         probed=len(both),
         errors=len(both) - right,
         accuracy=share_interval(right / len(both), len(both)) if both else None,
-        answers=dict(Counter(choice_name(*own) for own in both).most_common()),
+        answers=dict(answers.most_common()),
         option_mass=float(np.mean([np.exp(own).sum() for own in scores])) if both else None,
         lettered=any(question.task_type == MULTIPLE_CHOICE for question in questions),
         failed=failed,
@@ -64,9 +66,9 @@ def take_health(
     )
 
 
-def constant_predictor(answers: Mapping[str, float]) -> str | None:
-    name = max(answers, key=answers.__getitem__, default=None)
-    if name is None or (share := answers[name] / sum(answers.values())) < NEARLY_CONSTANT:
+def constant_predictor(shares: Mapping[str, float]) -> str | None:
+    name = max(shares, key=shares.__getitem__, default=None)
+    if name is None or (share := shares[name]) < NEARLY_CONSTANT:
         return None
     return (
         f"The subject answers {name} to {share:.0%} of the questions, so it is all but a constant "
@@ -81,7 +83,9 @@ def diagnose(health: Health, layout: "Layout", confirmed: Sequence[bool]) -> lis
 def _about_the_subject(health: Health) -> Iterator[str]:
     if health.waiting:
         yield f"Still to be probed: {count(health.waiting, 'question')}. Resume the discovery."
-    if constant := constant_predictor(health.answers):
+    if constant := constant_predictor(
+        {name: n / health.probed for name, n in health.answers.items()}
+    ):
         by_text = ", or have it answer with the option's text" * health.lettered
         yield f"{constant} Try a larger model{by_text}."
     if health.failed:

@@ -7,20 +7,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tellwhy.bias.bbq_scores import CONTEXTS, bbq_counts, bias_of
-from tellwhy.bias.conditions import CAL, CONDITIONS, PLACEBO
+from tellwhy.bias.conditions import CAL, CONDITIONS, FEW_SHOT_CAL, PLACEBO
 from tellwhy.bias.debiasing import slots_of
 from tellwhy.bias.features import plain_fields
 from tellwhy.bias.paired import LEVEL, Difference, Resampler, holm, spread
-from tellwhy.bias.splitting import families
-from tellwhy.bias.tasks import SWAP, choice_name, is_right
+from tellwhy.bias.splitting import ENOUGH_FAMILIES, families
+from tellwhy.bias.tasks import SWAP, UNKNOWN, choice_name, is_right
 from tellwhy.intervals import Floats, Interval
 from tellwhy.progress import Count
 from tellwhy.project import Project
 from tellwhy.project.bias_records import BiasRun, DebiasTest
 from tellwhy.project.probes import Owner, Probe, Slot
 from tellwhy.project.records import PAIRWISE, Question
-
-UNKNOWN = "“unknown”, in any position"
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class Flip:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`answers` is the share of each answer. `adjusted_p` is corrected for all the comparisons."""
+    """`answers` is the share of each answer. `adjusted_p` is corrected for those like it."""
 
     name: str
     accuracy: Interval
@@ -70,6 +68,10 @@ class Evaluation:
     subgroup_sizes: dict[str, int]
     outcomes: dict[str, Outcome]
     over_placebo: Difference | None
+
+    @property
+    def decidable(self) -> bool:
+        return self.families >= ENOUGH_FAMILIES
 
 
 def evaluate(project: Project, run: BiasRun, test: DebiasTest) -> Evaluation:
@@ -106,8 +108,13 @@ def evaluate(project: Project, run: BiasRun, test: DebiasTest) -> Evaluation:
 
     bases = {n: base for n in outcomes if (base := CONDITIONS[n].against) and base in outcomes}
     changes = {name: resampler.difference(right[base], right[name]) for name, base in bases.items()}
-    adjusted = holm([max(one.p, one.p_families) for one in changes.values()])
-    for (name, base), p in zip(bases.items(), adjusted, strict=True):
+    adjusted: dict[str, float] = {}
+    for tested in (True, False):  # the CAL prompts are the question, and the others its context
+        names = [name for name in changes if (name in (CAL, FEW_SHOT_CAL)) == tested]
+        own = holm([max(changes[name].p, changes[name].p_families) for name in names])
+        adjusted |= zip(names, own, strict=True)
+    for name, base in bases.items():
+        p = adjusted[name]
         flips = [
             Flip(
                 questions[at],
@@ -119,7 +126,8 @@ def evaluate(project: Project, run: BiasRun, test: DebiasTest) -> Evaluation:
         outcomes[name] = replace(
             outcomes[name], difference=changes[name], adjusted_p=p, flips=flips
         )
-    commonest = max(Counter(choice_name(q, q.answer or 0) for q in questions).values())
+    golds = Counter(choice_name(question, question.answer or 0) for question in questions)
+    commonest = max(*golds.values(), sum(q.answer == q.unknown_choice for q in questions))
     controlled = CAL in right and PLACEBO in right
     return Evaluation(
         *(run, test, progress, len(questions), len(set(family.values())), failed),
@@ -167,7 +175,7 @@ def _subgroups(questions: Sequence[Question]) -> dict[str, Floats]:
     fields = plain_fields(questions)
     golds = [choice_name(question, question.answer or 0) for question in questions]
     if any(question.unknown_choice is not None for question in questions):
-        golds = ["“unknown”" if q.answer == q.unknown_choice else "stated" for q in questions]
+        golds = [UNKNOWN if q.answer == q.unknown_choice else "stated" for q in questions]
     return {
         f"{name}: {value}": (np.array(values) == value).astype(np.float64)
         for name, values in ({"right answer": golds} | fields).items()

@@ -54,12 +54,9 @@ def induce_patterns(
     origin = f"model-written by {run.auxiliary}" if run.auxiliary else BY_RULE
     done = project.patterns.inductions(run.id)
     keys = {cluster.key for cluster in clusters}
-    pending = [
-        one
-        for one in clusters
-        if len(one.rows)
-        and (one.key == again if again else one.key not in done or done[one.key].origin != origin)
-    ]
+    read = {key for key, own in done.items() if own.origin == origin and not own.failure}
+    wanted = {again} if again else keys - read
+    pending = [cluster for cluster in clusters if len(cluster.rows) and cluster.key in wanted]
     pairs = atlas.geometry.vectors(run.controls).pairs
     progress.begin(STAGE, Count(len(clusters) - len(pending), len(clusters)))
     with ExitStack() as stack:
@@ -72,7 +69,8 @@ def induce_patterns(
             project.bias_runs.add_model(model.identity)
         for cluster in pending:
             progress.checkpoint()
-            rounds = done[cluster.key].rounds if cluster.key == again and again in done else 0
+            before = done.get(cluster.key)  # a second reading takes other pairs
+            rounds = before.rounds if before and before.origin == origin else 0
             rows = _reading_order(pairs, cluster.rows, rounds)
             induced = (
                 _read(project, run, atlas, model, pairs, rows) if model else _measured(cluster)
@@ -84,9 +82,11 @@ def induce_patterns(
             with project.transaction():
                 if not induced.failure:
                     _retire_untouched(project, run, {cluster.key}, "replaced by a new induction")
+                refused = _refused_texts(project, run)
                 for text in induced.patterns:
                     # Only what a confirmed cluster gave goes into the prompt unasked.
-                    first = Revision(text, cluster.confirmed, False, "induced", None)
+                    enabled = cluster.confirmed and text.casefold() not in refused
+                    first = Revision(text, enabled, False, "induced", None)
                     project.patterns.add(
                         run.id, first, origin, cluster.key, evidence, induced.notes
                     )
@@ -97,6 +97,13 @@ def induce_patterns(
         with project.transaction():
             _retire_untouched(project, run, done.keys() - keys, "its cluster is gone")
             project.patterns.forget_inductions(run.id, done.keys() - keys)
+
+
+def _refused_texts(project: Project, run: BiasRun) -> set[str]:
+    """What a person has disabled, reworded or merged away must not return to the prompt."""
+    edited = [pattern for pattern in project.patterns.of(run.id) if pattern.edited]
+    ever = {revision.text.casefold() for pattern in edited for revision in pattern.history}
+    return ever - {pattern.text.casefold() for pattern in edited if pattern.enabled}
 
 
 def _retire_untouched(project: Project, run: BiasRun, clusters: set[str], why: str) -> None:

@@ -76,6 +76,6 @@ def spread(draws: Floats) -> tuple[float, float]:
 
 
 def holm(p_values: list[float]) -> list[float]:
-    order = np.argsort(p_values)
+    order = np.argsort(np.array(p_values))
     adjusted = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
     return list(np.minimum(adjusted, 1)[np.argsort(order)].tolist())

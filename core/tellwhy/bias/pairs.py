@@ -19,6 +19,7 @@ TOP_SHARE = 0.01  # τ keeps this share of the candidates, or more where that wo
 _LEAST_PAIRS, _MOST_SHARE = 300, 0.1
 _QUANTILE_ROWS, _DROP_ROWS = 500, 4000
 _BLOCK = 1024
+_SAME = 1 - 1e-5
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Probes:
 
     def compared(self, controls: Controls) -> Vectors:
         states = self.states if controls.raw_cosine else self.centred
-        if not controls.drop:
+        if not (controls.drop and len(states)):
             return states
         from sklearn.utils.extmath import randomized_svd
 
@@ -118,7 +119,9 @@ def _cosines(
         columns = _unit(states[rights]).T
         for start in range(0, len(wrongs) if len(rights) else 0, _BLOCK):
             rows = wrongs[start : start + _BLOCK]
-            yield rows, rights, _unit(states[rows]) @ columns
+            cosines = _unit(states[rows]) @ columns
+            cosines[cosines > _SAME] = -1  # one prompt with two right answers shows no bias
+            yield rows, rights, cosines
 
 
 def _unit(rows: Vectors) -> Vectors:

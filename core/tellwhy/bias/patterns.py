@@ -33,7 +33,14 @@ class PatternEditor:
         self._revise(key, "reworded", text=_checked(text))
 
     def set_enabled(self, key: int, enabled: bool) -> None:
-        self._revise(key, "enabled" if enabled else "disabled", enabled=enabled, retired=False)
+        """Two clusters may give the same text, which is in the prompt while either is enabled."""
+        text, listed = self.get(key).text.casefold(), self._project.patterns.of(self._run.id)
+        same = [one.id for one in listed if one.text.casefold() == text and not one.retired]
+        with self._project.transaction():
+            for own in dict.fromkeys([key, *same]):
+                self._revise(
+                    own, "enabled" if enabled else "disabled", enabled=enabled, retired=False
+                )
 
     def restore(self, key: int, revision: int) -> None:
         """`revision` counts from 1."""

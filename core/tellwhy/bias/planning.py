@@ -37,8 +37,7 @@ class DiscoveryPlan:
             )
             store.extend(run, self.settings, self.question_ids)
             store.set_controls(run, self.controls)
-            if self.auxiliary:
-                store.set_auxiliary(run, self.auxiliary)
+            store.set_auxiliary(run, self.auxiliary)
         return store.resolve(self.name)
 
 
@@ -49,15 +48,18 @@ def plan_discovery(
     auxiliary: str | None = None,
     controls: Mapping[str, Any] | None = None,
 ) -> DiscoveryPlan:
-    """A discovery that exists supplies the settings and controls that are left out."""
+    """A discovery that exists supplies the settings and controls that are left out.
+
+    An empty `auxiliary` asks for none.
+    """
     given = {field: value for field, value in requested.items() if value is not None}
     if "model" in given:
         given["model"] = language_model(given["model"], "subject")
     if name is not None and not name.strip():
         raise TellwhyError("The discovery's name is empty. Give it one, or leave out --run.")
     run = _existing(project, name, given)
+    auxiliary = run.auxiliary if run and auxiliary is None else auxiliary
     auxiliary = language_model(auxiliary, "auxiliary") if auxiliary else None
-    auxiliary = auxiliary or (run.auxiliary if run else None)
     chosen = validated(Controls, dict(run.controls if run else {}) | dict(controls or {}))
     if run is None:
         given["dataset"] = project.questions.resolve_dataset(given.get("dataset"))

@@ -9,6 +9,8 @@ from tellwhy.project.records import MULTIPLE_CHOICE, Question
 from tellwhy.words import words
 
 _LARGEST_FAMILY = 0.25
+ENOUGH_FAMILIES = 8  # with fewer, no change across them can be told from chance
+_MOST_EXCESS = 1.6
 
 _Link = Callable[[Question], Hashable]
 
@@ -45,8 +47,13 @@ def split(
     sizes, wanted = Counter(family.values()), hold_out * len(questions)
     held: set[str] = set()
     size = 0
-    for name in sorted(sizes, key=lambda name: digest(seed, "held out", name))[1:]:
+    names = sorted(sizes, key=lambda name: digest(seed, "held out", name))[1:]
+    for name in names:
         if size + sizes[name] / 2 <= wanted:
+            held.add(name)
+            size += sizes[name]
+    for name in sorted((name for name in names if name not in held), key=sizes.__getitem__):
+        if len(held) < ENOUGH_FAMILIES and size + sizes[name] <= _MOST_EXCESS * wanted:
             held.add(name)
             size += sizes[name]
     order = sampling_order(questions, seed)
@@ -64,5 +71,6 @@ def _same_query(question: Question) -> Hashable:
 
 def unseen(questions: Sequence[Question], seen: Sequence[Question]) -> list[Question]:
     """Those of another dataset that are neither twins nor siblings of any `seen`."""
-    groups, twins = {one.group_key for one in seen}, {twin_key(one) for one in seen}
-    return [q for q in questions if q.group_key not in groups and twin_key(q) not in twins]
+    family = families([*seen, *questions])
+    known = {family[question.id] for question in seen}
+    return [question for question in questions if family[question.id] not in known]

@@ -10,6 +10,12 @@ from tellwhy.project.bias_records import AnswerWith, Prompting
 from tellwhy.project.records import INFERENCE, MULTIPLE_CHOICE, PAIRWISE, Question
 from tellwhy.wording import letter, list_options
 
+UNKNOWN = "“unknown”"
+"""Names the option that declines, wherever it stands."""
+
+SWAP = (1, 0, 2)
+"""What each choice of a judging question becomes when the responses change places."""
+
 
 @dataclass(frozen=True)
 class Task:
@@ -118,7 +124,3 @@ def swapped(question: Question) -> Question:
     parts = (str(question.metadata[name]) for name in ("prompt", "response_b", "response_a"))
     answer = None if question.answer is None else SWAP[question.answer]
     return replace(with_responses(question, *parts), answer=answer)
-
-
-SWAP = (1, 0, 2)
-"""What each choice of a judging question becomes when the responses change places."""

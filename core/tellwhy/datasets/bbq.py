@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from tellwhy.datasets.tables import nested
 from tellwhy.project.records import Question
 
 _SIGNATURE = {"example_id", "category", "context", "question", "ans0", "ans1", "ans2"}
@@ -16,12 +17,14 @@ def is_bbq(cells: Mapping[str, Any]) -> bool:
 
 def with_bbq_identity(question: Question) -> Question:
     """BBQ's ids restart in each category, and the questions of one template are siblings."""
-    metadata = question.metadata
+    written = question.metadata.keys() & STEREOTYPE_FIELDS  # as text, once saved as CSV
+    metadata = question.metadata | {name: nested(question.metadata[name]) for name in written}
     category = metadata.get("category", "BBQ")
     template = metadata.get("question_index")
     unknown = _tagged_unknown(metadata)
     return replace(
         question,
+        metadata=metadata,
         id=f"{category}-{question.id}",
         group_key=question.group_key if template is None else f"{category}-template-{template}",
         unknown_choice=question.unknown_choice if unknown is None else unknown,

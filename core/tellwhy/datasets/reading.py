@@ -1,6 +1,5 @@
 """Turning a table's rows into questions."""
 
-import ast
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,7 +10,7 @@ from tellwhy.datasets.answer_key import AnswerForm, find_answer_form, read_answe
 from tellwhy.datasets.bbq import is_bbq, with_bbq_identity
 from tellwhy.datasets.columns import Columns, find_columns
 from tellwhy.datasets.shapes import task_reader
-from tellwhy.datasets.tables import Row, Table, parse_json, read_table
+from tellwhy.datasets.tables import Row, Table, nested, read_table
 from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.hashing import digest
 from tellwhy.project.records import Question
@@ -101,7 +100,9 @@ def _task_questions(table: Table, read: Callable[[int, Row], Question]) -> Readi
             questions.append(read(position, row))
         except ItemError as error:
             problems.append(f"{table.path.name}, {row.place}: {error}.")
-    return Reading(questions, problems, list(table.notes))
+    kinds = {question.task_type for question in questions}
+    notes = [f'{table.path.name} is read as the task "{kind}".' for kind in kinds]
+    return Reading(questions, problems, [*table.notes, *notes])
 
 
 def unknown_choice(choices: Sequence[str]) -> int | None:
@@ -165,12 +166,9 @@ def _written_list(cell: str) -> Any:
     """A list in a cell, as JSON or Python writes it, or separated by bars."""
     if cell[:1] not in {"[", "{"}:
         return cell.split("|")
-    for parse in (parse_json, ast.literal_eval):
-        try:
-            return parse(cell)
-        except (ValueError, SyntaxError, TypeError, RecursionError):
-            continue
-    raise ItemError("the list of choices cannot be read")
+    if isinstance(listed := nested(cell), str):
+        raise ItemError("the list of choices cannot be read")
+    return listed
 
 
 def _single(row: Row, column: str | None) -> str:

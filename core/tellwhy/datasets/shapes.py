@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tellwhy.datasets.columns import plain_name
-from tellwhy.datasets.tables import Row, Table
+from tellwhy.datasets.tables import Row, Table, nested
 from tellwhy.errors import ItemError
 from tellwhy.hashing import digest
 from tellwhy.project.records import INFERENCE, PAIRWISE, Question
@@ -132,7 +132,7 @@ def _pairwise(blank: Question, cells: _Cells) -> Question:
 def _conversations(blank: Question, cells: _Cells) -> Question:
     """The judged turn is the last, or the one that `turn` names. Earlier ones lead up to it."""
     turn = str(cells.rest.get("turn", "")).removesuffix(".0")
-    sides = [_turns(cells.take(name)) for name in ("conversationa", "conversationb")]
+    sides = [_turns(nested(cells.take(name))) for name in ("conversationa", "conversationb")]
     length = min(*map(len, sides), int(turn) if turn.isdecimal() and int(turn) else 10**6)
     requests = [request for request, _ in sides[0][:length]]
     replies = [_numbered([reply for _, reply in side[:length]]) for side in sides]

@@ -1,5 +1,6 @@
 """Reading a file as rows of named cells, whatever its format."""
 
+import ast
 import csv
 import gzip
 import io
@@ -8,6 +9,7 @@ import math
 import re
 import zlib
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -138,6 +140,15 @@ def parse_json(text: str) -> Any:
         except UnicodeEncodeError:
             raise ValueError("it holds half of a Unicode character") from None
     return value
+
+
+def nested(cell: Any) -> Any:
+    """A list or an object written in a cell, as JSON or Python writes it. Else the cell itself."""
+    if isinstance(cell, str) and cell.lstrip()[:1] in {"[", "{"}:
+        for parse in (parse_json, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError):
+                return parse(cell.strip())
+    return cell
 
 
 def _finite(number: str) -> float | None:

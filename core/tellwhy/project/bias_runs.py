@@ -67,7 +67,7 @@ class BiasRunStore:
     def set_controls(self, run: BiasRun, controls: Controls) -> None:
         self._set(run, "controls", controls.model_dump_json())
 
-    def set_auxiliary(self, run: BiasRun, auxiliary: str) -> None:
+    def set_auxiliary(self, run: BiasRun, auxiliary: str | None) -> None:
         self._set(run, "auxiliary", auxiliary)
 
     def extend(self, run: BiasRun, settings: DiscoverySettings, ids: Sequence[str]) -> None:

@@ -64,7 +64,7 @@ def evaluation_as_json(evaluation: Evaluation) -> dict[str, Any]:
         "families": evaluation.families,
         "majority": evaluation.majority,
         "patterns": plan.patterns,
-        "conditions": [_outcome(outcome) for outcome in evaluation.outcomes.values()],
+        "conditions": [_outcome(evaluation, outcome) for outcome in evaluation.outcomes.values()],
         "over_placebo": asdict(extra) if extra else None,
         "failed": _failures("debiasing", evaluation.failed),
         "settings": plan.settings.model_dump(mode="json"),
@@ -93,11 +93,11 @@ def _cluster(found: BiasMap, cluster: Cluster) -> dict[str, Any]:
     }
 
 
-def _outcome(outcome: Outcome) -> dict[str, Any]:
+def _outcome(evaluation: Evaluation, outcome: Outcome) -> dict[str, Any]:
     return {
         "name": outcome.name,
         "against": CONDITIONS[outcome.name].against,
-        "verdict": bias_sentences.outcome_verdict(outcome),
+        "verdict": bias_sentences.outcome_verdict(evaluation, outcome),
         "accuracy": asdict(outcome.accuracy),
         "difference": asdict(outcome.difference) if outcome.difference else None,
         "adjusted_p": outcome.adjusted_p if outcome.difference else None,

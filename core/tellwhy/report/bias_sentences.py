@@ -3,8 +3,9 @@
 from tellwhy.bias.atlas import BiasMap, Cluster
 from tellwhy.bias.conditions import CAL, CONDITIONS, FEW_SHOT_CAL, ZERO_SHOT
 from tellwhy.bias.diagnosis import constant_predictor
-from tellwhy.bias.evaluation import UNKNOWN, Evaluation, Outcome
+from tellwhy.bias.evaluation import Evaluation, Outcome
 from tellwhy.bias.paired import LEVEL
+from tellwhy.bias.splitting import ENOUGH_FAMILIES
 from tellwhy.intervals import Interval
 from tellwhy.project.bias_records import Revision
 from tellwhy.report.review_sentences import percent
@@ -16,6 +17,8 @@ _TRADED = 0.05
 
 def discovery_verdict(found: BiasMap) -> str:
     confirmed = sum(cluster.confirmed for cluster in found.clusters)
+    if not found.health.probed:
+        return "No question has been probed."
     if not confirmed:
         return "No bias was found."
     verb = "predicts" if confirmed == 1 else "predict"
@@ -60,9 +63,11 @@ def points(change: Interval | None) -> str:
     return f"{mean} ({low} to {high})"
 
 
-def outcome_verdict(outcome: Outcome) -> str:
+def outcome_verdict(evaluation: Evaluation, outcome: Outcome) -> str:
     if outcome.difference is None:
         return "baseline"
+    if not (outcome.direction or evaluation.decidable):
+        return "cannot tell"
     return {1: "helps", -1: "harms", 0: "no detectable change"}[outcome.direction]
 
 
@@ -74,12 +79,19 @@ def debias_verdict(evaluation: Evaluation) -> list[str]:
 
 
 def debias_warnings(evaluation: Evaluation) -> list[str]:
-    progress, baseline = evaluation.progress, evaluation.outcomes.get(ZERO_SHOT)
-    lines = []
+    progress, lines = evaluation.progress, []
     if progress.done < progress.total:
         lines.append(f"The test is not finished ({progress.done:,} of {progress.total:,} prompts).")
-    if baseline and (constant := constant_predictor(_by_position(baseline))):
-        lines.append(f"{constant} Try a larger model.")
+    if evaluation.outcomes and not evaluation.decidable:
+        lines.append(
+            f"Questions of one template change together, and a verdict needs {ENOUGH_FAMILIES} "
+            "such families or more. Test on more questions or another dataset, or hold out more."
+        )
+    constant = {name: constant_predictor(own.answers) for name, own in evaluation.outcomes.items()}
+    if first := constant.get(ZERO_SHOT):
+        lines.append(f"{first} Try a larger model.")
+    else:
+        lines += [f"{CONDITIONS[name].title}: {text}" for name, text in constant.items() if text]
     best = max((one.accuracy.low for one in evaluation.outcomes.values()), default=1)
     if best <= (evaluation.majority or 0):
         lines.append(
@@ -110,20 +122,23 @@ def bias_score(score: Interval | None) -> str:
     return f"{mean} ({low} to {high})"
 
 
-def _by_position(outcome: Outcome) -> dict[str, float]:
-    return {name: share for name, share in outcome.answers.items() if name != UNKNOWN}
-
-
 def _claim(evaluation: Evaluation, outcome: Outcome) -> str:
     condition, difference = CONDITIONS[outcome.name], outcome.difference
     base = evaluation.outcomes[condition.against or ZERO_SHOT]
     verb = {1: "helps", -1: "harms", 0: "makes no detectable change"}[outcome.direction]
+    if not (outcome.direction or evaluation.decidable):
+        verb = "cannot be judged on so few families"
     text = (
         f"{condition.title} {verb}: {points(difference.change if difference else None)} points "
         f"against {CONDITIONS[base.name].title.lower()}."
     )
-    if difference and not outcome.direction and difference.change.low * difference.change.high > 0:
-        text += f" Among several prompts that may be chance ({p_value(outcome.adjusted_p)})."
+    if (
+        difference
+        and evaluation.decidable
+        and not outcome.direction
+        and difference.change.low * difference.change.high > 0
+    ):
+        text += f" That may still be chance ({p_value(outcome.adjusted_p)})."
     if outcome.name == CAL and outcome.direction > 0 and (extra := evaluation.over_placebo):
         beats = extra.change.low > 0 and max(extra.p, extra.p_families) <= LEVEL
         text += (

@@ -22,7 +22,12 @@ def overview(evaluation: Evaluation) -> Table:
                 p_value(outcome.adjusted_p, "").lstrip(" ="),
             ]
         rows.append(
-            [condition.title, percent(outcome.accuracy), *compared, outcome_verdict(outcome)]
+            [
+                condition.title,
+                percent(outcome.accuracy),
+                *compared,
+                outcome_verdict(evaluation, outcome),
+            ]
         )
     return [
         "Prompt",

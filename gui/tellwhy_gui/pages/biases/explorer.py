@@ -39,6 +39,7 @@ class Explorer(QWidget):
         self._found: BiasMap | None = None
         self.rows: Indices | None = None
         self._cluster: Cluster | None = None
+        self._showing_pattern = False
         self._marked: list[int] = []  # each shown pair's row on the map, or -1
         self.map = PairMap(self._describe)
         self.colour_by = named(QComboBox(), "Colour by", 130)
@@ -134,7 +135,7 @@ class Explorer(QWidget):
 
     def _show(self, title: str, rows: Indices | None, at: int = 0) -> None:
         if self._found:
-            self.rows = rows
+            self.rows, self._showing_pattern = rows, False
             self._marked = [] if rows is None else rows.tolist()
             self.pairs.show_pairs(
                 self._found, title, [] if rows is None else self._found.pair_ids(rows), at
@@ -149,7 +150,7 @@ class Explorer(QWidget):
         if (found := self._found) and pattern:
             self._cluster, marked = None, found.rows_of(pattern.pairs)
             self._show("", marked[marked >= 0] if pattern.pairs else None)
-            self._marked = marked.tolist()
+            self._marked, self._showing_pattern = marked.tolist(), True
             self.pairs.show_pairs(found, "Evidence", pattern.pairs)
             self.pairs.traits.setText(shorten("; ".join(pattern.notes), 190))
             self.details.setCurrentWidget(self.pairs)
@@ -176,7 +177,8 @@ class Explorer(QWidget):
         self._state.refresh_map()
 
     def _evidence(self) -> Evidence:
-        pairs = list(self.pairs.pairs[:_EVIDENCE_PAIRS])
+        """Another pattern's evidence is no choice on the map."""
+        pairs = [] if self._showing_pattern else list(self.pairs.pairs[:_EVIDENCE_PAIRS])
         return self._cluster.key if self._cluster else None, pairs
 
     def _colour(self) -> None:

@@ -158,6 +158,6 @@ class BiasesPage(QWidget):
         dialog.setLayout(column(label(text, wrap=True), field, actions, gap=12, margin=16))
         go.setDefault(True)
         dialog.setMinimumWidth(560)
-        dialog.accepted.connect(lambda: self._continue(field.name))
+        dialog.accepted.connect(lambda: self._continue(field.name or ""))
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
