@@ -1,6 +1,7 @@
 """Whether discovery finds planted cues, and stays silent where there is nothing to find.
 
-With --project, the last test uses the real hidden states of that project's discoveries.
+With --project, it goes on to the real hidden states of that project's discoveries: with the right
+answers shuffled, and with errors planted on the questions that have one value of a field.
 """
 
 import argparse
@@ -32,14 +33,27 @@ def silent(probes_for_seed):
     return sum(not any(test and test.confirmed for test in tests) for tests in found)
 
 
-def shuffled_answers(project, run):
-    atlas, stored = Atlas(project, run), project.probes.of(Owner(run.id))
+def shuffled_answers(project, atlas):
+    stored = project.probes.of(Owner(atlas.run.id))
     chances = np.array([softmax(stored[Slot(q.id)].log_probabilities) for q in atlas.questions])
 
     def for_seed(seed):
         gold = np.random.default_rng(seed).permutation(atlas.geometry.probes.gold)
         own = chances[np.arange(len(gold)), gold]
         return replace(atlas.geometry.probes, gold=gold, gold_probability=own)
+
+    return for_seed
+
+
+def errors_planted(atlas, cued):
+    """The subject's answers stay. They are made right mostly, but by chance alone where `cued`."""
+    probes = atlas.geometry.probes
+
+    def for_seed(seed):
+        random, size = np.random.default_rng(seed), len(cued)
+        guessed = cued | (random.random(size) < 0.2)
+        gold = np.where(guessed, random.integers(3, size=size), probes.predicted)
+        return replace(probes, gold=gold, gold_probability=random.uniform(0, 0.4, size))
 
     return for_seed
 
@@ -59,7 +73,11 @@ def main():
     if path:
         with Project(path) as project:
             for name in project.bias_runs.names():
-                nulls[name] = silent(shuffled_answers(project, project.bias_runs.resolve(name)))
+                atlas = Atlas(project, project.bias_runs.resolve(name))
+                nulls[name] = silent(shuffled_answers(project, atlas))
+                for value in sorted(set(fields := atlas.features.fields.get("category", []))):
+                    found = 20 - silent(errors_planted(atlas, np.array(fields) == value))
+                    print(f"{name}, errors planted on {value}: reported in {found} of 20 seeds")
     print("Seeds of 20 with no cluster reported:", nulls)
     met = means[0] >= LEAST_RECOVERY and min(nulls.values()) >= LEAST_SILENT
     raise SystemExit(0 if met else "A target was missed.")
