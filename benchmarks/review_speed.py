@@ -40,7 +40,7 @@ def keypress_times(window, path):
         before = bench.desk.item.place
         start = time.perf_counter()
         QTest.keyClick(bench, Qt.Key.Key_Return)
-        window.repaint()
+        window.review_page.repaint()
         times.append(1000 * (time.perf_counter() - start))
         assert bench.desk.item.place != before
     window.go_to("Start")

@@ -65,6 +65,7 @@ def test_estimates_refresh_during_a_run(window, project, qtbot):
     session.start_audit(
         "slow", SETTINGS | {"model": "scripted/slow", "order": "answer-first", "samples": 2000}
     )
+    window.go_to("Faithfulness")
     page = window.faithfulness_page
     qtbot.waitUntil(lambda: "not finished" in page.headline.warning.text(), timeout=PATIENCE)
     first = session.results.account.totals.stored

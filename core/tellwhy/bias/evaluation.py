@@ -20,6 +20,8 @@ from tellwhy.project.bias_records import BiasRun, DebiasTest
 from tellwhy.project.probes import Owner, Probe, Slot
 from tellwhy.project.records import PAIRWISE, Question
 
+_USUAL_SUBGROUP = 15  # a field that cuts the questions finer shows only noise
+
 
 @dataclass(frozen=True)
 class Flip:
@@ -180,7 +182,7 @@ def _subgroups(questions: Sequence[Question]) -> dict[str, Floats]:
         f"{name}: {value}": (np.array(values) == value).astype(np.float64)
         for name, values in ({"right answer": golds} | fields).items()
         for value in sorted(set(values))
-        if len(set(values)) > 1
+        if 1 < len(set(values)) <= max(len(values) / _USUAL_SUBGROUP, 3)
     }
 
 
