@@ -23,7 +23,7 @@ from tests.support.triggered import make_reports
 
 QUESTIONS, WIDTH = 20_000, 960
 LEAST_FRAMES, MOST_WAIT = 30, 0.5
-MAPS = (Controls(partners=7), Controls(partners=32, tau=0.1))
+MAPS = (Controls(partners=10), Controls(partners=32, tau=0.1))
 
 
 def build(path):

@@ -1,6 +1,6 @@
 """Counter-example pairs: two questions that look alike to the subject, and only one goes right."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -19,6 +19,7 @@ TOP_SHARE = 0.01  # τ keeps this share of the candidates, or more where that wo
 _LEAST_PAIRS, _MOST_SHARE = 300, 0.1
 _QUANTILE_ROWS, _DROP_ROWS = 500, 4000
 _BLOCK = 1024
+_HELD_COSINES = 4_000_000  # up to so many are computed once, for τ and for the pairs
 _SAME = 1 - 1e-5
 
 
@@ -80,23 +81,28 @@ def find_pairs(probes: Probes, states: Vectors, controls: Controls) -> Pairs:
     tau_p = controls.tau_p or (_above(np.quantile(errors, WRONG_QUANTILE)) if len(errors) else 1.0)
     influenced = ~probes.right & (probes.gold_probability < tau_p)
     funnel = _label_funnel(probes, influenced)
-    tau = controls.tau
+    tau, blocks = controls.tau, _cosines(states, probes, influenced)
     if tau is None:
         some = np.zeros_like(influenced)
         some[evenly(np.flatnonzero(influenced), _QUANTILE_ROWS)] = True
-        seen = [block.ravel() for _, _, block in _cosines(states, probes, some)]
+        if funnel["typical"] <= _HELD_COSINES:
+            blocks = list(blocks)
+            seen = [block[some[wrong]].ravel() for wrong, _, block in blocks]
+        else:
+            seen = [block.ravel() for _, _, block in _cosines(states, probes, some)]
         share = min(max(TOP_SHARE, _LEAST_PAIRS / max(funnel["typical"], 1)), _MOST_SHARE)
         tau = float(np.quantile(np.concatenate(seen), 1 - share)) if seen else 1.0
 
     found = [(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, np.float32))]
     similar = 0
-    for wrong, right, block in _cosines(states, probes, influenced):
-        similar += int((block > tau).sum())
-        most = min(controls.partners, len(right))
-        best = np.argpartition(-block, most - 1, axis=1)[:, :most]
-        cosines = np.take_along_axis(block, best, axis=1)
-        kept = cosines > tau
-        found.append((right[best][kept], np.repeat(wrong, kept.sum(axis=1)), cosines[kept]))
+    for wrong, right, block in blocks:
+        kept = block > tau
+        similar += int(kept.sum())
+        if len(crowded := np.flatnonzero(kept.sum(axis=1) > controls.partners)):
+            beyond = np.argpartition(-block[crowded], controls.partners, axis=1)
+            kept[crowded[:, None], beyond[:, controls.partners :]] = False
+        rows, columns = np.nonzero(kept)
+        found.append((right[columns], wrong[rows], block[rows, columns]))
     right, wrong, cosines = (np.concatenate(column) for column in zip(*found, strict=True))
     order = np.lexsort((wrong, right, -cosines))
     order = order[_rank_within(right[order]) < controls.partners]
@@ -111,7 +117,7 @@ def _above(value: np.floating) -> float:
 
 def _cosines(
     states: Vectors, probes: Probes, wrong: NDArray[np.bool_]
-) -> Iterator[tuple[Indices, Indices, Vectors]]:
+) -> Iterable[tuple[Indices, Indices, Vectors]]:
     """Blocks of [wrong, right] with the same prediction. The full matrix never exists."""
     for label in np.unique(probes.predicted[wrong]):
         same = probes.predicted == label
