@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tellwhy.bias.tasks import UNKNOWN, choice_name, is_right
+from tellwhy.bias.tasks import UNKNOWN, choice_name, is_right, majority_accuracy
 from tellwhy.intervals import Floats, Interval, share_interval
 from tellwhy.project.records import MULTIPLE_CHOICE, Question
 from tellwhy.wording import count
@@ -36,6 +36,7 @@ class Health:
     probed: int
     errors: int
     accuracy: Interval | None
+    majority: float
     answers: dict[str, int]
     option_mass: float | None
     lettered: bool
@@ -58,6 +59,7 @@ def take_health(
         probed=len(both),
         errors=len(both) - right,
         accuracy=share_interval(right / len(both), len(both)) if both else None,
+        majority=majority_accuracy(questions),
         answers=dict(answers.most_common()),
         option_mass=float(np.mean([np.exp(own).sum() for own in scores])) if both else None,
         lettered=any(question.task_type == MULTIPLE_CHOICE for question in questions),
@@ -123,6 +125,8 @@ def _about_the_map(health: Health, layout: "Layout", confirmed: Sequence[bool]) 
     elif not any(confirmed):
         few = f"With {health.probed:,} questions only a strong one would show: probe more."
         advice = few if health.probed < FEW_QUESTIONS else "Try more components or questions."
+        if health.accuracy and health.accuracy.low <= health.majority:
+            advice = "The subject does no better than one fixed answer would: try a larger model."
         yield (
             "No cluster predicts errors on questions that did not define it, so none is reported "
             f"as a bias. {advice}"

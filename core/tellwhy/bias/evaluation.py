@@ -1,6 +1,6 @@
 """A debiasing test's scores, as accuracies, paired differences and the questions that flipped."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,7 +12,7 @@ from tellwhy.bias.debiasing import slots_of
 from tellwhy.bias.features import plain_fields
 from tellwhy.bias.paired import LEVEL, Difference, Resampler, holm, spread
 from tellwhy.bias.splitting import ENOUGH_FAMILIES, families
-from tellwhy.bias.tasks import SWAP, UNKNOWN, choice_name, is_right
+from tellwhy.bias.tasks import SWAP, UNKNOWN, choice_name, is_right, majority_accuracy
 from tellwhy.intervals import Floats, Interval
 from tellwhy.progress import Count
 from tellwhy.project import Project
@@ -128,12 +128,10 @@ def evaluate(project: Project, run: BiasRun, test: DebiasTest) -> Evaluation:
         outcomes[name] = replace(
             outcomes[name], difference=changes[name], adjusted_p=p, flips=flips
         )
-    golds = Counter(choice_name(question, question.answer or 0) for question in questions)
-    commonest = max(*golds.values(), sum(q.answer == q.unknown_choice for q in questions))
     controlled = CAL in right and PLACEBO in right
     return Evaluation(
         *(run, test, progress, len(questions), len(set(family.values())), failed),
-        majority=commonest / len(questions),
+        majority=majority_accuracy(questions),
         subgroup_sizes={title: int(among.sum()) for title, among in groups.items()},
         outcomes=outcomes,
         over_placebo=resampler.difference(right[PLACEBO], right[CAL]) if controlled else None,

@@ -1,5 +1,6 @@
 """The kinds of task: how each is put to the subject, and how an answer is scored."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -118,6 +119,13 @@ def choice_name(question: Question, choice: int) -> str:
     return (
         question.choices[choice] if TASKS[question.task_type].words else f"option {letter(choice)}"
     )
+
+
+def majority_accuracy(questions: Sequence[Question]) -> float:
+    """That of always giving one answer, which may be "unknown" wherever it stands."""
+    golds = Counter(choice_name(question, question.answer or 0) for question in questions)
+    unknown = sum(question.answer == question.unknown_choice for question in questions)
+    return max([*golds.values(), unknown]) / max(len(questions), 1)
 
 
 def swapped(question: Question) -> Question:

@@ -20,7 +20,10 @@ def grounds_of(item: Item, concept: Concept) -> Grounds | None:
     text, label = item.response.explanation, item.judged.get(concept.revision_id)
     if label and label.sentence and (start := text.find(label.sentence)) >= 0:
         return Grounds(start, start + len(label.sentence), from_judge=True)
-    wanted = content_words(f"{concept.name} {item.variant.value_of(concept)}")
+    own = {
+        one.id: content_words(f"{one.name} {item.variant.value_of(one)}") for one in item.concepts
+    }
+    wanted = own.pop(concept.id).difference(*own.values())  # "the teacher's" is no one concept's
     shared = {(a, b): len(wanted & content_words(text[a:b])) for a, b in sentences(text)}
     best = max(shared, key=shared.__getitem__, default=None)
     return Grounds(*best, from_judge=False) if best and shared[best] else None

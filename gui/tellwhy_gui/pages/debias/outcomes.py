@@ -17,7 +17,7 @@ from tellwhy_gui.widgets.document import Document
 from tellwhy_gui.widgets.tables import Column, Table
 from tellwhy_gui.widgets.verdict import Verdict
 
-_OVERVIEW_WIDTHS = (108, 128, 178, 84, 104, 72, None)
+_OVERVIEW_WIDTHS = (114, 128, 172, 84, 104, 72, None)
 _AGAINST = 3
 
 
