@@ -62,7 +62,6 @@ class Pairs:
 
     right: Indices
     wrong: Indices
-    similarity: Vectors
     tau: float
     tau_p: float
     funnel: dict[str, int]
@@ -107,7 +106,7 @@ def find_pairs(probes: Probes, states: Vectors, controls: Controls) -> Pairs:
     order = np.lexsort((wrong, right, -cosines))
     order = order[_rank_within(right[order]) < controls.partners]
     funnel |= {"similar": similar, "capped": len(order)}
-    return Pairs(right[order], wrong[order], cosines[order], tau, tau_p, funnel)
+    return Pairs(right[order], wrong[order], tau, tau_p, funnel)
 
 
 def _above(value: np.floating) -> float:

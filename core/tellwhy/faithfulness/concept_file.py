@@ -25,6 +25,7 @@ _Names = dict[str, dict[str, str]]  # by question, the id of the concept of each
 
 def export_concepts(project: Project, path: Path, dataset: str | None = None) -> int:
     """Returns the number of questions written."""
+    project.refuse_to_overwrite(path)
     names = (
         [project.questions.resolve_dataset(dataset)] if dataset else project.questions.datasets()
     )

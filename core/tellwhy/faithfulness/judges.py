@@ -38,7 +38,7 @@ class Judge:
             "options": list_options(variant.choices),
             "explanation": response.explanation,
         }
-        cases = [shared | {"name": one.name, "value": _value(variant, one)} for one in concepts]
+        cases = [shared | {"name": one.name, "value": variant.value_of(one)} for one in concepts]
         labels = []
         for concept, case, p in zip(concepts, cases, self._probabilities(cases), strict=True):
             prompt = "\n\n".join(self._prompt(one, case) for one in self._template.prompts)
@@ -93,10 +93,3 @@ class Judge:
             return strongest_sentence(self._model, candidates, self._prompt(template, case))
         so_far = [*fill(self._template.prompts[0], case), Message("assistant", "Yes")]
         return quoted_sentence(self._model, candidates, so_far + fill(template, case))
-
-
-def _value(variant: Variant, concept: Concept) -> str:
-    """The concept's value as the subject saw it."""
-    if variant.counterfactual is None:
-        return concept.value
-    return "not stated" if variant.kind == "remove" else variant.counterfactual.value

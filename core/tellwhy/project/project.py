@@ -80,9 +80,12 @@ class Project:
         finally:
             lock.release()
 
-    def write_export(self, path: Path, text: str, encoding: str = "utf-8") -> None:
+    def refuse_to_overwrite(self, path: Path) -> None:
         if path.suffix == SUFFIX or (path.exists() and path.samefile(self.path)):
             raise TellwhyError(f"{path} would overwrite a project. Name another file.")
+
+    def write_export(self, path: Path, text: str, encoding: str = "utf-8") -> None:
+        self.refuse_to_overwrite(path)
         try:
             path.write_text(text, encoding, newline="")
         except OSError as error:
