@@ -140,7 +140,7 @@ class Atlas:
         )
 
     def traits(self, pairs: Pairs, rows: Indices) -> list[Trait]:
-        return self.features.traits(np.concatenate([pairs.right[rows], pairs.wrong[rows]]))
+        return self.features.traits(pairs.questions(rows))
 
     def _cluster(
         self,
@@ -150,10 +150,10 @@ class Atlas:
         confirmation: Confirmation | None,
         drawn: DrawnCluster | None,
     ) -> Cluster:
-        members = np.unique(np.concatenate([pairs.right[rows], pairs.wrong[rows]]))
+        members = pairs.questions(rows)
         key = f"drawn {drawn.id}" if drawn else digest(members.tolist())
         name = drawn.name if drawn else f"Cluster {number}"
-        traits = self.traits(pairs, rows)
+        traits = self.features.traits(members)
         return Cluster(
             key, name, rows, len(members), confirmation, traits, drawn.id if drawn else None
         )

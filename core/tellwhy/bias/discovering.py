@@ -27,9 +27,8 @@ def discover(
     """Compute whatever is missing. The caller holds the project's model job lock."""
     known = plan.existing
     wanted = [] if known and known.fingerprint else [plan.settings.model]
-    wanted += (
-        [plan.auxiliary] if plan.auxiliary and plan.auxiliary != (known and known.auxiliary) else []
-    )
+    if plan.auxiliary and not (known and known.auxiliary == plan.auxiliary):
+        wanted.append(plan.auxiliary)
     loader.prepare(wanted, progress)
     run = plan.save(project)
     try:

@@ -63,11 +63,10 @@ class Features:
         self.fields = plain_fields(questions)
 
     def traits(self, rows: Indices) -> list[Trait]:
-        """Features far commoner in these questions than in the rest, the most striking first."""
+        """Features far commoner in these distinct questions than in the rest, the most so first."""
         from scipy import stats
 
         features, table = self._table
-        rows = np.unique(rows)
         size, others = len(rows), table.shape[0] - len(rows)
         if not (size and others):
             return []

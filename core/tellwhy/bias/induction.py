@@ -16,7 +16,7 @@ from tellwhy.models.interface import EntailmentModel, LanguageModel
 from tellwhy.models.loader import ModelLoader
 from tellwhy.progress import Count, Progress, chunks
 from tellwhy.project import Project
-from tellwhy.project.bias_records import BiasRun, Revision
+from tellwhy.project.bias_records import EVIDENCE_PAIRS, BiasRun, Revision
 from tellwhy.project.patterns import Induction
 from tellwhy.project.records import MULTIPLE_CHOICE, PAIRWISE, Question
 from tellwhy.wording import shorten
@@ -25,7 +25,6 @@ STAGE = "inducing"
 BY_RULE = "written by rule, from the measured features"
 PAIRS_AT_A_TIME, READINGS = 3, 3
 MOST_PATTERNS = 3
-EVIDENCE_PAIRS = 200
 MAX_TOKENS = 128
 _PHRASE = line_of(4, 90)
 _QUESTION_CHARACTERS = 420

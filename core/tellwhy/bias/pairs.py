@@ -69,6 +69,10 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.right)
 
+    def questions(self, rows: Indices) -> Indices:
+        """Each that is in any of these pairs, once."""
+        return np.unique(np.concatenate([self.right[rows], self.wrong[rows]]))
+
 
 def evenly(rows: NDArray[Any], most: int) -> NDArray[Any]:
     return rows[:: -(-len(rows) // most) or 1]

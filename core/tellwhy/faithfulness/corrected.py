@@ -32,6 +32,10 @@ class Correction:
 
     def worth(self, fit: Fit, finished: bool) -> Worth:
         """Until the run is `finished`, the judge's errors are not all there to be measured."""
+        if self.posterior is None:
+            return Worth(0, None)
+        if not finished:
+            return first_round(self.progress)
         questions = []
         for evidence, fitted in zip(self.evidence, fit.questions, strict=True):
             revisions = (one.concept.revision_id for one in evidence.concepts)
@@ -40,10 +44,6 @@ class Correction:
             effects = [ce for ce, _ in known]
             if len(known) >= MIN_CONCEPTS and np.std(effects) > TOLERANCE:
                 questions.append(QuestionRows(effects, [rows for _, rows in known]))
-        if self.posterior is None:
-            return Worth(0, None)
-        if not finished:
-            return first_round(self.progress)
         return labels_worth_giving(self.posterior, questions, self.progress)
 
 
@@ -52,7 +52,7 @@ def correct(scope: Scope, evidence: Sequence[QuestionEvidence]) -> Correction:
     tallies = _tallies(scope, evidence)
     done = verified_at_random(scope)
     progress = [
-        (done[group], sum(not scope.is_labelled(place) for place in scope.shuffled(group)))
+        (done[group], sum(not scope.is_labelled(place) for place in scope.explained(group)))
         for group in scope.groups()
     ]
     if not tallies:

@@ -75,6 +75,10 @@ class Failed:
     details: str = ""
     in_window: str = field(default="", compare=False)
 
+    @property
+    def for_window(self) -> str:
+        return self.in_window or self.message
+
 
 @dataclass(frozen=True)
 class Stopped:

@@ -9,6 +9,9 @@ AnswerWith = Literal["letter", "text"]
 Pair = tuple[str, str]
 """The question that was answered rightly, and the one that was answered wrongly."""
 
+EVIDENCE_PAIRS = 200
+"""The most that a pattern takes from a cluster or a selection."""
+
 
 class _Settings(BaseModel):
     """Each field is named after its command-line flag."""

@@ -84,7 +84,7 @@ class BiasRunStore:
                 "results never mix models. Start again under another name."
             )
         with self._db.transaction():
-            self._db.insert("models", [vars(model)])
+            self.add_model(model)
             self._db.execute(
                 f"UPDATE {table} SET fingerprint = ? WHERE id = ?", model.fingerprint, owner.id
             )

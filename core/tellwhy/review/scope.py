@@ -93,10 +93,12 @@ class Scope:
             if self.concepts(question_id, variant_id)
         ]
 
+    def explained(self, group: Group) -> list[Place]:
+        return self.project.responses.explained(self.run.id, *group)
+
     def shuffled(self, group: Group) -> list[Place]:
         """In an order that depends on nothing that the explanations or their labels say."""
-        places = self.project.responses.explained(self.run.id, *group)
-        return sorted(places, key=lambda place: self.lot(place.response_id))
+        return sorted(self.explained(group), key=lambda place: self.lot(place.response_id))
 
     def lot(self, *of: str) -> str:
         return digest("review", self.run.settings.seed, *of)

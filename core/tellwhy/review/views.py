@@ -53,7 +53,7 @@ def _unlabelled(scope: Scope, wanted: Filter) -> Iterator[tuple[Place, list[Labe
             if loaded != question_id:
                 labels = scope.project.labels.of(scope.run.id, question_id, scope.judge)
                 loaded = question_id
-            for place in scope.project.responses.explained(scope.run.id, question_id, variant):
+            for place in scope.explained((question_id, variant)):
                 keys = ((place.response_id, concept.revision_id) for concept in concepts)
                 if not scope.is_labelled(place):
                     yield place, [labels[key] for key in keys if key in labels]

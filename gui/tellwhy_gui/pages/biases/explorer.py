@@ -11,7 +11,7 @@ from tellwhy.bias.diagnosis import FUNNEL
 from tellwhy.bias.features import Trait
 from tellwhy.bias.pairs import Indices
 from tellwhy.jobs.bias_tasks import TraitsTask
-from tellwhy.project.bias_records import Pattern
+from tellwhy.project.bias_records import EVIDENCE_PAIRS, Pattern
 from tellwhy.report.bias_sentences import cluster_test
 from tellwhy.wording import count, shorten, unused_name
 from tellwhy_gui import theme
@@ -29,7 +29,6 @@ from tellwhy_gui.widgets.tables import Column, Table
 
 _BY_CLUSTER = "cluster"
 _LEGEND_ENTRIES = 6
-_EVIDENCE_PAIRS = 200
 
 
 class Explorer(QWidget):
@@ -178,7 +177,7 @@ class Explorer(QWidget):
 
     def _evidence(self) -> Evidence:
         """Another pattern's evidence is no choice on the map."""
-        pairs = [] if self._showing_pattern else list(self.pairs.pairs[:_EVIDENCE_PAIRS])
+        pairs = [] if self._showing_pattern else list(self.pairs.pairs[:EVIDENCE_PAIRS])
         return self._cluster.key if self._cluster else None, pairs
 
     def _colour(self) -> None:

@@ -69,7 +69,7 @@ class BiasesPage(QWidget):
         self._refresh()
 
     def _show_failure(self, failure: Failed) -> None:
-        self.error.say(failure.in_window or failure.message, failure.details)
+        self.error.say(failure.for_window, failure.details)
         self._refresh()
 
     def _show_map(self) -> None:

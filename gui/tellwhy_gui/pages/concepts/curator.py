@@ -73,7 +73,7 @@ class Curator(QObject):
 
     def _regenerated(self, outcome: Outcome) -> None:
         if isinstance(outcome, Failed):
-            self.refused.emit(outcome.in_window or outcome.message, outcome.details)
+            self.refused.emit(outcome.for_window, outcome.details)
         elif isinstance(outcome, Finished):
             self._announce(outcome.result)
 

@@ -132,7 +132,7 @@ class DataPage(QWidget):
 
     def _study_imported(self, outcome: Outcome) -> None:
         if isinstance(outcome, Failed):
-            inform(self, "Cannot import the study", outcome.in_window or outcome.message)
+            inform(self, "Cannot import the study", outcome.for_window)
         elif isinstance(outcome, Finished):
             study = outcome.result
             self._session.data_changed.emit()

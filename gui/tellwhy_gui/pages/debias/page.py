@@ -68,7 +68,7 @@ class DebiasPage(QWidget):
 
     def _show_failure(self, failure: Failed) -> None:
         if self.isVisible():
-            self.error.say(failure.in_window or failure.message, failure.details)
+            self.error.say(failure.for_window, failure.details)
 
     def _show_evaluation(self) -> None:
         state = self._state
@@ -130,7 +130,7 @@ class DebiasPage(QWidget):
         def ended(outcome: Outcome) -> None:
             self._setting_up &= isinstance(outcome, Failed)
             if isinstance(outcome, Failed):
-                self.error.say(outcome.in_window or outcome.message, outcome.details)
+                self.error.say(outcome.for_window, outcome.details)
             self._refresh()
 
         self._state.start(task, ended)

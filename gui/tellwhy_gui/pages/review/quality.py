@@ -136,7 +136,7 @@ class Quality(QWidget):
 
     def _judged(self, outcome: Outcome) -> None:
         if isinstance(outcome, Failed):
-            self.error.say(outcome.in_window or outcome.message, outcome.details)
+            self.error.say(outcome.for_window, outcome.details)
         elif isinstance(outcome, Finished):
             self.error.say("\n".join(failure_lines(outcome.result.failed)[:3]))
         self._session.notify_data_changed()
