@@ -1,5 +1,6 @@
 """What the window remembers between launches."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
@@ -36,6 +37,15 @@ def blind_review() -> bool:
 
 def set_blind_review(blind: bool) -> None:
     _settings().setValue("blind", blind)
+
+
+def model_folders() -> list[Path]:
+    """Where to search for models, besides the usual places."""
+    return [Path(line) for line in str(_settings().value("model_folders", "")).split("\n") if line]
+
+
+def set_model_folders(folders: Sequence[Path]) -> None:
+    _settings().setValue("model_folders", "\n".join(map(str, dict.fromkeys(folders))))
 
 
 def recent_projects() -> list[Path]:

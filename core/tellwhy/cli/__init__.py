@@ -16,6 +16,7 @@ from tellwhy.cli import (
     discover,
     judges,
     labels,
+    models,
     patterns,
     prompts,
     results,
@@ -71,6 +72,7 @@ for _command in (
     patterns.patterns,
     debias.debias,
     prompts.prompts,
+    models.models,
 ):
     cli.add_command(_command)
 

@@ -11,7 +11,7 @@ from tellwhy.models.spec import ModelSpec
 
 _TOKENIZER_FILES = ("tokenizer.json", "tokenizer.model", "spiece.model", "vocab.json", "vocab.txt")
 _DEFINING_FILES = ("config.json", "tokenizer_config.json", "chat_template.jinja", *_TOKENIZER_FILES)
-_SPLIT_GGUF = re.compile(r"(.*)-\d{5}-of-(\d{5})\.gguf")
+_SPLIT_GGUF = re.compile(r"(.*)-\d{5}-of-(?!00000)(\d{5})\.gguf")
 
 
 def gguf_parts(name: str) -> list[str]:

@@ -1,37 +1,31 @@
-"""Choosing a model: by name, from a suggestion, or from the disk."""
+"""Choosing a model: by name, or from those on this machine."""
 
 from collections.abc import Sequence
 
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QMenu, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tellwhy.models.catalog import Suggestion
 from tellwhy_gui.widgets.basics import button, named, row
+from tellwhy_gui.widgets.model_picker import ModelPicker
 
 
 class ModelField(QWidget):
+    """A field that suggests an entailment model is a judge's, and only that lists them."""
+
     def __init__(self, name: str, hint: str, suggestions: Sequence[Suggestion]) -> None:
         super().__init__()
+        self._suggestions = suggestions
         self.entry = named(QLineEdit(placeholderText=hint), name)
-        menu = QMenu(self)
-        for one in suggestions:
-            action = menu.addAction(f"{one.name}\t{one.gigabytes:.1f} GB, {one.remark}")
-            action.triggered.connect(lambda _, chosen=one.name: self.entry.setText(chosen))
-        menu.addSeparator()
-        menu.addAction("A GGUF file…").triggered.connect(self._choose_file)
-        menu.addAction("A model folder…").triggered.connect(self._choose_folder)
-        choose = button("Choose…")
-        choose.setMenu(menu)
-        self.setLayout(row(self.entry, choose, grow=self.entry))
+        self.choose = button("Choose…", self._open_picker)
+        self.setLayout(row(self.entry, self.choose, grow=self.entry))
         self.setFocusProxy(self.entry)
 
     @property
     def name(self) -> str | None:
         return self.entry.text().strip() or None
 
-    def _choose_file(self) -> None:
-        if name := QFileDialog.getOpenFileName(self, "Choose a model", "", "GGUF (*.gguf)")[0]:
-            self.entry.setText(name)
-
-    def _choose_folder(self) -> None:
-        if name := QFileDialog.getExistingDirectory(self, "Choose a model's folder"):
-            self.entry.setText(name)
+    def _open_picker(self) -> None:
+        judge = any(one.header.backend == "entailment" for one in self._suggestions)
+        picker = ModelPicker(self, self.entry.accessibleName(), self._suggestions, judge=judge)
+        picker.picked.connect(self.entry.setText)
+        picker.open()

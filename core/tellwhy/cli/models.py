@@ -1,0 +1,62 @@
+"""`models`: those on this machine, and whether they fit in its memory."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from tellwhy.cli.common import json_option, note, print_json, print_section, say
+
+
+@click.command()
+@click.argument(
+    "folders",
+    metavar="[FOLDER]...",
+    nargs=-1,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+)
+@json_option
+def models(folders: tuple[Path, ...], as_json: bool) -> None:
+    """List the models on this machine, and whether each fits in memory.
+
+    Searches the Hugging Face cache, the usual places, the folders in TELLWHY_MODELS and each
+    FOLDER.
+    """
+    from tellwhy.models.fit import ALLOWANCE, VERDICTS
+    from tellwhy.models.inventory import CUT_SHORT, KINDS, take_inventory
+    from tellwhy.wording import file_size
+
+    inventory = take_inventory(folders)
+    machine = inventory.machine
+    if not inventory.complete:
+        note(f"{CUT_SHORT} Name a folder nearer to them.")
+    if as_json:
+        listed = [
+            {"name": str(one.spec), "path": str(one.path), "backend": one.header.backend}
+            | {"size": one.header.size, "parameters": one.header.parameters}
+            | asdict(one.fit)
+            for one in inventory.models
+        ]
+        room = {"memory": asdict(machine.memory), "gpu": machine.gpu and asdict(machine.gpu)}
+        search = {"left_out": inventory.left_out, "complete": inventory.complete}
+        print_json({"models": listed} | room | search)
+        return
+    # The name comes last and is never cut to fit, since it is there to be copied.
+    rows = [("Kind", "On disk", "Memory", "Verdict", "Name")] + [
+        (
+            KINDS[one.header.backend],
+            file_size(one.header.size),
+            one.fit.amount,
+            VERDICTS[one.fit.verdict],
+            str(one.spec),
+        )
+        for one in inventory.models
+    ]
+    if inventory.models:
+        widths = [max(len(row[at]) for row in rows) for at in range(4)]
+        for *cells, name in rows:
+            say("  ".join([*map(str.ljust, cells, widths), name]))
+        say(f"\n{machine}\n{ALLOWANCE}")
+    else:
+        say("No models were found. Name a folder to search: tellwhy models FOLDER")
+    print_section("Left out", inventory.left_out)

@@ -1,0 +1,97 @@
+"""The rows of the model picker, and the table that shows them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
+
+from tellwhy.models.catalog import Suggestion
+from tellwhy.models.fit import ALLOWANCE, VERDICTS, Fit, fit
+from tellwhy.models.headers import Header
+from tellwhy.models.inventory import KINDS, Found, Inventory
+from tellwhy.wording import file_size
+from tellwhy_gui import theme
+from tellwhy_gui.widgets.tables import Column, Index, Table
+
+NOT_DOWNLOADED = "Not downloaded yet"
+
+
+@dataclass(frozen=True)
+class Offer:
+    """`name` is what goes into the field."""
+
+    name: str
+    title: str
+    place: str
+    header: Header
+    fit: Fit
+    remark: str = ""
+
+    def matches(self, search: str) -> bool:
+        cells = (self.name, self.place, KINDS[self.header.backend], VERDICTS[self.fit.verdict])
+        return all(word in " ".join(cells).casefold() for word in search.casefold().split())
+
+
+def offers(inventory: Inventory, suggestions: Sequence[Suggestion], *, judge: bool) -> list[Offer]:
+    """The models on this machine that suit the role, then the suggestions that are not here."""
+    here = [_offer(one) for one in inventory.models if judge or one.header.backend != "entailment"]
+    return here + [
+        Offer(
+            one.name,
+            one.name.removeprefix("nli:").rpartition(":")[2],
+            NOT_DOWNLOADED,
+            one.header,
+            fit(one.header, inventory.machine),
+            one.remark,
+        )
+        for one in suggestions
+        if all(one.name != offer.name for offer in here)
+    ]
+
+
+def _offer(found: Found) -> Offer:
+    spec, folder = found.spec, found.path.parent
+    if folder.is_relative_to(Path.home()):
+        folder = "~" / folder.relative_to(Path.home())
+    place = "Hugging Face cache" if spec.repo else str(folder)
+    return Offer(str(spec), found.title, place, found.header, found.fit)
+
+
+class OfferTable(Table):
+    def __init__(self) -> None:
+        super().__init__(
+            "Models",
+            Column[Offer]("Model", lambda one: one.title),
+            Column[Offer]("Where", lambda one: one.place, 170),
+            Column[Offer]("Kind", lambda one: KINDS[one.header.backend], 115),
+            Column[Offer]("Size", lambda one: file_size(one.header.size), 80, "On disk."),
+            Column[Offer]("Memory", lambda one: one.fit.amount, 115, ALLOWANCE),
+            Column[Offer](
+                "Verdict",
+                lambda one: VERDICTS[one.fit.verdict],
+                205,
+                "Against the memory that is free now, and all that there is.",
+            ),
+        )
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # quantisations differ at the end
+        self.setItemDelegate(_Ink(self))
+
+
+class _Ink(QStyledItemDelegate):
+    """Colours the verdict, and greys what is not on this machine."""
+
+    def __init__(self, table: OfferTable) -> None:
+        super().__init__(table)
+        self._table = table
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        offer, colours = self._table.records[index.row()], theme.colours()
+        ink = colours.muted if offer.place == NOT_DOWNLOADED else colours.text
+        if index.column() == index.model().columnCount() - 1:
+            inks = {"fits": colours.good, "too-large": colours.bad}
+            ink = inks.get(offer.fit.verdict, colours.warning)
+        option.palette.setColor(QPalette.ColorRole.Text, QColor(ink))
