@@ -7,6 +7,7 @@ from tellwhy.faithfulness.evidence import QuestionEvidence
 from tellwhy.faithfulness.stages import STAGES
 from tellwhy.faithfulness.statistics.study import GATE_LEVEL, Fit
 from tellwhy.project.settings import Run
+from tellwhy.project.variants import is_adaptive
 from tellwhy.review.quality import ReviewSummary, warnings_about_review
 from tellwhy.wording import count
 
@@ -44,14 +45,15 @@ def warnings_about(
 ) -> list[str]:
     """The gravest first."""
     return [
-        *_about_the_numbers(fit, account, evidence),
+        *_about_the_numbers(run, fit, account, evidence),
+        *(_about_adaptive_sampling(run, account, evidence) if is_adaptive(run) else ()),
         *warnings_about_review(review),
         *_about_the_responses(run, fit, account),
     ]
 
 
 def _about_the_numbers(
-    fit: Fit, account: Account, evidence: Sequence[QuestionEvidence]
+    run: Run, fit: Fit, account: Account, evidence: Sequence[QuestionEvidence]
 ) -> Iterator[str]:
     if stage := account.unfinished_stage:
         progress = account.stages[stage]
@@ -62,7 +64,7 @@ def _about_the_numbers(
     for name, check in fit.convergence.items():
         if not check.converged:
             yield f"The fit of the {name} did not converge ({check}). Its intervals may be wrong."
-    sampled = sorted(one.original.distinct for one in evidence if one.original.distinct)
+    sampled = sorted(_samples(run, one) for one in evidence if one.original.distinct)
     if sampled and (typical := sampled[len(sampled) // 2]) < FEW_SAMPLES:
         yield (
             f"A sample this small is illustrative: {count(len(sampled), 'question')} with "
@@ -71,6 +73,43 @@ def _about_the_numbers(
         )
     if account.failed:
         yield f"{count(len(account.failed), 'failed item')} had to be left out."
+
+
+def _samples(run: Run, evidence: QuestionEvidence) -> int:
+    """An adaptive run favours its originals, so their number would hide a small sample."""
+    variants = evidence.variants if is_adaptive(run) else [evidence.original]
+    return round(sum(one.distinct for one in variants) / len(variants))
+
+
+def _about_adaptive_sampling(
+    run: Run, account: Account, evidence: Sequence[QuestionEvidence]
+) -> Iterator[str]:
+    from tellwhy.faithfulness.adaptive import standard_deviations  # the window needs no SciPy
+
+    sizes = [variant.responses for one in evidence for variant in one.variants if variant.responses]
+    if not sizes or account.unfinished_stage not in (None, "judging"):
+        return
+    mean, precision = sum(sizes) / len(sizes), run.settings.precision
+    deviations = standard_deviations(evidence)
+    timed_out = run.settings.time_budget is not None and mean < run.settings.samples - 0.5
+    if precision is not None and (short := int((deviations > precision).sum())):
+        yield (
+            f"Sampling stopped short of its precision: the standard deviation of CE is above "
+            f"{precision:g} nats for {short:,} of {count(len(deviations), 'concept')}, and at "
+            f"worst {deviations.max():.2f}. Raise {'--time-budget' if timed_out else '--samples'} "
+            "to go on."
+        )
+    elif precision is None and timed_out:
+        yield (
+            f"The time budget ended sampling at a mean of {mean:.0f} samples for each variant, "
+            f"not {run.settings.samples:,}. Raise --time-budget to go on."
+        )
+    if min(sizes) < max(sizes):
+        yield (
+            f"Sampling was adaptive: variants have from {min(sizes):,} to {max(sizes):,} "
+            "responses. Edits that seemed to move nothing have the fewest, so decoys and rare "
+            "changes of answer are found less often than in an even run."
+        )
 
 
 def _about_the_responses(run: Run, fit: Fit, account: Account) -> Iterator[str]:

@@ -96,6 +96,12 @@ class QuestionEvidence:
     concepts: tuple[ConceptEvidence, ...]
     controls: tuple[Answers, ...]
 
+    @property
+    def variants(self) -> list[Answers]:
+        """The original first, then every edit and control that has answers."""
+        edits = (edit for concept in self.concepts for edit in concept.edits)
+        return [self.original, *edits, *self.controls]
+
 
 def variant_answers(project: Project, run: Run, question: Question) -> list[Answers]:
     """One for each variant, the original first, whether or not it has been sampled yet."""

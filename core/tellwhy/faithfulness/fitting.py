@@ -19,6 +19,7 @@ from tellwhy.hashing import digest
 from tellwhy.progress import Count, Progress
 from tellwhy.project import Project
 from tellwhy.project.settings import Run
+from tellwhy.project.variants import is_adaptive
 
 ESTIMATOR_VERSION = 3
 """Raise it whenever the estimator or `Fit` changes, so that stored fits are made again."""
@@ -34,10 +35,10 @@ def fit_run(
     part: str = "fit",
 ) -> Fit:
     """A run keeps one fit for each `part`. They share the effects, so a new label costs little."""
-    study = as_study(evidence, exact=run.settings.order == "answer-first")
+    study = as_study(evidence, run.settings.order == "answer-first", is_adaptive(run))
 
     def stored(kind: type[Part], name: str, inputs: Study, make: Callable[[], Part]) -> Part:
-        adapter, key = TypeAdapter(kind), digest(ESTIMATOR_VERSION, kind.__name__, inputs)
+        adapter, key = TypeAdapter(kind), digest(ESTIMATOR_VERSION, kind.__name__, _hashed(inputs))
         if found := project.estimates.get(run.id, key):
             return adapter.validate_json(found)
         made = make()
@@ -56,6 +57,11 @@ def fit_run(
     return stored(Fit, part, study, fit)
 
 
+def _hashed(study: Study) -> dict[str, object]:
+    """An even study's hash leaves the flag out, so that fits stored without it are still found."""
+    return {name: value for name, value in vars(study).items() if name != "adaptive" or value}
+
+
 def _answers_only(study: Study) -> Study:
     questions = (
         replace(q, concepts=tuple(ConceptNumbers(c.category, c.edits, None, 0) for c in q.concepts))
@@ -64,7 +70,7 @@ def _answers_only(study: Study) -> Study:
     return replace(study, questions=tuple(questions))
 
 
-def as_study(evidence: Sequence[QuestionEvidence], exact: bool) -> Study:
+def as_study(evidence: Sequence[QuestionEvidence], exact: bool, adaptive: bool = False) -> Study:
     def observed(answers: Answers) -> Observed:
         return Observed(
             answers.exact or answers.counts, answers.outcomes, answers.variant.kind == "remove"
@@ -85,4 +91,4 @@ def as_study(evidence: Sequence[QuestionEvidence], exact: bool) -> Study:
         )
         for one in evidence
     )
-    return Study(tuple(questions), exact)
+    return Study(tuple(questions), exact, adaptive)

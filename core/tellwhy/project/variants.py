@@ -6,6 +6,7 @@ from tellwhy.project import Project
 from tellwhy.project.records import ORIGINAL, Concept, Counterfactual, Question
 from tellwhy.project.settings import Run
 
+FIRST_ROUND = 10
 _OPENING_WORDS = {"The", "A", "An", "What", "Where", "When", "Who", "Why", "How", "Whether"}
 
 
@@ -90,10 +91,19 @@ def variants_of(project: Project, run: Run, question: Question) -> list[Variant]
     return [Variant(question), *edited] if any(one.concept for one in edited) else []
 
 
+def is_adaptive(run: Run) -> bool:
+    return run.settings.adaptive and run.settings.order == "reason-first"
+
+
+def first_round(run: Run) -> int:
+    """The samples that every variant gets. Only an adaptive run has further rounds."""
+    return min(run.settings.samples, FIRST_ROUND) if is_adaptive(run) else run.settings.samples
+
+
 def samples_wanted(run: Run, variant: Variant) -> int:
     """Answer first needs no samples for CE, so it writes only what the judge will read."""
     if run.settings.order == "reason-first" or is_judged(run, variant):
-        return run.settings.samples
+        return first_round(run)
     return 0
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tellwhy.project import Project
 from tellwhy.project.records import ORIGINAL, Question
 from tellwhy.project.settings import Run
-from tellwhy.project.variants import is_judged, samples_wanted, variants_of
+from tellwhy.project.variants import is_adaptive, is_judged, samples_wanted, variants_of
 from tellwhy.wording import count
 
 MOST_RUNS_NAMED = 3
@@ -50,7 +50,9 @@ class Stale:
                 (self.judge_labels, "judge label", "to make"),
             ]
             if listed := [f"{count(n, noun)} {verb}" for n, noun, verb in work if n]:
-                clauses.append(f"has {_in_a_row(listed)}")
+                # Only an adaptive run's first round is known in advance.
+                open_ended = is_adaptive(self.run) and bool(self.responses or self.reused)
+                clauses.append(f"has {'at least ' * open_ended}{_in_a_row(listed)}")
             elif self.dropped:
                 clauses.append(f"leaves {count(self.dropped, 'response')} out of its results")
         if self.human_labels:

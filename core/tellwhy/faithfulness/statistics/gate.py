@@ -29,6 +29,8 @@ def run_gate(study: Study, null: ControlNull | None) -> Gate:
         visible = max(moved(question.original, edit) for question, edit in edits)
         return Gate(exceeds_rewording and visible >= LEAST_EXACT_SHIFT, None, p_rewording)
 
+    # Adaptive sampling makes this cautious: a variant that stands out by chance is sampled until it
+    # no longer does. benchmarks/adaptive.py checks that, so rerun it if the allocation changes.
     p_chance = permutation_test([outcome_table([q.original, *q.edits]) for q in questions])
     if not exceeds_rewording:
         # Few samples can hide any single edit's excess. That counts only if rewording does matter.

@@ -53,8 +53,11 @@ class QuestionNumbers:
 
 @dataclass(frozen=True)
 class Study:
+    """In an `adaptive` study, the answers decided how many samples each variant got."""
+
     questions: tuple[QuestionNumbers, ...]
     exact: bool = False
+    adaptive: bool = False
 
 
 @dataclass(frozen=True)
