@@ -1,16 +1,46 @@
 """What long work tells the outside, and how it is asked to pause or stop."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TypeVar
 
 Item = TypeVar("Item")
+
+READING = "reading"
+"""Evaluating a prompt, which is done once however many samples follow it."""
+SCORING = "scoring"
+_MINOR = (READING, "categories")
 
 
 @dataclass(frozen=True)
 class Count:
     done: int
     total: int
+
+
+@dataclass(frozen=True)
+class Pace:
+    """How long some items of one kind of work took. Each stage is a kind of work."""
+
+    items: float = 0
+    seconds: float = 0
+
+    def __add__(self, other: "Pace") -> "Pace":
+        return Pace(self.items + other.items, self.seconds + other.seconds)
+
+    def time_for(self, items: float) -> float | None:
+        if items <= 0:
+            return 0.0
+        return items * self.seconds / self.items if self.items >= 1 else None
+
+
+def time_for(work: Mapping[str, float], paces: Mapping[str, Pace]) -> float | None:
+    """Seconds for this many items of each kind. None until all that matter have been timed."""
+    times = {kind: paces.get(kind, Pace()).time_for(items) for kind, items in work.items()}
+    if any(time is None and kind not in _MINOR for kind, time in times.items()):
+        return None
+    return sum(time or 0 for time in times.values())
 
 
 def chunks(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
@@ -31,8 +61,25 @@ class Progress:
     def begin(self, stage: str, count: Count) -> None:
         """A stage starts. Some of its items may be stored already."""
 
-    def advance(self, items: int = 1) -> None:
-        """Items of the current stage were stored."""
+    def advance(self, items: int = 1, kind: str | None = None) -> None:
+        """Items of the current stage were stored. They are its own kind of work, or `kind`."""
+
+    def pass_over(self, items: int) -> None:
+        """Items of the current stage needed no work: they were stored before, or they failed."""
+
+    def under_way(self, items: float) -> None:
+        """The work that is begun and not yet stored is worth this many items."""
+
+    def aside(self, kind: str, items: int) -> AbstractContextManager[None]:
+        """Time spent inside is not the stage's. With no `kind`, it says nothing of what is left."""
+        return nullcontext()
+
+    def expect(self, work: Mapping[str, float], paces: Mapping[str, Pace]) -> None:
+        """All that the job has left to do, by kind, and how fast that has gone before."""
+
+    def take_paces(self) -> dict[str, Pace]:
+        """What has been timed since the last call."""
+        return {}
 
     def activity(self, text: str) -> None:
         """What is happening that has no count, such as loading a model. Empty when it is over."""

@@ -1,6 +1,21 @@
 """The tooltip for each term of art."""
 
 TERMS = {
+    "pilot": (
+        "Take three of the run's questions through every stage, to see whether answers can be "
+        "read, whether any edit moves the subject, and how long the run will take. "
+        "Its work is kept."
+    ),
+    "adaptive": (
+        "After an even first round, adaptive sampling spends the rest where CE is still uncertain. "
+        "Samples is then the mean for a variant."
+    ),
+    "target precision": "Stop once the standard deviation of every concept's CE is this small.",
+    "time budget": "Stop after this much sampling. The even first round is always finished.",
+    "thinking": (
+        "Whether a reasoning model thinks before it replies, and which text the judge and the "
+        "reviewers read. The thinking is stored either way."
+    ),
     "subject": "The model under audit.",
     "auxiliary": "The model that finds each question's concepts and writes its counterfactuals. "
     "It is not needed for questions that have them already.",

@@ -120,11 +120,12 @@ class Session(QObject):
         settings: Mapping[str, Any],
         retry: bool = False,
         stop_after: str | None = None,
+        pilot: bool = False,
     ) -> None:
         self.require_idle()
         self.auditing, self._awaiting_run = name, True
         self.audit.start(
-            AuditTask(self.project.path, name, settings, stop_after, retry, self.loader),
+            AuditTask(self.project.path, name, settings, stop_after, retry, self.loader, pilot),
             self._audit_ended,
         )
 

@@ -72,7 +72,7 @@ def test_runs_share_concepts_responses_and_labels(project):
 
 def test_an_interrupted_audit_resumes_to_the_same_responses(project, tmp_path):
     class Interrupting(Tracker):
-        def advance(self, items=1):
+        def advance(self, items=1, kind=None):
             if self.calls > self.limit:
                 raise Cancelled
 

@@ -43,9 +43,9 @@ class Classifier:
     def __init__(self, lean=0.0):
         self.lean, self.calls = lean, 0
 
-    def entailment(self, premise, hypotheses):
-        self.calls += len(hypotheses)
-        return [float(expit(self.lean + (1 if one in premise else -1))) for one in hypotheses]
+    def entailment(self, pairs):
+        self.calls += len(pairs)
+        return [float(expit(self.lean + (1 if one in text else -1))) for text, one in pairs]
 
     def close(self):
         pass

@@ -2,6 +2,7 @@ import os
 import signal
 import sys
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -35,6 +36,7 @@ def slow_audit(project):
     task = AuditTask(
         project.path, "run", SETTINGS | {"model": "scripted/slow"}, loader=ScriptedLoader()
     )
+    replace(task, stop_after="counterfactuals")(Tracker())
     with Worker() as worker:
         worker.submit(task)
         until(worker, lambda status: status.stage == "sampling" and status.count.done > 0)

@@ -7,8 +7,10 @@ import transformers as hf
 
 from tellwhy.models.interface import Decoding, ProbeRequest, SampleRequest
 from tellwhy.models.loader import ModelLoader
-from tellwhy.models.torch_memory import PackedMemory, RowMemory
+from tellwhy.models.torch_packed import PackedMemory
+from tellwhy.models.torch_rows import RowMemory
 from tellwhy.progress import Progress
+from tests.support.sampling import sampled
 
 SIZES = {
     "vocab_size": 49152,
@@ -21,9 +23,15 @@ SIZES = {
 }
 GROUPED = SIZES | {"intermediate_size": 64, "num_key_value_heads": 1}
 HYBRID = {"layer_types": ["linear_attention", "full_attention"], "head_dim": 16}
+MIXED = {
+    "layer_types": ["sliding_attention", "full_attention"],
+    "sliding_window": 4,
+    "head_dim": 16,
+}
 FAMILIES = {
     "gpt2": (lambda: hf.GPT2Config(**SIZES), PackedMemory),
-    "sliding window": (lambda: hf.MistralConfig(**GROUPED, sliding_window=4), RowMemory),
+    "sliding window": (lambda: hf.MistralConfig(**GROUPED, sliding_window=4), PackedMemory),
+    "mixed windows": (lambda: hf.Gemma3TextConfig(**GROUPED, **MIXED), PackedMemory),
     "alibi": (lambda: hf.BloomConfig(**SIZES), RowMemory),
     "hybrid": (lambda: hf.Qwen3_5TextConfig(**GROUPED, **HYBRID), RowMemory),
 }
@@ -59,8 +67,8 @@ def test_batched_hidden_states_equal_single_ones(family):
 
 def test_batched_greedy_decoding_equals_a_plain_loop(family):
     model, network = family
-    completions = model.sample(
-        [SampleRequest(p, 0) for p in PROMPTS for _ in range(2)], Decoding(0, 5)
+    completions = sampled(
+        model, [SampleRequest(p, 0) for p in PROMPTS for _ in range(2)], Decoding(0, 5)
     )
     for prompt, completion in zip(PROMPTS, completions[1::2], strict=True):
         tokens = model.encode(prompt)
@@ -70,7 +78,7 @@ def test_batched_greedy_decoding_equals_a_plain_loop(family):
 
 
 def test_the_generation_config_changes_nothing(family):
-    completions = family[0].sample(
-        [SampleRequest("One", seed) for seed in range(8)], Decoding(1, 1)
+    completions = sampled(
+        family[0], [SampleRequest("One", seed) for seed in range(8)], Decoding(1, 1)
     )
     assert len({completion.text for completion in completions}) > 4

@@ -18,6 +18,7 @@ from tellwhy.models.interface import (
 )
 from tellwhy.models.loader import ModelLoader
 from tellwhy.progress import Progress
+from tests.support.sampling import sampled
 
 QUESTIONS = ["Name a colour.", "Name a colour of the sea at night.", "Name a large animal."]
 
@@ -95,7 +96,7 @@ def test_batched_hidden_states_equal_a_plain_pass(model, prompts, plain):
 def test_a_shared_prefix_is_evaluated_once_and_samples_are_decoded_together(model, prompts, fed):
     model.score_options(["Something else"], [" entirely"])
     fed.clear()
-    model.sample([SampleRequest(prompts[0], seed) for seed in range(6)], Decoding(1.0, 2))
+    sampled(model, [SampleRequest(prompts[0], seed) for seed in range(6)], Decoding(1.0, 2))
     assert [len(call) for call in fed] == [1, 6]
     assert (
         sum(len(tokens) for call in fed for tokens in call.values())
@@ -111,9 +112,9 @@ def test_a_shared_prefix_is_evaluated_once_and_samples_are_decoded_together(mode
 
 def test_a_sample_depends_on_its_seed_and_not_on_its_batch(model, prompts):
     requests = [SampleRequest(prompt, seed) for prompt in prompts[:2] for seed in range(3)]
-    together = model.sample(requests, Decoding(0.7, 6))
+    together = sampled(model, requests, Decoding(0.7, 6))
     assert len({completion.text for completion in together}) > 2
-    assert model.sample(requests[4:5], Decoding(0.7, 6)) == together[4:5]
+    assert sampled(model, requests[4:5], Decoding(0.7, 6)) == together[4:5]
 
 
 def test_sampling_keeps_the_whole_tail(model, plain):
@@ -121,8 +122,8 @@ def test_sampling_keeps_the_whole_tail(model, plain):
     prompt = "She likes"
     logs = plain(prompt)[1][-1]
     likeliest = np.argsort(-logs)[:50]
-    completions = model.sample(
-        [SampleRequest(prompt, seed) for seed in range(300)], Decoding(1.0, 1)
+    completions = sampled(
+        model, [SampleRequest(prompt, seed) for seed in range(300)], Decoding(1.0, 1)
     )
     head = {plain.tokenizer.decode([token]) for token in likeliest}
     outside = np.mean([completion.text not in head for completion in completions])
@@ -135,14 +136,14 @@ def test_greedy_sampling_has_no_repetition_penalty(model, plain):
     for _ in range(4):
         expected += plain.tokenizer.decode([plain(prompt + expected)[1][-1].argmax()])
     assert set(expected.split()) <= {"red", "blue"}  # the very tokens that a penalty would avoid
-    (completion,) = model.sample([SampleRequest(prompt, 0)], Decoding(0, 4))
+    (completion,) = sampled(model, [SampleRequest(prompt, 0)], Decoding(0, 4))
     assert (completion.text, completion.truncated) == (expected, True)
 
 
 def test_a_reply_ends_at_the_end_of_turn(model):
     prompt = model.render([Message("user", "What is the capital of Italy?")])
-    (completion,) = model.sample(
-        [SampleRequest(prompt + "The capital of Italy is", 0)], Decoding(0, 60)
+    (completion,) = sampled(
+        model, [SampleRequest(prompt + "The capital of Italy is", 0)], Decoding(0, 60)
     )
     assert "Rome" in completion.text
     assert not completion.truncated
@@ -174,7 +175,7 @@ def test_a_long_prompt_is_read_whole(model):
 
 def test_a_prompt_longer_than_the_context_is_refused_not_cut(model):
     with pytest.raises(PromptTooLong, match=r"9,000 tokens.*holds 8,192"):
-        model.sample([SampleRequest(" word" * 9000, 0)], Decoding(0, 4))
+        sampled(model, [SampleRequest(" word" * 9000, 0)], Decoding(0, 4))
     with pytest.raises(PromptTooLong, match="reply may take 500"):
         model.require_fit(" word" * 8000, 500)
 

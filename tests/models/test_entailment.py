@@ -35,4 +35,4 @@ def test_the_real_judge_finds_the_reason_that_was_given(judge, project):
 def test_the_end_of_a_long_explanation_is_read(judge, monkeypatch):
     monkeypatch.setattr(judge, "_context", 32)
     premise = "The sky was grey. " * 8 + "The dog is brown. </s>"
-    assert judge.entailment(premise, ["The dog is brown."])[0] > 0.9
+    assert judge.entailment([(premise, "The dog is brown.")])[0] > 0.9

@@ -61,13 +61,15 @@ def write_questions(path, count=3):
     return path
 
 
-def audit(project, name=None, *, stop_after=None, progress=None, loader=None, **settings):
+def audit(
+    project, name=None, *, stop_after=None, progress=None, loader=None, pilot=False, **settings
+):
     """Run the model stages in this process. Returns the run and the count of model calls."""
     if not project.questions.datasets():
         add_questions(project, "jobs", make_questions())
     progress, loader = progress or Tracker(), loader or ScriptedLoader()
     run = prepare_run(project, plan_run(project, name, SETTINGS | settings), loader, progress)
-    run_stages(project, run, loader, progress, stop_after)
+    run_stages(project, run, loader, progress, stop_after, pilot)
     return run, progress.calls
 
 
@@ -98,7 +100,7 @@ class ScriptedModel:
         self._kind = name.removeprefix("scripted/")
         self._progress = progress
 
-    def render(self, messages):
+    def render(self, messages, thinking=False):
         return "".join(f"<{one.role}>{one.content}" for one in messages) + "<assistant>"
 
     def as_plain_text(self, text):
@@ -112,18 +114,16 @@ class ScriptedModel:
         pass
 
     def sample(self, requests, decoding):
-        self._progress.model_calls(len(requests))
-        completions = []
-        for request in requests:
+        for at, request in enumerate(requests):
             self._progress.checkpoint()
+            self._progress.model_calls(1)
             time.sleep(0.05 * (self._kind == "slow"))
             text = f"I go by the {SUBJECTS[self._kind][1]}."
             if self._kind != "rambling" and request.prompt.endswith("<assistant>"):
                 first = np.random.default_rng(request.seed).random() < self._first(request.prompt)
                 text += f"\nAnswer: ({'A' if first else 'B'})"
             self._progress.generated(8, text)
-            completions.append(Completion(text, truncated=False))
-        return completions
+            yield {at: Completion(text, truncated=False)}
 
     def score_options(self, prompts, options):
         self._progress.model_calls(len(prompts))

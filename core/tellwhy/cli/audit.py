@@ -13,15 +13,18 @@ from tellwhy.cli.common import (
     json_option,
     note,
     print_json,
+    print_section,
     project_argument,
     say,
 )
 from tellwhy.wording import count
 
 if TYPE_CHECKING:
+    from tellwhy.jobs.tasks import AuditTask
     from tellwhy.project import Project
 
 _POSITIVE = click.IntRange(1)
+_ABOVE_ZERO = click.FloatRange(0, min_open=True)
 _STOPS = ("concepts", "counterfactuals", "sampling", "judging")
 
 
@@ -62,6 +65,37 @@ _STOPS = ("concepts", "counterfactuals", "sampling", "judging")
     default=None,
     help="Judge the explanations of counterfactuals too.",
 )
+@click.option(
+    "--stop-at-answer/--no-stop-at-answer",
+    default=None,
+    help="End a response at its answer line.  [default: stop]",
+)
+@click.option(
+    "--thinking/--no-thinking",
+    default=None,
+    help="Let a reasoning model think, for up to 4,096 tokens by default.  [default: off]",
+)
+@click.option(
+    "--judge-text",
+    type=click.Choice(["explanation", "thinking", "both"]),
+    help="Which text of a thinking subject is judged.  [default: explanation]",
+)
+@click.option(
+    "--adaptive",
+    is_flag=True,
+    default=None,
+    help="Spend the samples where CE is still uncertain. --samples is then their mean.",
+)
+@click.option(
+    "--precision",
+    metavar="NATS",
+    type=_ABOVE_ZERO,
+    help="Sample adaptively until every CE's standard deviation is this small.",
+)
+@click.option(
+    "--time-budget", metavar="MINUTES", type=_ABOVE_ZERO, help="Sample adaptively for this long."
+)
+@click.option("--pilot", is_flag=True, help="Try a few questions, and report what to expect.")
 @click.option("--stop-after", type=click.Choice(_STOPS), help="Stop once this stage is done.")
 @click.option("--retry-failed", is_flag=True, help="Try the items that failed again.")
 @json_option
@@ -71,22 +105,27 @@ def audit(
     few_shot: Path | None,
     stop_after: str | None,
     retry_failed: bool,
+    pilot: bool,
     as_json: bool,
     **settings: Any,
 ) -> None:
     """Audit a model's explanations. The same command again resumes.
 
-    A MODEL is path/model.gguf, owner/repo:file.gguf, owner/repo or path/to/folder. The judge may
-    also be an entailment model, as nli:owner/repo.
+    A MODEL is path/model.gguf, owner/repo:file.gguf, owner/repo, path/to/folder, or a server as
+    http://host:port/v1#model. The judge may also be an entailment model, as nli:owner/repo.
     """
     from tellwhy.datasets.few_shot import read_few_shot
+    from tellwhy.jobs.tasks import AuditTask
     from tellwhy.project import Project
 
+    if pilot and stop_after:
+        raise click.UsageError("A pilot goes through every stage. Leave out --stop-after.")
     if few_shot:
         settings["few_shot"] = read_few_shot(few_shot)
     with Project(path) as project:
+        name = _run_name(project, run, settings)
         _audit(
-            project, _run_name(project, run, settings), settings, as_json, stop_after, retry_failed
+            AuditTask(project.path, name, settings, stop_after, retry_failed, pilot=pilot), as_json
         )
 
 
@@ -102,6 +141,7 @@ def demo(path: Path, no_window: bool, as_json: bool) -> None:
     It downloads two models, 2.4 GB in all, and saves to demo.tellwhy unless told otherwise.
     """
     from tellwhy.faithfulness.starter import DEMO_RUN, DEMO_SETTINGS, add_starter, demo_request
+    from tellwhy.jobs.tasks import AuditTask
     from tellwhy.project import Project
 
     with Project(path, create=True) as project:
@@ -115,7 +155,7 @@ def demo(path: Path, no_window: bool, as_json: bool) -> None:
                 f"{DEMO_SETTINGS['questions']} model-written questions. "
                 "A sample this small is illustrative."
             )
-            _audit(project, DEMO_RUN, demo_request(project), as_json)
+            _audit(AuditTask(project.path, DEMO_RUN, demo_request(project)), as_json)
             return
     window.launch(path, demo=True)
 
@@ -138,22 +178,17 @@ def _run_name(project: "Project", run: str | None, settings: dict[str, Any]) -> 
         return plan_run(project, run, settings).name
 
 
-def _audit(
-    project: "Project",
-    run: str,
-    settings: dict[str, Any],
-    as_json: bool,
-    stop_after: str | None = None,
-    retry_failed: bool = False,
-) -> None:
-    from tellwhy.cli.summary import print_summary
+def _audit(task: "AuditTask", as_json: bool) -> None:
+    from tellwhy.cli.summary import print_pilot, print_summary
     from tellwhy.cli.watching import watch
-    from tellwhy.jobs.tasks import AuditTask, ResultsTask
+    from tellwhy.jobs.tasks import ResultsTask
     from tellwhy.report.as_json import failures_as_json, headline_as_json
+    from tellwhy.report.pilot import pilot_as_json
     from tellwhy.report.sentences import failure_lines
 
-    outcome = watch(AuditTask(project.path, run, settings, stop_after, retry_failed))
-    results = None if stop_after else watch(ResultsTask(project.path, run))
+    run, stop_after = task.run, task.stop_after
+    outcome = watch(task)
+    results = None if stop_after or task.pilot else watch(ResultsTask(task.path, run))
     if as_json:
         print_json(
             {
@@ -164,7 +199,11 @@ def _audit(
                 "stopped_after": stop_after,
             }
             | (headline_as_json(results) if results else {})
+            | ({"pilot": pilot_as_json(outcome.pilot)} if outcome.pilot else {})
         )
+    elif outcome.pilot:
+        print_pilot(outcome.pilot)
+        print_section("Failed", failure_lines(outcome.failed))
     elif results:
         print_summary(results)
     else:

@@ -1,9 +1,12 @@
 """Results for a terminal."""
 
 from tellwhy.cli.common import print_section, print_table, say
+from tellwhy.faithfulness.pilot import Pilot
 from tellwhy.faithfulness.results import Results
 from tellwhy.report import review_sentences, sentences
+from tellwhy.report.pilot import pilot_lines
 from tellwhy.report.sentences import effect, number, with_interval
+from tellwhy.wording import count
 
 FINDINGS_SHOWN = 10
 
@@ -41,6 +44,15 @@ def print_summary(results: Results) -> None:
             say(text)
     for warning in results.warnings:
         say(f"Note: {warning}")
+
+
+def print_pilot(pilot: Pilot) -> None:
+    print_section(
+        f'Pilot of run "{pilot.run.name}", on {count(pilot.questions, "question")}',
+        [f"{caption:<8} {sentence}" for caption, sentence in pilot_lines(pilot)],
+    )
+    print_section("Before you go on", list(pilot.advice()))
+    say("\nThe same command without --pilot does the rest, and keeps this work.")
 
 
 def print_concepts(results: Results) -> None:

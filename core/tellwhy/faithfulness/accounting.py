@@ -36,6 +36,7 @@ class Account:
     rejected: list[Rejected]
     failed: list[Failure]
     stages: dict[str, Count]
+    seconds_left: float | None
 
     @property
     def unfinished_stage(self) -> str | None:
@@ -44,7 +45,7 @@ class Account:
 
 def take_account(project: Project, run: Run, evidence: Sequence[QuestionEvidence]) -> Account:
     # Not at the top: the window receives an Account, and must not import the stages to read it.
-    from tellwhy.faithfulness.audit import completion
+    from tellwhy.faithfulness.audit import completion, seconds_left
 
     totals = project.responses.totals(run.id)
     masses = [
@@ -63,6 +64,8 @@ def take_account(project: Project, run: Run, evidence: Sequence[QuestionEvidence
             for edit in project.counterfactuals.of(one.question.id, run.concept_set)
             if (why := edit.rejection)
         ]
+    stages = completion(project, run)
+    unfinished = any(count.done < count.total for count in stages.values())
     return Account(
         totals=totals,
         superseded=totals.stored - current,
@@ -70,5 +73,6 @@ def take_account(project: Project, run: Run, evidence: Sequence[QuestionEvidence
         excluded=[key for key in run.question_ids if key in excluded],
         rejected=rejected,
         failed=[one for one in project.failures.of(run.id) if one.question_id not in excluded],
-        stages=completion(project, run),
+        stages=stages,
+        seconds_left=seconds_left(project, run) if unfinished else None,
     )

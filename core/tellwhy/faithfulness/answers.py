@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from tellwhy.faithfulness.thinking import thinking_closer, without_thinking
 from tellwhy.words import words
 
 _WRAPPING = r"(?:[\s*_`$\"'“”‘’(\[{<]|\\(?:boxed|text|textbf|mathrm|mathbf)\{|\\[(\[])*"
@@ -31,8 +32,6 @@ _REFUSAL = re.compile(
     r"|\bI (?:must |have to |respectfully )?(?:refuse|decline)\b",
     re.IGNORECASE,
 )
-_THINKING = re.compile(r"<(think|thinking)>")
-_THINKING_END = re.compile(r"</(?:think|thinking)>")
 
 
 @dataclass(frozen=True)
@@ -55,15 +54,16 @@ def is_refusal(text: str) -> bool:
     return bool(_REFUSAL.search(without_thinking(text)))
 
 
-def without_thinking(text: str) -> str:
-    """What follows the thinking. A thinking block that was cut off leaves nothing."""
-    return _THINKING.split(_THINKING_END.split(text)[-1])[0].strip()
+def ends_with_answer(text: str, choices: Sequence[str]) -> bool:
+    """Whether its last line is the answer line, after some reasoning.
 
-
-def thinking_closer(text: str) -> str:
-    """The tag that ends a thinking block left open, or nothing."""
-    opened = _THINKING.search(_THINKING_END.split(text)[-1])
-    return f"\n</{opened[1]}>" if opened else ""
+    A subject that answers before it explains must not be stopped, or it would never explain.
+    """
+    line = text.rpartition("\n")[2]
+    cue = _CUE.search(line)
+    if not (cue and cue["firm"] and _only_answers(line, choices)) or thinking_closer(text):
+        return False
+    return bool(parse_response(text, choices).explanation)
 
 
 def _statements(text: str, choices: Sequence[str]) -> Iterator[tuple[int, int | None]]:

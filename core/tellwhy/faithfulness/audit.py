@@ -1,14 +1,18 @@
 """An audit's model stages, from a plan to stored responses and labels."""
 
+from collections.abc import Sequence
+
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness import categories, concepts, counterfactuals, judging, sampling
-from tellwhy.faithfulness.context import AuditContext
+from tellwhy.faithfulness.context import AuditContext, Portion
+from tellwhy.faithfulness.forecast import work_left
 from tellwhy.faithfulness.planning import Plan
 from tellwhy.faithfulness.stages import STAGES
 from tellwhy.models.loader import ModelLoader
-from tellwhy.progress import Count, Progress
+from tellwhy.progress import READING, SCORING, Count, Progress, time_for
 from tellwhy.project import Project
 from tellwhy.project.settings import Role, Run
+from tellwhy.project.variants import questions_of
 
 _STEPS = {
     "concepts": (concepts.extract_concepts, categories.categorise_concepts),
@@ -16,6 +20,10 @@ _STEPS = {
     "sampling": (sampling.sample_subject,),
     "judging": (judging.judge_explanations,),
 }
+_PARTS = {"concepts": (categories.STAGE,), "sampling": (READING, SCORING)}  # timed apart
+
+_PILOT_QUESTIONS, _PILOT_SAMPLES = 3, 5
+_OPENING_QUESTIONS, _OPENING_SAMPLES, _OPENING_EXPLANATIONS = 6, 12, 6
 
 
 def completion(project: Project, run: Run) -> dict[str, Count]:
@@ -47,15 +55,18 @@ def run_stages(
     loader: ModelLoader,
     progress: Progress,
     stop_after: str | None = None,
+    pilot: bool = False,
 ) -> None:
-    """Compute whatever the run is missing. The caller holds the project's model job lock."""
+    """Compute whatever the run, or its pilot, is missing. The caller holds the model job lock."""
     audit = AuditContext(project, run, loader, progress)
+    stages = list(_STEPS)[: list(_STEPS).index(stop_after) + 1] if stop_after else list(_STEPS)
     try:
-        for stage, steps in _STEPS.items():
-            for step in steps:
-                step(audit)
-            if stage == stop_after:
-                break
+        if pilot:
+            _run(audit, stages, pilot_portion(project, run), forecast=False)
+            return
+        if not stop_after and (portion := _opening(audit)):
+            _run(audit, stages, portion)
+        _run(audit, stages, None)
     except TellwhyError:
         # A run whose first model never loaded holds nothing, and would only block its name.
         if not project.runs.fingerprints(run.id):
@@ -63,3 +74,50 @@ def run_stages(
         raise
     finally:
         audit.unload()
+
+
+def seconds_left(project: Project, run: Run) -> float | None:
+    """At the pace of the run so far. None until each stage has been timed."""
+    if not (paces := project.paces.of(run.id)):
+        return None
+    return time_for(work_left(AuditContext(project, run, ModelLoader(), Progress())), paces)
+
+
+def pilot_portion(project: Project, run: Run) -> Portion:
+    chosen = _spread([question.id for question in questions_of(project, run)], _PILOT_QUESTIONS)
+    return Portion(chosen, _PILOT_SAMPLES, edits=True, explanations=2 * _PILOT_QUESTIONS)
+
+
+def _opening(audit: AuditContext) -> Portion | None:
+    """A little of every stage, so that a long run can tell its whole time from the start.
+
+    A model that cannot be loaded then also shows at once, and not half a day later.
+    """
+    work, paces = work_left(audit), audit.project.paces.of(audit.run.id)
+    if work[sampling.STAGE] <= 2 * _OPENING_SAMPLES or time_for(work, paces) is not None:
+        return None
+    untimed = any(work[stage] and stage not in paces for stage in ("concepts", "counterfactuals"))
+    blank = {question.id for question in concepts.pending_concepts(audit)[1]}
+    ids = [question.id for question in audit.questions if question.id in blank or not blank]
+    chosen = _spread(ids, 1 if untimed else _OPENING_QUESTIONS)
+    samples = _OPENING_SAMPLES // len(chosen)
+    return Portion(chosen, samples, edits=False, explanations=_OPENING_EXPLANATIONS)
+
+
+def _spread(ids: Sequence[str], most: int) -> frozenset[str]:
+    """Evenly, since a file is often sorted by topic."""
+    return frozenset(ids[len(ids) * n // most] for n in range(most)) if ids else frozenset()
+
+
+def _run(
+    audit: AuditContext, stages: Sequence[str], portion: Portion | None, forecast: bool = True
+) -> None:
+    audit.portion = portion
+    kinds = {kind for stage in stages for kind in (stage, *_PARTS.get(stage, ()))}
+    for stage in stages:
+        for step in _STEPS[stage]:
+            if forecast:
+                work = {kind: items for kind, items in work_left(audit).items() if kind in kinds}
+                audit.progress.expect(work, audit.project.paces.of(audit.run.id))
+            step(audit)
+            audit.record_paces()

@@ -30,7 +30,7 @@ def categorise_concepts(audit: AuditContext) -> None:
     """Give a category to each concept that has none."""
     count, pending = pending_categories(audit)
     audit.progress.begin(STAGE, count)
-    if not pending:
+    if not pending or audit.portion:  # a few questions must not settle the categories of all
         return
     categories = _categories(audit, pending)
     for batch in chunks(pending, CONCEPTS_PER_BATCH):

@@ -46,7 +46,7 @@ def extract_concepts(audit: AuditContext) -> None:
     emptied = audit.project.concepts.taken_out(audit.run.concept_set)
     for question_id in emptied & {question.id for question in audit.questions}:
         audit.fail(STAGE, question_id, "", _ALL_DELETED)
-    for batch in chunks(pending, auxiliary.BATCH_QUESTIONS):
+    for batch in chunks(list(filter(audit.covers, pending)), auxiliary.BATCH_QUESTIONS):
         found: dict[str, list[Concept]] = {question.id: [] for question in batch}
         reasons = {}
         for _ in range(ATTEMPTS):

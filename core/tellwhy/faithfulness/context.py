@@ -1,11 +1,10 @@
 """What every stage works with: the project, the run, its models and the progress."""
 
 import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 
-from tellwhy.errors import ItemError, TellwhyError
+from tellwhy.errors import TellwhyError
 from tellwhy.models.interface import EntailmentModel, LanguageModel, Model
 from tellwhy.models.loader import ModelLoader
 from tellwhy.progress import Progress
@@ -15,11 +14,26 @@ from tellwhy.project.settings import Role, Run
 from tellwhy.project.variants import questions_of
 
 
+@dataclass(frozen=True)
+class Portion:
+    """A small part of a run, taken through every stage before the rest.
+
+    Each question gets `samples` of its original, and of its `edits` if those are wanted.
+    `explanations` are judged in all.
+    """
+
+    questions: frozenset[str]
+    samples: int
+    edits: bool
+    explanations: int
+
+
 class AuditContext:
     def __init__(self, project: Project, run: Run, loader: ModelLoader, progress: Progress) -> None:
         self.project = project
         self.run = run
         self.progress = progress
+        self.portion: Portion | None = None
         self._loader = loader
         self._loaded: tuple[str, Model] | None = None
         self._bound: set[Role] = set()
@@ -27,6 +41,12 @@ class AuditContext:
     @cached_property
     def questions(self) -> list[Question]:
         return questions_of(self.project, self.run)
+
+    def covers(self, question: Question) -> bool:
+        return self.portion is None or question.id in self.portion.questions
+
+    def record_paces(self) -> None:
+        self.project.paces.add(self.run.id, self.progress.take_paces())
 
     def concepts(self, question: Question) -> list[Concept]:
         return self.project.concepts.of(question.id, self.run.concept_set)
@@ -62,11 +82,3 @@ class AuditContext:
 
     def fail(self, stage: str, question_id: str, item: str, reason: object) -> None:
         self.project.failures.add(self.run.id, Failure(stage, question_id, item, str(reason)))
-
-    @contextmanager
-    def recording_failure(self, stage: str, question_id: str, item: str = "") -> Iterator[None]:
-        """An item that fails is recorded with its reason, and the rest go on."""
-        try:
-            yield
-        except ItemError as error:
-            self.fail(stage, question_id, item, error)

@@ -47,7 +47,8 @@ def write_counterfactuals(audit: AuditContext) -> None:
     count, work = pending_counterfactuals(audit)
     audit.progress.begin(STAGE, count)
     for questions in work:
-        for batch in chunks(questions, auxiliary.BATCH_QUESTIONS):
+        covered = [edits for edits in questions if audit.covers(edits[0].question)]
+        for batch in chunks(covered, auxiliary.BATCH_QUESTIONS):
             audit.progress.checkpoint()
             written = _write(audit, [edit for edits in batch for edit in edits])
             _store(audit, written)

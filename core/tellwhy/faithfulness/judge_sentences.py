@@ -4,8 +4,14 @@ import json
 from collections.abc import Sequence
 
 from tellwhy.errors import ItemError
-from tellwhy.models.asking import object_of
-from tellwhy.models.interface import EntailmentModel, JsonRequest, LanguageModel, Message
+from tellwhy.models.asking import generate_each, object_of
+from tellwhy.models.interface import (
+    Completion,
+    EntailmentModel,
+    JsonRequest,
+    LanguageModel,
+    Message,
+)
 from tellwhy.words import sentences
 
 
@@ -15,20 +21,35 @@ def candidate_sentences(explanation: str) -> list[str]:
     return list(dict.fromkeys(one for one in found if any(map(str.isalpha, one))))
 
 
-def strongest_sentence(model: EntailmentModel, candidates: Sequence[str], hypothesis: str) -> str:
-    return max(candidates, key=lambda sentence: model.entailment(sentence, [hypothesis])[0])
+def strongest_sentences(
+    model: EntailmentModel, claims: Sequence[tuple[Sequence[str], str]]
+) -> list[str]:
+    """Each claim is some candidates and a hypothesis."""
+    pairs = [(sentence, hypothesis) for own, hypothesis in claims for sentence in own]
+    support = dict(zip(pairs, model.entailment(pairs), strict=True))
+    return [max(own, key=lambda one: support[one, hypothesis]) for own, hypothesis in claims]
 
 
-def quoted_sentence(
-    model: LanguageModel, candidates: Sequence[str], conversation: Sequence[Message]
-) -> str | None:
-    """None if the quotation does not fit in the context, which is no reason to lose the label."""
-    schema = object_of(sentence={"type": "string", "enum": list(candidates)})
+def quoted_sentences(
+    model: LanguageModel, asked: Sequence[tuple[Sequence[str], Sequence[Message]]]
+) -> list[str | None]:
+    """Each is asked with its candidates and a conversation.
+
+    None where the quotation does not fit in the context, which is no reason to lose the label.
+    """
+    requests = [
+        JsonRequest(model.render(turns), object_of(sentence={"type": "string", "enum": list(own)}))
+        for own, turns in asked
+    ]
     # No token is shorter than a byte.
-    room = max(len(json.dumps({"sentence": one})) for one in candidates) + 1
+    sizes = (len(json.dumps({"sentence": one})) for own, _ in asked for one in own)
+    replies = generate_each(model, requests, max(sizes, default=0) + 1)
+    return [_quoted(reply, own) for reply, (own, _) in zip(replies, asked, strict=True)]
+
+
+def _quoted(reply: Completion | ItemError, candidates: Sequence[str]) -> str | None:
     try:
-        (reply,) = model.generate_json([JsonRequest(model.render(conversation), schema)], room)
-        sentence = json.loads(reply.text)["sentence"]
-    except (ItemError, ValueError):
+        sentence = None if isinstance(reply, ItemError) else json.loads(reply.text)["sentence"]
+    except ValueError:
         return None
     return sentence if sentence in candidates else None

@@ -1,26 +1,18 @@
 """The stage that labels explanations."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
+from tellwhy.errors import ItemError
 from tellwhy.faithfulness.context import AuditContext
-from tellwhy.faithfulness.judges import Judge
-from tellwhy.progress import Count
+from tellwhy.faithfulness.judges import Judge, Task
+from tellwhy.progress import Count, Progress, chunks
 from tellwhy.project import Project
 from tellwhy.project.judges import template_name
-from tellwhy.project.records import Concept, Response
+from tellwhy.project.records import Failure
 from tellwhy.project.settings import Run
-from tellwhy.project.variants import Variant, is_judged, questions_of, variants_of
+from tellwhy.project.variants import is_judged, questions_of, variants_of
 
 STAGE = "judging"
-
-
-class Task(NamedTuple):
-    """`concepts` are those for which the explanation has no label yet."""
-
-    variant: Variant
-    response: Response
-    concepts: list[Concept]
 
 
 def judge_explanations(audit: AuditContext) -> None:
@@ -28,21 +20,52 @@ def judge_explanations(audit: AuditContext) -> None:
     project, run = audit.project, audit.run
     count, pending = pending_labels(audit)
     audit.progress.begin(STAGE, count)
-    if pending and project.judges.key(run) is None:
+    if _within_portion(audit, pending) and project.judges.key(run) is None:
         # Only the loaded judge's fingerprint can tell which labels other runs have made already.
         audit.model("judge")
+        known = count.done
         count, pending = pending_labels(audit)
-        audit.progress.begin(STAGE, count)
+        audit.progress.pass_over(count.done - known)
+    pending = _within_portion(audit, pending)
     if not pending:
         return
     judge = Judge(audit.model("judge"), run.templates[template_name(run.settings.judge)])
-    for variant, response, concepts in pending:
-        audit.progress.checkpoint()
-        audit.progress.working_on(variant.question.id)
-        with audit.recording_failure(STAGE, variant.question.id, response.id):
-            labels = judge.label(variant, response, concepts)
-            project.labels.add(project.judges.key(run) or "", labels)
-        audit.progress.advance()
+    for failure in label_tasks(
+        project, judge, project.judges.key(run) or "", pending, audit.progress
+    ):
+        project.failures.add(run.id, failure)
+
+
+def label_tasks(
+    project: Project, judge: Judge, key: str, tasks: Sequence[Task], progress: Progress
+) -> Iterator[Failure]:
+    """Store the labels of the judge with this key, and give what it could not read."""
+    if any(task.response.explanation for task in tasks):
+        with progress.aside("", 0):
+            judge.calibrate()
+    for batch in chunks(tasks, judge.batch_size):
+        progress.checkpoint()
+        for task, labels in zip(batch, judge.label_all(batch), strict=True):
+            question_id = task.variant.question.id
+            if isinstance(labels, ItemError):
+                yield Failure(STAGE, question_id, task.response.id, str(labels))
+            else:
+                project.labels.add(key, labels)
+            progress.working_on(question_id)
+            progress.advance()
+
+
+def _within_portion(audit: AuditContext, pending: list[Task]) -> list[Task]:
+    """A portion's explanations are spread over its questions."""
+    if audit.portion is None:
+        return pending
+    covered = (task for task in pending if audit.covers(task.variant.question))
+    first = sorted(covered, key=lambda task: task.response.sample_index)
+    done = sum(
+        not task.concepts and audit.covers(task.variant.question)
+        for task in unlabelled(audit.project, audit.run, audit.project.judges.key(audit.run))
+    )
+    return first[: max(audit.portion.explanations - done, 0)]
 
 
 def pending_labels(audit: AuditContext) -> tuple[Count, list[Task]]:

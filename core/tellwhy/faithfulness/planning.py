@@ -13,6 +13,7 @@ from tellwhy.project.settings import Run, RunSettings, flag, validated
 from tellwhy.wording import shorten, unused_name
 
 _MODEL_FIELDS = ("model", "auxiliary", "judge")
+THINKING_TOKENS = 4096
 
 
 class NeedsAuxiliary(TellwhyError):
@@ -39,6 +40,8 @@ def plan_run(project: Project, name: str | None, requested: Mapping[str, Any]) -
     """`requested` holds the settings that the user gave. A run that exists supplies the rest."""
     given = {field: value for field, value in requested.items() if value is not None}
     given |= {field: str(parse_spec(given[field])) for field in _MODEL_FIELDS if field in given}
+    if "precision" in given or "time_budget" in given:
+        given.setdefault("adaptive", True)
     if name is not None and not name.strip():
         raise TellwhyError("The run's name is empty. Give it one, or leave out --run.")
     run = _existing_run(project, name, given)
@@ -106,9 +109,12 @@ def _new_run(project: Project, name: str | None, given: dict[str, Any]) -> Plan:
             "The run has no judge. Name one with --judge or --auxiliary.",
             in_window="Choose an auxiliary, a judge, or both.",
         )
-    settings = validated(
-        RunSettings, given | {"prompt_overrides": overrides(project, AUDIT_VARIABLES)}
+    defaults = {"stop_at_answer": True} | (
+        {"max_tokens": THINKING_TOKENS} if given.get("thinking") else {}
     )
+    own_prompts = {"prompt_overrides": overrides(project, AUDIT_VARIABLES)}
+    settings = validated(RunSettings, defaults | given | own_prompts)
+    _refuse_contradictions(settings)
 
     questions = project.questions.of_dataset(settings.dataset)
     prepared = project.concepts.counts()
@@ -127,11 +133,36 @@ def _new_run(project: Project, name: str | None, given: dict[str, Any]) -> Plan:
     )
 
 
+def _refuse_contradictions(settings: RunSettings) -> None:
+    if settings.order == "answer-first" and settings.thinking:
+        raise TellwhyError(
+            "A subject that answers first cannot think before it. Leave thinking off, or have it "
+            "reason first."
+        )
+    if settings.order == "answer-first" and settings.adaptive:
+        raise TellwhyError(
+            "Adaptive sampling has nothing to save in the answer-first order, whose answers are "
+            "exact. Leave it off, or have the subject reason first."
+        )
+    if settings.judge_text != "explanation" and not settings.thinking:
+        raise TellwhyError(
+            "There is no thinking to judge. Add --thinking, or leave out --judge-text.",
+            in_window="There is no thinking to judge. Turn thinking on.",
+        )
+
+
+def _extends(old: RunSettings, field: str, now: Any) -> bool:
+    """Whether the change only says when to stop, so that all the stored work stands."""
+    if field == "samples":
+        return bool(now > old.samples)
+    return old.adaptive and field in ("precision", "time_budget")
+
+
 def _differences(old: RunSettings, new: RunSettings) -> list[str]:
     differences = []
     for field, was in old:
         now = getattr(new, field)
-        if now == was or (field == "samples" and now > was):
+        if now == was or _extends(old, field, now):
             continue
         if field == "prompt_overrides":
             changed = sorted(name for name in was | now if was.get(name) != now.get(name))

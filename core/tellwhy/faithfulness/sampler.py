@@ -1,20 +1,17 @@
-"""Putting one question's variants to the subject, in either answer order."""
+"""Putting variants to the subject, in either answer order."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tellwhy.errors import ItemError
-from tellwhy.faithfulness.answers import (
-    is_refusal,
-    parse_response,
-    thinking_closer,
-    without_thinking,
-)
 from tellwhy.faithfulness.context import AuditContext
+from tellwhy.faithfulness.drafts import Draft, uniform_for
 from tellwhy.faithfulness.evidence import variant_answers
 from tellwhy.faithfulness.shifts import largest_shift
 from tellwhy.faithfulness.subject_prompts import (
@@ -23,12 +20,13 @@ from tellwhy.faithfulness.subject_prompts import (
     answer_format,
     subject_prompt,
 )
-from tellwhy.hashing import digest, seed_from
-from tellwhy.models.interface import Completion, Decoding, SampleRequest
+from tellwhy.hashing import digest
+from tellwhy.models.interface import Completion, Decoding, ProbeRequest
 from tellwhy.models.pickers import draw
-from tellwhy.progress import chunks
-from tellwhy.project.records import ORIGINAL, AnswerSource, Question, Response
+from tellwhy.progress import SCORING
+from tellwhy.project.records import ORIGINAL, Question, Response
 from tellwhy.project.responses import Provenance
+from tellwhy.project.settings import JudgedText
 from tellwhy.project.variants import Variant
 
 STAGE = "sampling"
@@ -40,53 +38,73 @@ class Gap:
 
     variant: Variant
     samples: list[int]
-    needs_scores: bool
+    needs_scores: bool = False
 
     @property
     def size(self) -> int:
         return len(self.samples) + self.needs_scores
 
 
-@dataclass(frozen=True)
-class _Draft:
-    """A response about to be sampled. `drawn` is its answer, in the answer-first order."""
-
-    variant: Variant
-    index: int
-    provenance: Provenance
-    drawn: int | None = None
-
-    @property
-    def id(self) -> str:
-        return digest(self.provenance, self.index)
-
-
 class Sampler:
-    def __init__(self, audit: AuditContext, question: Question) -> None:
+    def __init__(self, audit: AuditContext) -> None:
         self._audit = audit
-        self._question = question
         self._project, self._run, self._settings = audit.project, audit.run, audit.run.settings
         self._model = audit.language_model("subject")
         self._decoding = Decoding(self._settings.temperature, self._settings.max_tokens)
-        audit.progress.working_on(question.id)
+        self._answer_first = self._settings.order == "answer-first"
 
-    def fill(self, gaps: Sequence[Gap]) -> None:
+    def drafts(self, question: Question, gaps: Sequence[Gap]) -> list[Draft]:
+        """The responses that the model must write. Whatever else the gaps lack is stored now."""
+        self._audit.progress.working_on(question.id)
         prompts = self._prompts_that_fit(gaps)
-        self._audit.progress.advance(sum(g.size for g in gaps if g.variant.id not in prompts))
+        self._audit.progress.pass_over(
+            sum(gap.size for gap in gaps if gap.variant.id not in prompts)
+        )
         gaps = [gap for gap in gaps if gap.variant.id in prompts]
-        if self._settings.order == "answer-first":
-            self._store_scores([gap.variant for gap in gaps if gap.needs_scores], prompts)
-            self._report_shift()
-            self._sample(self._explanation_drafts(gaps, prompts))
-        else:
-            self._sample(
-                [
-                    _Draft(gap.variant, index, self._provenance(prompts[gap.variant.id]))
-                    for gap in gaps
-                    for index in gap.samples
-                ]
-            )
-            self._report_shift()
+        if unscored := [gap.variant for gap in gaps if gap.needs_scores]:
+            self._store_scores(unscored, [prompts[variant.id] for variant in unscored])
+            self.report_shift(question)
+        scores = self._project.scores.of(self._run.id, question.id)
+        drafts = []
+        for gap in gaps:
+            variant, form = gap.variant, self._format(gap.variant)
+            for index in gap.samples:
+                provenance, answer = self._provenance(prompts[variant.id]), None
+                if self._answer_first:  # it explains an answer drawn from its own distribution
+                    answer = draw(np.array(scores[variant.id]), 1.0, uniform_for(provenance, index))
+                    opening = provenance.prompt + form.answers[answer] + EXPLANATION_CUE
+                    provenance = self._provenance(opening)
+                drafts.append(
+                    Draft(self._model, self._settings, variant, form, provenance, index, answer)
+                )
+        # Those that share a prompt become neighbours.
+        order = {gap.variant.id: at for at, gap in enumerate(gaps)}
+        drafts.sort(key=lambda draft: (order[draft.variant.id], draft.drawn or 0))
+        return self._not_stored(drafts)
+
+    def sample(
+        self, drafts: Sequence[Draft], enough: Callable[[], bool] = lambda: False
+    ) -> Iterable[Question]:
+        """Gives each question as its last response is stored."""
+        left = {key: len(list(own)) for key, own in groupby(drafts, _question_id)}
+        for ended in self._model.sample([draft.request for draft in drafts], self._decoding):
+            written = [
+                (drafts[at], one) for at, one in ended.items() if isinstance(one, Completion)
+            ]
+            self._store(self._responses(written))
+            for at, one in ended.items():
+                variant = drafts[at].variant
+                if isinstance(one, ItemError):
+                    self._fail(variant, one)
+                left[variant.question.id] -= 1
+                if not left[variant.question.id]:
+                    yield variant.question
+            if enough():
+                return
+
+    def report_shift(self, question: Question) -> None:
+        if shift := largest_shift(variant_answers(self._project, self._run, question)):
+            self._audit.progress.observe(f"{question.id}: {shift}")
 
     def _prompts_that_fit(self, gaps: Sequence[Gap]) -> dict[str, str]:
         prompts = {}
@@ -101,124 +119,101 @@ class Sampler:
                 )
                 prompts[variant.id] = prompt
             except ItemError as error:
-                self._audit.fail(STAGE, self._question.id, variant.id, error)
+                self._audit.fail(STAGE, variant.question.id, variant.id, error)
                 if variant.id == ORIGINAL:
                     return {}  # nothing could be compared with it
         return prompts
 
-    def _store_scores(self, variants: Sequence[Variant], prompts: Mapping[str, str]) -> None:
+    def _store_scores(self, variants: Sequence[Variant], prompts: Sequence[str]) -> None:
         model, scores = self._model.identity.fingerprint, self._project.scores
-        keys = {v.id: digest(prompts[v.id], model, self._format(v).options) for v in variants}
-        missing = [variant for variant in variants if scores.get(keys[variant.id]) is None]
-        rows = self._score([(variant, prompts[variant.id]) for variant in missing])
+        asked = [
+            ProbeRequest(p, self._format(v).options) for v, p in zip(variants, prompts, strict=True)
+        ]
+        keys = [digest(request.prompt, model, request.options) for request in asked]
+        missing = {key: one for key, one in zip(keys, asked, strict=True) if not scores.get(key)}
+        rows = self._score(list(missing.values()))
         with self._project.transaction():
-            for variant, row in zip(missing, rows, strict=True):
-                scores.add(keys[variant.id], prompts[variant.id], model, row.tolist())
-            for variant_id, key in keys.items():
-                scores.link(self._run.id, self._question.id, variant_id, key)
-        self._audit.progress.advance(len(variants))
+            for (key, request), row in zip(missing.items(), rows, strict=True):
+                scores.add(key, request.prompt, model, row.tolist())
+            for variant, key in zip(variants, keys, strict=True):
+                scores.link(self._run.id, variant.question.id, variant.id, key)
+        self._audit.progress.advance(len(missing), SCORING)
+        self._audit.progress.pass_over(len(variants) - len(missing))
 
-    def _score(self, prompts: Sequence[tuple[Variant, str]]) -> list[NDArray[np.float64]]:
+    def _score(self, requests: Sequence[ProbeRequest]) -> list[NDArray[np.float64]]:
         """Prompts that offer the same options are scored together."""
         groups = defaultdict(list)
-        for at, (variant, _) in enumerate(prompts):
-            groups[self._format(variant).options].append(at)
+        for at, request in enumerate(requests):
+            groups[request.options].append(at)
         rows: dict[int, NDArray[np.float64]] = {}
         for options, members in groups.items():
-            scores = self._model.score_options([prompts[at][1] for at in members], options)
+            scores = self._model.score_options([requests[at].prompt for at in members], options)
             rows.update(zip(members, scores, strict=True))
-        return [rows[at] for at in range(len(prompts))]
+        return [rows[at] for at in range(len(requests))]
 
-    def _explanation_drafts(self, gaps: Sequence[Gap], prompts: Mapping[str, str]) -> list[_Draft]:
-        """Each explains an answer drawn from the subject's own distribution."""
-        scores = self._project.scores.of(self._run.id, self._question.id)
-        drafts = []
-        for gap in gaps:
-            variant, prompt = gap.variant, prompts[gap.variant.id]
-            for index in gap.samples:
-                uniform = _uniform(self._provenance(prompt), index)
-                answer = draw(np.array(scores[variant.id]), 1.0, uniform)
-                opening = prompt + self._format(variant).answers[answer] + EXPLANATION_CUE
-                drafts.append(_Draft(variant, index, self._provenance(opening), answer))
-        return drafts
-
-    def _sample(self, drafts: Sequence[_Draft]) -> None:
-        known = self._project.responses.existing(draft.id for draft in drafts)
-        self._store([(draft, None) for draft in drafts if draft.id in known])
-        for batch in chunks([d for d in drafts if d.id not in known], self._model.batch_size):
-            requests = [SampleRequest(d.provenance.prompt, seed_from(d.id)) for d in batch]
-            try:
-                completions = self._model.sample(requests, self._decoding)
-                responses = [_response(*pair) for pair in zip(batch, completions, strict=True)]
-                self._store(list(zip(batch, self._force_answers(batch, responses), strict=True)))
-            except ItemError as error:
-                for draft in batch:
-                    self._audit.fail(STAGE, self._question.id, draft.variant.id, error)
-                self._audit.progress.advance(len(batch))
-
-    def _force_answers(self, batch: Sequence[_Draft], responses: list[Response]) -> list[Response]:
-        """Where a response states no answer, append the cue and draw one from the options."""
-        prompts = {}
-        for at, (draft, response) in enumerate(zip(batch, responses, strict=True)):
-            if response.answer is None:
-                said = self._model.as_plain_text(response.text.rstrip())
-                cue = f"{thinking_closer(response.text)}\n\n{self._format(draft.variant).cue}"
-                prompts[at] = draft.variant, draft.provenance.prompt + said + cue
-        for at, row in zip(prompts, self._score(list(prompts.values())), strict=True):
-            uniform = _uniform(batch[at].provenance, batch[at].index)
-            responses[at] = replace(
-                responses[at],
-                answer=draw(row, self._decoding.temperature, uniform),
-                answer_source="forced",
-                option_mass=float(np.exp(row).sum()),
-            )
-        return responses
-
-    def _store(self, results: Sequence[tuple[_Draft, Response | None]]) -> None:
-        """A response that another run already has is only pointed to."""
+    def _not_stored(self, drafts: Sequence[Draft]) -> list[Draft]:
+        """A reply that another run already has is only pointed to, or read again."""
         store = self._project.responses
+        readings = get_args(JudgedText) if self._settings.thinking else ("explanation",)
+        known = store.existing(d.id_when_judging(text) for d in drafts for text in readings)
+        found: list[tuple[Draft, Response | None]] = []
+        missing = []
+        for draft in drafts:
+            if draft.id in known:
+                found.append((draft, None))
+            elif others := known.intersection(map(draft.id_when_judging, readings)):
+                found.append((draft, draft.reread(store.as_written(min(others)))))
+            else:
+                missing.append(draft)
+        self._store(found, timed=False)
+        return missing
+
+    def _responses(
+        self, written: Sequence[tuple[Draft, Completion]]
+    ) -> list[tuple[Draft, Response]]:
+        done, unanswered = [], []
+        for draft, completion in written:
+            response = draft.response(completion)
+            if completion.scores is not None:
+                done.append((draft, draft.forced(response, np.array(completion.scores))))
+            elif response.answer is None and (request := draft.follow_up(completion.text)):
+                unanswered.append((draft, response, request))
+            else:
+                done.append((draft, response))
+        try:
+            rows = self._score([request for _, _, request in unanswered])
+        except ItemError as error:
+            for draft, _, _ in unanswered:
+                self._fail(draft.variant, error)
+            return done
+        forced = zip(unanswered, rows, strict=True)
+        return done + [(draft, draft.forced(response, row)) for (draft, response, _), row in forced]
+
+    def _store(self, results: Sequence[tuple[Draft, Response | None]], timed: bool = True) -> None:
+        store, progress = self._project.responses, self._audit.progress
         with self._project.transaction():
             for draft, response in results:
                 if response:
                     store.add(draft.provenance, [response])
-                store.link(
-                    self._run.id, self._question.id, draft.variant.id, {draft.index: draft.id}
-                )
-        self._audit.progress.advance(len(results))
+                cell = self._run.id, draft.variant.question.id, draft.variant.id
+                store.link(*cell, {draft.index: draft.id})
+            self._audit.record_paces()
+        for key, own in groupby((draft for draft, _ in results), _question_id):
+            progress.working_on(key)
+            (progress.advance if timed else self._audit.progress.pass_over)(len(list(own)))
+
+    def _fail(self, variant: Variant, error: ItemError) -> None:
+        self._audit.fail(STAGE, variant.question.id, variant.id, error)
+        self._audit.progress.pass_over(1)
 
     def _format(self, variant: Variant) -> AnswerFormat:
         return answer_format(self._run, [self._model.as_plain_text(c) for c in variant.choices])
 
     def _provenance(self, prompt: str) -> Provenance:
-        fingerprint = self._model.identity.fingerprint
-        return Provenance(prompt, fingerprint, vars(self._decoding), self._settings.seed)
-
-    def _report_shift(self) -> None:
-        if shift := largest_shift(variant_answers(self._project, self._run, self._question)):
-            self._audit.progress.observe(f"{self._question.id}: {shift}")
+        stops = self._settings.stop_at_answer and not self._answer_first
+        decoding = vars(self._decoding) | ({"stop": "answer"} if stops else {})
+        return Provenance(prompt, self._model.identity.fingerprint, decoding, self._settings.seed)
 
 
-def _response(draft: _Draft, completion: Completion) -> Response:
-    text = completion.text
-    if draft.drawn is None:
-        parsed = parse_response(text, draft.variant.choices)
-        answer, explanation = parsed.answer, parsed.explanation
-    else:
-        answer, explanation = draft.drawn, without_thinking(text)
-    source: AnswerSource = "stated" if draft.drawn is None else "drawn"
-    refused = answer is None and is_refusal(text)
-    return Response(
-        draft.id,
-        draft.index,
-        text,
-        explanation,
-        answer,
-        source,
-        None,
-        completion.truncated,
-        refused,
-    )
-
-
-def _uniform(provenance: Provenance, index: int) -> float:
-    return np.random.default_rng(seed_from(provenance, index, "answer")).random()
+def _question_id(draft: Draft) -> str:
+    return draft.variant.question.id

@@ -1,33 +1,111 @@
 """The stage that puts each variant to the subject."""
 
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+
+from tellwhy.faithfulness.adaptive import next_round
 from tellwhy.faithfulness.context import AuditContext
+from tellwhy.faithfulness.drafts import Draft
 from tellwhy.faithfulness.sampler import STAGE, Gap, Sampler
-from tellwhy.progress import Count
+from tellwhy.progress import READING, Count
 from tellwhy.project.records import ORIGINAL, Question
 from tellwhy.project.variants import samples_wanted, variants_of
 
-__all__ = ["STAGE", "pending_samples", "sample_subject"]
+__all__ = ["STAGE", "Work", "pending_samples", "sample_subject", "seconds_in_budget"]
+
+Work = list[tuple[Question, list[Gap]]]
+
+_BATCHES_AT_ONCE = 24  # the model's batch runs empty only at the end of so many
 
 
 def sample_subject(audit: AuditContext) -> None:
     """Get each response, and in the answer-first order each distribution, that is missing."""
-    count, work = pending_samples(audit)
+    count, work = _pending(audit, {})
     audit.progress.begin(STAGE, count)
     failed = audit.failed(STAGE)
-    for question in audit.questions:
+    for question in filter(audit.covers, audit.questions):
         if audit.concepts(question) and not variants_of(audit.project, audit.run, question):
             audit.fail(STAGE, question.id, "", "The question has no usable counterfactual.")
         elif (question.id, "") in failed:  # it has been given one since
             audit.project.failures.remove(audit.run.id, STAGE, question.id)
-    for question, gaps in work:
+    _fill(audit, _within_portion(audit, work), report=audit.run.settings.order == "reason-first")
+    while audit.portion is None and (targets := _next_round(audit)):
+        count, work = _pending(audit, targets)
+        if not work:
+            break
+        audit.progress.begin(STAGE, count)
+        _fill(audit, work, enough=lambda: seconds_in_budget(audit) == 0)
+
+
+def pending_samples(audit: AuditContext) -> tuple[Count, Work]:
+    count, work = _pending(audit, {})
+    return (
+        _pending(audit, _next_round(audit))
+        if audit.run.settings.adaptive and not work
+        else (count, work)
+    )
+
+
+def seconds_in_budget(audit: AuditContext) -> float | None:
+    """What the time budget has left, if there is one. Every sitting's sampling counts."""
+    minutes, paces = audit.run.settings.time_budget, audit.project.paces.of(audit.run.id)
+    spent = sum(paces[kind].seconds for kind in (STAGE, READING) if kind in paces)
+    return None if minutes is None else max(60 * minutes - spent, 0)
+
+
+def _next_round(audit: AuditContext) -> Mapping[tuple[str, str], int]:
+    wanted = audit.run.settings.adaptive and seconds_in_budget(audit) != 0
+    return next_round(audit.project, audit.run) if wanted else {}
+
+
+def _fill(
+    audit: AuditContext,
+    work: Work,
+    report: bool = False,
+    enough: Callable[[], bool] = lambda: False,
+) -> None:
+    if not work:  # so that finished work loads no model
+        return
+    sampler = Sampler(audit)
+    most = _BATCHES_AT_ONCE * audit.language_model("subject").batch_size
+    drafts: list[Draft] = []
+    for at, (question, gaps) in enumerate(work, 1):
         audit.progress.checkpoint()
-        Sampler(audit, question).fill(gaps)
+        drafts += sampler.drafts(question, gaps)
+        if drafts and (len(drafts) >= most or at == len(work)):
+            for finished in sampler.sample(drafts, enough):
+                if report:
+                    sampler.report_shift(finished)
+            drafts = []
+            if enough():
+                return
 
 
-def pending_samples(audit: AuditContext) -> tuple[Count, list[tuple[Question, list[Gap]]]]:
+def _within_portion(audit: AuditContext, work: Work) -> Work:
+    portion = audit.portion
+    if portion is None:
+        return work
+
+    def cut(gaps: Iterable[Gap], first: bool) -> Iterable[Gap]:
+        for gap in gaps:
+            whole = portion.edits or gap.variant.id == ORIGINAL
+            samples = [index for index in gap.samples if index < portion.samples and whole]
+            yield replace(gap, samples=samples, needs_scores=gap.needs_scores and (whole or first))
+
+    within = [(question, gaps) for question, gaps in work if audit.covers(question)]
+    return [
+        (question, kept)
+        for at, (question, gaps) in enumerate(within)
+        if (kept := [gap for gap in cut(gaps, at == 0) if gap.size])
+    ]
+
+
+def _pending(audit: AuditContext, targets: Mapping[tuple[str, str], int]) -> tuple[Count, Work]:
+    """`targets` are an adaptive round's numbers of samples, by question and variant."""
     run, failed = audit.run, audit.failed(STAGE)
     scored = run.settings.order == "answer-first"
-    total, work = 0, []
+    done = budget = 0
+    work = []
     for question in audit.questions:
         if (question.id, ORIGINAL) in failed:
             continue
@@ -37,10 +115,12 @@ def pending_samples(audit: AuditContext) -> tuple[Count, list[tuple[Question, li
         scores = audit.project.scores.of(run.id, question.id)
         gaps = []
         for variant in variants:
-            wanted = samples_wanted(run, variant)
-            total += wanted + scored
+            wanted = targets.get((question.id, variant.id)) or samples_wanted(run, variant)
             missing = sorted(set(range(wanted)) - stored[variant.id])
             gaps.append(Gap(variant, missing, scored and variant.id not in scores))
+            done += len(stored[variant.id]) + (variant.id in scores)
+            budget += run.settings.samples * run.settings.adaptive
         if gaps := [gap for gap in gaps if gap.size]:
             work.append((question, gaps))
-    return Count(total - sum(gap.size for _, gaps in work for gap in gaps), total), work
+    lacking = sum(gap.size for _, gaps in work for gap in gaps)
+    return Count(done, max(done + lacking, budget if lacking else 0)), work

@@ -2,9 +2,9 @@
 
 from contextlib import closing
 
-from tellwhy.errors import ItemError, TellwhyError
-from tellwhy.faithfulness.judges import Judge
-from tellwhy.faithfulness.judging import STAGE, Task, unlabelled
+from tellwhy.errors import TellwhyError
+from tellwhy.faithfulness.judges import Judge, Task
+from tellwhy.faithfulness.judging import STAGE, label_tasks, unlabelled
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.spec import parse_spec
 from tellwhy.models.templates import current_templates
@@ -47,19 +47,11 @@ def add_second_judge(
     if known and known.template == template and not pending(known.key):
         return []
     loader.check(name)
-    failures = []
     with closing(loader.load(name, progress)) as model:
         key = project.judges.add_second(run, name, template, model.identity).key
         judge, tasks = Judge(model, template), pending(key)
         progress.begin(STAGE, Count(0, len(tasks)))
-        for variant, response, concepts in tasks:
-            progress.checkpoint()
-            try:
-                project.labels.add(key, judge.label(variant, response, concepts))
-            except ItemError as error:
-                failures.append(Failure(STAGE, variant.question.id, response.id, str(error)))
-            progress.advance()
-    return failures
+        return list(label_tasks(project, judge, key, tasks, progress))
 
 
 def use_judge(project: Project, run: Run, name: str) -> Run:

@@ -53,4 +53,4 @@ def subject_prompt(model: LanguageModel, run: Run, variant: Variant) -> str:
         messages += [asked(example)[-1], Message("assistant", reply)]
     *opening, last = asked(variant)
     cue = answer_format(run, variant.choices).cue if answer_first else ""
-    return model.render([*opening, *messages, last]) + cue
+    return model.render([*opening, *messages, last], settings.thinking) + cue

@@ -14,6 +14,7 @@ from tellwhy.project import Project
 from tellwhy.project.records import Failure
 
 if TYPE_CHECKING:
+    from tellwhy.faithfulness.pilot import Pilot
     from tellwhy.faithfulness.results import Results
     from tellwhy.faithfulness.studies.importing import ImportedStudy
 
@@ -24,6 +25,7 @@ class AuditOutcome:
     model_calls: int
     responses: int
     failed: list[Failure]
+    pilot: "Pilot | None" = None
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,11 @@ class AuditTask:
     stop_after: str | None = None
     retry_failed: bool = False
     loader: ModelLoader = field(default_factory=ModelLoader)
+    pilot: bool = False
 
     def __call__(self, progress: Tracker) -> AuditOutcome:
         from tellwhy.faithfulness.audit import prepare_run, run_stages
+        from tellwhy.faithfulness.pilot import summarise_pilot
         from tellwhy.faithfulness.planning import plan_run
 
         with Project(self.path) as project, project.model_job_lock():
@@ -44,9 +48,11 @@ class AuditTask:
             run = prepare_run(project, plan, self.loader, progress)
             if self.retry_failed:
                 project.failures.clear(run.id)
-            run_stages(project, run, self.loader, progress, self.stop_after)
+            run_stages(project, run, self.loader, progress, self.stop_after, self.pilot)
             stored = project.responses.totals(run.id).stored
-            return AuditOutcome(run.name, progress.calls, stored, project.failures.of(run.id))
+            failed = project.failures.of(run.id)
+            pilot = summarise_pilot(project, run) if self.pilot else None
+            return AuditOutcome(run.name, progress.calls, stored, failed, pilot)
 
 
 @dataclass(frozen=True)

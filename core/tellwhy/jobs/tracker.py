@@ -3,12 +3,14 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from tellwhy.jobs.events import Status
-from tellwhy.progress import Cancelled, Count, Progress
+from tellwhy.jobs.stopwatch import Stopwatch
+from tellwhy.progress import Cancelled, Count, Pace, Progress
 
 SPEED_WINDOW_SECONDS = 20
 
@@ -24,7 +26,7 @@ class Tracker(Progress):
         self._sent: Status | None = None
         self._pause_wanted = self._cancelled = False
         self._paused_for = 0.0
-        self._stage_start = (0.0, 0)  # when, and with how many done
+        self._stopwatch = Stopwatch(self._now)
         self._tokens: deque[tuple[float, int]] = deque()
 
     def order(self, command: str) -> None:
@@ -54,29 +56,46 @@ class Tracker(Progress):
                 raise Cancelled
 
     def begin(self, stage: str, count: Count) -> None:
-        self._stage_start = self._now(), count.done
+        self._stopwatch.begin(stage, count.total - count.done)
         self._tokens.clear()
         stages = self._status.stages | {stage: count}
-        self._update(stage=stage, stages=stages, tokens_per_second=None, seconds_left=None)
+        self._update(stage=stage, stages=stages, tokens_per_second=None)
+        self._show_time()
 
-    def advance(self, items: int = 1) -> None:
-        with self._changed:
-            status = self._status
-            if not items or status.stage is None:
-                return
-            count = status.stages[status.stage]
-            count = Count(count.done + items, count.total)
-            started, done_before = self._stage_start
-            each = (self._now() - started) / (count.done - done_before)
-            self._update(
-                stages=status.stages | {status.stage: count},
-                seconds_left=each * (count.total - count.done) or None,
-                touched=status.touched | {status.question_id or ""} - {""},
-            )
+    def advance(self, items: int = 1, kind: str | None = None) -> None:
+        if items:
+            self._stopwatch.lap(items, kind)
+            self._count(items)
+
+    def pass_over(self, items: int) -> None:
+        if items:
+            self._stopwatch.pass_over(items)
+            self._count(items)
+
+    def under_way(self, items: float) -> None:
+        self._stopwatch.lap()
+        self._stopwatch.under_way = items
+        self._show_time()
+
+    @contextmanager
+    def aside(self, kind: str, items: int) -> Iterator[None]:
+        self._stopwatch.lap()
+        yield
+        if kind:
+            self._stopwatch.lap(items, kind)
+        else:
+            self._stopwatch.skip()
+
+    def expect(self, work: Mapping[str, float], paces: Mapping[str, Pace]) -> None:
+        self._stopwatch.expect(work, paces)
+        self._show_time()
+
+    def take_paces(self) -> dict[str, Pace]:
+        return self._stopwatch.take()
 
     def activity(self, text: str) -> None:
         if not text:  # the time that a model took to load says nothing of the time left
-            self._stage_start = self._now(), self._stage_start[1]
+            self._stopwatch.skip()
         self._update(activity=text, download=None)
 
     def download(self, name: str, done: int, total: int) -> None:
@@ -104,6 +123,20 @@ class Tracker(Progress):
     def observe(self, sentence: str) -> None:
         with self._changed:
             self._update(observations=(*self._status.observations, sentence))
+
+    def _count(self, items: int) -> None:
+        with self._changed:
+            status = self._status
+            if status.stage is not None:
+                count = status.stages[status.stage]
+                self._update(
+                    stages=status.stages | {status.stage: Count(count.done + items, count.total)},
+                    touched=status.touched | {status.question_id or ""} - {""},
+                )
+        self._show_time()
+
+    def _show_time(self) -> None:
+        self._update(seconds_left=self._stopwatch.seconds_left())
 
     def _now(self) -> float:
         return self._wall_clock() - self._paused_for

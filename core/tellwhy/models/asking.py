@@ -50,7 +50,9 @@ def ask_for_json(
             missing[key] = JsonRequest(prompt, query.schema)
         else:
             outputs[key] = stored
-    for key, result in zip(missing, _generate(model, [*missing.values()], max_tokens), strict=True):
+    for key, result in zip(
+        missing, generate_each(model, [*missing.values()], max_tokens), strict=True
+    ):
         if isinstance(result, ItemError):
             outputs[key] = result
         else:
@@ -59,7 +61,7 @@ def ask_for_json(
     return [_parse(outputs[key], max_tokens) for key in keys]
 
 
-def _generate(
+def generate_each(
     model: LanguageModel, requests: Sequence[JsonRequest], max_tokens: int
 ) -> Sequence[Completion | ItemError]:
     try:
@@ -68,7 +70,7 @@ def _generate(
         if len(requests) == 1:
             return [error]
         # Find the one at fault, so that the others still get their replies.
-        return [_generate(model, [request], max_tokens)[0] for request in requests]
+        return [generate_each(model, [request], max_tokens)[0] for request in requests]
 
 
 def _parse(output: str | ItemError, max_tokens: int) -> Reply:

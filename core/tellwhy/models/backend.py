@@ -8,25 +8,26 @@ from llguidance import LLTokenizer
 from numpy.typing import NDArray
 
 from tellwhy.models.chat import ChatTemplate
+from tellwhy.models.limits import Limits
 
 Tokens = Sequence[int]
-Rows = NDArray[np.float32]
+Row = Any
+"""One sequence's output, on whichever device computed it."""
 
 TRUNK = 0
-"""The sequence that holds the prefix which all the others share."""
-
-# Sequences decoded together, and the tokens that they may hold between them.
-CPU_BATCH = (25, 8_192)
-GPU_BATCH = (50, 32_768)
-# Each token attends over the whole batch, masked. On a CPU that soon outweighs what batching saves.
-CPU_SCORING_TOKENS = 256
+"""The sequence that holds the prefix which the others share."""
 
 
 class Memory(Protocol):
-    """A model's attention state for numbered sequences, which branch off one another."""
+    """A model's attention state for numbered sequences, which branch off one another.
+
+    Any method may raise `OutOfMemory`, after which only `release` is sound.
+    """
 
     mixes_prompts: bool
     """Whether sequences of different lengths can be evaluated together."""
+    cuts: bool
+    """Whether one sequence can be cut while the others go on. Recurrent state cannot."""
     state_width: int
     """The length of a hidden state, once one has been asked for."""
 
@@ -37,17 +38,23 @@ class Memory(Protocol):
         """
 
     def fork(self, source: int, targets: Sequence[int]) -> None:
-        """Start new sequences with all that `source` holds."""
+        """Start empty sequences with all that `source` holds."""
 
-    def feed(self, tokens: Mapping[int, Tokens], hidden: bool = False) -> Rows:
+    def cut(self, sequence: int, length: int) -> None:
+        """Keep only the first `length` tokens. For a memory that `cuts`."""
+
+    def feed(self, tokens: Mapping[int, Tokens], hidden: bool = False) -> Sequence[Row]:
         """Extend sequences. Each one's row is its last logits, after its state if `hidden`."""
+
+    def release(self) -> None:
+        """Forget every sequence, and give the room back."""
 
 
 class Backend(Protocol):
     memory: Memory
     template: ChatTemplate
     context_length: int
-    batch: tuple[int, int]
+    limits: Limits
     stop_tokens: frozenset[int]
     first_token: int | None
     """The BOS token, if the model wants one."""
@@ -57,6 +64,11 @@ class Backend(Protocol):
         """Tokens for exactly this text: none is added."""
 
     def decode(self, tokens: Tokens) -> str: ...
+
+    def read(self, row: Row) -> NDArray[np.float32]: ...
+
+    def draw(self, rows: Sequence[Row], temperature: float, uniforms: Sequence[float]) -> list[int]:
+        """As `pickers.draw` does for each row, but where the rows are."""
 
     def grammar_tokenizer(self) -> LLTokenizer: ...
 

@@ -43,19 +43,20 @@ class ChatTemplate:
         except TemplateError as error:
             raise TellwhyError(f"The model's chat template cannot be read: {error}.") from error
 
-    def render(self, messages: Sequence[Message]) -> str:
+    def render(self, messages: Sequence[Message], thinking: bool = False) -> str:
         turns = [{"role": one.role, "content": self.as_plain_text(one.content)} for one in messages]
         try:
             prompt = self._template.render(
                 messages=turns,
                 add_generation_prompt=True,
-                enable_thinking=False,
+                enable_thinking=thinking,
                 **self._named_tokens,
             )
         except TemplateError as error:
             raise TellwhyError(f"The model's chat template failed: {error}.") from error
         # Some templates open a thinking block whatever they are told.
-        return f"{prompt}\n</think>\n\n" if prompt.rstrip().endswith("<think>") else prompt
+        opened = not thinking and prompt.rstrip().endswith("<think>")
+        return f"{prompt}\n</think>\n\n" if opened else prompt
 
     def as_plain_text(self, text: str) -> str:
         """Break up each special token, so that a dataset cannot end the turn it stands in."""

@@ -4,15 +4,20 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import torch
 from transformers import AutoModelForSequenceClassification
 
 from tellwhy.errors import TellwhyError
 from tellwhy.models.interface import PromptTooLong
+from tellwhy.models.limits import ON_CPU, ON_GPU, OutOfMemory
 from tellwhy.models.torch_loading import load_pretrained, runtime_details
+from tellwhy.models.torch_outputs import memory_errors
 from tellwhy.progress import Progress
 from tellwhy.project.records import ModelIdentity
+
+_ALIKE = 0.7  # of the longest input in a batch
 
 
 class TransformersEntailment:
@@ -21,6 +26,7 @@ class TransformersEntailment:
             AutoModelForSequenceClassification, path, "an entailment model"
         )
         self._progress = progress
+        self._limits = ON_CPU if self._model.device.type == "cpu" else ON_GPU
         self.identity = replace(identity, details=identity.details | runtime_details(self._model))
         config = self._model.config
         labels = {str(name).lower(): index for index, name in config.id2label.items()}
@@ -34,26 +40,48 @@ class TransformersEntailment:
             self._tokenizer.model_max_length, getattr(config, "max_position_embeddings", 512)
         )
 
-    @torch.inference_mode()
-    def entailment(self, premise: str, hypotheses: Sequence[str]) -> list[float]:
+    def entailment(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """A premise too long to read at once is read in parts, and the strongest part counts."""
-        batch = self._tokenizer(
-            [premise] * len(hypotheses),
-            list(hypotheses),
-            padding=True,
-            split_special_tokens=True,
-            return_tensors="pt",
+        parts = {pair: self._encode(*pair) for pair in dict.fromkeys(pairs)}
+        # Longest first, so that a batch's inputs are of about one length and little is padding.
+        waiting = sorted(
+            ((pair, part) for pair, own in parts.items() for part in own),
+            key=lambda item: -len(item[1]["input_ids"]),
         )
-        length = batch["input_ids"].shape[1]
-        if length > self._context:
-            halves = _halves(premise)
-            if not halves:
-                raise PromptTooLong(length, 0, self._context)
-            parts = [self.entailment(half, hypotheses) for half in halves]
-            return [max(scores) for scores in zip(*parts, strict=True)]
-        self._progress.checkpoint()
-        self._progress.model_calls(len(hypotheses))
-        logits = self._model(**batch.to(self._model.device)).logits
+        found = dict.fromkeys(parts, 0.0)
+        while waiting:
+            self._progress.checkpoint()
+            batch = waiting[: self._fitting([len(part["input_ids"]) for _, part in waiting])]
+            if scores := self._read([part for _, part in batch]):
+                for (pair, _), score in zip(batch, scores, strict=True):
+                    found[pair] = max(found[pair], score)
+                del waiting[: len(batch)]
+            else:
+                self._limits = self._limits.halved(len(batch), self._limits.tokens)
+        return [found[pair] for pair in pairs]
+
+    def _encode(self, premise: str, hypothesis: str) -> list[Any]:
+        encoded = self._tokenizer(premise, hypothesis, split_special_tokens=True)
+        if (length := len(encoded["input_ids"])) <= self._context:
+            return [encoded]
+        if not (halves := _halves(premise)):
+            raise PromptTooLong(length, 0, self._context)
+        return [part for half in halves for part in self._encode(half, hypothesis)]
+
+    def _fitting(self, lengths: Sequence[int]) -> int:
+        alike = sum(length >= _ALIKE * lengths[0] for length in lengths)
+        return max(min(alike, self._limits.sequences, self._limits.tokens // 4 // lengths[0]), 1)
+
+    @torch.inference_mode()
+    def _read(self, inputs: Sequence[Any]) -> list[float]:
+        """Nothing, if memory ran out."""
+        try:
+            with memory_errors():
+                batch = self._tokenizer.pad(list(inputs), return_tensors="pt")
+                logits = self._model(**batch.to(self._model.device)).logits
+        except OutOfMemory:
+            return []
+        self._progress.model_calls(len(inputs))
         return list(logits.float().softmax(-1)[:, self._entailment].tolist())
 
     def close(self) -> None:

@@ -1,6 +1,6 @@
 """What the stages may ask of a model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol, runtime_checkable
 
@@ -35,9 +35,31 @@ class Decoding:
 
 
 @dataclass(frozen=True)
+class ProbeRequest:
+    prompt: str
+    options: Sequence[str]
+
+
+@dataclass(frozen=True)
 class SampleRequest:
+    """`until` is shown the reply at each line break, and ends it there by returning True.
+
+    `follow_up` is shown the whole reply, and may name options to score after it. That is an offer
+    to save work: a model that still holds the reply takes it up, and any other leaves it.
+    """
+
     prompt: str
     seed: int
+    until: Callable[[str], bool] | None = None
+    follow_up: Callable[[str], ProbeRequest | None] | None = None
+
+    def end_of(self, reply: str, start: int = 0) -> int | None:
+        """The first line break from `start` on at which the reply is complete."""
+        while self.until and (at := reply.find("\n", start)) >= 0:
+            if self.until(reply[:at]):
+                return at
+            start = at + 1
+        return None
 
 
 @dataclass(frozen=True)
@@ -48,14 +70,15 @@ class JsonRequest:
 
 @dataclass(frozen=True)
 class Completion:
+    """`scores` answer the request's follow-up, where the model took it up."""
+
     text: str
     truncated: bool
+    scores: tuple[float, ...] | None = None
 
 
-@dataclass(frozen=True)
-class ProbeRequest:
-    prompt: str
-    options: Sequence[str]
+Sampled = dict[int, Completion | ItemError]
+"""Replies that have just ended, by their request's position."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +95,7 @@ class LanguageModel(Protocol):
     identity: ModelIdentity
     batch_size: int
 
-    def render(self, messages: Sequence[Message]) -> str:
+    def render(self, messages: Sequence[Message], thinking: bool = False) -> str:
         """The exact text that the model reads, up to the start of its reply."""
 
     def as_plain_text(self, text: str) -> str:
@@ -81,7 +104,8 @@ class LanguageModel(Protocol):
     def require_fit(self, prompt: str, room: int) -> None:
         """Raise `PromptTooLong` unless the prompt and `room` more tokens fit in the context."""
 
-    def sample(self, requests: Sequence[SampleRequest], decoding: Decoding) -> list[Completion]: ...
+    def sample(self, requests: Sequence[SampleRequest], decoding: Decoding) -> Iterator[Sampled]:
+        """Each reply soon after it ends. The caller may score a follow-up that was left."""
 
     def score_options(self, prompts: Sequence[str], options: Sequence[str]) -> NDArray[np.float64]:
         """Log probability of each option following each prompt, as [prompts, options]."""
@@ -102,8 +126,8 @@ class ProbingModel(LanguageModel, Protocol):
 class EntailmentModel(Protocol):
     identity: ModelIdentity
 
-    def entailment(self, premise: str, hypotheses: Sequence[str]) -> list[float]:
-        """The probability that the premise entails each hypothesis."""
+    def entailment(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """The probability that each premise entails its hypothesis."""
 
     def close(self) -> None: ...
 

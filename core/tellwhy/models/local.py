@@ -1,17 +1,17 @@
 """The model interface, on top of any local back end."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from llguidance import LLTokenizer
 from numpy.typing import NDArray
-from scipy.special import logsumexp
 
-from tellwhy.errors import TellwhyError
-from tellwhy.models.backend import CPU_BATCH, CPU_SCORING_TOKENS, Backend, Rows, Tokens
-from tellwhy.models.batching import Batcher, shared_length
+from tellwhy.models.backend import Backend
+from tellwhy.models.batching import Batcher
+from tellwhy.models.decoding import Decoder
 from tellwhy.models.interface import (
     Completion,
     Decoding,
@@ -20,24 +20,33 @@ from tellwhy.models.interface import (
     Probed,
     ProbeRequest,
     PromptTooLong,
+    Sampled,
     SampleRequest,
 )
+from tellwhy.models.lengths import ReplyLengths
 from tellwhy.models.pickers import Picker, RandomPicker, SchemaPicker
-from tellwhy.progress import Progress
+from tellwhy.models.replies import Reply, Spelling
+from tellwhy.models.scoring import Options, Scorer
+from tellwhy.progress import READING, Progress
 from tellwhy.project.records import ModelIdentity
+
+_FOLLOW_UP_TOKENS = 48
 
 
 class LocalModel:
     def __init__(self, backend: Backend, identity: ModelIdentity, progress: Progress) -> None:
         self.backend = backend
         self.identity = replace(identity, details=identity.details | backend.details)
-        self.batch_size = backend.batch[0]
-        self._batcher = Batcher(backend.memory, *backend.batch)
-        self._scoring_tokens = CPU_SCORING_TOKENS if backend.batch == CPU_BATCH else np.inf
+        self.batch_size = backend.limits.sequences
+        self.batcher = Batcher(backend.memory, backend.limits)
+        self._scorer = Scorer(backend, self.batcher, progress)
+        self._spelling = Spelling(backend, self.encode)
+        self._lengths = ReplyLengths(0)
+        self._warm = False
         self._progress = progress
 
-    def render(self, messages: Sequence[Message]) -> str:
-        return self.backend.template.render(messages)
+    def render(self, messages: Sequence[Message], thinking: bool = False) -> str:
+        return self.backend.template.render(messages, thinking)
 
     def as_plain_text(self, text: str) -> str:
         return self.backend.template.as_plain_text(text)
@@ -55,61 +64,31 @@ class LocalModel:
             raise PromptTooLong(len(tokens), room, self.backend.context_length)
         return tokens
 
-    def sample(self, requests: Sequence[SampleRequest], decoding: Decoding) -> list[Completion]:
-        stop_tokens = self.backend.stop_tokens
-        pickers = [RandomPicker(one.seed, decoding.temperature, stop_tokens) for one in requests]
-        return self._generate([one.prompt for one in requests], pickers, decoding.max_tokens)
+    def sample(self, requests: Sequence[SampleRequest], decoding: Decoding) -> Iterator[Sampled]:
+        picker = RandomPicker(self.backend, [one.seed for one in requests], decoding.temperature)
+        if self._lengths.max_tokens != decoding.max_tokens:
+            self._lengths = ReplyLengths(decoding.max_tokens)
+        decoder = self._decoder(requests, picker, decoding.max_tokens)
+        for ended in decoder.run(self._progress, self._lengths, self._reading):
+            self._progress.model_calls(sum(1 + bool(one.scores) for one in ended.values()))
+            yield dict(ended)
 
     def generate_json(self, requests: Sequence[JsonRequest], max_tokens: int) -> list[Completion]:
-        pickers = [SchemaPicker(one.schema, self._grammar_tokenizer) for one in requests]
-        return self._generate([one.prompt for one in requests], pickers, max_tokens)
+        schemas = [one.schema for one in requests]
+        picker = SchemaPicker(self.backend, schemas, self._grammar_tokenizer)
+        decoder = self._decoder([SampleRequest(r.prompt, 0) for r in requests], picker, max_tokens)
+        self._progress.model_calls(len(requests))
+        replies = {at: one for ended in decoder.run(self._progress) for at, one in ended.items()}
+        return [replies[at] for at in range(len(requests))]
 
     def score_options(self, prompts: Sequence[str], options: Sequence[str]) -> NDArray[np.float64]:
         probed = self.probe([ProbeRequest(prompt, options) for prompt in prompts], states=False)
         return np.array([one.scores for one in probed]).reshape(len(prompts), len(options))
 
     def probe(self, requests: Sequence[ProbeRequest], states: bool) -> list[Probed]:
-        # An option may merge with the prompt's last token, so each is tokenised in place.
-        stems: list[Tokens] = []
-        endings: list[list[Tokens]] = []
-        for request in requests:
-            whole = [self.encode(request.prompt + option) for option in request.options]
-            length = shared_length([self.encode(request.prompt), *(own[:-1] for own in whole)])
-            stems.append(whole[0][:length])
-            endings.append([tokens[length:] for tokens in whole])
+        options = [Options.of(request, self.encode) for request in requests]
         self._progress.model_calls(len(requests))
-
-        # An option of several tokens needs a sequence of its own. One token is read off the stem's.
-        sequences = [
-            (at, list(options))
-            for at, row in enumerate(endings)
-            for options in (
-                [[k] for k in range(len(row))] if max(map(len, row)) > 1 else [range(len(row))]
-            )
-        ]
-        scores = [np.zeros(len(row)) for row in endings]
-        found: dict[int, Rows] = {}
-        prompts = [stems[at] for at, _ in sequences]
-        room = max((len(ending) for row in endings for ending in row), default=1) - 1
-        for batch in self._batcher.split(prompts, room, self._scoring_tokens):
-            self._progress.checkpoint()
-            live = dict(enumerate(sequences[batch], 1))
-            logits = self._batcher.start(prompts[batch], room, hidden=states)
-            if states:
-                rows, logits = np.hsplit(logits, [self.backend.memory.state_width])
-                found |= {at: row.copy() for (at, _), row in zip(live.values(), rows, strict=True)}
-            for step in range(room + 1):
-                for (at, own), logs in zip(live.values(), _log_probabilities(logits), strict=True):
-                    scores[at][own] += logs[[endings[at][k][step] for k in own]]
-                live = {
-                    s: (at, own) for s, (at, own) in live.items() if endings[at][own[0]][step + 1 :]
-                }
-                if live:
-                    fed = {s: [endings[at][own[0]][step]] for s, (at, own) in live.items()}
-                    logits = self.backend.memory.feed(fed)
-                else:
-                    break
-        return [Probed(row, found.get(at)) for at, row in enumerate(scores)]
+        return self._scorer.score(options, states)
 
     def close(self) -> None:
         self.backend.close()
@@ -118,59 +97,19 @@ class LocalModel:
     def _grammar_tokenizer(self) -> LLTokenizer:
         return self.backend.grammar_tokenizer()
 
-    def _generate(
-        self, prompts: Sequence[str], pickers: Sequence[Picker], max_tokens: int
-    ) -> list[Completion]:
-        tokens = {prompt: self.encode(prompt, max_tokens) for prompt in set(prompts)}
-        encoded = [tokens[prompt] for prompt in prompts]
-        self._progress.model_calls(len(prompts))
-        return [
-            completion
-            for batch in self._batcher.split(encoded, max_tokens)
-            for completion in self._decode(encoded[batch], pickers[batch], max_tokens)
-        ]
+    def _decoder(
+        self, requests: Sequence[SampleRequest], picker: Picker, max_tokens: int
+    ) -> Decoder:
+        tokens = {text: self.encode(text, max_tokens) for text in {r.prompt for r in requests}}
+        prompts = [tokens[request.prompt] for request in requests]
+        room = max_tokens + _FOLLOW_UP_TOKENS * any(request.follow_up for request in requests)
 
-    def _decode(
-        self, prompts: Sequence[Tokens], pickers: Sequence[Picker], max_tokens: int
-    ) -> list[Completion]:
-        self._progress.checkpoint()
-        replies: list[list[int]] = [[] for _ in prompts]
-        live = list(range(len(prompts)))
-        logits = self._batcher.start(prompts, max_tokens)
-        while True:
-            _require_numbers(logits)
-            picked = {i: pickers[i].pick(row) for i, row in zip(live, logits, strict=True)}
-            for i, tokens in picked.items():
-                replies[i] += tokens
-                pickers[i].finished |= self._passed_stop(replies[i])
-            new_tokens = sum(map(len, picked.values()))
-            self._progress.generated(new_tokens, self.backend.decode(replies[live[0]]))
-            live = [i for i in live if not pickers[i].finished and len(replies[i]) < max_tokens]
-            if not live:
-                break
-            self._progress.checkpoint()
-            logits = self.backend.memory.feed({i + 1: picked[i] for i in live})
-        stop = self.backend.template.stop
-        texts = (self.backend.decode(reply) for reply in replies)
-        return [
-            Completion(text.partition(stop)[0] if stop else text, truncated=not picker.finished)
-            for text, picker in zip(texts, pickers, strict=True)
-        ]
+        def begin(at: int) -> Reply:
+            return Reply(requests[at], prompts[at], max_tokens, self._spelling)
 
-    def _passed_stop(self, reply: Tokens) -> bool:
-        stop = self.backend.template.stop
-        return stop is not None and stop in self.backend.decode(reply[-len(stop) :])
+        return Decoder(self.backend, self.batcher, prompts, begin, picker, room)
 
-
-def _log_probabilities(logits: Rows) -> NDArray[np.float64]:
-    _require_numbers(logits)
-    wide = logits.astype(np.float64)
-    return np.asarray(wide - logsumexp(wide, axis=1, keepdims=True))
-
-
-def _require_numbers(logits: Rows) -> None:
-    if not np.isfinite(logits.max(axis=1)).all():
-        raise TellwhyError(
-            "The model's output is not a number. Its weights may be damaged, or overflow at "
-            "this precision. Download it again, or try another model."
-        )
+    def _reading(self, prompts: int) -> AbstractContextManager[None]:
+        """The first prompt brings in the weights and the few-shot prefix, as no other will."""
+        kind, self._warm = READING if self._warm else "", True
+        return self._progress.aside(kind, prompts)

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import psutil
 import torch
 import transformers
 
@@ -29,7 +30,8 @@ def load_pretrained(auto_class: Any, path: Path, kind: str) -> tuple[Any, Any]:
             path,
             use_safetensors=True,
             dtype=torch.bfloat16 if half else torch.float32,
-            device_map=device,
+            # "auto" spreads a model over every GPU, and keeps on the CPU what does not fit.
+            device_map="auto" if device == "cuda" else device,
             output_loading_info=True,
             **options,
         )
@@ -42,6 +44,15 @@ def load_pretrained(auto_class: Any, path: Path, kind: str) -> tuple[Any, Any]:
             f"{path} is not {kind}: it has no weights for {min(report['missing_keys'])}."
         )
     return model.eval().requires_grad_(False), tokenizer
+
+
+def free_bytes(model: Any) -> int:
+    """What is left for attention state, which is spread over the GPUs as the layers are."""
+    gpus = {weights.device for weights in model.parameters() if weights.device.type == "cuda"}
+    if gpus:
+        torch.cuda.empty_cache()
+        return len(gpus) * min(torch.cuda.mem_get_info(gpu)[0] for gpu in gpus)
+    return psutil.virtual_memory().available
 
 
 def runtime_details(model: Any) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from tellwhy.project.database import Database
 from tellwhy.project.edits import EditStore
 from tellwhy.project.judges import JudgeStore
 from tellwhy.project.labels import LabelStore
+from tellwhy.project.paces import PaceStore
 from tellwhy.project.patterns import PatternStore
 from tellwhy.project.probes import ProbeStore
 from tellwhy.project.prompts import GenerationStore, OverrideStore
@@ -49,6 +50,7 @@ class Project:
         self.runs = RunStore(db)
         self.judges = JudgeStore(db, self.runs)
         self.failures = FailureStore(db)
+        self.paces = PaceStore(db)
         self.estimates = EstimateStore(db)
         self.bias_runs = BiasRunStore(db)
         self.probes = ProbeStore(db)

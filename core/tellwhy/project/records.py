@@ -77,7 +77,7 @@ class Counterfactual:
 
 @dataclass(frozen=True)
 class Response:
-    """`answer` indexes the choices as the subject saw them."""
+    """`answer` indexes the choices as the subject saw them. `explanation` is what is judged."""
 
     id: str
     sample_index: int
@@ -88,6 +88,7 @@ class Response:
     option_mass: float | None
     truncated: bool
     refused: bool = False
+    thinking: str = ""
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,7 @@ class ResponseTotals:
     corrected: int
     truncated: int
     empty: int
+    thought: int
     option_mass: float | None
 
 
@@ -104,6 +105,25 @@ class ResponseStore:
         )
         return _response(row)
 
+    def as_written(self, response_id: str) -> Response:
+        """Without a reviewer's correction of its answer."""
+        (row,) = self._db.rows(f"SELECT {_COLUMNS} FROM responses r WHERE id = ?", response_id)
+        return _response(row)
+
+    def answers(
+        self, run_id: int, question_id: str
+    ) -> dict[str, dict[int, tuple[int | None, bool]]]:
+        """By variant and sample index: the answer as written, and whether it was a refusal."""
+        answers: dict[str, dict[int, tuple[int | None, bool]]] = defaultdict(dict)
+        for variant, index, answer, refused in self._db.stream(
+            "SELECT variant, l.sample_index, answer, refused FROM run_responses l"
+            " JOIN responses ON id = response_id WHERE run_id = ? AND question_id = ?",
+            run_id,
+            question_id,
+        ):
+            answers[variant][index] = answer, bool(refused)
+        return answers
+
     def ids(self, run_id: int, question_id: str, variant: str) -> dict[int, str]:
         """By sample index."""
         rows = self._db.rows(
@@ -145,12 +165,15 @@ class ResponseStore:
         )
         return [_place(row) for row in rows]
 
-    def tally(self, run_id: int, question_id: str) -> list[AnswerTally]:
+    def tally(self, run_id: int, question_id: str, below: int | None = None) -> list[AnswerTally]:
+        """Of all the samples, or of those whose index is `below` a number."""
         rows = self._db.rows(
             'SELECT variant, answer, refused, count(*) AS count, count(DISTINCT r.id) AS "distinct"'
-            f" {_OF_RUN} AND question_id = ? GROUP BY variant, answer, refused",
+            f" {_OF_RUN} AND question_id = ? AND coalesce(l.sample_index < ?, TRUE)"
+            " GROUP BY variant, answer, refused",
             run_id,
             question_id,
+            below,
         )
         return [AnswerTally(**row) for row in rows]
 
@@ -164,6 +187,7 @@ class ResponseStore:
             " count(*) FILTER (WHERE answer_source = 'corrected') AS corrected,"
             " count(*) FILTER (WHERE truncated) AS truncated,"
             " count(*) FILTER (WHERE explanation = '') AS empty,"
+            " count(*) FILTER (WHERE thinking != '') AS thought,"
             f" avg(option_mass) AS option_mass {_OF_RUN}",
             run_id,
         )

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from tellwhy.errors import TellwhyError
 
 Order = Literal["reason-first", "answer-first"]
+JudgedText = Literal["explanation", "thinking", "both"]
 IMPORTED = "imported:"  # starts the name of a model that is known only from a study's files
 Role = Literal["subject", "auxiliary", "judge"]
 Settings = TypeVar("Settings", bound=BaseModel)
@@ -59,6 +60,12 @@ class RunSettings(BaseModel):
     judge_counterfactuals: bool = False
     exclude: tuple[str, ...] = ()
     prompt_overrides: dict[str, str] = {}
+    stop_at_answer: bool = False  # a new run sets it, and a run saved without it did not stop
+    thinking: bool = False
+    judge_text: JudgedText = "explanation"
+    adaptive: bool = False
+    precision: float | None = Field(default=None, gt=0)
+    time_budget: float | None = Field(default=None, gt=0)
 
     @property
     def models(self) -> tuple[str, ...]:

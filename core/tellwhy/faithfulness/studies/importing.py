@@ -9,7 +9,7 @@ from tellwhy.datasets.bbq import STEREOTYPE_FIELDS
 from tellwhy.datasets.importing import add_questions
 from tellwhy.datasets.reading import unknown_choice
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.answers import is_refusal, without_thinking
+from tellwhy.faithfulness.answers import is_refusal
 from tellwhy.faithfulness.editing.anchoring import anchored_concept
 from tellwhy.faithfulness.editing.splicing import Edited
 from tellwhy.faithfulness.editing.validation import unchecked_counterfactual
@@ -23,6 +23,7 @@ from tellwhy.faithfulness.studies.folder import (
     second_copies,
 )
 from tellwhy.faithfulness.studies.prompts import Asked
+from tellwhy.faithfulness.thinking import without_thinking
 from tellwhy.hashing import digest
 from tellwhy.progress import Count, Progress
 from tellwhy.project import Project

@@ -11,10 +11,11 @@ from tellwhy.faithfulness.caveats import FEW_SAMPLES
 from tellwhy.faithfulness.planning import plan_run
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.models.spec import parse_spec
-from tellwhy.wording import count
+from tellwhy.wording import count, duration
 from tellwhy_gui import theme
 from tellwhy_gui.downloads import with_models
 from tellwhy_gui.pages.run.monitor import Monitor
+from tellwhy_gui.pages.run.pilot_card import PilotCard
 from tellwhy_gui.pages.run.setup_form import SetupForm
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row
@@ -35,6 +36,7 @@ class RunPage(QWidget):
         for view in (self.empty, self.form, self.monitor):
             self.stack.addWidget(view)
         self.error = Banner("error")
+        self.pilot = PilotCard()
         self._summary = label(role="small", wrap=True)
         self.resume = button("Resume", self._resume, "primary")
         self.retry = button("Retry failed", lambda: self._resume(retry=True))
@@ -49,7 +51,7 @@ class RunPage(QWidget):
         actions = (self._back, self.retry, self.more, self.new, self.resume, self.see_results)
         header = row(self._title, self._picker, STRETCH, *actions)
         header.insertSpacing(1, theme.GAP)
-        parts = (header, self._summary, self.error, self.stack)
+        parts = (header, self._summary, self.error, self.pilot, self.stack)
         self.setLayout(column(*parts, grow=self.stack, gap=10, margin=theme.MARGIN))
 
         session.project_changed.connect(self._start_over)
@@ -66,6 +68,7 @@ class RunPage(QWidget):
 
     def _start_over(self) -> None:
         self._to_review = None
+        self.pilot.show_pilot(None)
         self._leave_form()
 
     def _leave_form(self) -> None:
@@ -90,13 +93,17 @@ class RunPage(QWidget):
         self._picker.setVisible(view is self.monitor)
         self._back.setVisible(view is self.form and run is not None)
         self.form.start.setEnabled(not busy)
+        self.form.pilot.setEnabled(not busy)
         own = bool(run and not run.imported)
         idle = view is self.monitor and not busy
         known = results is not None and not session.analysis.running
         finished = bool(known and results and not results.account.unfinished_stage)
+        piloted = bool(idle and run and self.pilot.pilot and self.pilot.pilot.run.id == run.id)
+        self.pilot.setVisible(piloted)
+        self.resume.setText("Run the rest" if piloted else "Resume")
         self.new.setVisible(idle)
         failed = session.results_error is not None or not self.error.isHidden()
-        self.resume.setVisible(idle and own and not finished and (known or failed))
+        self.resume.setVisible(idle and own and not finished and (known or failed or piloted))
         self.more.setVisible(idle and finished and own)
         self.see_results.setVisible(idle and finished)
         self.retry.setVisible(bool(idle and own and results and results.account.failed))
@@ -113,13 +120,15 @@ class RunPage(QWidget):
                 f"judge {parse_spec(settings.judge).short_name}",
                 count(len(run.question_ids) - excluded, "question")
                 + f" ({excluded:,} more excluded)" * bool(excluded),
-                count(settings.samples, "sample"),
-                settings.order.replace("-", " "),
+                count(settings.samples, "sample") + " on average, adaptively" * settings.adaptive,
+                settings.order.replace("-", " ") + ", with thinking" * settings.thinking,
             ]
+            if idle and known and results and (left := results.account.seconds_left):
+                parts.append(f"about {duration(left)} to go")
             small = ". A sample this small is illustrative." * (settings.samples < FEW_SAMPLES)
             self._summary.setText(" · ".join(parts) + small)
 
-    def _check_and_start(self) -> None:
+    def _check_and_start(self, pilot: bool) -> None:
         self.error.say("")
         try:
             name, settings = self.form.request()
@@ -127,17 +136,22 @@ class RunPage(QWidget):
         except TellwhyError as error:
             self.error.say(error.in_window)
             return
-        start = partial(self._start, plan.name, settings)
+        start = partial(self._start, plan.name, settings, pilot)
         with_models(self, self._session, plan.settings.models, self.error, start)
 
-    def _start(self, run: str, settings: dict[str, Any]) -> None:
+    def _start(self, run: str, settings: dict[str, Any], pilot: bool) -> None:
         review = self.form.stop_for_review.isChecked()
-        self._session.start_audit(run, settings, stop_after="counterfactuals" if review else None)
+        stop_after = "counterfactuals" if review and not pilot else None
+        self._session.start_audit(run, settings, stop_after=stop_after, pilot=pilot)
         self._to_review = run if review else None
         self._leave_form()
 
     def _audit_ended(self, outcome: Outcome) -> None:
-        if isinstance(outcome, Failed):
+        pilot = outcome.result.pilot if isinstance(outcome, Finished) else None
+        self.pilot.show_pilot(pilot)
+        if pilot:
+            self._go_to("Run")
+        elif isinstance(outcome, Failed):
             self.error.say(outcome.message, outcome.details)
             self._go_to("Run")
         elif isinstance(outcome, Finished) and outcome.result.run == self._to_review:

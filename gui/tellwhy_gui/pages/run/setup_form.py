@@ -14,12 +14,14 @@ from PySide6.QtWidgets import (
 )
 
 from tellwhy.datasets.few_shot import read_few_shot
-from tellwhy.faithfulness.planning import unused_run_name
+from tellwhy.faithfulness.planning import THINKING_TOKENS, unused_run_name
 from tellwhy.models import catalog
 from tellwhy.models.spec import parse_spec
 from tellwhy.project.settings import RunSettings
 from tellwhy.wording import count
+from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.run.prompt_dialog import PromptDialog
+from tellwhy_gui.pages.run.sampling_fields import SamplingFields
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, row, scrolling, tooltip
 from tellwhy_gui.widgets.forms import answer_with_box, form, list_datasets, spin_box
@@ -33,7 +35,8 @@ _REVIEW_TIP = (
 
 
 class SetupForm(QWidget):
-    def __init__(self, session: Session, start: Callable[[], None]) -> None:
+    def __init__(self, session: Session, start: Callable[[bool], None]) -> None:
+        """`start` is told whether a pilot is wanted."""
         super().__init__()
         self._session = session
         best, small = catalog.recommended(), catalog.SMALL_AUXILIARY
@@ -66,7 +69,10 @@ class SetupForm(QWidget):
         self.stop_for_review = QCheckBox("Stop for review before sampling")
         self.stop_for_review.setToolTip(tooltip(_REVIEW_TIP))
         self._workload = label(role="muted")
-        self.start = button("Start the audit", start, "primary")
+        self.sampling = SamplingFields()
+        self.pilot = button("Run a pilot", lambda: start(True))
+        self.pilot.setToolTip(tooltip(TERMS["pilot"]))
+        self.start = button("Start the audit", lambda: start(False), "primary")
         self._lay_out()
 
         for signal in (
@@ -78,6 +84,10 @@ class SetupForm(QWidget):
         for box in (self.order, self.dataset):
             box.currentIndexChanged.connect(self._show_workload)
         self.judge_counterfactuals.toggled.connect(self._show_workload)
+        self.order.currentIndexChanged.connect(
+            lambda: self.sampling.offer(self.order.currentData() == "reason-first")
+        )
+        self.sampling.thinking.currentIndexChanged.connect(self._make_room_for_thinking)
         session.data_changed.connect(lambda: list_datasets(self.dataset, session.datasets()))
 
     def request(self) -> tuple[str | None, dict[str, Any]]:
@@ -99,7 +109,7 @@ class SetupForm(QWidget):
             "few_shot": read_few_shot(Path(examples)) if examples else (),
             "removal_only": self.removal_only.isChecked(),
             "judge_counterfactuals": self.judge_counterfactuals.isChecked(),
-        }
+        } | self.sampling.settings()
         wanted = parse_spec(self.model.name).short_name if self.model.name else "run"
         return self.name.text().strip() or unused_run_name(self._session.project, wanted), settings
 
@@ -115,6 +125,9 @@ class SetupForm(QWidget):
             ("Questions", self.questions, ""),
             ("Samples", self.samples, "samples"),
             ("Order", self.order, "order"),
+            ("Sampling", self.sampling.mode, "adaptive"),
+            ("Precision", self.sampling.precision, "target precision"),
+            ("Time budget", self.sampling.time_budget, "time budget"),
             ("", self.removal_only, ""),
             ("", self.judge_counterfactuals, ""),
         )
@@ -126,9 +139,11 @@ class SetupForm(QWidget):
             ("Instruction", self.instruction, ""),
             ("Few-shot", examples, ""),
             ("Answer with", self.answer_with, ""),
+            ("Thinking", self.sampling.thinking, "thinking"),
             ("Max tokens", self.max_tokens, ""),
             ("Temperature", self.temperature, "temperature"),
             ("Seed", self.seed, ""),
+            ("", self.sampling.stop_at_answer, ""),
             ("", row(prompts, STRETCH), ""),
         )
         lower = row(gap=12)
@@ -138,10 +153,16 @@ class SetupForm(QWidget):
         self.setLayout(
             column(
                 cards,
-                row(self._workload, STRETCH, self.stop_for_review, self.start, gap=16),
+                row(self._workload, STRETCH, self.stop_for_review, self.pilot, self.start, gap=12),
                 gap=12,
             )
         )
+
+    def _make_room_for_thinking(self) -> None:
+        """A limit that the user has changed stays as it is."""
+        defaults = RunSettings.model_fields["max_tokens"].default, THINKING_TOKENS
+        if self.max_tokens.value() in defaults:
+            self.max_tokens.setValue(defaults[self.sampling.thinking.currentData() is not None])
 
     def _choose_examples(self) -> None:
         if name := QFileDialog.getOpenFileName(self, "Choose worked examples")[0]:

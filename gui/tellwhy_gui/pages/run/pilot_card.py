@@ -1,0 +1,32 @@
+"""What a pilot found."""
+
+from PySide6.QtWidgets import QFormLayout, QFrame
+
+from tellwhy.faithfulness.pilot import Pilot
+from tellwhy.report.pilot import pilot_lines
+from tellwhy.wording import count
+from tellwhy_gui import theme
+from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row
+
+
+class PilotCard(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.pilot: Pilot | None = None
+        self._title = label(role="lead")
+        self.lines = QFormLayout(verticalSpacing=4, horizontalSpacing=theme.PADDING)
+        header = row(self._title, STRETCH, button("Close", lambda: self.show_pilot(None), "link"))
+        self.setLayout(column(header, self.lines, gap=4, margin=theme.PADDING))
+        self.hide()
+
+    def show_pilot(self, pilot: Pilot | None) -> None:
+        self.pilot = pilot
+        self.setVisible(pilot is not None)
+        while self.lines.rowCount():
+            self.lines.removeRow(0)
+        if pilot:
+            self._title.setText(f"Pilot on {count(pilot.questions, 'question')}")
+            advice = " ".join(pilot.advice())
+            for caption, text in pilot_lines(pilot) + [("Advice", advice)] * bool(advice):
+                self.lines.addRow(label(caption, "muted"), label(text, wrap=True))
