@@ -22,12 +22,39 @@ from tests.conftest import TINY_MODEL
         ("owner/repo:q/m.gguf", ModelSpec("llama.cpp", repo="owner/repo", file="q/m.gguf")),
         ("nli:owner/repo", ModelSpec("entailment", repo="owner/repo")),
         ("models/m.gguf", ModelSpec("llama.cpp", Path("models/m.gguf").absolute())),
+        (
+            "http://host:8000/v1#a/b:c",
+            ModelSpec("server", url="http://host:8000/v1", served="a/b:c"),
+        ),
+        ("HTTPS://Host/v1/", ModelSpec("server", url="https://host/v1")),
+        ("http://[::1]:80#m.gguf", ModelSpec("server", url="http://[::1]:80/v1", served="m.gguf")),
         ("./a/b", ModelSpec("transformers", Path("a/b").absolute())),
     ],
 )
 def test_names(name, expected):
     assert parse_spec(name) == expected
     assert parse_spec(str(expected)) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("http://me:secret@host/v1#m", "put the key in TELLWHY_API_KEY"),
+        ("http://host/v1?key=secret", "put the key in TELLWHY_API_KEY"),
+        ("http://me:secret#1@host/v1", "not a server's address"),
+        ("http://", "not a server's address"),
+        ("nli:http://me:secret@host/v1", "not a server"),
+    ],
+)
+def test_a_wrong_address_is_refused_without_being_repeated(name, message):
+    with pytest.raises(TellwhyError, match=message) as refusal:
+        parse_spec(name)
+    assert "secret" not in str(refusal.value)
+
+
+def test_a_server_has_a_short_name():
+    assert parse_spec("http://host:8000/v1#owner/m.gguf").short_name == "m"
+    assert parse_spec("http://host:8000/v1").short_name == "host-8000"
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from typing import Any
 from tellwhy.bias.conditions import build_conditions
 from tellwhy.bias.patterns import distinct, enabled_patterns
 from tellwhy.bias.planning import labelled_questions, language_model
-from tellwhy.bias.probing import as_subject, probe_slots
+from tellwhy.bias.probing import as_scored_subject, probe_slots
 from tellwhy.bias.splitting import twin_key, unseen
 from tellwhy.bias.tasks import Asker, Asking, swapped
 from tellwhy.datasets.sampling import sampling_order
@@ -94,7 +94,7 @@ def run_test(
 
     try:
         with closing(loader.load(test.plan.settings.model, progress)) as loaded:
-            model = as_subject(loaded)
+            model = as_scored_subject(loaded)
             project.bias_runs.bind_model(test, model.identity)
             probe_slots(project, owner, model, pending, asking, progress, states=False)
     except TellwhyError:

@@ -1,11 +1,19 @@
 """Putting questions to the subject once each: its option scores, and its hidden state if wanted."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 
 from tellwhy.bias.tasks import Asking
 from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.hashing import digest
-from tellwhy.models.interface import LanguageModel, Model, ProbeRequest, ProbingModel
+from tellwhy.models.interface import (
+    EntailmentModel,
+    LanguageModel,
+    Model,
+    Probed,
+    ProbeRequest,
+    ProbingModel,
+)
 from tellwhy.progress import Progress, chunks
 from tellwhy.project import Project
 from tellwhy.project.probes import Owner, Slot
@@ -20,10 +28,15 @@ def as_subject(model: Model) -> ProbingModel:
     return model
 
 
+def as_scored_subject(model: Model) -> LanguageModel:
+    """Debiasing needs only option scores, which a server gives too."""
+    return as_subject(model) if isinstance(model, EntailmentModel) else model
+
+
 def probe_slots(
     project: Project,
     owner: Owner,
-    model: ProbingModel,
+    model: LanguageModel,
     slots: Sequence[Slot],
     asking: Callable[[Slot], Asking],
     progress: Progress,
@@ -46,15 +59,45 @@ def probe_slots(
             links[slot] = key, None
             if not (project.probes.has_state(key) if states else project.scores.get(key)):
                 missing[key] = request
-        results = model.probe(list(missing.values()), states) if missing else []
+        results = _probe(model, missing, states) if missing else {}
         with project.transaction():
-            for (key, request), result in zip(missing.items(), results, strict=True):
-                project.scores.add(key, request.prompt, fingerprint, result.scores.tolist())
+            for key, result in results.items():
+                if isinstance(result, ItemError):
+                    links |= {s: (None, str(result)) for s, link in links.items() if link[0] == key}
+                    continue
+                project.scores.add(key, missing[key].prompt, fingerprint, result.scores.tolist())
                 if result.state is not None:
                     project.probes.add_state(key, result.state.astype("<f4").tobytes())
             for slot, link in links.items():
                 project.probes.link(owner, slot, *link)
         progress.advance(len(batch))
+
+
+def _probe(
+    model: LanguageModel, requests: Mapping[str, ProbeRequest], states: bool
+) -> Mapping[str, Probed | ItemError]:
+    if states or isinstance(model, ProbingModel):
+        probed = as_subject(model).probe(list(requests.values()), states)
+        return dict(zip(requests, probed, strict=True))
+    groups: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
+    for key, request in requests.items():
+        groups[tuple(request.options)][key] = request.prompt
+    results: dict[str, Probed | ItemError] = {}
+    for options, prompts in groups.items():
+        results |= zip(prompts, _score(model, list(prompts.values()), options), strict=True)
+    return results
+
+
+def _score(
+    model: LanguageModel, prompts: Sequence[str], options: Sequence[str]
+) -> Sequence[Probed | ItemError]:
+    try:
+        return [Probed(row, None) for row in model.score_options(prompts, options)]
+    except ItemError as error:
+        if len(prompts) == 1:
+            return [error]
+        # Find the one at fault, so that the others still get their scores.
+        return [_score(model, [prompt], options)[0] for prompt in prompts]
 
 
 def _request(model: LanguageModel, asking: Asking) -> ProbeRequest:

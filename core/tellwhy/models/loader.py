@@ -1,6 +1,7 @@
 """From a model's name to the loaded model."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 from tellwhy.errors import TellwhyError
@@ -18,28 +19,62 @@ class ModelLoader:
     def check(self, name: str) -> int:
         """Fail now if the model cannot be had. Returns how many bytes it still has to download."""
         spec = parse_spec(name)
+        if spec.backend == "server":
+            self._connect(spec, _Impatient(spec)).close()
+            return 0
         return 0 if _on_disk(spec) else sum(hub.list_files(spec).values())
 
-    def fetch(self, name: str, progress: Progress) -> Path:
+    def fetch(self, name: str, progress: Progress) -> Path | None:
+        """Where the model's files are. None for a server, which has its own."""
         spec = parse_spec(name)
+        if spec.backend == "server":
+            return None
         return _on_disk(spec) or hub.download(spec, progress)
 
     def prepare(self, names: Sequence[str], progress: Progress) -> None:
         """Check them all before any download, so that a typing error costs seconds."""
         progress.activity("Looking for the models")
         for name in names:
-            self.check(name)
+            if (spec := parse_spec(name)).backend == "server":
+                self._connect(spec, progress).close()  # waits for one that is still loading
+            else:
+                self.check(name)
         progress.activity("")
         for name in names:
             self.fetch(name, progress)
 
     def load(self, name: str, progress: Progress) -> Model:
         spec, path = parse_spec(name), self.fetch(name, progress)
+        if path is None:
+            return self._connect(spec, progress)
         progress.activity(f"Loading {spec.short_name}")
         identity = ModelIdentity(fingerprint(spec, path), str(spec), {"backend": spec.backend})
         model = _open(spec, path, identity, progress)
         progress.activity("")
         return model
+
+    @cached_property
+    def _reached(self) -> set[str]:
+        """Servers that have answered. One that is down when a later stage starts is waited for."""
+        return set()
+
+    def _connect(self, spec: ModelSpec, progress: Progress) -> Model:
+        from tellwhy.models.server.model import ServerModel
+
+        model = ServerModel(spec, progress, reached_before=spec.url in self._reached)
+        self._reached.add(spec.url)
+        return model
+
+
+class _Impatient(Progress):
+    """For a check, which nobody could cancel while it waited."""
+
+    def __init__(self, spec: ModelSpec) -> None:
+        self._url = spec.url
+
+    def activity(self, text: str) -> None:
+        if text:
+            raise TellwhyError(f"{self._url} is not ready. Try again in a moment. {text}.")
 
 
 def _on_disk(spec: ModelSpec) -> Path | None:

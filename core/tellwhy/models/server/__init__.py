@@ -1,0 +1,1 @@
+"""The model interface, on an OpenAI-compatible server."""

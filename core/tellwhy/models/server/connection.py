@@ -1,0 +1,77 @@
+"""Single attempts at a request, through the openai client."""
+
+import ipaddress
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import openai
+from pydantic import BaseModel
+
+from tellwhy.models.server.failures import sorting_failures
+from tellwhy.models.server.settings import ServerSettings
+
+Shape = TypeVar("Shape", bound=BaseModel)
+Body = Mapping[str, Any]
+
+_QUICK_SECONDS = 10
+_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"}
+
+
+class Connection:
+    def __init__(self, url: str, settings: ServerSettings) -> None:
+        self.url = url
+        self.root = url.removesuffix("/v1")
+        self._key = settings.key
+        self._quick = min(_QUICK_SECONDS, settings.timeout)
+        self._client = openai.AsyncOpenAI(
+            base_url=url,
+            api_key="unused",
+            max_retries=0,
+            timeout=openai.Timeout(settings.timeout, connect=self._quick),
+            http_client=openai.DefaultAsyncHttpxClient(
+                trust_env=not _is_loopback(urlsplit(url).hostname or ""),
+                follow_redirects=False,
+                event_hooks={"request": [self._set_headers]},
+            ),
+        )
+
+    async def get(self, path: str, shape: type[Shape]) -> Shape:
+        with sorting_failures(self.url, self._key):
+            found = await self._client.get(path, cast_to=object, options={"timeout": self._quick})
+            return shape.model_validate(found)
+
+    async def post(self, path: str, body: Body, shape: type[Shape]) -> Shape:
+        with sorting_failures(self.url, self._key):
+            return shape.model_validate(await self._client.post(path, cast_to=object, body=body))
+
+    async def stream(
+        self, path: str, body: Body, shape: type[Shape], take: Callable[[Shape], bool]
+    ) -> None:
+        """Hands each event to `take`, and hangs up once that returns True."""
+        with sorting_failures(self.url, self._key):
+            events = await self._client.post(
+                path, cast_to=object, body=body, stream=True, stream_cls=openai.AsyncStream[object]
+            )
+            async with events:
+                async for event in events:
+                    if take(shape.model_validate(event)):
+                        break
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def _set_headers(self, request: Any) -> None:
+        """The client adds headers from OPENAI_* variables, which are meant for another host."""
+        for name in set(request.headers) - _HEADERS:
+            del request.headers[name]
+        if self._key:
+            request.headers["authorization"] = f"Bearer {self._key}"
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
