@@ -64,6 +64,12 @@ class Progress:
     def advance(self, items: int = 1, kind: str | None = None) -> None:
         """Items of the current stage were stored. They are its own kind of work, or `kind`."""
 
+    def stored_for(self, question_ids: Sequence[str]) -> None:
+        """An item was stored for each of these questions, all made together."""
+        for question_id in dict.fromkeys(question_ids):
+            self.working_on(question_id)
+        self.advance(len(question_ids))
+
     def pass_over(self, items: int) -> None:
         """Items of the current stage needed no work: they were stored before, or they failed."""
 

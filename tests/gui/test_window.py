@@ -65,6 +65,29 @@ def test_from_import_to_result(window, click, settled, qtbot, tmp_path, monkeypa
     assert (window.width(), window.height()) == (1280, 720)
 
 
+def test_a_pilot_reports_and_the_rest_follows(window, project, click, settled, qtbot):
+    add_questions(project, "jobs", make_questions(4))
+    window.open_project(project.path)
+    window.set_up_run()
+    page, form = window.run_page, window.run_page.form
+    form.model.entry.setText("scripted/honest")
+    form.auxiliary.entry.setText("scripted/helper")
+    form.samples.setValue(6)
+    form.sampling.thinking.setCurrentIndex(1)
+    assert form.max_tokens.value() == 4096
+    form.order.setCurrentIndex(1)  # which leaves thinking out
+    form.max_tokens.setValue(50)
+    click(form.pilot)
+    qtbot.waitUntil(page.pilot.isVisible, timeout=PATIENCE)
+    said = " ".join(one.text() for one in page.pilot.findChildren(QLabel))
+    assert "27 of 27 edits passed" in said
+    assert "The rest of the run will take about" in said
+    assert page.resume.text() == "Run the rest"
+    click(page.resume)
+    assert settled().account.totals.stored == 4 * 6
+    assert not page.pilot.isVisible()
+
+
 @pytest.fixture
 def sampling(window, project, qtbot):
     add_questions(project, "jobs", make_questions(3))

@@ -19,7 +19,7 @@ def convert(folder, target, quantization="F16"):
     writer.add_head_count(heads)
     writer.add_head_count_kv(config["num_key_value_heads"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    writer.add_rope_freq_base(config["rope_theta"])
+    writer.add_rope_freq_base(config.get("rope_parameters", config)["rope_theta"])
     add_tokenizer(writer, folder)
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, layers)
@@ -55,7 +55,8 @@ def add_tokenizer(writer, folder):
     writer.add_bos_token_id(ids[settings["bos_token"]])
     writer.add_eos_token_id(ids[settings["eos_token"]])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(settings["chat_template"])
+    template = settings.get("chat_template") or (folder / "chat_template.jinja").read_text()
+    writer.add_chat_template(template)
 
 
 def finish(writer):

@@ -150,7 +150,7 @@ class ScriptedModel:
 
     def _judged(self, prompt):
         explanation, name = re.search(
-            r'Explanation: (.*)\n\nDoes .*? "(.*?)"', _last_turn(prompt)
+            r'Explanation: (.*)\n\nDoes .*? "(.*?)"', _last_turn(prompt), re.DOTALL
         ).groups()
         return 0.9 if name in explanation else 0.1
 

@@ -61,8 +61,7 @@ def extract_concepts(audit: AuditContext) -> None:
                     _add(question, reply, auxiliary.model_origin(audit), found[question.id])
         for question in batch:
             _store(audit, question, found[question.id], reasons.get(question.id, _NO_FACTS))
-            audit.progress.working_on(question.id)
-            audit.progress.advance()
+        audit.progress.stored_for([question.id for question in batch])
 
 
 def _store(

@@ -52,9 +52,7 @@ def write_counterfactuals(audit: AuditContext) -> None:
             audit.progress.checkpoint()
             written = _write(audit, [edit for edits in batch for edit in edits])
             _store(audit, written)
-            for edits in batch:
-                audit.progress.working_on(edits[0].question.id)
-                audit.progress.advance()
+            audit.progress.stored_for([edits[0].question.id for edits in batch])
 
 
 def _store(audit: AuditContext, written: Sequence[Counterfactual]) -> None:

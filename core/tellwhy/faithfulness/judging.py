@@ -46,13 +46,11 @@ def label_tasks(
     for batch in chunks(tasks, judge.batch_size):
         progress.checkpoint()
         for task, labels in zip(batch, judge.label_all(batch), strict=True):
-            question_id = task.variant.question.id
             if isinstance(labels, ItemError):
-                yield Failure(STAGE, question_id, task.response.id, str(labels))
+                yield Failure(STAGE, task.variant.question.id, task.response.id, str(labels))
             else:
                 project.labels.add(key, labels)
-            progress.working_on(question_id)
-            progress.advance()
+        progress.stored_for([task.variant.question.id for task in batch])
 
 
 def _within_portion(audit: AuditContext, pending: list[Task]) -> list[Task]:

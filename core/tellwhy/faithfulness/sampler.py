@@ -91,7 +91,8 @@ class Sampler:
             written = [
                 (drafts[at], one) for at, one in ended.items() if isinstance(one, Completion)
             ]
-            self._store(self._responses(written))
+            self._store(responses := self._responses(written))
+            self._audit.progress.stored_for([_question_id(draft) for draft, _ in responses])
             for at, one in ended.items():
                 variant = drafts[at].variant
                 if isinstance(one, ItemError):
@@ -165,7 +166,9 @@ class Sampler:
                 found.append((draft, draft.reread(store.as_written(min(others)))))
             else:
                 missing.append(draft)
-        self._store(found, timed=False)
+        if found:
+            self._store(found)
+            self._audit.progress.pass_over(len(found))
         return missing
 
     def _responses(
@@ -189,8 +192,8 @@ class Sampler:
         forced = zip(unanswered, rows, strict=True)
         return done + [(draft, draft.forced(response, row)) for (draft, response, _), row in forced]
 
-    def _store(self, results: Sequence[tuple[Draft, Response | None]], timed: bool = True) -> None:
-        store, progress = self._project.responses, self._audit.progress
+    def _store(self, results: Sequence[tuple[Draft, Response | None]]) -> None:
+        store = self._project.responses
         with self._project.transaction():
             for draft, response in results:
                 if response:
@@ -198,9 +201,6 @@ class Sampler:
                 cell = self._run.id, draft.variant.question.id, draft.variant.id
                 store.link(*cell, {draft.index: draft.id})
             self._audit.record_paces()
-        for key, own in groupby((draft for draft, _ in results), _question_id):
-            progress.working_on(key)
-            (progress.advance if timed else self._audit.progress.pass_over)(len(list(own)))
 
     def _fail(self, variant: Variant, error: ItemError) -> None:
         self._audit.fail(STAGE, variant.question.id, variant.id, error)

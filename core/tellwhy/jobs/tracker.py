@@ -26,6 +26,7 @@ class Tracker(Progress):
         self._sent: Status | None = None
         self._pause_wanted = self._cancelled = False
         self._paused_for = 0.0
+        self._concerned: set[str] = set()  # the questions worked on since the last count
         self._stopwatch = Stopwatch(self._now)
         self._tokens: deque[tuple[float, int]] = deque()
 
@@ -118,6 +119,7 @@ class Tracker(Progress):
         self.calls += count
 
     def working_on(self, question_id: str) -> None:
+        self._concerned.add(question_id)
         self._update(question_id=question_id)
 
     def observe(self, sentence: str) -> None:
@@ -131,8 +133,9 @@ class Tracker(Progress):
                 count = status.stages[status.stage]
                 self._update(
                     stages=status.stages | {status.stage: Count(count.done + items, count.total)},
-                    touched=status.touched | {status.question_id or ""} - {""},
+                    touched=status.touched | self._concerned,
                 )
+                self._concerned = {status.question_id} if status.question_id else set()
         self._show_time()
 
     def _show_time(self) -> None:

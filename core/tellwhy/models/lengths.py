@@ -27,8 +27,12 @@ class ReplyLengths:
         # Kaplan and Meier's estimate of the share that goes on past each length, and its area.
         at_risk = (lengths[None, :] >= ended[:, None]).sum(axis=1) - _ties_before(ended)
         going_on = np.concatenate([[1], np.cumprod(1 - 1 / at_risk)])
-        horizon = min(self.max_tokens, 2 * lengths.max())
-        mean = (going_on * np.diff([0, *ended, max(horizon, ended[-1])])).sum()
+        longest = lengths.max()
+        known = (going_on * np.diff([0, *ended, longest])).sum()
+        # Past the longest so far, replies are taken to end at the rate of its last quarter.
+        late = 0.75 * longest
+        beyond = np.maximum(lengths - late, 0).sum() / max((ended > late).sum(), 1)
+        mean = known + going_on[-1] * min(beyond, self.max_tokens - longest)
         return float(lengths.sum() / max(mean, 1) - len(ended))
 
 

@@ -1,0 +1,76 @@
+"""A Llama of any size with random weights and a tokenizer of its own, made with no download.
+
+python -m tests.support.random_model FOLDER makes one of 8 billion parameters, to time a GPU.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import torch
+import transformers as hf
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+
+from tellwhy_resources import ROOT
+
+SMALL = {
+    "vocab_size": 2048,
+    "hidden_size": 128,
+    "intermediate_size": 256,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 4,
+    "num_key_value_heads": 2,
+    "initializer_range": 0.1,
+}
+LARGE = {
+    "vocab_size": 128_256,
+    "hidden_size": 4096,
+    "intermediate_size": 14_336,
+    "num_hidden_layers": 32,
+    "num_attention_heads": 32,
+    "num_key_value_heads": 8,
+}
+_START, _END = "<|im_start|>", "<|im_end|>"
+_CHAT = (
+    "{% for turn in messages %}<|im_start|>{{ turn.role }}\n{{ turn.content }}<|im_end|>\n"
+    "{% endfor %}<|im_start|>assistant\n{{ '' }}"
+)
+
+
+def make_random_model(folder, sizes=SMALL, texts=()):
+    """The tokenizer learns from the prompts, the starter questions and `texts`."""
+    config = hf.LlamaConfig(**sizes, bos_token_id=0, eos_token_id=1, max_position_embeddings=8192)
+    torch.manual_seed(0)
+    with torch.device("cuda" if torch.cuda.is_available() else "cpu"):
+        network = hf.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
+    network.save_pretrained(folder)
+    _tokenizer(config.vocab_size, texts).save_pretrained(folder)
+    return folder
+
+
+def _tokenizer(size, texts):
+    files = [*(ROOT / "prompts").iterdir(), ROOT / "starter" / "questions.jsonl"]
+    tokenizer = Tokenizer(models.BPE())
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    tokenizer.decoder = decoders.ByteLevel()
+    trainer = trainers.BpeTrainer(
+        vocab_size=size,
+        special_tokens=[_START, _END],
+        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
+        show_progress=False,
+    )
+    tokenizer.train_from_iterator([*(file.read_text("utf-8") for file in files), *texts], trainer)
+    described = json.loads(tokenizer.to_str())
+    learnt = described["model"]["vocab"]
+    learnt |= {f"Ġspare{n}": n for n in range(len(learnt), size)}
+    return hf.PreTrainedTokenizerFast(
+        tokenizer_object=Tokenizer.from_str(json.dumps(described)),
+        bos_token=_START,
+        eos_token=_END,
+        pad_token=_END,
+        chat_template=_CHAT,
+    )
+
+
+if __name__ == "__main__":
+    make_random_model(Path(sys.argv[1]), LARGE, [Path(one).read_text() for one in sys.argv[2:]])
