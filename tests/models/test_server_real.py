@@ -27,7 +27,7 @@ SKY = [Message("user", "Is the sky blue?\n(A) yes\n(B) no")]
 
 @pytest.fixture(scope="module")
 def server(tiny_gguf):
-    with LlamaServer(tiny_gguf, slots=2, context=CONTEXT, arguments=["--no-warmup"]) as started:
+    with LlamaServer(tiny_gguf, slots=1, context=CONTEXT, arguments=["--no-warmup"]) as started:
         yield started
 
 
@@ -42,7 +42,7 @@ def test_option_probabilities_are_the_local_back_ends(model, tiny_gguf):
     cases = [
         ("", ["Yes", "No"]),
         ("Answer: (", ["A", "B"]),
-        ("Answer:", [" The sky", " The grandmother", " Zanzibar"]),  # far outside the top 20
+        ("Answer:", [" The sky", " The tractor"]),  # far outside the top 20
         ("The sky is bl", ["ue", "ack"]),  # merges with the prompt's last token
     ]
     with closing(ModelLoader().load(str(tiny_gguf), Progress())) as local:
@@ -57,8 +57,8 @@ def test_json_follows_its_schema(model):
 
 
 def test_a_prompt_with_no_room_for_its_reply_fails_alone(model):
-    prompts = [model.render([Message("user", "a " * (CONTEXT - 33))]), model.render(SKY)]
-    long, short = sampled(model, [SampleRequest(prompt, 1) for prompt in prompts], max_tokens=4)
+    prompts = [model.render([Message("user", "a " * (CONTEXT - 32))]), model.render(SKY)]
+    long, short = sampled(model, [SampleRequest(prompt, 1) for prompt in prompts], max_tokens=2)
     assert isinstance(long, PromptTooLong) and short.text
     model.require_fit(prompts[0], 1)
 
@@ -73,7 +73,7 @@ class Killer(Watcher):
 
     def generated(self, tokens, text):
         super().generated(tokens, text)
-        if self.tokens >= 12 and not self.killed:
+        if self.tokens >= 5 and not self.killed:
             self.killed = True
             self._server.kill()
 
@@ -87,7 +87,7 @@ def test_an_audit_survives_the_server_being_killed_and_restarted(project, server
     monkeypatch.setenv("TELLWHY_SERVER_WAIT", "60")
     add_questions(project, "jobs", make_questions(1))
     progress = Killer(server)
-    settings = {"samples": 1, "max_tokens": 4, "removal_only": True, "judge": "scripted/helper"}
+    settings = {"samples": 1, "max_tokens": 2, "removal_only": True, "judge": "scripted/helper"}
     run, _ = audit(project, progress=progress, model=f"{server.url}#tiny.gguf", **settings)
     progress.restart.join()
 

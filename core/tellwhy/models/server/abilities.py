@@ -72,6 +72,7 @@ class Abilities:
         answer = self._try(self._session.reply(body), _NO_SCHEMAS).answer
         # Some servers allow endless white space, so a reply that was cut off may still be right.
         wanted, found = json.dumps({"word": "heron"}).replace(" ", ""), "".join(answer.split())
+        found = found.removeprefix("```json")  # llama-server leaves a fence on a cut-off reply
         if not (found and wanted.startswith(found)):
             raise self._cannot(_NO_SCHEMAS)
         return True
