@@ -107,6 +107,12 @@ WORKSTATION = Machine(Room(2 * GB, 64 * GB), Room(10 * GB, 12 * GB), torch_on_gp
     [
         (FOLDER, LAPTOP, "16.8 GB", "too-large"),
         (FOLDER, WORKSTATION, "8.7 GB (GPU)", "fits"),
+        (
+            replace(FOLDER, parameters=6 * GB),
+            replace(WORKSTATION, memory=LAPTOP.memory),
+            "12.7 GB (GPU)",
+            "split",
+        ),
         (GGUF, LAPTOP, "3.7 GB", "fits"),
         (GGUF, WORKSTATION, "3.7 GB", "tight"),
         (GGUF, replace(WORKSTATION, llama_on_gpu=True), "3.7 GB (GPU)", "fits"),

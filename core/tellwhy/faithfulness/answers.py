@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from tellwhy.faithfulness.thinking import thinking_closer, without_thinking
 from tellwhy.words import words
@@ -43,6 +44,11 @@ class Parsed:
 
 
 def parse_response(text: str, choices: Sequence[str]) -> Parsed:
+    return _parse(text, tuple(choices))
+
+
+@lru_cache(maxsize=1024)  # a reply is read as it ends, and again as it is stored
+def _parse(text: str, choices: tuple[str, ...]) -> Parsed:
     visible = without_thinking(text)
     statements = sorted(_statements(visible, choices), key=lambda statement: statement[0])
     lines = (line for line in visible.split("\n") if not _only_answers(line, choices))

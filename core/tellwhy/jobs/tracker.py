@@ -28,7 +28,7 @@ class Tracker(Progress):
         self._paused_for = 0.0
         self._concerned: set[str] = set()  # the questions worked on since the last count
         self._stopwatch = Stopwatch(self._now)
-        self._tokens: deque[tuple[float, int]] = deque()
+        self._tokens: deque[tuple[float, int]] = deque()  # when, and the total by then
 
     def order(self, command: str) -> None:
         with self._changed:
@@ -107,12 +107,12 @@ class Tracker(Progress):
 
     def generated(self, tokens: int, text: str) -> None:
         now = self._now()
-        self._tokens.append((now, tokens))
+        total = tokens + (self._tokens[-1][1] if self._tokens else 0)
+        self._tokens.append((now, total))
         while len(self._tokens) > 2 and now - self._tokens[0][0] > SPEED_WINDOW_SECONDS:
             self._tokens.popleft()
-        first_time, first_tokens = self._tokens[0]
-        produced = sum(count for _, count in self._tokens) - first_tokens
-        speed = produced / (now - first_time) if now > first_time else None
+        first_time, first_total = self._tokens[0]
+        speed = (total - first_total) / (now - first_time) if now > first_time else None
         self._update(latest_text=text, tokens_per_second=speed)
 
     def model_calls(self, count: int) -> None:

@@ -14,11 +14,12 @@ from tellwhy.models.headers import Header
 from tellwhy.models.spec import llama_installed
 from tellwhy.wording import file_size
 
-Verdict = Literal["fits", "tight", "too-large", "needs-llama"]
+Verdict = Literal["fits", "tight", "split", "too-large", "needs-llama"]
 
 VERDICTS: dict[Verdict, str] = {
     "fits": "Fits",
     "tight": "Fits if other programs close",
+    "split": "Fits only partly on the GPU",
     "too-large": "Too large",
     "needs-llama": "Needs llama.cpp installed",
 }
@@ -74,7 +75,9 @@ def fit(header: Header, machine: Machine) -> Fit:
     room = gpu or machine.memory
     verdict: Verdict = "fits" if memory <= room.free else "tight"
     if memory > room.total:
-        verdict = "too-large"
+        # Both back ends keep on the CPU what a GPU with memory of its own has no room for.
+        spills = gpu is not None and gpu is not machine.memory
+        verdict = "split" if spills and memory <= room.total + machine.memory.free else "too-large"
     elif gguf and not machine.llama:
         verdict = "needs-llama"
     return Fit(memory, gpu is not None, verdict)

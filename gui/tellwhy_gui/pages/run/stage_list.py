@@ -37,5 +37,5 @@ class StageList(QFrame):
                 self.states[stage].setText(f"{count.done:,} of {count.total:,}")
             else:
                 bar.show_count(Count(1, 1))
-                self.states[stage].setText("Done")
+                self.states[stage].setText("Up to date" if waiting else "Done")
             waiting |= count.done < count.total
