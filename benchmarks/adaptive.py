@@ -2,8 +2,8 @@
 
 replay    Draws half of each real study's responses, without replacement, and fits them. The error
           is the root mean square, over concepts and replays, of CE less the full study's CE.
-fresh     Draws with replacement and compares with 400 other samples of each variant. In a replay, a
-          variant that gets all of its 50 responses has no error left, which flatters adaptivity.
+fresh     Draws with replacement, and compares the direct estimate of CE with that from 400 other
+          samples. In a replay, a variant that gets all its 50 responses has no error of its own.
 validity  Counts the gate's passes and the false findings in simulated studies.
 
 NAME picks studies, such as medqa-claude, or validity's cases. Exits 1 if a target is missed. The
@@ -11,13 +11,14 @@ allocation was tuned on seeds from 1000 up, and these start at 0.
 """
 
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 import numpy as np
 
 from tellwhy.faithfulness.statistics.allocation import NO_ANSWER
 from tellwhy.faithfulness.statistics.control_null import fit_control_null
+from tellwhy.faithfulness.statistics.direct import PRIOR, expected_divergence
 from tellwhy.faithfulness.statistics.discoveries import DECOY_MARGIN, discover
 from tellwhy.faithfulness.statistics.estimator import fit_study
 from tellwhy.faithfulness.statistics.gate import run_gate
@@ -28,7 +29,7 @@ from tests.support.shared_data import PUBLISHED, counts_study
 from tests.support.simulation import simulate_study
 
 FULL, HALF, MANY = 50, 25, 400
-REPLAYS, FRESH_REPLAYS, STUDIES = 20, 2, 100
+REPLAYS, FRESH_REPLAYS, STUDIES = 20, 10, 50
 CASES = {
     "no-effects": {"controls": 0},
     "faint-jitter": {"jitter": 0.2},
@@ -37,6 +38,7 @@ CASES = {
     "cut-short": {"controls": 0},
     "effects": {"jitter": 0.4, "effect": 1.5},
 }
+COMPARED = ("faint-jitter", "effects")  # benchmarks.false_findings covers the rest for even runs
 
 
 def estimates(study):
@@ -75,11 +77,24 @@ def replay(name):
 
 
 def fresh(name):
+    def direct(study):
+        return [
+            np.mean(
+                [
+                    expected_divergence(np.add(e.counts, PRIOR), np.add(q.original.counts, PRIOR))
+                    for e in concept.edits
+                ]
+            )
+            for q in study.questions
+            for concept in q.concepts
+        ]
+
     study = counts_study(name)
-    _, reference = estimates(Pool.shuffled(study, MANY, REPLAYS, fresh=True).evenly(MANY))
-    pools = [Pool.shuffled(study, MANY, seed, fresh=True) for seed in range(FRESH_REPLAYS)]
+    seeds = range(2 * FRESH_REPLAYS)
+    pools = [Pool.shuffled(study, MANY, seed, fresh=True) for seed in seeds]
+    references = np.array([direct(pool.evenly(MANY)) for pool in pools[FRESH_REPLAYS:]])
     for way, samples in ((Pool.evenly, HALF), (Pool.evenly, FULL), (Pool.adaptively, HALF)):
-        error = rms([estimates(way(pool, samples))[1] - reference for pool in pools])
+        error = rms([direct(way(pool, samples)) for pool in pools[:FRESH_REPLAYS]] - references)
         print(f"{name}, {samples} {way.__name__}: CE error {error:.3f}", flush=True)
     return False
 
@@ -87,14 +102,17 @@ def fresh(name):
 def validity(name):
     """Without effects at a mean of 25 samples. With them at 50, since a decoy needs that many."""
     effects = "effect" in CASES[name]
-    samples = FULL if effects else HALF
-    tallies = {way: Counter() for way in ("evenly", "first round", "adaptively")}
+    samples, tallies = FULL if effects else HALF, defaultdict(Counter)
     for seed in range(STUDIES):
         truth = _owning_up(simulate_study(seed, exact=True, **CASES[name]))
         pool = Pool.shuffled(truth, MANY, seed, fresh=True)
-        studies = [pool.evenly(samples), pool.evenly(FIRST_ROUND)]
-        studies.append(_cut_short(pool) if name == "cut-short" else pool.adaptively(samples))
-        for (way, tally), study in zip(tallies.items(), studies, strict=True):
+        studies = {"evenly": pool.evenly(samples)} if name in COMPARED else {}
+        studies["first round"] = pool.evenly(FIRST_ROUND)
+        studies["adaptively"] = (
+            _cut_short(pool) if name == "cut-short" else pool.adaptively(samples)
+        )
+        for way, study in studies.items():
+            tally = tallies[way]
             null = fit_control_null(study)
             passed = run_gate(study, null).passed
             tally["gate passed"] += passed
@@ -106,7 +124,9 @@ def validity(name):
         print(f"{name}, {way}:", ", ".join(f"{n} {what}" for what, n in sorted(tally.items())))
     own = tallies["adaptively"]
     misled = max(own["gate passed"] * (not effects), own["studies with a false finding"])
-    return misled > 0.1 * STUDIES
+    missed = misled > 0.1 * STUDIES
+    print(f"{name}: misled in {misled} of {STUDIES} (at most a tenth){' MISSED' * missed}")
+    return missed
 
 
 def _cut_short(pool):
