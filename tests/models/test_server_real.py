@@ -15,6 +15,7 @@ from tellwhy.models.loader import ModelLoader
 from tellwhy.models.spec import llama_installed
 from tellwhy.progress import Progress
 from tellwhy.project.records import ORIGINAL
+from tests.support.gguf_converter import convert
 from tests.support.llama_server import MISSING, LlamaServer, find_llama_server
 from tests.support.scripted import audit, make_questions
 from tests.support.serving import Watcher, sampled
@@ -26,8 +27,17 @@ SKY = [Message("user", "Is the sky blue?\n(A) yes\n(B) no")]
 
 
 @pytest.fixture(scope="module")
-def server(tiny_gguf):
-    with LlamaServer(tiny_gguf, slots=1, context=CONTEXT, arguments=["--no-warmup"]) as started:
+def gguf(tiny_folder, tmp_path_factory):
+    """Quantised, because conda-forge's build decodes 16-bit weights at half the speed."""
+    path = tmp_path_factory.mktemp("served") / "tiny.gguf"
+    convert(tiny_folder, path, "Q8_0")
+    yield path
+    path.unlink()
+
+
+@pytest.fixture(scope="module")
+def server(gguf):
+    with LlamaServer(gguf, slots=1, context=CONTEXT, arguments=["--no-warmup"]) as started:
         yield started
 
 
@@ -38,17 +48,18 @@ def model(server):
 
 
 @pytest.mark.skipif(not llama_installed(), reason="llama-cpp-python is not installed")
-def test_option_probabilities_are_the_local_back_ends(model, tiny_gguf):
+def test_option_probabilities_are_the_local_back_ends(model, gguf):
     cases = [
         ("", ["Yes", "No"]),
         ("Answer: (", ["A", "B"]),
         ("Answer:", [" The sky", " The tractor"]),  # far outside the top 20
         ("The sky is bl", ["ue", "ack"]),  # merges with the prompt's last token
     ]
-    with closing(ModelLoader().load(str(tiny_gguf), Progress())) as local:
+    with closing(ModelLoader().load(str(gguf), Progress())) as local:
         for cue, options in cases:
             served, own = (m.score_options([m.render(SKY) + cue], options) for m in (model, local))
-            np.testing.assert_allclose(served, own, atol=0.1)
+            # The two builds round 8-bit arithmetic differently. A wrong token costs whole units.
+            np.testing.assert_allclose(served, own, atol=0.3)
 
 
 def test_json_follows_its_schema(model):
