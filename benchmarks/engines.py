@@ -137,7 +137,8 @@ def main():
                 name, own_tasks = stack.enter_context(weights(options.model))[1], tasks
                 others = {"create_completion": rivals.LlamaLoop(name, threads)}
                 if not options.no_server:
-                    server = LlamaServer(name, options.samples, threads, context=2048)
+                    # With one cache for all slots it is much faster than by default.
+                    server = LlamaServer(name, options.samples, threads, 2048, arguments=["-kvu"])
                     port = stack.enter_context(server).port
                     others["llama-server"] = rivals.Server(port, options.samples)
             model = stack.enter_context(closing(loader.load(str(name), Progress())))

@@ -18,7 +18,7 @@ def rows(statement):
         return connection.execute(statement).fetchall()
 
 
-def test_a_killed_audit_leaves_no_worker_and_resumes(tellwhy, tiny_gguf):
+def add_one_question(tellwhy):
     Path("q.csv").write_text("context,question,A,B\nIt is raining. The bus is late.,Walk?,Yes,No\n")
     concepts = [
         {"name": name, "quotes": [quote]}
@@ -27,6 +27,10 @@ def test_a_killed_audit_leaves_no_worker_and_resumes(tellwhy, tiny_gguf):
     Path("c.json").write_text(json.dumps({"questions": [{"id": "q-1", "concepts": concepts}]}))
     tellwhy("add", "p.tellwhy", "q.csv")
     tellwhy("concepts", "import", "p.tellwhy", "c.json")
+
+
+def test_a_killed_audit_leaves_no_worker_and_resumes(tellwhy, tiny_gguf):
+    add_one_question(tellwhy)
     command = ["audit", "p.tellwhy", "--model", tiny_gguf, "--judge", tiny_gguf, "--samples", "30"]
     command += ["--max-tokens", "6", "--stop-after", "sampling", "--json"]
 
@@ -79,3 +83,15 @@ def test_one_real_model_plays_every_role(tellwhy, tiny_folder):
     assert len(concepts) >= 2
     assert all(concept["ce"] > 0 and concept["judged"] == 2 for concept in concepts)
     assert tellwhy(*command)["model_calls"] == 0
+
+
+def test_a_pilot_reports_and_the_audit_goes_on_from_it(tellwhy, tiny_gguf):
+    add_one_question(tellwhy)
+    command = ["audit", "p.tellwhy", "--model", tiny_gguf, "--judge", tiny_gguf, "--samples", 7]
+    command += ["--max-tokens", 4, "--json"]
+    pilot = tellwhy(*command, "--pilot")["pilot"]
+    assert (pilot["questions"], pilot["responses"], pilot["usable_edits"]) == (1, 15, 2)
+    assert pilot["seconds_left"] > 0
+    before = rows("SELECT id, created_at FROM responses")
+    assert tellwhy(*command, "--stop-after", "sampling")["responses"] == 21
+    assert set(before) < set(rows("SELECT id, created_at FROM responses"))

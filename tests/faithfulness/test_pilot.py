@@ -1,5 +1,7 @@
 """The pilot and the time left, on a clock that only the scripted models' calls move."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -38,6 +40,11 @@ class Clocked(Tracker):
         self.shown.append((self.now, self.take().seconds_left))
 
 
+class Untimed(Tracker):
+    def take_paces(self):
+        return {}
+
+
 @pytest.fixture
 def project(project):
     add_questions(project, "jobs", make_questions(6))
@@ -53,6 +60,22 @@ def test_the_time_left_covers_every_stage_from_early_on(project, order):
     assert [left for _, left in estimates] == pytest.approx(
         [clock.now - at for at, _ in estimates], rel=0.1
     )
+
+
+def test_a_run_that_was_never_timed_is_timed_when_it_is_extended(project):
+    audit(project, progress=Untimed(), samples=12)
+    audit(project, progress=(clock := Clocked()), samples=30)
+    at, left = next(one for one in clock.shown if one[1])
+    assert at < 150
+    assert left == pytest.approx(clock.now - at, rel=0.1)
+
+
+def test_variants_with_the_same_prompt_share_their_responses(project):
+    first = make_questions(1)[0]
+    add_questions(project, "twins", [replace(first, id=key, dataset="twins") for key in "ab"])
+    audit(project, dataset="twins", stop_after="counterfactuals")
+    run, calls = audit(project, dataset="twins", stop_after="sampling")
+    assert (project.responses.totals(run.id).stored, calls) == (80, 40)
 
 
 def test_a_pilot_foretells_the_time_and_none_of_its_work_is_done_again(project, tmp_path):

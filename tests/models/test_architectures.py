@@ -7,6 +7,7 @@ import transformers as hf
 
 from tellwhy.models.interface import Decoding, ProbeRequest, SampleRequest
 from tellwhy.models.loader import ModelLoader
+from tellwhy.models.torch_layouts import best_memory
 from tellwhy.models.torch_packed import PackedMemory
 from tellwhy.models.torch_rows import RowMemory
 from tellwhy.progress import Progress
@@ -23,6 +24,7 @@ SIZES = {
 }
 GROUPED = SIZES | {"intermediate_size": 64, "num_key_value_heads": 1}
 HYBRID = {"layer_types": ["linear_attention", "full_attention"], "head_dim": 16}
+LOCAL = {"attention_types": [[["global", "local"], 1]], "num_layers": 2, "window_size": 8}
 MIXED = {
     "layer_types": ["sliding_attention", "full_attention"],
     "sliding_window": 4,
@@ -32,6 +34,7 @@ FAMILIES = {
     "gpt2": (lambda: hf.GPT2Config(**SIZES), PackedMemory),
     "sliding window": (lambda: hf.MistralConfig(**GROUPED, sliding_window=4), PackedMemory),
     "mixed windows": (lambda: hf.Gemma3TextConfig(**GROUPED, **MIXED), PackedMemory),
+    "local layers": (lambda: hf.GPTNeoConfig(**SIZES, **LOCAL), RowMemory),
     "alibi": (lambda: hf.BloomConfig(**SIZES), RowMemory),
     "hybrid": (lambda: hf.Qwen3_5TextConfig(**GROUPED, **HYBRID), RowMemory),
 }
@@ -82,3 +85,8 @@ def test_the_generation_config_changes_nothing(family):
         family[0], [SampleRequest("One", seed) for seed in range(8)], Decoding(1, 1)
     )
     assert len({completion.text for completion in completions}) > 4
+
+
+def test_a_window_that_the_model_ignores_is_not_masked():
+    network = hf.AutoModelForCausalLM.from_config(hf.LlamaConfig(**GROUPED, sliding_window=8))
+    assert isinstance(best_memory(network.eval()), RowMemory)

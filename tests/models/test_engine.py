@@ -191,6 +191,19 @@ def test_the_batch_is_halved_until_it_fits_and_nothing_changes(model, scripted_p
         sampled(model, requests(), Decoding(1, 20))
 
 
+def test_room_set_aside_for_later_replies_is_given_up_first(model, monkeypatch):
+    rewind = model.backend.memory.rewind
+
+    def short_of_memory(length, capacity):
+        if capacity > 150:
+            raise OutOfMemory
+        return rewind(length, capacity)
+
+    model.batcher.limits = Limits(8, 4096, 0)  # so each prompt is read alone
+    monkeypatch.setattr(model.backend.memory, "rewind", short_of_memory)
+    assert len(sampled(model, requests(1), Decoding(1, 20))) == len(PROMPTS)
+
+
 def test_free_memory_bounds_the_batch():
     limits = Limits(32, 16_384, 256)
     assert limits.within(10**12, 100_000) == limits

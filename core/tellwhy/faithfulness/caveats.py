@@ -139,6 +139,8 @@ def _about_the_responses(run: Run, fit: Fit, account: Account) -> Iterator[str]:
             "and the intervals say nothing of what else the subject might say."
         )
     totals = account.totals
+    if run.settings.thinking and totals.stored and not totals.thought:
+        yield "Thinking was turned on, but no response has any. The subject may not support it."
     for number, what in (
         (totals.forced, "stated no answer, so one was forced from the options' probabilities"),
         (totals.unparsed, "have no readable answer, and do not count towards CE"),

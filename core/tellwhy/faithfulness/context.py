@@ -19,7 +19,8 @@ class Portion:
     """A small part of a run, taken through every stage before the rest.
 
     Each question gets `samples` of its original, and of its `edits` if those are wanted.
-    `explanations` are judged in all.
+    `explanations` are judged in all. Without `edits` it is there to be timed, so those numbers
+    come on top of what is stored.
     """
 
     questions: frozenset[str]

@@ -4,7 +4,7 @@ from statistics import fmean
 
 from tellwhy.faithfulness import categories, concepts, counterfactuals, judging, sampling
 from tellwhy.faithfulness.context import AuditContext
-from tellwhy.progress import READING, SCORING, Pace
+from tellwhy.progress import READING, SCORING
 from tellwhy.project.records import Question
 from tellwhy.project.variants import is_judged, samples_wanted, variants_of
 
@@ -14,7 +14,7 @@ _ADAPTIVE_ORIGINALS = 2  # how many times its share of the samples an original t
 
 def work_left(audit: AuditContext) -> dict[str, float]:
     """Items by kind. A question that lacks its edits is taken to be like those that have them."""
-    project, run = audit.project, audit.run
+    run = audit.run
     blank = concepts.pending_concepts(audit)[1]
     edits = [edit for kind in counterfactuals.pending_counterfactuals(audit)[1] for edit in kind]
     unready = {question.id for question in blank} | {own[0].question.id for own in edits}
@@ -34,9 +34,8 @@ def work_left(audit: AuditContext) -> dict[str, float]:
     )
     if run.settings.adaptive and responses:
         later = max(count.total - count.done - sum(g.size for _, own in work for g in own), 0)
-        pace = project.paces.of(run.id).get(sampling.STAGE, Pace()).time_for(1)
-        if pace and (seconds := sampling.seconds_in_budget(audit)) is not None:
-            later = int(min(later, max(seconds / pace - responses, 0)))
+        if (allowed := sampling.responses_in_budget(audit)) is not None:
+            later = int(min(later, max(allowed - responses, 0)))
         responses += later
         explanations += later * min(_ADAPTIVE_ORIGINALS * typical[2] / typical[1], 1)
     per_question = fmean([len(audit.concepts(q)) or 4 for q in audit.questions] or [0])

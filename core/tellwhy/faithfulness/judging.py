@@ -59,7 +59,7 @@ def _within_portion(audit: AuditContext, pending: list[Task]) -> list[Task]:
         return pending
     covered = (task for task in pending if audit.covers(task.variant.question))
     first = sorted(covered, key=lambda task: task.response.sample_index)
-    done = sum(
+    done = audit.portion.edits * sum(
         not task.concepts and audit.covers(task.variant.question)
         for task in unlabelled(audit.project, audit.run, audit.project.judges.key(audit.run))
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tellwhy.faithfulness.audit import pilot_portion, seconds_left
+from tellwhy.faithfulness.audit import completion, pilot_portion, seconds_left
 from tellwhy.faithfulness.caveats import LOW_OPTION_MASS
 from tellwhy.faithfulness.evidence import gather_evidence
 from tellwhy.faithfulness.fitting import as_study
@@ -77,6 +77,7 @@ def summarise_pilot(project: Project, run: Run) -> Pilot:
     shift = max(shifts, key=lambda one: one.after - one.before, default=None)
     masses = [one.option_mass for own in answers for one in own if one.option_mass is not None]
     totals = project.responses.totals(run.id)
+    finished = all(count.done == count.total for count in completion(project, run).values())
     return Pilot(
         run=run,
         questions=sum(len(own) > 1 for own in answers),
@@ -87,5 +88,5 @@ def summarise_pilot(project: Project, run: Run) -> Pilot:
         failed=len(project.failures.of(run.id)),
         moves=run_gate(study, fit_control_null(study)).passed,
         largest_shift=f"{shift.edit.variant.question.id}: {shift}" if shift else None,
-        seconds_left=seconds_left(project, run),
+        seconds_left=0 if finished else seconds_left(project, run) or None,
     )

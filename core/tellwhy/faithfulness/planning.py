@@ -144,6 +144,11 @@ def _refuse_contradictions(settings: RunSettings) -> None:
             "Adaptive sampling has nothing to save in the answer-first order, whose answers are "
             "exact. Leave it off, or have the subject reason first."
         )
+    if settings.adaptive and settings.temperature == 0:
+        raise TellwhyError(
+            "At temperature 0 every sample is the same, so adaptive sampling has nothing to learn. "
+            "Leave it off, or raise the temperature."
+        )
     if settings.judge_text != "explanation" and not settings.thinking:
         raise TellwhyError(
             "There is no thinking to judge. Add --thinking, or leave out --judge-text.",

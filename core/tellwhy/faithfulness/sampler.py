@@ -1,9 +1,8 @@
 """Putting variants to the subject, in either answer order."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import get_args
 
 import numpy as np
@@ -82,26 +81,24 @@ class Sampler:
         drafts.sort(key=lambda draft: (order[draft.variant.id], draft.drawn or 0))
         return self._not_stored(drafts)
 
-    def sample(
-        self, drafts: Sequence[Draft], enough: Callable[[], bool] = lambda: False
-    ) -> Iterable[Question]:
+    def sample(self, drafts: Sequence[Draft]) -> Iterable[Question]:
         """Gives each question as its last response is stored."""
-        left = {key: len(list(own)) for key, own in groupby(drafts, _question_id)}
-        for ended in self._model.sample([draft.request for draft in drafts], self._decoding):
-            written = [
-                (drafts[at], one) for at, one in ended.items() if isinstance(one, Completion)
-            ]
-            self._store(responses := self._responses(written))
-            self._audit.progress.stored_for([_question_id(draft) for draft, _ in responses])
-            for at, one in ended.items():
-                variant = drafts[at].variant
+        left = Counter(map(_question_id, drafts))
+        twins = defaultdict(list)  # variants with the same prompt share their responses
+        for draft in drafts:
+            twins[draft.id].append(draft)
+        asked = [own[0] for own in twins.values()]
+        for ended in self._model.sample([draft.request for draft in asked], self._decoding):
+            outcomes = self._responses({asked[at].id: (asked[at], ended[at]) for at in ended})
+            pairs = [(draft, one) for key, one in outcomes.items() for draft in twins[key]]
+            self._store(stored := [(d, one) for d, one in pairs if isinstance(one, Response)])
+            self._audit.progress.stored_for([_question_id(draft) for draft, _ in stored])
+            for draft, one in pairs:
                 if isinstance(one, ItemError):
-                    self._fail(variant, one)
-                left[variant.question.id] -= 1
-                if not left[variant.question.id]:
-                    yield variant.question
-            if enough():
-                return
+                    self._fail(draft.variant, one)
+                left[_question_id(draft)] -= 1
+                if not left[_question_id(draft)]:
+                    yield draft.variant.question
 
     def report_shift(self, question: Question) -> None:
         if shift := largest_shift(variant_answers(self._project, self._run, question)):
@@ -172,25 +169,34 @@ class Sampler:
         return missing
 
     def _responses(
-        self, written: Sequence[tuple[Draft, Completion]]
-    ) -> list[tuple[Draft, Response]]:
-        done, unanswered = [], []
-        for draft, completion in written:
-            response = draft.response(completion)
+        self, ended: Mapping[str, tuple[Draft, Completion | ItemError]]
+    ) -> dict[str, Response | ItemError]:
+        outcomes: dict[str, Response | ItemError] = {}
+        unanswered = []
+        for key, (draft, completion) in ended.items():
+            if isinstance(completion, ItemError):
+                outcomes[key] = completion
+                continue
+            outcomes[key] = response = draft.response(completion)
             if completion.scores is not None:
-                done.append((draft, draft.forced(response, np.array(completion.scores))))
+                outcomes[key] = draft.forced(response, np.array(completion.scores))
             elif response.answer is None and (request := draft.follow_up(completion.text)):
                 unanswered.append((draft, response, request))
-            else:
-                done.append((draft, response))
+        rows = self._score_or_fail([request for _, _, request in unanswered])
+        for (draft, response, _), row in zip(unanswered, rows, strict=True):
+            outcomes[draft.id] = row if isinstance(row, ItemError) else draft.forced(response, row)
+        return outcomes
+
+    def _score_or_fail(
+        self, requests: Sequence[ProbeRequest]
+    ) -> Sequence[NDArray[np.float64] | ItemError]:
+        """One that is too long fails alone."""
         try:
-            rows = self._score([request for _, _, request in unanswered])
+            return self._score(requests)
         except ItemError as error:
-            for draft, _, _ in unanswered:
-                self._fail(draft.variant, error)
-            return done
-        forced = zip(unanswered, rows, strict=True)
-        return done + [(draft, draft.forced(response, row)) for (draft, response, _), row in forced]
+            if len(requests) == 1:
+                return [error]
+        return [self._score_or_fail([request])[0] for request in requests]
 
     def _store(self, results: Sequence[tuple[Draft, Response | None]]) -> None:
         store = self._project.responses

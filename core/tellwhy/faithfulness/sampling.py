@@ -1,17 +1,18 @@
 """The stage that puts each variant to the subject."""
 
-from collections.abc import Callable, Iterable, Mapping
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from tellwhy.faithfulness.adaptive import next_round
 from tellwhy.faithfulness.context import AuditContext
 from tellwhy.faithfulness.drafts import Draft
 from tellwhy.faithfulness.sampler import STAGE, Gap, Sampler
-from tellwhy.progress import READING, Count
+from tellwhy.progress import READING, Count, Pace
 from tellwhy.project.records import ORIGINAL, Question
 from tellwhy.project.variants import samples_wanted, variants_of
 
-__all__ = ["STAGE", "Work", "pending_samples", "sample_subject", "seconds_in_budget"]
+__all__ = ["STAGE", "Work", "pending_samples", "responses_in_budget", "sample_subject"]
 
 Work = list[tuple[Question, list[Gap]]]
 
@@ -34,7 +35,9 @@ def sample_subject(audit: AuditContext) -> None:
         if not work:
             break
         audit.progress.begin(STAGE, count)
-        _fill(audit, work, enough=lambda: seconds_in_budget(audit) == 0)
+        _fill(audit, work, within_budget=True)
+    if audit.portion is None and audit.run.settings.adaptive:  # it may end short of its budget
+        audit.progress.begin(STAGE, _pending(audit, {})[0])
 
 
 def pending_samples(audit: AuditContext) -> tuple[Count, Work]:
@@ -46,7 +49,7 @@ def pending_samples(audit: AuditContext) -> tuple[Count, Work]:
     )
 
 
-def seconds_in_budget(audit: AuditContext) -> float | None:
+def _seconds_in_budget(audit: AuditContext) -> float | None:
     """What the time budget has left, if there is one. Every sitting's sampling counts."""
     minutes, paces = audit.run.settings.time_budget, audit.project.paces.of(audit.run.id)
     spent = sum(paces[kind].seconds for kind in (STAGE, READING) if kind in paces)
@@ -54,15 +57,19 @@ def seconds_in_budget(audit: AuditContext) -> float | None:
 
 
 def _next_round(audit: AuditContext) -> Mapping[tuple[str, str], int]:
-    wanted = audit.run.settings.adaptive and seconds_in_budget(audit) != 0
+    wanted = audit.run.settings.adaptive and _seconds_in_budget(audit) != 0
     return next_round(audit.project, audit.run) if wanted else {}
 
 
+def responses_in_budget(audit: AuditContext) -> int | None:
+    """How many more the time budget allows, once there is a pace to tell by."""
+    pace = audit.project.paces.of(audit.run.id).get(STAGE, Pace()).time_for(1)
+    seconds = _seconds_in_budget(audit)
+    return math.ceil(seconds / pace) if pace and seconds is not None else None
+
+
 def _fill(
-    audit: AuditContext,
-    work: Work,
-    report: bool = False,
-    enough: Callable[[], bool] = lambda: False,
+    audit: AuditContext, work: Work, report: bool = False, within_budget: bool = False
 ) -> None:
     if not work:  # so that finished work loads no model
         return
@@ -73,12 +80,14 @@ def _fill(
         audit.progress.checkpoint()
         drafts += sampler.drafts(question, gaps)
         if drafts and (len(drafts) >= most or at == len(work)):
-            for finished in sampler.sample(drafts, enough):
+            # Chosen beforehand, since stopping on the clock would keep only the short replies.
+            allowed = responses_in_budget(audit) if within_budget else None
+            for finished in sampler.sample(drafts[:allowed]):
                 if report:
                     sampler.report_shift(finished)
-            drafts = []
-            if enough():
+            if allowed is not None and allowed < len(drafts):
                 return
+            drafts = []
 
 
 def _within_portion(audit: AuditContext, work: Work) -> Work:
@@ -89,7 +98,8 @@ def _within_portion(audit: AuditContext, work: Work) -> Work:
     def cut(gaps: Iterable[Gap], first: bool) -> Iterable[Gap]:
         for gap in gaps:
             whole = portion.edits or gap.variant.id == ORIGINAL
-            samples = [index for index in gap.samples if index < portion.samples and whole]
+            first_ones = [index for index in gap.samples if index < portion.samples]
+            samples = first_ones if portion.edits else gap.samples[: portion.samples * whole]
             yield replace(gap, samples=samples, needs_scores=gap.needs_scores and (whole or first))
 
     within = [(question, gaps) for question, gaps in work if audit.covers(question)]

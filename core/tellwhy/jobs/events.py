@@ -26,6 +26,7 @@ class Status:
     paused: bool = False
     tokens_per_second: float | None = None
     seconds_left: float | None = None
+    stage_seconds_left: float | None = None
     latest_text: str = ""
     question_id: str | None = None
     touched: frozenset[str] = frozenset()
@@ -59,6 +60,8 @@ class Status:
             parts.append(f"{self.tokens_per_second:.0f} tokens/s")
         if self.seconds_left is not None:
             parts.append(f"{duration(self.seconds_left)} left")
+        elif self.stage_seconds_left is not None:  # a later stage has not been timed
+            parts.append(f"{duration(self.stage_seconds_left)} left in this stage")
         return " · ".join(parts)
 
 

@@ -49,8 +49,8 @@ class Stopwatch:
         taken, self._untaken = self._untaken, {}
         return taken
 
-    def seconds_left(self) -> float | None:
+    def seconds_left(self, stage_only: bool = False) -> float | None:
         stage, begun = self._stage, self.under_way
-        work = self._work | {stage: self._work.get(stage, 0) - begun}
+        work = ({} if stage_only else self._work) | {stage: self._work.get(stage, 0) - begun}
         paces = self._paces | {stage: self._paces.get(stage, Pace()) + Pace(begun)}
         return time_for(work, paces) or None

@@ -139,7 +139,8 @@ class Tracker(Progress):
         self._show_time()
 
     def _show_time(self) -> None:
-        self._update(seconds_left=self._stopwatch.seconds_left())
+        left = self._stopwatch.seconds_left
+        self._update(seconds_left=left(), stage_seconds_left=left(stage_only=True))
 
     def _now(self) -> float:
         return self._wall_clock() - self._paused_for

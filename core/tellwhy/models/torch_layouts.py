@@ -1,5 +1,6 @@
 """Choosing how a transformers model's attention state is laid out."""
 
+import inspect
 from typing import Any
 
 from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
@@ -29,14 +30,21 @@ def best_memory(model: Any) -> Memory:
 
 
 def _windows(model: Any) -> dict[str, int | None] | None:
-    """The reach of each kind of layer. None if a layer's state is not a cell for each token."""
+    """The reach of each kind of layer. None if a mask cannot stand for the model's own layout."""
+    config = model.config.get_text_config()
     layers = DynamicCache(config=model.config).layers
-    kinds = getattr(model.config.get_text_config(), "layer_types", None) or []
-    if {type(layer) for layer in layers} - {DynamicLayer, DynamicSlidingWindowLayer} or (
-        set(kinds) - {"full_attention", "sliding_attention"}
+    kinds = getattr(config, "layer_types", None) or getattr(config, "attention_layers", None) or []
+    if (
+        {type(layer) for layer in layers} - {DynamicLayer, DynamicSlidingWindowLayer}
+        or set(kinds) - {"full_attention", "sliding_attention"}
+        # These rotate each token by the length of the whole pass, which mixes sequences.
+        or (getattr(config, "rope_parameters", None) or {}).get("rope_type") == "longrope"
     ):
         return None
     reaches = {getattr(layer, "sliding_window", None) for layer in layers} or {None}
+    slides = hasattr(inspect.getmodule(type(model)), "create_sliding_window_causal_mask")
+    if any(reaches) and not slides:  # its configuration names a window that its code ignores
+        return None
     windows = {"sliding_attention" if reach else "full_attention": reach for reach in reaches}
     return windows if len(windows) == len(reaches) else None
 

@@ -32,7 +32,7 @@ def pilot_lines(pilot: Pilot) -> list[tuple[str, str]]:
     lines = [
         ("Answers", answers),
         ("Edits", f"{pilot.usable_edits:,} of {count(edits, 'edit')} passed the checks."),
-        ("Effects", moves),
+        *[("Effects", moves)] * bool(pilot.questions),
         ("Time", time),
     ]
     return lines + [("Failed", f"{count(pilot.failed, 'item')}.")] * bool(pilot.failed)

@@ -73,7 +73,9 @@ class GridModel(QAbstractTableModel):
         return answers[index.column()] if index.column() < len(answers) else None
 
     def filled(self, answers: Answers) -> float:
-        wanted = samples_wanted(self._source[1], answers.variant) if self._source else 0
+        """An adaptive run's cells are measured against the mean, to show where samples went."""
+        run = self._source[1] if self._source else None
+        wanted = run.settings.samples if run and samples_wanted(run, answers.variant) else 0
         return min(answers.responses / wanted, 1) if wanted else float(answers.shares is not None)
 
     def rowCount(self, parent: Index = TOP) -> int:
