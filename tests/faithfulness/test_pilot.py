@@ -17,7 +17,8 @@ from tellwhy.project import Project
 from tellwhy.report.pilot import pilot_as_json, pilot_lines
 from tests.support.scripted import audit, make_questions
 
-SECONDS = {"concepts": 9, "counterfactuals": 4, "sampling": 1, "judging": 6}
+SECONDS = {"concepts": 9, "counterfactuals": 0, "sampling": 1, "judging": 6}
+EDIT_SECONDS = 8  # for each edit stored, since all scripted questions ask for the same ones
 
 
 class Clocked(Tracker):
@@ -36,6 +37,7 @@ class Clocked(Tracker):
         self.now += count * SECONDS.get(self.stage, 1)
 
     def advance(self, items=1, kind=None):
+        self.now += items * EDIT_SECONDS * (self.stage == "counterfactuals")
         super().advance(items, kind)
         self.shown.append((self.now, self.take().seconds_left))
 
