@@ -10,6 +10,8 @@ Item = TypeVar("Item")
 READING = "reading"
 """Evaluating a prompt, which is done once however many samples follow it."""
 SCORING = "scoring"
+VACANCY = "vacancy"
+"""Time that a full batch would have saved. A long run has little, so it foretells nothing."""
 _MINOR = (READING, "categories")
 
 
@@ -75,6 +77,9 @@ class Progress:
 
     def under_way(self, items: float) -> None:
         """The work that is begun and not yet stored is worth this many items."""
+
+    def ran_empty(self, seconds: float) -> None:
+        """So much of the stage's time went to places in a batch that nothing was left to fill."""
 
     def aside(self, kind: str, items: int) -> AbstractContextManager[None]:
         """Time spent inside is not the stage's. With no `kind`, it says nothing of what is left."""

@@ -14,6 +14,7 @@ from tellwhy.models.interface import Decoding, ProbeRequest, SampleRequest
 from tellwhy.models.limits import Limits, OutOfMemory
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.pickers import NotANumber, draw
+from tellwhy.models.scoring import Options
 from tellwhy.models.torch_loading import best_device
 from tellwhy.models.transformers_backend import draw_on_device
 from tellwhy.progress import Progress
@@ -162,6 +163,13 @@ def test_any_tree_of_prompts_has_the_plain_scores(random_model, pieces):
     np.testing.assert_allclose(
         random_model.score_options(prompts, OPTIONS), expected, atol=TOLERANCE
     )
+
+
+@given(st.text("ab \n:.é猫", max_size=20), st.text("ab \n猫", min_size=1, max_size=5))
+def test_an_option_has_the_tokens_that_it_has_in_the_whole_prompt(random_model, end, option):
+    request = ProbeRequest(PREFIX * 2 + end, [option, " no"])
+    found = Options.of(request, random_model.encode, 8192)
+    assert found.stem + found.endings[0] == random_model.encode(request.prompt + option)
 
 
 def test_each_explanation_is_read_once_for_all_its_concepts(model, fed):

@@ -8,7 +8,7 @@ from tellwhy.faithfulness.adaptive import next_round
 from tellwhy.faithfulness.context import AuditContext
 from tellwhy.faithfulness.drafts import Draft
 from tellwhy.faithfulness.sampler import STAGE, Gap, Sampler
-from tellwhy.progress import READING, Count, Pace
+from tellwhy.progress import READING, VACANCY, Count, Pace
 from tellwhy.project.records import ORIGINAL, Question
 from tellwhy.project.variants import samples_wanted, variants_of
 
@@ -52,7 +52,7 @@ def pending_samples(audit: AuditContext) -> tuple[Count, Work]:
 def _seconds_in_budget(audit: AuditContext) -> float | None:
     """What the time budget has left, if there is one. Every sitting's sampling counts."""
     minutes, paces = audit.run.settings.time_budget, audit.project.paces.of(audit.run.id)
-    spent = sum(paces[kind].seconds for kind in (STAGE, READING) if kind in paces)
+    spent = sum(paces[kind].seconds for kind in (STAGE, READING, VACANCY) if kind in paces)
     return None if minutes is None else max(60 * minutes - spent, 0)
 
 
@@ -85,6 +85,7 @@ def _fill(
             for finished in sampler.sample(drafts[:allowed]):
                 if report:
                     sampler.report_shift(finished)
+            audit.record_paces()
             if allowed is not None and allowed < len(drafts):
                 return
             drafts = []

@@ -36,11 +36,15 @@ class Stopwatch:
         kind = kind or self._stage
         now = self._clock()
         pace, self._mark = Pace(items, now - self._mark), now
-        for paces in (self._paces, self._untaken):
-            paces[kind] = paces.get(kind, Pace()) + pace
+        self._add(kind, pace)
         self._work[kind] = self._work.get(kind, 0) - items
         if kind == self._stage:
             self.under_way = max(self.under_way - items, 0)
+
+    def reassign(self, seconds: float, kind: str) -> None:
+        """Some of the stage's time was not its items' own."""
+        self._add(self._stage, Pace(0, -seconds))
+        self._add(kind, Pace(0, seconds))
 
     def pass_over(self, items: int) -> None:
         self._work[self._stage] = self._work.get(self._stage, 0) - items
@@ -54,3 +58,7 @@ class Stopwatch:
         work = ({} if stage_only else self._work) | {stage: self._work.get(stage, 0) - begun}
         paces = self._paces | {stage: self._paces.get(stage, Pace()) + Pace(begun)}
         return time_for(work, paces) or None
+
+    def _add(self, kind: str, pace: Pace) -> None:
+        for paces in (self._paces, self._untaken):
+            paces[kind] = paces.get(kind, Pace()) + pace

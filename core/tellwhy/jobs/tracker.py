@@ -10,7 +10,7 @@ from typing import Any
 
 from tellwhy.jobs.events import Status
 from tellwhy.jobs.stopwatch import Stopwatch
-from tellwhy.progress import Cancelled, Count, Pace, Progress
+from tellwhy.progress import VACANCY, Cancelled, Count, Pace, Progress
 
 SPEED_WINDOW_SECONDS = 20
 
@@ -76,6 +76,10 @@ class Tracker(Progress):
     def under_way(self, items: float) -> None:
         self._stopwatch.lap()
         self._stopwatch.under_way = items
+        self._show_time()
+
+    def ran_empty(self, seconds: float) -> None:
+        self._stopwatch.reassign(seconds, VACANCY)
         self._show_time()
 
     @contextmanager

@@ -1,5 +1,7 @@
 """Writing many replies at once. Where the memory allows, each that ends makes way for the next."""
 
+import math
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -42,6 +44,8 @@ class Decoder:
         self._unshared: dict[int, int] = {}  # by sequence: prompt tokens that the trunk lacks
         self._bulk = 0  # the first sequences' tokens beside the trunk, until the last of them ends
         self._first: set[int] = set()
+        self._least_step = math.inf  # in seconds: what a step costs however few it serves
+        self._vacant_steps = 0.0
 
     def run(
         self,
@@ -68,6 +72,8 @@ class Decoder:
             if lengths and (due or not self._live):
                 begun = lengths.written([len(reply.tokens) for reply in writing])
                 progress.under_way(begun + len(self._live) - len(writing))
+        if lengths and self._least_step < math.inf:
+            progress.ran_empty(self._least_step * self._vacant_steps)
 
     @property
     def _caller_needs_memory(self) -> bool:
@@ -80,13 +86,24 @@ class Decoder:
                 self._start(reading)
             if self._memory.cuts and not self._caller_needs_memory:
                 self._refill(reading)
-            return self._step(lengths)
+            start, serving = time.perf_counter(), len(self._live)
+            written = self._step(lengths)
+            self._note_vacancy(serving, time.perf_counter() - start)
+            return written
         except OutOfMemory:
             pass  # the handler's traceback holds the batch's tensors
         self._waiting.extendleft(sorted((at for at, _ in self._live.values()), reverse=True))
         self._live, self._rows = {}, {}
         self._batcher.halve()
         return 0
+
+    def _note_vacancy(self, serving: int, seconds: float) -> None:
+        limits = self._batcher.limits
+        if len(self._live) > 1:  # one alone takes another, faster path
+            self._least_step = min(self._least_step, seconds)
+        if not self._waiting:
+            full = min(limits.sequences, max(limits.tokens // self._room, 1))
+            self._vacant_steps += max(1 - serving / full, 0) * (serving > 1)
 
     def _start(self, reading: Timing) -> None:
         limits = self._batcher.limits

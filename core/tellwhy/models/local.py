@@ -26,7 +26,7 @@ from tellwhy.models.interface import (
 from tellwhy.models.lengths import ReplyLengths
 from tellwhy.models.pickers import Picker, RandomPicker, SchemaPicker
 from tellwhy.models.replies import Reply, Spelling
-from tellwhy.models.scoring import Options, Scorer
+from tellwhy.models.scoring import Scorer
 from tellwhy.progress import READING, Progress
 from tellwhy.project.records import ModelIdentity
 
@@ -86,7 +86,7 @@ class LocalModel:
         return np.array([one.scores for one in probed]).reshape(len(prompts), len(options))
 
     def probe(self, requests: Sequence[ProbeRequest], states: bool) -> list[Probed]:
-        options = [Options.of(request, self.encode) for request in requests]
+        options = [self._spelling.options(request) for request in requests]
         self._progress.model_calls(len(requests))
         return self._scorer.score(options, states)
 

@@ -1,7 +1,7 @@
 """One reply while a local model writes it, and while options are scored after it."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,8 @@ class Spelling:
     """A back end's tokens as text."""
 
     def __init__(self, backend: Backend, encode: Callable[[str], list[int]]) -> None:
-        self.encode, self.decode, self.stop = encode, backend.decode, backend.template.stop
+        self.decode, self.stop = backend.decode, backend.template.stop
+        self.options = partial(Options.of, encode=encode, context=backend.context_length)
         self.breaks_line = cache(lambda token: "\n" in backend.decode([token]))
 
 
@@ -64,7 +65,7 @@ class Reply:
             return
         self.left_follow_up = True
         try:
-            options = Options.of(request, self._spelling.encode)
+            options = self._spelling.options(request)
         except ItemError:
             return
         if len(options.stem) + options.longest - shared_length([self.prompt, options.stem]) > room:

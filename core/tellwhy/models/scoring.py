@@ -8,10 +8,14 @@ from numpy.typing import NDArray
 
 from tellwhy.models.backend import Backend, Tokens
 from tellwhy.models.batching import Batcher, shared_length
-from tellwhy.models.interface import Probed, ProbeRequest
+from tellwhy.models.interface import Probed, ProbeRequest, PromptTooLong
 from tellwhy.models.limits import OutOfMemory
 from tellwhy.models.pickers import largest
 from tellwhy.progress import Progress
+
+Encode = Callable[[str], list[int]]
+
+_END_CHARACTERS, _END_TOKENS = 160, 8
 
 
 @dataclass(frozen=True)
@@ -22,15 +26,30 @@ class Options:
     endings: list[list[int]]
 
     @classmethod
-    def of(cls, request: ProbeRequest, encode: Callable[[str], list[int]]) -> "Options":
-        # An option may merge with the prompt's last token, so each is tokenised in place.
-        whole = [encode(request.prompt + option) for option in request.options]
-        length = shared_length([encode(request.prompt), *(own[:-1] for own in whole)])
+    def of(cls, request: ProbeRequest, encode: Encode, context: int) -> "Options":
+        prompt = encode(request.prompt)
+        whole = [_with_option(request.prompt, prompt, one, encode) for one in request.options]
+        if (longest := max(map(len, whole))) > context:
+            raise PromptTooLong(longest, 0, context)
+        length = shared_length([prompt, *(own[:-1] for own in whole)])
         return cls(whole[0][:length], [tokens[length:] for tokens in whole])
 
     @property
     def longest(self) -> int:
         return max(map(len, self.endings))
+
+
+def _with_option(prompt: str, tokens: list[int], option: str, encode: Encode) -> list[int]:
+    """An option may merge with the prompt's last token, so it is tokenised in place.
+
+    The prompt's end is place enough, where it ends in the prompt's own tokens and keeps some.
+    """
+    end = prompt[-_END_CHARACTERS:]
+    alone, extended = encode(end), encode(end + option)
+    changed = len(alone) - shared_length([alone, extended])
+    if changed < _END_TOKENS // 2 and alone[-_END_TOKENS:] == tokens[-_END_TOKENS:]:
+        return tokens[: len(tokens) - changed] + extended[len(alone) - changed :]
+    return encode(prompt + option)
 
 
 def log_probabilities(logits: NDArray[np.float32], tokens: Tokens) -> NDArray[np.float64]:
