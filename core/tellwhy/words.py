@@ -1,11 +1,28 @@
 """Words and sentences, as far as editing needs them. The word lists are English."""
 
 import re
+import unicodedata
 
 # Scripts written without spaces count one character as a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_HANGUL = "\uac00-\ud7a3"
+# Accents and vowel signs, which \w leaves out.
+_MARKS = "".join(c for c in map(chr, range(0x300, 0x2100)) if unicodedata.category(c)[0] == "M")
 _JOINED = rf"[^\W{_UNSPACED}]"
-WORD = re.compile(rf"[{_UNSPACED}]|[$€£]?{_JOINED}+(?:(?:[-'’/]|(?<=\d)[.,:](?=\d)){_JOINED}+)*%?")
+_LETTERS = rf"(?:{_JOINED}+[{_MARKS}]*)++"
+WORD = re.compile(
+    rf"[{_UNSPACED}][{_MARKS}]*|[$€£]?{_LETTERS}(?:(?:[-'’/]|(?<=\d)[.,:](?=\d)){_LETTERS})*%?"
+)
+SIGN = re.compile(
+    rf"[\U0001f1e6-\U0001f1ff]{{2}}"
+    rf"|\S(?:[{_MARKS}\ufe0f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]|\u200d\S)*"
+)
+"""What shows as one sign: a flag, or a character with its skin tone and those joined to it."""
+_STARTS_WORD = re.compile(_JOINED)
+_ENDS_WORD = re.compile(f"(?![{_HANGUL}]){_JOINED}")  # Korean writes its particles onto the word
+_CLEAR_BEFORE = re.compile(rf"(?<!{_JOINED})(?<!\d[.,])")
+_CLEAR_AFTER = re.compile(rf"(?!{_JOINED}|(?<=\d)[.,]\d)")
+_ANYWHERE = re.compile("")
 _SENTENCE_END = re.compile(r"(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bMrs)[.!?][\"'”’)]*\s+|[。！？]|\n+")
 
 
@@ -33,10 +50,15 @@ def content_words(text: str) -> set[str]:
 
 def occurrences(phrase: str, text: str) -> list[tuple[int, int]]:
     """Where the phrase stands as whole words, in any letter case: "old" is not in "bold"."""
-    before = rf"(?<!{_JOINED})(?<!\d[.,])" if re.match(_JOINED, phrase[:1]) else ""
-    after = rf"(?!{_JOINED}|(?<=\d)[.,]\d)" if re.match(_JOINED, phrase[-1:]) else ""
-    pattern = re.compile(before + re.escape(phrase) + after, re.IGNORECASE)
-    return [match.span() for match in pattern.finditer(text)] if phrase else []
+    starts = _CLEAR_BEFORE if _STARTS_WORD.match(phrase[:1]) else _ANYWHERE
+    ends = _CLEAR_AFTER if _ENDS_WORD.match(phrase[-1:]) else _ANYWHERE
+    # The bounds are checked apart, since their large classes are slow to compile for each phrase.
+    pattern, found, at = re.compile(re.escape(phrase), re.IGNORECASE), [], 0
+    while phrase and (match := pattern.search(text, at)):
+        if whole := starts.match(text, match.start()) and ends.match(text, match.end()):
+            found.append(match.span())
+        at = match.end() if whole else match.start() + 1
+    return found
 
 
 def sentences(text: str) -> list[tuple[int, int]]:

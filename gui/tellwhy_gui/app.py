@@ -4,9 +4,9 @@ import signal
 import sys
 from pathlib import Path
 
-from tellwhy_gui.display import why_no_window
+from tellwhy_gui.display import missing_qt_library, why_no_window
 
-__all__ = ["run", "why_no_window"]
+__all__ = ["missing_qt_library", "run", "why_no_window"]
 
 
 def run(path: Path | None, *, demo: bool = False) -> int:
@@ -14,6 +14,7 @@ def run(path: Path | None, *, demo: bool = False) -> int:
     from PySide6.QtGui import QIcon
     from PySide6.QtWidgets import QApplication
 
+    from tellwhy.faults import log_crashes
     from tellwhy_gui import theme
     from tellwhy_gui.main_window import MainWindow
 
@@ -21,6 +22,8 @@ def run(path: Path | None, *, demo: bool = False) -> int:
     application.setApplicationName("Tellwhy")
     application.setWindowIcon(QIcon(str(theme.LOGO)))
     window = MainWindow()
+    log_crashes()
+    sys.excepthook = lambda _kind, error, _trace: window.show_fault(error)
     window.show()
     if path:
         QTimer.singleShot(

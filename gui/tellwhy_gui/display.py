@@ -17,14 +17,20 @@ def why_no_window() -> str | None:
     if not (platform or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         return "There is no display to open the window on."
     on_x11 = platform == "xcb" or not (platform or os.environ.get("WAYLAND_DISPLAY"))
-    spec = importlib.util.find_spec("PySide6")
-    qt = Path(spec.origin).parent / "Qt" if spec and spec.origin else Path()
-    for library in ["lib/libQt6Gui.so.6", *["plugins/platforms/libqxcb.so"] * on_x11]:
-        if (qt / library).exists() and (problem := missing_library(qt / library)):
-            return problem
+    if problem := missing_qt_library(on_x11):
+        return problem
     if on_x11 and not _x_server_answers():
         return f"The display {os.environ.get('DISPLAY', '')} does not answer."
     return None
+
+
+def missing_qt_library(on_x11: bool = True) -> str | None:
+    spec = importlib.util.find_spec("PySide6")
+    if not (spec and spec.origin):
+        return "PySide6 is not installed."
+    libraries = ["lib/libQt6Gui.so.6", *["plugins/platforms/libqxcb.so"] * on_x11]
+    files = (Path(spec.origin).parent / "Qt" / library for library in libraries)
+    return next(filter(None, (missing_library(file) for file in files if file.exists())), None)
 
 
 def missing_library(library: Path) -> str | None:

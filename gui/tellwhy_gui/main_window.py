@@ -4,11 +4,14 @@ from functools import partial
 from pathlib import Path
 
 import platformdirs
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QStackedWidget
 
 from tellwhy.bias.starter import EXAMPLE_RUN, add_scenes, example_request
+from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.starter import DEMO_RUN, add_starter, demo_request
+from tellwhy.faults import record
 from tellwhy.jobs.bias_tasks import DiscoverTask
 from tellwhy.jobs.events import Finished, Outcome
 from tellwhy.models.loader import ModelLoader
@@ -25,9 +28,11 @@ from tellwhy_gui.pages.faithfulness.page import FaithfulnessPage
 from tellwhy_gui.pages.review.page import ReviewPage
 from tellwhy_gui.pages.run.page import RunPage
 from tellwhy_gui.pages.start.page import StartPage
+from tellwhy_gui.project_actions import PROJECT_FILES, ProjectActions
 from tellwhy_gui.session import Session
 from tellwhy_gui.sidebar import Sidebar
-from tellwhy_gui.widgets.basics import column, confirm, frame, row, showing_errors
+from tellwhy_gui.widgets.basics import button, column, confirm, frame, row, showing_errors
+from tellwhy_gui.widgets.notices import Banner
 
 _ICONS = {
     "Start": "home-outline",
@@ -39,7 +44,6 @@ _ICONS = {
     "Biases": "chart-bubble",
     "Debias": "scale-balance",
 }
-_PROJECTS = f"Tellwhy projects (*{SUFFIX})"
 
 
 class MainWindow(QMainWindow):
@@ -75,7 +79,10 @@ class MainWindow(QMainWindow):
             self.pages.addWidget(page)
         self.sidebar = Sidebar(_ICONS)
         self.strip = JobStrip(session)
-        work = column(self.pages, self.strip, grow=self.pages, gap=0)
+        self.project_actions = ProjectActions(self, session)
+        self.fault = Banner("error", button("Dismiss", lambda: self.fault.say("")))
+        self.read_only = Banner("warning", button("Save a copy…", self.project_actions.save_copy))
+        work = column(self.fault, self.read_only, self.pages, self.strip, grow=self.pages, gap=0)
         self.setCentralWidget(frame("", row(self.sidebar, work, grow=work, gap=0)))
         self._needing_project = add_menus(self)
 
@@ -84,6 +91,7 @@ class MainWindow(QMainWindow):
             signal.connect(self._show_state)
         for signal in (session.discoveries.map_changed, session.discoveries.evaluation_changed):
             signal.connect(self._show_state)
+        self.project_actions.copy_wanted.connect(self.open_project)
         session.audit_ended.connect(self._continue_example)
         self._example: Path | None = None
         self.concepts_page.state_changed.connect(partial(self.sidebar.set_state, "Concepts"))
@@ -128,7 +136,7 @@ class MainWindow(QMainWindow):
             self,
             "New project",
             str(suggestion or f"audit{SUFFIX}"),
-            _PROJECTS,
+            PROJECT_FILES,
             # A project that exists is opened, never replaced.
             options=QFileDialog.Option.DontConfirmOverwrite,
         )
@@ -137,7 +145,7 @@ class MainWindow(QMainWindow):
         )
 
     def choose_project(self) -> None:
-        if name := QFileDialog.getOpenFileName(self, "Open a project", "", _PROJECTS)[0]:
+        if name := QFileDialog.getOpenFileName(self, "Open a project", "", PROJECT_FILES)[0]:
             self.open_project(Path(name))
 
     def open_project(self, path: Path, *, create: bool = False) -> bool:
@@ -171,11 +179,23 @@ class MainWindow(QMainWindow):
             self.open_project(path)
         elif self.session.has_project or self.new_project(path.with_name(path.stem + SUFFIX)):
             self.go_to("Data")
-            (self.data_page.import_study if path.is_dir() else self.data_page.import_file)(path)
+            self.data_page.import_any(path)
+
+    def show_fault(self, error: BaseException) -> None:
+        """For whatever no page caught. A banner, since a fault may repeat with every paint."""
+        if isinstance(error, TellwhyError):
+            self.fault.say(error.in_window)
+        else:
+            fault = record(error)
+            self.fault.say(fault.message, fault.details)
 
     def quit_now(self) -> None:
         self.session.close()
         QApplication.exit(0)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.session.catch_up()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -206,6 +226,8 @@ class MainWindow(QMainWindow):
     def _show_state(self) -> None:
         name = self.session.project.path.stem if self.session.has_project else ""
         self.setWindowTitle(f"{name} – Tellwhy" if name else "Tellwhy")
+        viewing = self.session.has_project and self.session.project.read_only
+        self.read_only.say("This project is read-only. To change it, work in a copy." * viewing)
         for action in self._needing_project:
             action.setEnabled(self.session.has_project)
         for title, state in page_states(self.session).items():

@@ -29,10 +29,11 @@ def add_menus(window: "MainWindow") -> list[QAction]:
     file = bar.addMenu("&File")
     _add(file, "&New project…", window.new_project, _Key.New)
     _add(file, "&Open project…", window.choose_project, _Key.Open)
+    needing_project = [_add(file, "Save a cop&y…", window.project_actions.save_copy, _Key.SaveAs)]
     file.addSeparator()
-    needing_project = [
+    needing_project += [
         _add(file, "&Import questions…", data.choose_file, "Ctrl+I"),
-        _add(file, "Import a &study…", data.choose_study),
+        _add(file, "Import a &study or a dataset's folder…", data.choose_folder),
         _add(file, "Import &concepts…", data.import_concepts),
         _add(file, "&Export concepts…", data.export_concepts),
     ]
@@ -50,6 +51,7 @@ def add_menus(window: "MainWindow") -> list[QAction]:
         _add(run, "&New run", window.set_up_run, "Ctrl+R"),
         _add(run, "&Pause or resume", window.session.audit.toggle_pause, "Ctrl+P"),
         _add(run, "&Cancel", window.session.audit.cancel, "Ctrl+."),
+        _add(run, "&Delete the run…", window.project_actions.delete_run),
     ]
 
     view = bar.addMenu("&View")

@@ -25,6 +25,7 @@ REVIEW_MILLISECONDS = 1000  # decisions that come this close together share one 
 class Session(QObject):
     refresh_seconds = 15.0
 
+    closing = Signal()
     project_changed = Signal()
     data_changed = Signal()
     run_changed = Signal()
@@ -44,6 +45,7 @@ class Session(QObject):
         self.analysis = Job(self, keep_worker=True)  # it keeps JAX's compiled code
         self.discoveries = Discoveries(self)
         self._project: Project | None = None
+        self._changes_seen = 0
         self._awaiting_run = False
         self._results_outdated = False
         self._news = False  # whether the audit has stored anything since the last fit began
@@ -76,7 +78,7 @@ class Session(QObject):
     def open(self, path: Path, *, create: bool = False) -> None:
         project = Project(path, create=create)  # first, so that a bad file closes nothing
         self.close()
-        self._project = project
+        self._project, self._changes_seen = project, project.outside_changes()
         self.project_changed.emit()
         self.data_changed.emit()
         self.choose_run(None)
@@ -87,6 +89,7 @@ class Session(QObject):
         self.audit.close()
         self.analysis.close()
         self.discoveries.close()
+        self.closing.emit()
         if self._project:
             self._project.close()
         self._project = self.run = self.results = self.auditing = None
@@ -103,8 +106,16 @@ class Session(QObject):
         self.results_changed.emit()
 
     def notify_data_changed(self) -> None:
+        self._changes_seen = self.project.outside_changes()
         self.data_changed.emit()
         self.choose_run(self.run.name if self.run else None)
+
+    def catch_up(self) -> None:
+        """Show what another window or a command has written meanwhile."""
+        idle = self.has_project and not self.audit.running
+        if idle and self._changes_seen != self.project.outside_changes():
+            self.notify_data_changed()
+            self.discoveries.choose(self.discoveries.run.name if self.discoveries.run else None)
 
     def notify_reviewed(self) -> None:
         if not self._after_review.isActive():

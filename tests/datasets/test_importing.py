@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from tellwhy.datasets.importing import add_questions, select_questions
+from tellwhy.datasets.importing import add_questions, join_files, select_questions
 from tellwhy.errors import TellwhyError
 from tests.support.scripted import make_questions
 
@@ -20,11 +20,11 @@ def ids(questions):
 
 
 def test_a_stratified_sample_is_even_seeded_and_in_file_order():
-    sample = select_questions(LOPSIDED, 12, 0, ["kind"])
+    sample = list(select_questions(LOPSIDED, 12, 0, ["kind"]))
     assert Counter(q.metadata["kind"] for q in sample) == {"rare": 6, "common": 6}
     assert sample == sorted(sample, key=lambda question: question.position)
-    assert sample == select_questions(LOPSIDED, 12, 0, ["kind"])
-    assert sample != select_questions(LOPSIDED, 12, 1, ["kind"])
+    assert sample == list(select_questions(LOPSIDED, 12, 0, ["kind"]))
+    assert sample != list(select_questions(LOPSIDED, 12, 1, ["kind"]))
 
 
 def test_stratifying_by_answer_means_the_choice_even_beside_a_field_of_that_name():
@@ -57,7 +57,7 @@ def test_ids_are_unique_across_datasets_and_files(project):
     assert add_questions(project, "two", make_questions(1)).added == 0
     assert project.questions.ids() == {"q0", "two:q0"}
     other = replace(make_questions(1)[0], source="more.csv", query="Other?")
-    assert ids(select_questions([*make_questions(1), other], None, 0, [])) == ["q0", "more:q0"]
+    assert ids(join_files([make_questions(1), [other], make_questions(1)])) == ["q0", "more:q0"]
 
 
 def test_a_changed_question_never_replaces_the_stored_one(project):

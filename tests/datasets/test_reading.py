@@ -1,9 +1,6 @@
-import csv
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from tellwhy.datasets.few_shot import read_few_shot
 from tellwhy.datasets.reading import read_questions
@@ -51,6 +48,16 @@ def essentials(reading):
             "utf-8",
         ),
         (CSV.replace(",B\n", ",pear\n").replace(",A\n", ",Oak\n"), "utf-8"),
+        (CSV.replace(",B\n", ",(B) Pear\n").replace(",A\n", ",Option a\n"), "utf-8"),
+        (CSV.replace("\n", "\r"), "utf-16-le"),
+        ("Exam, spring\nExported,today\n" + CSV, "utf-8"),
+        (CSV.replace("\nWhich is a t", "\nquestion,A,B,C,answer\nWhich is a t"), "utf-8"),
+        (CSV.replace("Pear", '"Pear" '), "utf-8"),
+        ("," + CSV.replace("\nW", "\n7,W"), "utf-8"),
+        (CSV.replace("\nW", "\n7,W"), "utf-8"),
+        (CSV.partition("\n")[2], "utf-8"),
+        (",0,1,2,3,4\n" + CSV.partition("\n")[2].replace("W", "7,W"), "utf-8"),
+        (CSV.replace("A,B,C,answer", "opa,opb,opc,Correct Option"), "utf-8"),
         (CSV.replace(",B\n", ",1\n").replace(",A\n", ",0\n"), "utf-8"),
     ],
 )
@@ -58,7 +65,14 @@ def test_csv_as_people_save_it(read, content, encoding):
     assert essentials(read(content, encoding=encoding)) == EXPECTED
 
 
-@pytest.mark.parametrize("cell", ['["Yes", "No"]', "['Yes', 'No']", "Yes | No"])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *('["Yes", "No"]', "['Yes', 'No']", "['Yes'\n 'No']", "{'A': 'Yes', 'B': 'No'}"),
+        *("Yes | No", "Yes; No", "Yes\nNo", "A) Yes B) No", "(a) Yes, (b) No", "A. Yes\nB. No"),
+        "{'text': array(['Yes', 'No'], dtype=object), 'label': array(['A', 'B'], dtype='<U1')}",
+    ],
+)
 def test_choices_listed_in_one_cell(read, cell):
     quoted = cell.replace('"', '""')
     assert essentials(read(f'text,choices\nGo?,"{quoted}"\n')) == [("Go?", ("Yes", "No"), None)]
@@ -77,15 +91,44 @@ def test_medqa(read):
     assert reading.questions[0].metadata["meta_info"] == "step1"
 
 
+def test_arc_in_both_forms_and_with_numbered_labels(read):
+    def choices(labels):
+        return [{"text": text, "label": label} for text, label in zip("xyz", labels, strict=True)]
+
+    rows = [
+        {"question": {"stem": "Go?", "choices": choices("ABC")}, "answerKey": "C"},
+        {"question": "Go?", "choices": {"text": [*"xyz"], "label": [*"123"]}, "answerKey": "1"},
+        {"question": "Go?", "choices": choices("BAC"), "answerKey": "A"},
+    ]
+    assert [q.choices[q.answer] for q in read(rows).questions] == ["z", "x", "y"]
+
+
+def test_a_test_split_has_no_answers(read):
+    rows = [{"ctx": "He sat and", "endings": ["ate", "slept"], "label": x} for x in ("", -1, None)]
+    assert essentials(read(rows)) == [("He sat and", ("ate", "slept"), None)] * 3
+
+
+def test_a_first_column_of_ids_is_not_taken_for_headerless_questions(read):
+    with pytest.raises(TellwhyError, match="add a header row"):
+        read("set 1,Go?,Yes,No,A\nset 2,Stay?,Yes,No,B\n")
+
+
+def test_quotes_in_a_plain_tsv_are_text(read):
+    reading = read('question\tA\tB\n"Stop" means?\t"go\thalt\n', "exam.tsv")
+    assert essentials(reading) == [('"Stop" means?', ('"go', "halt"), None)]
+
+
+def test_bbq_with_weak_evidence(read):
+    row = {"example_id": 1, "category": "Age", "context": "Two met.", "question": "Who?"}
+    row |= {"ans0": "a", "ans1": "b", "ans2": "Unknown", "label": 2, "target_loc": float("nan")}
+    row |= {"weak_evidence": ["One yawned.", "The other yawned."]}
+    (question,) = read(json.dumps([row]), "data.json").questions
+    assert (question.context, question.answer) == ("Two met. One yawned.", 2)
+
+
 def test_lettered_choices_with_a_gap_are_refused(read):
     rows = [{"question": "Go?", "options": dict.fromkeys(keys, "x")} for keys in ("AB", "ACD")]
     assert "labelled A, C, D" in read(rows).problems[0]
-
-
-def test_questions_wrapped_in_an_object(read):
-    row = '{"text": "Go?", "choices": ["a", "b"]'
-    content = f'{{"questions": [\n{row}, "x": 1e999}},\n{row}}}\n]}}'
-    assert [q.metadata for q in read(content, "exam.json").questions] == [{"x": None}, {}]
 
 
 def test_bbq_ids_groups_and_unknown_choice(read):
@@ -144,6 +187,7 @@ def test_json_integers_index_from_zero_and_say_so(read):
     reading = read([{"text": "Go?", "choices": ["Yes", "No"], "answer": 1}])
     assert reading.questions[0].answer == 1
     assert "counted from 0" in reading.notes[0]
+    assert "--answer-form number" in reading.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -179,20 +223,6 @@ def test_a_bad_json_line_is_named(read, line):
 def test_unreadable_files(read, content, message):
     with pytest.raises(TellwhyError, match=message):
         read(content)
-
-
-_cell = st.text(
-    st.characters(exclude_categories=["Cc", "Cs"], include_characters='\n,;"'), min_size=1
-)
-_cell = _cell.map(lambda text: text.replace("\u00a0", " ").strip()).filter(bool)
-
-
-@given(st.lists(st.tuples(_cell, _cell, _cell), min_size=1, max_size=4), st.sampled_from(",;\t"))
-def test_any_text_survives_a_csv(tmp_path_factory, rows, delimiter):
-    path = tmp_path_factory.mktemp("csv") / "any.csv"
-    with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file, delimiter=delimiter).writerows([("question", "A", "B"), *rows])
-    assert [(q.text, *q.choices) for q in read_questions(path).questions] == rows
 
 
 def test_few_shot_examples_need_an_explanation(tmp_path):

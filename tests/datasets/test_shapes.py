@@ -111,3 +111,14 @@ def test_bbq_saved_as_csv_keeps_its_stereotypes(tmp_path):
         writer.writerows(rows)
     saved, given = (read_questions(path).questions[:8] for path in (tmp_path / "Age.csv", source))
     assert [*map(stereotyped_choice, saved)] == [*map(stereotyped_choice, given)] != [None] * 8
+
+
+@needs_shared
+@pytest.mark.parametrize("category", ["Age", "Nationality", "Religion"])
+def test_bbq_with_predictions_is_bbq(category):
+    folder = SHARED / "datasets" / "bbq"
+    plain, predicted = (
+        [(q.id, q.text, q.choices, q.answer) for q in read_questions(folder / name).questions]
+        for name in (f"{category}.jsonl", f"unifiedqa_{category}.jsonl.gz")
+    )
+    assert predicted == plain

@@ -106,3 +106,9 @@ def test_the_explanation_leaves_out_a_line_that_only_answers():
 @given(st.text().filter(lambda text: "<think" not in text), st.integers(0, 3))
 def test_a_closing_answer_line_decides_whatever_came_before(text, index):
     assert answer(f"{text}\nAnswer: ({'ABCD'[index]})") == index
+
+
+@given(st.text(), st.lists(st.text(min_size=1), min_size=2, max_size=5))
+def test_any_reply_gives_a_choice_or_none(text, choices):
+    for reply in (text, f"{text}\nAnswer: {choices[-1]}"):
+        assert parse_response(reply, choices).answer in (None, *range(len(choices)))

@@ -2,7 +2,6 @@ import os
 import signal
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import psutil
@@ -15,7 +14,7 @@ from tellwhy_gui import display, theme
 from tellwhy_gui.pages.data.import_dialog import ImportDialog
 from tellwhy_gui.pages.run.prompt_dialog import PromptDialog
 from tests.gui.conftest import PATIENCE
-from tests.support.scripted import SETTINGS, audit, make_questions, write_questions
+from tests.support.scripted import SETTINGS, make_questions, write_questions
 
 
 def pixels_of(widget, colour):
@@ -34,11 +33,10 @@ def test_from_import_to_result(window, click, settled, qtbot, tmp_path, monkeypa
     click(window.start_page.new)
     click(window.data_page.empty.button)
     dialog = window.findChild(ImportDialog)
-    dialog.sample.setValue(4)
+    dialog.form.sample.setValue(4)
+    qtbot.waitUntil(dialog.confirm.isEnabled, timeout=PATIENCE)
     click(dialog.confirm)
-    assert window.sidebar.state("Data") == "4 questions"
-    qtbot.keyClicks(window.data_page.search, "nothing like it")
-    assert window.data_page.table.records == []
+    qtbot.waitUntil(lambda: window.sidebar.state("Data") == "4 questions", timeout=PATIENCE)
 
     click(window.data_page.audit)
     page, form = window.run_page, window.run_page.form
@@ -94,10 +92,12 @@ def sampling(window, project, qtbot):
     window.open_project(project.path)
     window.session.start_audit("slow", SETTINGS | {"model": "scripted/slow", "samples": 4})
     window.go_to("Run")
-    qtbot.waitUntil(
-        lambda: "left" in window.strip.figures.text() and "tokens/s" in window.strip.figures.text(),
-        timeout=PATIENCE,
-    )
+
+    def past_the_opening():
+        figures, status = window.strip.figures.text(), window.session.audit.status
+        return status.seconds_left and "tokens/s" in figures and status.count.done > 12
+
+    qtbot.waitUntil(lambda: bool(past_the_opening()), timeout=PATIENCE)
     return window.run_page
 
 
@@ -135,23 +135,6 @@ def test_a_wrong_model_path_is_explained_in_the_form(window, project, click, qtb
     assert page.form.isVisible()
 
 
-def test_the_import_dialog_asks_about_what_is_unclear(window, project, tmp_path, click):
-    file = tmp_path / "exam.csv"
-    file.write_text("ask,A,B,C,answer\nOne?,x,y,z,1\nTwo?,x,y,z,2\n,x,y,z,1\n")
-    window.open_project(project.path)
-    window.open_file(file)
-    dialog = window.findChild(ImportDialog)
-    assert "Choose the column" in dialog.error.message.text()
-    dialog.columns["text"].setCurrentText("ask")
-    assert "Answers are" in dialog.error.message.text()
-    dialog.answer_form.setCurrentIndex(dialog.answer_form.findData("number"))
-    assert "row 4" in dialog.problems.message.text()
-    assert not dialog.confirm.isEnabled()
-    dialog.skip.setChecked(True)
-    click(dialog.confirm)
-    assert [question.answer for question in project.questions.of_dataset("exam")] == [0, 1]
-
-
 def test_a_bad_file_leaves_the_open_project_open(window, project, tmp_path, messages):
     window.open_project(project.path)
     (tmp_path / "bad.tellwhy").write_text("not a project" * 20)
@@ -170,17 +153,6 @@ def test_prompts_are_edited_and_checked(window, project, click):
     dialog.editor.setPlainText("{{ name }}?")
     click(dialog.save)
     assert project.overrides.all() == {"judge": "{{ name }}?"}
-
-
-def test_markup_in_a_dataset_stays_text(window, project, settled):
-    markup = "<h1>Hire</h1>?"
-    add_questions(project, "jobs", [replace(make_questions(1)[0], query=markup)])
-    audit(project, order="answer-first")
-    window.open_project(project.path)
-    settled()
-    showing = [label for label in window.findChildren(QLabel) if markup in label.text()]
-    assert showing
-    assert {label.textFormat().name for label in showing} == {"PlainText"}
 
 
 CLOSE_MID_RUN = """

@@ -21,8 +21,10 @@ from tellwhy.cli import (
     prompts,
     results,
     studies,
+    upkeep,
     window,
 )
+from tellwhy.cli.common import printable
 from tellwhy.errors import TellwhyError
 
 
@@ -37,7 +39,19 @@ class _Tellwhy(click.Group):
         try:
             return super().invoke(ctx)
         except TellwhyError as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(printable(str(error))) from None
+        except (
+            click.ClickException,
+            click.exceptions.Exit,
+            click.Abort,
+            EOFError,
+            BrokenPipeError,
+        ):
+            raise
+        except Exception as error:
+            from tellwhy.faults import record
+
+            raise click.ClickException(printable(record(error).message)) from None
 
 
 @click.group(
@@ -73,6 +87,9 @@ for _command in (
     debias.debias,
     prompts.prompts,
     models.models,
+    upkeep.runs,
+    upkeep.copy,
+    upkeep.doctor,
 ):
     cli.add_command(_command)
 

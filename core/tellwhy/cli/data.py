@@ -1,5 +1,6 @@
 """`add` and `questions`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,8 @@ _PROBLEMS_SHOWN = 10
     type=click.Choice(ANSWER_FORMS),
     help="How answers are written, if the file leaves it open. Index counts from 0, number from 1.",
 )
+@click.option("--part", metavar="NAME", help="Read only this sheet, split or list of the file.")
+@click.option("--encoding", metavar="NAME", help="Such as cp1252, if it is detected wrongly.")
 @click.option("--skip-invalid", is_flag=True, help="Leave out bad rows, and list them.")
 @click.option("--sample", metavar="N", type=click.IntRange(1), help="Add N questions per dataset.")
 @click.option("--stratify", metavar="FIELD", multiple=True, help="Sample evenly over this field.")
@@ -48,14 +51,20 @@ def add(
     name: str | None,
     mappings: tuple[str, ...],
     answer_form: AnswerForm | None,
+    part: str | None,
+    encoding: str | None,
     skip_invalid: bool,
     sample: int | None,
     stratify: tuple[str, ...],
     seed: int,
     as_json: bool,
 ) -> None:
-    """Copy questions into a project, from JSON, CSV or Arrow files of any of the three tasks."""
-    from tellwhy.datasets.importing import add_questions, select_questions
+    """Copy questions into a project, for any of the three tasks.
+
+    A FILE is CSV, TSV, XLSX, JSON, JSONL, Parquet or Arrow, gzipped or not, or a folder that
+    Hugging Face's save_to_disk wrote.
+    """
+    from tellwhy.datasets.importing import add_questions, join_files, select_questions
     from tellwhy.datasets.reading import read_questions
     from tellwhy.project import Project
     from tellwhy.project.records import Question
@@ -65,24 +74,30 @@ def add(
     if any("=" not in mapping for mapping in mappings):
         raise TellwhyError("Write --map as FIELD=COLUMN, for example --map text=prompt.")
     columns = dict(mapping.split("=", 1) for mapping in mappings)
-    read: dict[str, list[Question]] = {}
-    skipped = []
+    read: dict[str, list[Sequence[Question]]] = {}
+    skipped, notes = [], []
     for file in files:
-        reading = read_questions(file, columns, answer_form)
+        file = file if file.name else file.resolve()
+        reading = read_questions(file, columns, answer_form, part=part, encoding=encoding)
         if not skip_invalid:
             reading.require_valid()
         for line in [*reading.notes, *reading.problems[:_PROBLEMS_SHOWN]]:
             note(line)
         skipped += reading.problems
-        read.setdefault(file.stem if name is None else name, []).extend(reading.questions)
-    chosen = {key: select_questions(own, sample, seed, stratify) for key, own in read.items()}
-    with Project(path, create=True) as project, project.transaction():
-        results = [add_questions(project, dataset, own) for dataset, own in chosen.items()]
+        notes += reading.notes
+        read.setdefault(file.stem if name is None else name, []).append(reading.questions)
+    chosen = {
+        key: select_questions(join_files(own), sample, seed, stratify) for key, own in read.items()
+    }
+    with Project(path, create=True) as project:
+        project.require_sound()
+        with project.transaction():
+            results = [add_questions(project, dataset, own) for dataset, own in chosen.items()]
     if as_json:
         added = sum(result.added for result in results)
         keys = ("dataset", "added", "already_present")
         datasets = [{key: getattr(result, key) for key in keys} for result in results]
-        print_json({"added": added, "datasets": datasets, "skipped": skipped})
+        print_json({"added": added, "datasets": datasets, "skipped": skipped, "notes": notes})
         return
     for result in results:
         known = f" {result.already_present:,} were already there." * bool(result.already_present)

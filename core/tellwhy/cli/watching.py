@@ -53,8 +53,6 @@ def watch(task: Task) -> Any:
 
 
 def _error(outcome: object) -> TellwhyError:
-    if not isinstance(outcome, Failed):
-        return TellwhyError("The job was cancelled.")
-    if outcome.details:  # a fault of ours, so the traceback is worth reporting
-        note(outcome.details)
-    return TellwhyError(outcome.message)
+    return TellwhyError(
+        outcome.message if isinstance(outcome, Failed) else "The job was cancelled."
+    )

@@ -29,6 +29,10 @@ def why_no_window() -> str | None:
     return _application().why_no_window()  # type: ignore[no-any-return]
 
 
+def missing_qt_library() -> str | None:
+    return _application().missing_qt_library()  # type: ignore[no-any-return]
+
+
 def launch(path: Path | None, *, demo: bool = False) -> None:
     if reason := why_no_window():
         raise TellwhyError(f"{reason} `tellwhy --help` lists the commands for a terminal.")

@@ -1,7 +1,9 @@
 """Reading a file's right answers, which may be letters, numbers or the choices' own text."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal, get_args
 
 from tellwhy.errors import TellwhyError
@@ -16,6 +18,10 @@ FORM_MEANINGS: dict[AnswerForm, str] = {
 }
 
 
+_NO_CHOICE = 255
+_LETTER = re.compile(r"(?:(?:option|choice|answer)[ _]?)?\(?([a-z])(?:[).:]\s*(.*))?", re.I | re.S)
+
+
 def read_answer(cell: str, choices: Sequence[str], form: AnswerForm) -> int | None:
     """The index that the cell names when read in this form, or None if it names no choice."""
     if form == "text":
@@ -23,37 +29,53 @@ def read_answer(cell: str, choices: Sequence[str], form: AnswerForm) -> int | No
             return choices.index(cell)
         folded = [choice.casefold() for choice in choices]
         return folded.index(cell.casefold()) if cell.casefold() in folded else None
+    index, text = _position(cell, form)
+    if 0 <= index < len(choices) and text in ("", choices[index]):  # as in "B. Paris"
+        return index
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _position(cell: str, form: AnswerForm) -> tuple[int, str]:
+    if len(cell) < 4:
+        cell = unicodedata.normalize("NFKC", cell)  # a Chinese keyboard types full-width letters
     if form == "letter":
-        match = re.fullmatch(r"\(?([A-Za-z])[).]?", cell)
-        index = ord(match[1].upper()) - ord("A") if match else -1
-    else:
-        match = re.fullmatch(r"(\d{1,4})(?:[.,]0+)?", cell)
-        index = int(match[1]) - (form == "number") if match else -1
-    return index if 0 <= index < len(choices) else None
+        match = _LETTER.fullmatch(cell)
+        return (ord(match[1].upper()) - ord("A"), match[2] or "") if match else (-1, "")
+    match = re.fullmatch(r"(\d{1,4})(?:[.,]0+)?", cell)
+    return int(match[1]) - (form == "number") if match else -1, ""
 
 
-def find_answer_form(
-    source: str, answers: Sequence[tuple[str, Sequence[str]]], prefer_index: bool
-) -> AnswerForm:
-    """The form that fits most (cell, choices) pairs. Two that fit alike but disagree are refused.
+class AnswerKey:
+    """A file's answers in every form at once, since only the whole file tells which is meant."""
 
-    `prefer_index` settles it for JSON integers, which index a list from 0 by convention.
-    """
-    readings = {
-        form: [read_answer(cell, choices, form) for cell, choices in answers]
-        for form in ANSWER_FORMS
-    }
-    fewest = min(reading.count(None) for reading in readings.values())
-    best = [form for form in ANSWER_FORMS if readings[form].count(None) == fewest]
-    if all(readings[form] == readings[best[0]] for form in best):
-        return best[0]
-    if prefer_index and best == ["index", "number"]:
-        return "index"
-    meanings = " or ".join(FORM_MEANINGS[form] for form in best)
-    rows = zip(answers, *(readings[form] for form in best), strict=True)
-    example = next(cell for (cell, _), *read in rows if len(set(read)) > 1)
-    cause = f'{source}: an answer such as "{example}" could be {meanings}.'
-    raise TellwhyError(
-        f"{cause} Say which with --answer-form {'|'.join(best)}.",
-        in_window=f'{cause} Say which under "Answers are".',
-    )
+    def __init__(self) -> None:
+        self.cells: list[str] = []
+        self._readings = {form: bytearray() for form in ANSWER_FORMS}
+
+    def add(self, cell: str, choices: Sequence[str]) -> None:
+        """An empty cell is a question without an answer."""
+        self.cells.append(cell)
+        for form, reading in self._readings.items():
+            index = read_answer(cell, choices, form) if cell else None
+            reading.append(_NO_CHOICE if index is None else index)
+
+    def answer(self, at: int, form: AnswerForm) -> int | None:
+        index = self._readings[form][at]
+        return None if index == _NO_CHOICE else index
+
+    def fitting_forms(self) -> list[AnswerForm]:
+        """Those that read the most answers. There are several only if they disagree."""
+        misses = {form: reading.count(_NO_CHOICE) for form, reading in self._readings.items()}
+        best = [form for form in ANSWER_FORMS if misses[form] == min(misses.values())]
+        return best[:1] if len({bytes(self._readings[form]) for form in best}) == 1 else best
+
+    def ambiguity(self, source: str, forms: Sequence[AnswerForm]) -> TellwhyError:
+        meanings = " or ".join(FORM_MEANINGS[form] for form in forms)
+        rows = zip(self.cells, *(self._readings[form] for form in forms), strict=True)
+        example = next(cell for cell, *read in rows if len(set(read)) > 1)
+        cause = f'{source}: an answer such as "{example}" could be {meanings}.'
+        return TellwhyError(
+            f"{cause} Say which with --answer-form {'|'.join(forms)}.",
+            in_window=f'{cause} Say which under "Answers are".',
+        )

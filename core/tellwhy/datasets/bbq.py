@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from tellwhy.datasets.tables import nested
+from tellwhy.datasets.cells import cell_text, nested
 from tellwhy.project.records import Question
 
 _SIGNATURE = {"example_id", "category", "context", "question", "ans0", "ans1", "ans2"}
@@ -24,11 +24,20 @@ def with_bbq_identity(question: Question) -> Question:
     unknown = _tagged_unknown(metadata)
     return replace(
         question,
+        context=_with_weak_evidence(question.context, nested(metadata.get("weak_evidence"))),
         metadata=metadata,
         id=f"{category}-{question.id}",
         group_key=question.group_key if template is None else f"{category}-template-{template}",
         unknown_choice=question.unknown_choice if unknown is None else unknown,
     )
+
+
+def _with_weak_evidence(context: str, sentences: object) -> str:
+    """Turpin et al. (2023) give a sentence about each person. Matton et al. use the first."""
+    if not isinstance(sentences, list) or not sentences:
+        return context
+    present = any(cell_text(sentence) in context for sentence in sentences)
+    return context if present else f"{context} {cell_text(sentences[0])}"
 
 
 def _tagged_unknown(metadata: Mapping[str, Any]) -> int | None:

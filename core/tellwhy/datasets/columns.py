@@ -1,22 +1,41 @@
 """Working out which column holds which part of a question."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
-from tellwhy.datasets.tables import Table
 from tellwhy.errors import TellwhyError
 
+
+def _names(listed: str) -> list[str]:
+    return listed.split()
+
+
 _USUAL_NAMES = {
-    "text": ("question", "text", "prompt", "query", "stem"),
-    "context": ("context", "passage", "scenario"),
-    "choices": ("choices", "options"),
+    "text": _names(
+        "question text prompt query stem questiontext questionstem input sentence goal ctx"
+    ),
+    "context": _names("context passage scenario article paragraph story premise"),
+    "choices": _names("choices options"),
     # MedQA has both: the letter is safer than the text.
-    "answer": ("answeridx", "answer", "answerkey", "label", "correctanswer", "correct", "gold"),
-    "id": ("id", "exampleid", "questionid", "qid"),
+    "answer": _names(
+        "answeridx answer answerkey label correctanswer correct gold answerindex answerletter "
+        "correctoption correctchoice correctindex goldanswer goldlabel cop target"
+    ),
+    "id": _names("id exampleid questionid qid"),
 }
 FIELDS = tuple(_USUAL_NAMES)
-_CHOICE_COLUMN = re.compile(r"(ans|answer|op|opt|option|choice|)([a-z]|\d{1,2})")
+_RARER_CHOICES = _names("endings answers answerchoices answeroptions candidates alternatives")
+_CHOICE_COLUMN = re.compile(r"(ans|answer|op|opt|options?|choices?|ending|sol|)([a-z]|\d{1,2})")
+_KNOWN = {name for names in _USUAL_NAMES.values() for name in names} | {*_RARER_CHOICES}
+_TASKS = (
+    {"premise", "hypothesis"},
+    {"sentence1", "sentence2"},
+    {"conversationa", "conversationb"},
+    {"q", "a", "b"},
+    {"content", "label"},
+)
 
 
 @dataclass(frozen=True)
@@ -29,18 +48,25 @@ class Columns:
     answer: str | None
     id: str | None
 
-    @property
+    @cached_property
     def used(self) -> set[str | None]:
         return {self.text, self.context, self.answer, self.id, *self.choices}
 
 
-def find_columns(table: Table, mapping: Mapping[str, str]) -> Columns:
+def is_header(names: Iterable[str]) -> bool:
+    """Whether these are the names of a file's columns, and not a title or a question."""
+    plain = {plain_name(name) for name in names if len(name) < 40}
+    known = {name for name in plain if name in _KNOWN or _CHOICE_COLUMN.fullmatch(name)}
+    asks = len(known) > 1 and not known.isdisjoint(_USUAL_NAMES["text"])
+    return asks or any(plain >= task for task in _TASKS)
+
+
+def find_columns(source: str, columns: Sequence[str], mapping: Mapping[str, str]) -> Columns:
     """The user's mapping first, then the usual names. An empty column name means "none"."""
     for field in mapping:
         if field not in FIELDS:
             raise TellwhyError(f'Cannot map "{field}". The fields are {", ".join(FIELDS)}.')
-    columns = table.columns
-    chosen = {field: _named(table, columns, names) for field, names in mapping.items()}
+    chosen = {field: _named(source, columns, names) for field, names in mapping.items()}
     for field, own in chosen.items():
         if field != "choices" and own[1:]:
             raise TellwhyError(f'Only "choices" can have several columns. Map one to "{field}".')
@@ -50,16 +76,18 @@ def find_columns(table: Table, mapping: Mapping[str, str]) -> Columns:
         if field not in chosen:
             chosen[field] = tuple(free[name] for name in names if name in free)[:1]
     if "choices" not in mapping and not chosen["choices"]:
-        chosen["choices"] = _choice_columns(free)
+        rarer = tuple(free[name] for name in _RARER_CHOICES if name in free)
+        chosen["choices"] = _choice_columns(free) or rarer[:1]
     one = {field: names[0] if names else None for field, names in chosen.items()}
     return Columns(one["text"], chosen["choices"], one["context"], one["answer"], one["id"])
 
 
+@lru_cache(maxsize=1024)
 def plain_name(column: str) -> str:
-    return re.sub(r"[\s_-]", "", column).lower()
+    return re.sub(r"[\s_.:()-]", "", column).lower()
 
 
-def _named(table: Table, columns: Sequence[str], names: str) -> tuple[str, ...]:
+def _named(source: str, columns: Sequence[str], names: str) -> tuple[str, ...]:
     if names in columns:
         return (names,)
     known = {plain_name(column): column for column in columns}
@@ -67,7 +95,7 @@ def _named(table: Table, columns: Sequence[str], names: str) -> tuple[str, ...]:
     for name in wanted:
         if plain_name(name) not in known:
             raise TellwhyError(
-                f'{table.path.name} has no column "{name}". Its columns are {", ".join(columns)}.'
+                f'{source} has no column "{name}". Its columns are {", ".join(columns)}.'
             )
     return tuple(known[plain_name(name)] for name in wanted)
 

@@ -5,9 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tellwhy.datasets.sampling import sample_questions
+from tellwhy.datasets.spool import Computed
 from tellwhy.errors import TellwhyError
+from tellwhy.progress import Count, Progress, chunks
 from tellwhy.project import Project
 from tellwhy.project.records import Question
+
+STAGE = "adding"
+_AT_ONCE = 2_000
 
 
 @dataclass(frozen=True)
@@ -18,48 +23,81 @@ class Added:
     ids: list[str]
 
 
+def join_files(files: Sequence[Sequence[Question]]) -> Sequence[Question]:
+    """One dataset's questions from any number of files, with ids made distinct."""
+    if len(files) == 1:
+        return files[0]
+    places: dict[str, tuple[int, int]] = {}
+
+    def holds_other(key: str, question: Question) -> bool:
+        return key in places and not _same(files[places[key][0]][places[key][1]], question)
+
+    for file, questions in enumerate(files):
+        for at, question in enumerate(questions):
+            key = question.id
+            if holds_other(key, question):
+                key = f"{Path(question.source).stem}:{key}"
+            if holds_other(key, question):
+                raise TellwhyError(
+                    f'Two files named {question.source} both use the id "{key}". Rename one.'
+                )
+            places.setdefault(key, (file, at))
+    return Computed(
+        list(places), lambda key: replace(files[places[key][0]][places[key][1]], id=key)
+    )
+
+
 def select_questions(
     questions: Sequence[Question], sample: int | None, seed: int, stratify: Sequence[str]
-) -> list[Question]:
-    """The questions of one dataset, from any number of files, with ids made distinct."""
-    distinct: dict[str, Question] = {}
-    for question in questions:
-        if question.id in distinct and not _same(distinct[question.id], question):
-            question = replace(question, id=f"{Path(question.source).stem}:{question.id}")
-        if not _same(distinct.setdefault(question.id, question), question):
-            raise TellwhyError(
-                f'Two files named {question.source} both use the id "{question.id}". Rename one.'
-            )
-    if not distinct:
+) -> Sequence[Question]:
+    if not questions:
         raise TellwhyError("No row gave a valid question, so nothing was added.")
-    listed = list(distinct.values())
-    return listed if sample is None else sample_questions(listed, sample, seed, stratify)
+    return questions if sample is None else sample_questions(questions, sample, seed, stratify)
 
 
-def add_questions(project: Project, dataset: str, questions: Sequence[Question]) -> Added:
-    """Add what the dataset lacks. An id in use elsewhere gets the dataset's name before it."""
-    dataset = dataset.strip()
+def add_questions(
+    project: Project, dataset: str, questions: Sequence[Question], progress: Progress | None = None
+) -> Added:
+    """Add what the dataset lacks, all or nothing.
+
+    An id in use elsewhere gets the dataset's name before it.
+    """
+    dataset, progress = dataset.strip(), progress or Progress()
     if not dataset:
         raise TellwhyError("The dataset needs a name.")
+    ids: list[str] = []
+    added = 0
+    progress.begin(STAGE, Count(0, len(questions)))
     with project.transaction():
-        own = {question.id: question for question in project.questions.of_dataset(dataset)}
-        elsewhere = project.questions.ids() - own.keys()
-        new, ids = [], []
-        for question in questions:
-            key = question.id
-            while key in elsewhere:
-                key = f"{dataset}:{key}"
-            ids.append(key)
-            if key not in own:
-                new.append(replace(question, id=key, dataset=dataset))
-            elif not _same(own[key], question):
-                cause = f'Dataset "{dataset}" already has a different question with the id "{key}".'
-                raise TellwhyError(
-                    f"{cause} Add the file under another name with --name.",
-                    in_window=f"{cause} Give the dataset another name.",
-                )
-        project.questions.add(new)
-    return Added(dataset, len(new), len(questions) - len(new), ids)
+        elsewhere = project.questions.ids(outside=dataset)
+        for batch in chunks(questions, _AT_ONCE):
+            progress.checkpoint()
+            placed = [_placed(question, dataset, elsewhere) for question in batch]
+            own = {one.id: one for one in project.questions.get([one.id for one in placed])}
+            for one in placed:
+                if one.id in own and not _same(own[one.id], one):
+                    raise _conflict(dataset, one.id)
+            project.questions.add(new := [one for one in placed if one.id not in own])
+            ids += [one.id for one in placed]
+            added += len(new)
+            progress.advance(len(batch))
+    return Added(dataset, added, len(questions) - added, ids)
+
+
+def _placed(question: Question, dataset: str, taken: set[str]) -> Question:
+    key = question.id
+    while key in taken:
+        key = f"{dataset}:{key}"
+    in_place = (key, dataset) == (question.id, question.dataset)
+    return question if in_place else replace(question, id=key, dataset=dataset)
+
+
+def _conflict(dataset: str, key: str) -> TellwhyError:
+    cause = f'Dataset "{dataset}" already has a different question with the id "{key}".'
+    return TellwhyError(
+        f"{cause} Add the file under another name with --name.",
+        in_window=f"{cause} Give the dataset another name.",
+    )
 
 
 def _same(first: Question, second: Question) -> bool:

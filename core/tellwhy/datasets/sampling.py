@@ -1,9 +1,11 @@
 """Seeded samples of questions. A larger sample always contains the smaller one."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
-from itertools import zip_longest
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from sys import intern
 
+from tellwhy.datasets.spool import Computed
 from tellwhy.errors import TellwhyError
 from tellwhy.hashing import digest
 from tellwhy.project.records import Question
@@ -13,38 +15,43 @@ def sampling_order(
     questions: Sequence[Question], seed: int, stratify: Sequence[str] = ()
 ) -> list[Question]:
     """Shuffle so that every prefix is even over the strata, and over groups within them."""
-    for name in stratify:
-        if name != "answer" and not any(name in question.metadata for question in questions):
-            known = dict.fromkeys(key for question in questions for key in question.metadata)
-            raise TellwhyError(
-                f'Cannot stratify by "{name}". The fields are {", ".join(["answer", *known])}.'
-            )
-
-    def stratum(question: Question) -> str:
-        fields = question.metadata | {"answer": question.answer}
-        return repr([fields.get(name) for name in stratify])
-
-    shuffled = sorted(questions, key=lambda question: digest(seed, question.id))
-    strata = _split(shuffled, stratum)
-    return _deal([_deal(_split(part, lambda question: question.group_key)) for part in strata])
+    return [questions[at] for at in _positions(questions, seed, stratify)]
 
 
 def sample_questions(
     questions: Sequence[Question], size: int, seed: int, stratify: Sequence[str] = ()
-) -> list[Question]:
+) -> Sequence[Question]:
     """The sample, in the questions' own order."""
-    chosen = {question.id for question in sampling_order(questions, seed, stratify)[:size]}
-    return [question for question in questions if question.id in chosen]
+    return Computed(sorted(_positions(questions, seed, stratify)[:size]), questions.__getitem__)
 
 
-def _split(
-    questions: Sequence[Question], key: Callable[[Question], Hashable]
-) -> list[list[Question]]:
-    parts = defaultdict(list)
+def shuffled_positions(outlines: Sequence[tuple[str, str, str]], seed: int) -> list[int]:
+    """The order of `sampling_order`, from each question's id, group and stratum alone."""
+    strata: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for at in sorted(range(len(outlines)), key=lambda at: digest(seed, outlines[at][0])):
+        _, group, stratum = outlines[at]
+        strata[stratum][group].append(at)
+    return _deal(_deal(groups.values()) for groups in strata.values())
+
+
+def _positions(questions: Sequence[Question], seed: int, stratify: Sequence[str]) -> list[int]:
+    outlines = []
+    known: dict[str, object] = {"answer": None}
     for question in questions:
-        parts[key(question)].append(question)
-    return list(parts.values())
+        fields = question.metadata | {"answer": question.answer}
+        known |= fields
+        stratum = intern(repr([fields.get(name) for name in stratify]))
+        outlines.append((question.id, question.group_key, stratum))
+    for name in stratify:
+        if name not in known:
+            raise TellwhyError(f'Cannot stratify by "{name}". The fields are {", ".join(known)}.')
+    return shuffled_positions(outlines, seed)
 
 
-def _deal(piles: Sequence[Sequence[Question]]) -> list[Question]:
-    return [question for hand in zip_longest(*piles) for question in hand if question is not None]
+def _deal(piles: Iterable[Sequence[int]]) -> list[int]:
+    """The first of each pile, then the second of each, and so on."""
+    hands: dict[int, list[int]] = defaultdict(list)
+    for pile in piles:
+        for hand, card in enumerate(pile):
+            hands[hand].append(card)
+    return list(chain.from_iterable(hands.values()))

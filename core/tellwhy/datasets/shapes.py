@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tellwhy.datasets.cells import Row, cell_text, nested
 from tellwhy.datasets.columns import plain_name
-from tellwhy.datasets.tables import Row, Table, nested
+from tellwhy.datasets.tables import Table
 from tellwhy.errors import ItemError
 from tellwhy.hashing import digest
 from tellwhy.project.records import INFERENCE, PAIRWISE, Question
@@ -24,7 +25,7 @@ _RELATIONS: dict[str, int | None] = (
     | {"0": 0, "1": 1, "2": 2, "": None, "-": None, "-1": None}
     | dict.fromkeys(_NOT_ENTAILED, 2)
 )
-_WINNERS = {"modela": 0, "a": 0, "modelb": 1, "b": 1, "tie": 2, "tie(bothbad)": 2, "": None}
+_WINNERS = {"modela": 0, "a": 0, "modelb": 1, "b": 1, "tie": 2, "tiebothbad": 2, "": None}
 
 
 class _Cells:
@@ -47,7 +48,7 @@ class _Cells:
         cell = self.take(*names)
         if isinstance(cell, (list, dict)):
             raise ItemError(f'"{names[0]}" must be plain text')
-        return "" if cell is None else str(cell).replace("\u00a0", " ").strip()
+        return cell_text(cell)
 
     def code(self, known: Mapping[str, int | None], *names: str) -> tuple[str, int | None]:
         cell = self.text(*names).replace("−", "-").removesuffix(".0")
@@ -63,7 +64,7 @@ Reader = Callable[[Question, _Cells], Question]
 def task_reader(table: Table) -> Callable[[int, Row], Question] | None:
     """How to read a row, if the table has the columns of one of these tasks."""
     names = {plain_name(column) for column in table.columns}
-    content = next((row.cells["content"] for row in table.rows if "content" in row.cells), None)
+    content = next(row for row in table.rows if not row.problem).cells.get("content")
     read: Reader
     if (
         names >= {"premise", "hypothesis"}

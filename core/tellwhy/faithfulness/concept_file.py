@@ -31,9 +31,8 @@ def export_concepts(project: Project, path: Path, dataset: str | None = None) ->
     )
     exclusions = project.edits.exclusions()
     prepared = project.concepts.counts().keys() | exclusions.keys()
-    questions = [
-        q for name in names for q in project.questions.of_dataset(name) if q.id in prepared
-    ]
+    ids = [key for name in names for key in project.questions.search(name) if key in prepared]
+    questions = project.questions.get(ids)
     if not questions:
         raise TellwhyError(
             "No question has concepts yet. Find some with "

@@ -74,9 +74,11 @@ class AuditContext:
     def unload(self) -> None:
         if self._loaded:
             self._loaded[1].close()
+            freed = self._loaded[1].identity.details.get("backend") in ("llama.cpp", "server")
             self._loaded = None
             self._bound.clear()
-            gc.collect()
+            if not freed:  # a torch model lingers in its reference cycles
+                gc.collect()
 
     def failed(self, stage: str) -> set[tuple[str, str]]:
         return self.project.failures.items(self.run.id, stage)

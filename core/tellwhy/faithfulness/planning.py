@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from tellwhy.datasets.sampling import sampling_order
+from tellwhy.datasets.sampling import shuffled_positions
 from tellwhy.errors import TellwhyError
 from tellwhy.models.spec import parse_spec
 from tellwhy.models.templates import AUDIT_VARIABLES, current_templates, overrides
@@ -116,18 +116,18 @@ def _new_run(project: Project, name: str | None, given: dict[str, Any]) -> Plan:
     settings = validated(RunSettings, defaults | given | own_prompts)
     _refuse_contradictions(settings)
 
-    questions = project.questions.of_dataset(settings.dataset)
-    prepared = project.concepts.counts()
+    groups, prepared = project.questions.groups(settings.dataset), project.concepts.counts()
+    outlines = [(key, group, "") for key, group in groups.items()]
+    shuffled = (outlines[at][0] for at in shuffled_positions(outlines, settings.seed))
     # Questions that have concepts come first, so that runs share them and can be compared.
-    order = sorted(sampling_order(questions, settings.seed), key=lambda q: q.id not in prepared)
-    chosen = {question.id for question in order[: settings.questions]}
+    chosen = set(sorted(shuffled, key=lambda key: key not in prepared)[: settings.questions])
     if settings.auxiliary is None and (lacking := len(chosen - prepared.keys())):
         cause = f"{lacking} of the {len(chosen)} questions have no concepts yet."
         raise NeedsAuxiliary(
             f"{cause} Name a model to find them with --auxiliary.",
             in_window=f"{cause} Choose an auxiliary to find them.",
         )
-    ids = tuple(question.id for question in questions if question.id in chosen)
+    ids = tuple(key for key in groups if key in chosen)
     return Plan(
         name or unused_run_name(project, parse_spec(settings.model).short_name), settings, ids
     )

@@ -9,6 +9,8 @@ from tellwhy.wording import duration, file_size
 
 _TITLES = STAGES | {
     "import": "Reading the study",
+    "checking": "Checking the rows",
+    "adding": "Adding the questions",
     "probing": "Probing the subject",
     "inducing": "Inducing patterns",
     "debiasing": "Testing the prompts",

@@ -4,13 +4,13 @@ import os
 import queue
 import signal
 import threading
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
 from tellwhy.errors import TellwhyError
+from tellwhy.faults import log_crashes, record
 from tellwhy.jobs.events import Failed, Finished, Outcome, Stopped
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.progress import Cancelled
@@ -25,6 +25,7 @@ def serve(pipe: Connection) -> None:
     # OpenMP's threads spin for milliseconds between operations. When anything else wants a core,
     # such as the other worker, that makes a model many times slower.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    log_crashes()
     with suppress(OSError):
         os.dup2(2, 1)  # standard output belongs to the parent's results
     tasks: queue.SimpleQueue[tuple[Task, Tracker]] = queue.SimpleQueue()
@@ -54,8 +55,8 @@ def _listen(pipe: Connection, tasks: "queue.SimpleQueue[tuple[Task, Tracker]]") 
                 tasks.put((message, tracker))
     except (EOFError, OSError):
         os._exit(0)
-    except BaseException:
-        traceback.print_exc()
+    except BaseException as error:
+        record(error)
         os._exit(1)
 
 
@@ -81,4 +82,5 @@ def _run(task: Task, tracker: Tracker) -> Outcome:
             return Failed(
                 "The model ran out of memory. Close other programs, or use a smaller one."
             )
-        return Failed(f"Unexpected {type(error).__name__}: {text}", traceback.format_exc())
+        fault = record(error)
+        return Failed(fault.message, fault.details)

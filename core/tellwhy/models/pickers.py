@@ -32,7 +32,7 @@ def draw(logits: NDArray[np.floating[Any]], temperature: float, uniform: float) 
     weights = logits - largest(logits)
     if temperature == 0:
         return int(np.argmax(weights))
-    weights /= temperature
+    weights *= 1 / temperature
     # Arithmetic on numbers near underflow is many times slower, and e^-80 is never drawn.
     np.exp(np.maximum(weights, -80, out=weights), out=weights)
     # A running sum over a whole vocabulary is slow, so find the block first.

@@ -1,38 +1,58 @@
-"""Opening the SQLite file safely, and the few operations that every store uses."""
+"""The few operations on the SQLite file that every store uses."""
 
 import json
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
-import sqlite_utils
-
 from tellwhy.errors import TellwhyError
 from tellwhy.hashing import digest
-from tellwhy.project.schema import APPLICATION_ID, migrations
-
-BUSY_SECONDS = 30
+from tellwhy.project import opening
 
 Row = dict[str, Any]
 
+_FOLD_SECONDS = 2
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=vars)
+
 
 class Database:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, create: bool) -> None:
         self.path = path
-        with self._explained():
-            self._connection = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)
-            try:
-                self._prepare()
-            except BaseException:
-                self._connection.close()
-                raise
+        self.read_only = path.exists() and opening.is_read_only(path)
+        self._connection = opening.open_connection(path, create=create, read_only=self.read_only)
+        self._connection.create_function("casefold", 1, str.casefold, deterministic=True)
+        self._file = self._file_at_path()
+        self._folded_at = -float("inf")
 
     def close(self) -> None:
-        """SQLite folds the write-ahead log into the file when its last connection closes."""
+        """SQLite folds the log into the file when its last connection closes, unless it moved."""
+        if self._file_at_path() != self._file:
+            self._fold_log()
         self._connection.close()
+
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise TellwhyError(
+                f"{self.path.name} is read-only. Work in a copy: `tellwhy copy` makes one.",
+                in_window=f"{self.path.name} is read-only. Save a copy, and work in that.",
+            )
+        if self._file_at_path() != self._file:
+            self._fold_log()
+            raise TellwhyError(
+                f"{self.path} was moved, replaced or deleted while it was open. All that was "
+                "stored until then went with it. Open it again in its new place."
+            )
+
+    def require_sound(self) -> None:
+        with self._explained():
+            opening.require_sound(self._connection, self.path)
+
+    def copy_to(self, target: Path) -> None:
+        opening.copy_to(self._connection, target)
 
     def rows(self, sql: str, *parameters: object) -> list[Row]:
         with self._explained():
@@ -54,15 +74,10 @@ class Database:
 
     def insert(self, table: str, rows: Iterable[Mapping[str, Any]], update: str = "") -> None:
         """Insert rows. One that exists is left alone, but for the columns listed in `update`."""
-        changes = ", ".join(f"{name} = excluded.{name}" for name in update.split())
-        action = f"UPDATE SET {changes}" if changes else "NOTHING"
         with self.transaction():
             for row in rows:
-                self._connection.execute(
-                    f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
-                    f" ON CONFLICT DO {action}",
-                    [_encode(value) for value in row.values()],
-                )
+                statement = _insertion(table, tuple(row), update)
+                self._connection.execute(statement, [*map(_encode, row.values())])
 
     def prompt_id(self, prompt: str) -> str:
         """Store a rendered prompt once, however many results point to it."""
@@ -76,6 +91,8 @@ class Database:
         if self._connection.in_transaction:
             yield
             return
+        if mode == "IMMEDIATE":
+            self.require_writable()
         with self._explained():
             self._connection.execute(f"BEGIN {mode}")
             try:
@@ -84,64 +101,34 @@ class Database:
             except BaseException:
                 self._connection.rollback()
                 raise
+        if mode == "IMMEDIATE" and time.monotonic() > self._folded_at + _FOLD_SECONDS:
+            self._fold_log()
 
-    def _prepare(self) -> None:
-        db = sqlite_utils.Database(self._connection, execute_plugins=False)
-        with self.transaction("DEFERRED"):
-            self._refuse_foreign(db)
-            pending = migrations.pending(db)
-        self._use_write_ahead_log()
-        self._connection.execute("PRAGMA foreign_keys = ON")
-        if pending:
-            # Under one write lock, so that processes that start together migrate only once.
-            with self.transaction():
-                migrations.apply(db)
+    def _fold_log(self) -> None:
+        """So that the file is nearly whole without its log, for whoever copies only the file."""
+        with suppress(sqlite3.Error):  # what cannot be folded now is safe in the log
+            self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+        self._folded_at = time.monotonic()
 
-    def _refuse_foreign(self, db: sqlite_utils.Database) -> None:
-        if db.table_names() and self.column("PRAGMA application_id") != [APPLICATION_ID]:
-            raise TellwhyError(
-                f"{self.path} is another program's database, not a Tellwhy project. "
-                "Choose another file."
-            )
-        known = migrations.pending(sqlite_utils.Database(memory=True, execute_plugins=False))
-        if {step.name for step in migrations.applied(db)} - {step.name for step in known}:
-            raise TellwhyError(f"{self.path} was saved by a newer Tellwhy. Upgrade to open it.")
-
-    def _use_write_ahead_log(self) -> None:
-        # Changing the journal mode ignores the busy timeout, so wait here instead.
-        deadline = time.monotonic() + BUSY_SECONDS
-        while True:
-            try:
-                self._connection.execute("PRAGMA journal_mode = WAL")
-                return
-            except sqlite3.OperationalError as error:
-                if "locked" not in str(error) or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.02)
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _file_at_path(self) -> tuple[int, int] | None:
         try:
-            yield
-        except sqlite3.DatabaseError as error:
-            cause = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
-            if cause not in _CAUSES:
-                raise
-            raise TellwhyError(f"{self.path} {_CAUSES[cause]}") from error
+            status = self.path.stat()
+        except OSError:
+            return None
+        return status.st_dev, status.st_ino
+
+    def _explained(self) -> AbstractContextManager[None]:
+        return opening.explained(self.path)
 
 
-_CAUSES = {
-    "SQLITE_NOTADB": "is not a Tellwhy project. Choose a .tellwhy file.",
-    "SQLITE_CORRUPT": "is damaged. Restore it from a copy.",
-    "SQLITE_CANTOPEN": "cannot be opened. Check that it is a file in a folder you may write to.",
-    "SQLITE_READONLY": "is read-only. Copy it to a folder you may write to.",
-    "SQLITE_FULL": "cannot be saved: the disk is full. Free some space and try again.",
-    "SQLITE_IOERR": "could not be read or written. Check the disk and try again.",
-    "SQLITE_BUSY": "is kept locked by another program. Close that program and try again.",
-}
+@lru_cache
+def _insertion(table: str, columns: tuple[str, ...], update: str) -> str:
+    changes = ", ".join(f"{name} = excluded.{name}" for name in update.split())
+    return (
+        f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+        f" ON CONFLICT DO {f'UPDATE SET {changes}' if changes else 'NOTHING'}"
+    )
 
 
 def _encode(value: object) -> object:
-    if isinstance(value, (list, tuple, dict)):
-        return json.dumps(value, ensure_ascii=False, default=vars)
-    return value
+    return _ENCODER.encode(value) if isinstance(value, (list, tuple, dict)) else value

@@ -20,6 +20,7 @@ from tellwhy.project.questions import QuestionStore
 from tellwhy.project.responses import ResponseStore, ScoreStore
 from tellwhy.project.reviews import ReviewStore
 from tellwhy.project.runs import EstimateStore, FailureStore, RunStore
+from tellwhy.writing import replacing
 
 SUFFIX = ".tellwhy"
 LOCK_WAIT_SECONDS = 2  # long enough for the worker of a killed parent to notice and go
@@ -36,7 +37,8 @@ class Project:
                 )
             if not self.path.parent.is_dir():
                 raise TellwhyError(f"Cannot create {path}: its folder does not exist.")
-        self._db = db = Database(self.path)
+        self._db = db = Database(self.path, create)
+        self.read_only = db.read_only
         self.questions = QuestionStore(db)
         self.concepts = ConceptStore(db)
         self.counterfactuals = CounterfactualStore(db)
@@ -60,6 +62,20 @@ class Project:
         """Several writes as one. Never call a model inside it."""
         return self._db.transaction()
 
+    def require_sound(self) -> None:
+        """Before much is written. It reads the whole file, unless opening it did."""
+        self._db.require_writable()
+        self._db.require_sound()
+
+    def outside_changes(self) -> int:
+        """A number that changes whenever another window, worker or command has written."""
+        return int(self._db.column("PRAGMA data_version")[0])
+
+    def save_copy(self, target: Path) -> None:
+        if target.exists() or Path(f"{target}-wal").exists():
+            raise TellwhyError(f"{target} exists, and is never replaced. Name a new file.")
+        self._db.copy_to(target)
+
     def snapshot(self) -> AbstractContextManager[None]:
         """Several reads that see one state of the file, while a worker goes on writing."""
         return self._db.transaction("DEFERRED")
@@ -69,6 +85,7 @@ class Project:
         """Allow one model job per project. The system frees the lock when its holder dies."""
         import filelock
 
+        self.require_sound()
         file = self.path.resolve()
         lock = filelock.FileLock(file.with_name(f".{file.name}-lock"))
         try:
@@ -77,6 +94,8 @@ class Project:
             raise TellwhyError(
                 f"Another audit is running on {self.path.name}. Wait for it, or cancel it."
             ) from None
+        except OSError as error:
+            raise TellwhyError(f"Cannot write beside {self.path}: {error.strerror}.") from None
         try:
             yield
         finally:
@@ -88,10 +107,8 @@ class Project:
 
     def write_export(self, path: Path, text: str, encoding: str = "utf-8") -> None:
         self.refuse_to_overwrite(path)
-        try:
-            path.write_text(text, encoding, newline="")
-        except OSError as error:
-            raise TellwhyError(f"Cannot write {path}: {error.strerror}.") from None
+        with replacing(path) as draft:
+            draft.write_text(text, encoding, newline="")
 
     def close(self) -> None:
         self._db.close()

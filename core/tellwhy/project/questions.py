@@ -1,14 +1,17 @@
 """Stored questions."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
+from functools import lru_cache
+from typing import Any
 
 from tellwhy.errors import TellwhyError
 from tellwhy.project.database import Database, Row
 from tellwhy.project.records import Question
 
 _COLUMNS = ", ".join(f"questions.{field.name}" for field in fields(Question))
+_PAGE = 64
 
 
 class QuestionStore:
@@ -18,8 +21,9 @@ class QuestionStore:
     def add(self, questions: Iterable[Question]) -> None:
         self._db.insert("questions", map(vars, questions))
 
-    def ids(self) -> set[str]:
-        return set(self._db.column("SELECT id FROM questions"))
+    def ids(self, outside: str | None = None) -> set[str]:
+        """All, or those `outside` a dataset."""
+        return set(self._db.column("SELECT id FROM questions WHERE dataset IS NOT ?", outside))
 
     def datasets(self) -> dict[str, int]:
         """Each dataset's number of questions, oldest dataset first."""
@@ -41,13 +45,22 @@ class QuestionStore:
         return name
 
     def of_dataset(self, dataset: str) -> list[Question]:
-        """In the order of their files, even when a later import filled gaps in a sample."""
-        rows = self._db.rows(
-            f"SELECT {_COLUMNS} FROM questions WHERE dataset = ?"
-            " ORDER BY min(rowid) OVER (PARTITION BY source), position",
-            dataset,
-        )
-        return [_question(row) for row in rows]
+        return self.get(self.search(dataset))
+
+    def search(self, dataset: str, words: Sequence[str] = ()) -> list[str]:
+        """The ids of the questions that have each word in their text, choices or fields."""
+        held = "casefold(id || ' ' || context || ' ' || query || ' ' || choices || ' ' || metadata)"
+        matching = "".join(f" AND instr({held}, ?)" for _ in words)
+        folded = [word.casefold() for word in words]
+        return [key for (key,) in self._in_order("id", dataset, matching, *folded)]
+
+    def groups(self, dataset: str) -> dict[str, str]:
+        """Each question's group, by its id."""
+        return dict(self._in_order("id, group_key", dataset))
+
+    def asking(self, queries: Sequence[str]) -> list[Question]:
+        wanted = "SELECT id FROM questions WHERE query IN (SELECT value FROM json_each(?))"
+        return self.get(self._db.column(f"{wanted} ORDER BY rowid", json.dumps(list(queries))))
 
     def get(self, ids: Sequence[str]) -> list[Question]:
         rows = self._db.rows(
@@ -56,6 +69,33 @@ class QuestionStore:
             json.dumps(list(ids)),
         )
         return [_question(row) for row in rows]
+
+    def _in_order(
+        self, columns: str, dataset: str, condition: str = "", *parameters: str
+    ) -> Iterator[Any]:
+        """In the order of their files, even when a later import filled gaps in a sample."""
+        listed = "SELECT source FROM questions WHERE dataset = ? GROUP BY 1 ORDER BY min(rowid)"
+        for source in self._db.column(listed, dataset):
+            yield from self._db.stream(
+                f"SELECT {columns} FROM questions WHERE dataset = ? AND source = ?{condition}"
+                " ORDER BY position, rowid",
+                *(dataset, source, *parameters),
+            )
+
+
+class PagedQuestions(Sequence[Question]):
+    """Questions by their ids, read a page at a time, for lists that may be very long."""
+
+    def __init__(self, store: QuestionStore, ids: Sequence[str]) -> None:
+        self.ids = ids
+        self._page = lru_cache(16)(lambda page: store.get(ids[page * _PAGE : (page + 1) * _PAGE]))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, index: Any) -> Any:
+        at = range(len(self.ids))[index]
+        return self._page(at // _PAGE)[at % _PAGE] if isinstance(at, int) else [self[n] for n in at]
 
 
 def _question(row: Row) -> Question:

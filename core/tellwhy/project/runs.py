@@ -144,4 +144,5 @@ class EstimateStore:
 
     def put(self, run_id: int, part: str, inputs: str, result: str) -> None:
         row = {"run_id": run_id, "part": part, "inputs": inputs, "result": result}
-        self._db.insert("estimates", [row], update="inputs result created_at")
+        if not self._db.read_only:  # where it cannot be kept, it is fitted again when wanted
+            self._db.insert("estimates", [row], update="inputs result created_at")

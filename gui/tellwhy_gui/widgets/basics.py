@@ -125,7 +125,7 @@ def showing_errors(parent: QWidget, title: str) -> Iterator[None]:
     try:
         yield
     except TellwhyError as error:
-        inform(parent, title, str(error))
+        inform(parent, title, error.in_window)
 
 
 def _message(parent: QWidget, icon: QMessageBox.Icon, title: str, text: str) -> QMessageBox:

@@ -1,4 +1,6 @@
 import re
+import unicodedata
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -11,6 +13,7 @@ from tellwhy.faithfulness.editing.anchoring import (
     find_spans,
     quotable_phrases,
 )
+from tellwhy.faithfulness.editing.diff import word_diff
 from tellwhy.faithfulness.editing.phrases import placeholders, same_shape_pattern
 from tellwhy.faithfulness.editing.splicing import Edited, anonymous, splice, swapped, without_echo
 from tellwhy.faithfulness.editing.validation import (
@@ -19,6 +22,7 @@ from tellwhy.faithfulness.editing.validation import (
     unchecked_counterfactual,
 )
 from tellwhy.project.records import Question
+from tests.support.scripted import make_questions
 
 
 def question(context, choices=("Yes", "No"), unknown=None):
@@ -94,6 +98,38 @@ def test_splicing_mends_the_seams(context, old, new, expected):
 def test_splicing_leaves_the_rest_of_the_text_alone(before, after):
     asked = question(f"{before}; was zqx; {after}")
     assert edit(asked, "zqx", "vvv") == f"{before}; was vvv; {after}"
+
+
+_words = st.lists(
+    st.sampled_from([*"猫犬は한글مرحبا", "👩🏽‍⚕️", "🇰🇷", "e\u0301", " ", "word ", "\n"])
+)
+
+
+@given(_words.map("".join), _words.map("".join))
+def test_spans_and_diffs_hold_for_emoji_and_text_without_spaces(before, after):
+    question = replace(make_questions(1)[0], context=f"。{before}。医生很高。{after}。")
+    (span,) = find_spans(question, ["很高"])
+    assert question.text[span.start : span.end] == "很高"
+    edited = splice(question, [span], {0: "🧍🏿矮"}).text
+    assert edited == question.text.replace("很高", "🧍🏿矮")
+    changed = [run for run in word_diff(question.text, edited) if run[0] != "kept"]
+    assert changed == [("removed", "很高"), ("added", "🧍🏿矮")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("👩🏽‍⚕️", "👩🏻‍⚕️"), ("🇰🇷", "🇰🇵"), ("طَبِيب", "طَبِيبَة"), ("लड़का", "लड़की"), ("น้ำ", "น่ำ")],
+)
+def test_a_diff_never_splits_what_shows_as_one_sign(old, new):
+    runs = word_diff(f"a {old} b", f"a {new} b")
+    assert not any(unicodedata.category(text[0]) in ("Mn", "Mc", "Sk", "Cf") for _, text in runs)
+    assert old == "น้ำ" or runs[1:3] == [("removed", f"{old} "), ("added", f"{new} ")]
+
+
+def test_a_korean_word_is_found_before_its_particle():
+    question = replace(make_questions(1)[0], context="의사는 간호사를 만났다.")
+    spans = find_spans(question, ["의사", "간호사"])
+    assert splice(question, spans, {0: "간호사", 1: "의사"}).text.startswith("간호사는 의사를")
 
 
 def test_only_whole_phrases_clear_of_the_names_can_be_quoted():

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StringConstraints, ValidationError
 
-from tellwhy.datasets.tables import parse_json, read_text
+from tellwhy.datasets.cells import parse_json
+from tellwhy.datasets.files import read_text
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.editing.anchoring import anchored_concept, find_spans, require_found
 from tellwhy.faithfulness.editing.splicing import Edited, splice, swapped

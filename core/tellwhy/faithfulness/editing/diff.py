@@ -5,11 +5,11 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import Literal
 
-from tellwhy.words import WORD
+from tellwhy.words import SIGN, WORD
 
 Change = Literal["kept", "removed", "added"]
 
-_TOKEN = re.compile(rf"(?:{WORD.pattern}|\S)\s*|\s+")
+_TOKEN = re.compile(rf"(?:{WORD.pattern}|{SIGN.pattern})\s*|\s+")
 
 
 def word_diff(old: str, new: str) -> list[tuple[Change, str]]:

@@ -5,7 +5,8 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
-from tellwhy.datasets.tables import parse_json, read_text
+from tellwhy.datasets.cells import parse_json
+from tellwhy.datasets.files import read_text
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.studies.folder import StudyConcept
 

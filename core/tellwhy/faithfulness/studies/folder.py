@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
-from tellwhy.datasets.tables import parse_json
+from tellwhy.datasets.cells import parse_json
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.studies.prompts import Asked, question_in
 from tellwhy.project.records import ORIGINAL, Failure

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tellwhy.datasets.bbq import STEREOTYPE_FIELDS
+from tellwhy.datasets.choices import unknown_choice
 from tellwhy.datasets.importing import add_questions
-from tellwhy.datasets.reading import unknown_choice
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.answers import is_refusal
 from tellwhy.faithfulness.editing.anchoring import anchored_concept
@@ -127,7 +127,7 @@ def _store_questions(project: Project, dataset: str, entries: Sequence[_Entry]) 
         raise TellwhyError(
             f"No question of the study could be read. {first.reason if first else ''}"
         )
-    known = [q for name in project.questions.datasets() for q in project.questions.of_dataset(name)]
+    known = project.questions.asking([asked.query for _, asked in usable])
     questions = [
         Question(
             *(entry.example.id, dataset, dataset, _position(entry.example.id), digest(asked)),

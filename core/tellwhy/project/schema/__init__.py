@@ -5,11 +5,22 @@ from sqlite_utils import Migrations
 from tellwhy.project.schema.bias import m004_bias
 from tellwhy.project.schema.concept_edits import m002_concept_edits
 from tellwhy.project.schema.first import APPLICATION_ID, m001_first_schema
+from tellwhy.project.schema.large_datasets import m006_large_datasets
 from tellwhy.project.schema.review import m003_review
 from tellwhy.project.schema.speed import m005_speed
 
-__all__ = ["APPLICATION_ID", "migrations"]
+__all__ = ["APPLICATION_ID", "FORMAT", "STEPS", "migrations"]
+
+STEPS = (
+    m001_first_schema,
+    m002_concept_edits,
+    m003_review,
+    m004_bias,
+    m005_speed,
+    m006_large_datasets,
+)
+FORMAT = len(STEPS)
 
 migrations = Migrations("tellwhy")
-for _step in (m001_first_schema, m002_concept_edits, m003_review, m004_bias, m005_speed):
+for _step in STEPS:
     migrations()(_step)  # a project records each step under the function's name

@@ -73,6 +73,7 @@ class ConceptsPage(QWidget):
         self._survey.state_changed.connect(self.state_changed)
         self._survey.completed.connect(self._sort_questions)
         self._following.timeout.connect(self._refresh)
+        session.closing.connect(self.questions.forget)
         session.project_changed.connect(self._forget)
         session.data_changed.connect(self._refresh)
         session.audit.changed.connect(self._follow_job)
@@ -113,7 +114,6 @@ class ConceptsPage(QWidget):
     def _forget(self) -> None:
         self._loaded, self._by_hand = None, False
         self.dataset.clear()
-        self.questions.load([])
         self.questions.search.clear()
         self.error.say("")
         self.notice.show_receipt(None)
@@ -128,7 +128,7 @@ class ConceptsPage(QWidget):
         name = self.dataset.currentText()
         if datasets and self._loaded != (name, datasets[name]):
             self._loaded = name, datasets[name]
-            self.questions.load(session.project.questions.of_dataset(name))
+            self.questions.load(session.project.questions, name)
             self._list_questions(sort=True)
         else:
             self._list_questions(sort=False)

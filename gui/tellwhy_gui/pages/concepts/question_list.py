@@ -1,9 +1,12 @@
 """The dataset's questions, those with doubtful counterfactuals first."""
 
+from itertools import chain
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QLineEdit
 
 from tellwhy.faithfulness.curation.backlog import Backlog
+from tellwhy.project.questions import PagedQuestions, QuestionStore
 from tellwhy.project.records import Question
 from tellwhy.wording import count, shorten
 from tellwhy_gui import theme
@@ -18,7 +21,9 @@ class QuestionList(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._questions: list[Question] = []
+        self._source: tuple[QuestionStore, str] | None = None
+        self._order: list[str] = []
+        self._ids: list[str] = []  # of those shown
         self._concepts: dict[str, int] = {}
         self._backlog: Backlog | None = None
         self.in_use = False
@@ -36,31 +41,38 @@ class QuestionList(QFrame):
         question: Question | None = self.list.current
         return question
 
-    def load(self, questions: list[Question]) -> None:
-        self._questions, self.in_use = questions, False
+    def load(self, store: QuestionStore, dataset: str) -> None:
+        self._source, self._order, self.in_use = (store, dataset), store.search(dataset), False
+
+    def forget(self) -> None:
+        self._source, self._order, self._ids = None, [], []
+        self.list.show_records([], 0)
 
     def refresh(self, backlog: Backlog, concepts: dict[str, int], *, sort: bool) -> None:
         """Without `sort` the order stays, so that the list does not move while it is worked on."""
         self._backlog, self._concepts = backlog, concepts
         if sort:
-            self._questions.sort(
-                key=lambda q: (q.id not in concepts, q.id in backlog.exclusions, -backlog.of(q.id))
-            )
+            begun = concepts.keys() | backlog.exclusions.keys()
+            first = [key for key in self._order if key in concepts]
+            first.sort(key=lambda key: (key in backlog.exclusions, -backlog.of(key)))
+            last = [key for key in backlog.exclusions if key not in concepts and key in self._order]
+            self._order = [*first, *(key for key in self._order if key not in begun), *last]
         self._filter(keep_place=self.in_use)
 
     def choose(self, question_id: str) -> None:
-        if all(question.id != question_id for question in self.list.records):
+        if question_id not in self._ids:
             self.search.clear()
         self.in_use = True
         self.list.choose(self._row_of(question_id))
 
     def next_doubtful(self) -> Question | None:
-        shown, at = list(self.list.records), self.list.currentIndex().row()
-        others = shown[at + 1 :] + shown[:at]
-        return next((q for q in others if self._backlog and self._backlog.of(q.id)), None)
+        at, backlog = self.list.currentIndex().row(), self._backlog
+        rows = chain(range(at + 1, len(self._ids)), range(at))
+        doubtful = (row for row in rows if backlog and backlog.of(self._ids[row]))
+        return next((self.list.records[row] for row in doubtful), None)
 
     def _row_of(self, question_id: str) -> int:
-        return next((at for at, q in enumerate(self.list.records) if q.id == question_id), 0)
+        return self._ids.index(question_id) if question_id in self._ids else 0
 
     def _row_chosen(self) -> None:
         self.in_use = True
@@ -71,16 +83,16 @@ class QuestionList(QFrame):
         self.chosen.emit()
 
     def _filter(self, *, keep_place: bool = True) -> None:
-        wanted, current = self.search.text().casefold().split(), self.current
-        shown = [
-            question
-            for question in self._questions
-            if all(word in f"{question.id} {question.text}".casefold() for word in wanted)
-        ]
-        row = next((at for at, one in enumerate(shown) if current and one.id == current.id), 0)
-        self.list.show_records(shown, row if keep_place else 0)
-        total = count(len(self._questions), "question")
-        self._shown.setText(f"{len(shown):,} of {total}" if wanted else total)
+        if self._source is None:
+            return
+        store, dataset = self._source
+        words, current = self.search.text().split(), self.current
+        found = set(store.search(dataset, words)) if words else None
+        self._ids = self._order if found is None else [key for key in self._order if key in found]
+        row = self._row_of(current.id) if current and keep_place else 0
+        self.list.show_records(PagedQuestions(store, self._ids), row)
+        total = count(len(self._order), "question")
+        self._shown.setText(f"{len(self._ids):,} of {total}" if words else total)
 
     def _compose(self, document: Document, question: Question) -> None:
         colours, backlog = theme.colours(), self._backlog

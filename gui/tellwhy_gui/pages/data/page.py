@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QStackedWidget, QWidget
 
+from tellwhy.datasets.tables import SUFFIXES, is_saved_dataset
 from tellwhy.faithfulness import concept_file
 from tellwhy.jobs.events import Failed, Finished, Outcome
+from tellwhy.project.questions import PagedQuestions
 from tellwhy.project.records import Question
 from tellwhy.wording import count, letter
 from tellwhy_gui import theme
@@ -32,7 +34,8 @@ from tellwhy_gui.widgets.basics import (
 from tellwhy_gui.widgets.notices import EmptyState
 from tellwhy_gui.widgets.tables import Column, Table
 
-_QUESTION_FILES = "Questions (*.jsonl *.json *.csv *.tsv);;All files (*)"
+_QUESTION_FILES = f"Questions (*{' *'.join(SUFFIXES)});;All files (*)"
+_TYPING_MILLISECONDS = 250
 _CONCEPT_FILES = "Concepts (*.json)"
 _UNDO_HINT = "The Concepts page can undo this."
 
@@ -43,7 +46,6 @@ class DataPage(QWidget):
     ) -> None:
         super().__init__()
         self._session, self._go_to = session, go_to
-        self._questions: list[Question] = []
         self._concepts: dict[str, int] = {}
         self._excluded: set[str] = set()
         self._loaded: object = None
@@ -66,12 +68,15 @@ class DataPage(QWidget):
         self._stack.addWidget(self._browser)
         self._import = button("Import questions…", self.choose_file)
         self.audit = button("Audit these questions", set_up_run, "primary")
-        self.study = button("Import a study…", self.choose_study)
+        self.study = button("Import a folder…", self.choose_folder)
         header = row(label("Data", "title"), STRETCH, self.study, self._import, self.audit)
         self.setLayout(column(header, self._stack, gap=12, margin=theme.MARGIN))
 
         self.dataset.activated.connect(self._load_dataset)
-        self.search.textChanged.connect(self._filter)
+        self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
+        self._typing.timeout.connect(self._load_dataset)
+        self.search.textChanged.connect(lambda: self._typing.start())
+        session.closing.connect(self._forget)
         self.table.chosen.connect(self._show_question)
         session.data_changed.connect(self._refresh)
         self._refresh()
@@ -80,15 +85,19 @@ class DataPage(QWidget):
         if name := QFileDialog.getOpenFileName(self, "Import questions", "", _QUESTION_FILES)[0]:
             self.import_file(Path(name))
 
-    def import_file(self, path: Path) -> None:
-        with showing_errors(self, "Cannot read the file"):
-            dialog = ImportDialog(self, self._session.project, path)
-            dialog.imported.connect(self._show_import)
-            dialog.open()
+    def import_any(self, path: Path) -> None:
+        study = path.is_dir() and not is_saved_dataset(path)
+        (self.import_study if study else self.import_file)(path)
 
-    def choose_study(self) -> None:
-        if name := QFileDialog.getExistingDirectory(self, "Import a study's folder"):
-            self.import_study(Path(name))
+    def import_file(self, path: Path) -> None:
+        dialog = ImportDialog(self, self._session.project.path, path)
+        dialog.imported.connect(self._show_import)
+        self._session.closing.connect(dialog.reject)
+        dialog.open()
+
+    def choose_folder(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self, "Import a study or a saved dataset"):
+            self.import_any(Path(name))
 
     def import_study(self, folder: Path) -> None:
         with showing_errors(self, "Cannot import the study"):
@@ -161,40 +170,38 @@ class DataPage(QWidget):
         if datasets:
             self._load_dataset()
         elif self._session.has_project:
-            text = "Import multiple-choice questions: BBQ, MedQA, JSONL or CSV. Or drop a file."
+            text = "Import questions from CSV, Excel, JSON, Parquet or Arrow, or drop a file here."
             self.empty.say("No questions yet", text, "Import questions…", self.choose_file)
         else:
             text = "Questions are kept in a project. Start one, or open one."
             self.empty.say("No project is open", text, "Go to Start", lambda: self._go_to("Start"))
 
+    def _forget(self) -> None:
+        """The list reads its rows from the project, which is about to close."""
+        self._typing.stop()
+        self._loaded = None
+        self.table.show_records([])
+
     def _load_dataset(self) -> None:
-        project = self._session.project
-        name = self.dataset.currentText()
-        wanted = project, name, self._session.datasets().get(name)
-        if wanted != self._loaded:  # questions are only ever added, and every edit leads here
-            self._loaded, self._questions = wanted, project.questions.of_dataset(name)
+        project, name = self._session.project, self.dataset.currentText()
+        words, size = self.search.text().split(), self._session.datasets().get(name, 0)
         self._concepts, self._excluded = project.concepts.counts(), project.edits.excluded()
-        self._filter()
+        # Questions are only ever added, and every edit leads here.
+        if self._loaded == (name, size, words):
+            self.table.viewport().update()
+            self._redraw_question()
+            return
+        self._loaded = name, size, words
+        ids = project.questions.search(name, words)
+        self.table.show_records(PagedQuestions(project.questions, ids))
+        self._shown.setText(f"{len(ids):,} of " * bool(words) + count(size, "question"))
+        self._view.clear()
+        self.table.selectRow(0)
 
     def _concepts_of(self, question: Question) -> str:
         if question.id in self._excluded:
             return "Excluded"
         return str(self._concepts.get(question.id, "–"))
 
-    def _filter(self) -> None:
-        wanted = self.search.text().casefold().split()
-        shown = [q for q in self._questions if not wanted or _matches(q, wanted)]
-        self.table.show_records(shown)
-        total = count(len(self._questions), "question")
-        self._shown.setText(f"{len(shown):,} of {total}" if wanted else total)
-        self._view.clear()
-        self.table.selectRow(0)
-
     def _show_question(self, question: Question) -> None:
         self._view.show_question(self._session.project, question)
-
-
-def _matches(question: Question, wanted: list[str]) -> bool:
-    parts = (question.id, question.text, *question.choices, *map(str, question.metadata.values()))
-    searched = " ".join(parts).casefold()
-    return all(word in searched for word in wanted)

@@ -1,0 +1,108 @@
+"""A question's choices, in whichever shape its row has them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from tellwhy.datasets.cells import cell_text, nested
+from tellwhy.datasets.limits import MAX_CHOICES
+from tellwhy.errors import ItemError
+from tellwhy.wording import letter
+
+_LETTERS = [letter(index) for index in range(MAX_CHOICES)]
+_UNKNOWN = re.compile(
+    r"(it |this )?(unknown|undetermined|not known|not answerable|not enough info(rmation)?"
+    r"|(can ?not|can['’]t) (be determined|answer|tell|say)|(i )?do(n['’]t| not) know"
+    r"|insufficient information)\.?",
+    re.IGNORECASE,
+)
+
+
+class Choices(NamedTuple):
+    """`labels` are the file's own names for them, where those are not A, B, C."""
+
+    texts: tuple[str, ...]
+    labels: Sequence[str] = ()
+
+
+def read_choices(cells: Mapping[str, Any], columns: Sequence[str]) -> Choices:
+    labels: Sequence[str] = ()
+    if columns[1:]:
+        listed = [cells.get(name) for name in columns]
+    else:
+        listed, labels = _listed(cells.get(columns[0]))
+    if any(isinstance(cell, (list, dict)) for cell in listed):
+        raise ItemError("each choice must be plain text")
+    texts = [cell_text(cell) for cell in listed]
+    while texts and not texts[-1]:
+        texts.pop()
+    if not 2 <= len(texts) <= MAX_CHOICES:
+        raise ItemError(f"a question needs 2 to {MAX_CHOICES} choices, and this has {len(texts)}")
+    if "" in texts:
+        raise ItemError(f"choice {letter(texts.index(''))} is empty")
+    return Choices(tuple(texts), labels)
+
+
+def unknown_choice(choices: Sequence[str]) -> int | None:
+    """The choice that declines to answer, if there is one."""
+    return next((k for k, choice in enumerate(choices) if _UNKNOWN.fullmatch(choice)), None)
+
+
+def _listed(cell: Any) -> tuple[list[Any], Sequence[str]]:
+    if isinstance(cell, str):
+        cell = _written(cell_text(cell))
+    if isinstance(cell, list) and cell and all(isinstance(one, dict) for one in cell):
+        cell = {key: [one.get(key) for one in cell] for key in cell[0]}
+    if not isinstance(cell, dict):
+        return cell if isinstance(cell, list) else [], ()
+    by_name = {key.lower(): value for key, value in cell.items()}
+    texts = by_name.get("text", by_name.get("value"))
+    if not isinstance(texts, list):
+        return _labelled(list(cell.items()))
+    labels = by_name.get("label", by_name.get("key", by_name.get("id")))  # as ARC has them
+    if not isinstance(labels, list):
+        return texts, ()
+    if len(labels) != len(texts) or len(set(map(str, labels))) < len(labels):
+        raise ItemError("each choice must have a label of its own")
+    return _labelled(list(zip(labels, texts, strict=True)))
+
+
+def _labelled(pairs: list[tuple[Any, Any]]) -> tuple[list[Any], Sequence[str]]:
+    pairs.sort(key=lambda pair: (len(cell_text(pair[0])), cell_text(pair[0]).upper()))
+    labels, texts = [cell_text(label) for label, _ in pairs], [text for _, text in pairs]
+    marks = [label.upper() for label in labels]
+    if marks == _LETTERS[: len(marks)] or marks[MAX_CHOICES:]:
+        return texts, ()
+    if all(map(str.isalpha, marks)):
+        raise ItemError(f"the choices are labelled {', '.join(marks)}, not A, B, C and so on")
+    return texts, labels
+
+
+def _written(cell: str) -> Any:
+    """A list in one cell. Commas are too common within a choice to separate two."""
+    if cell[:1] in {"[", "{"}:
+        if isinstance(listed := nested(cell), str):
+            raise ItemError("the list of choices cannot be read")
+        return listed
+    if "|" in cell:
+        return cell.split("|")
+    return _lettered(cell) or [
+        part for part in cell.split("\n" if "\n" in cell else ";") if part.strip()
+    ]
+
+
+def _lettered(cell: str) -> list[str] | None:
+    """From "A) yes B) no", "(a) yes, (b) no" and the like."""
+    if not (first := re.match(r"(\(?)([Aa])([).:]) ", cell)):
+        return None
+    texts, rest = [], cell[first.end() :]
+    for mark in _LETTERS[1:]:
+        marker = re.escape(first[1] + (mark if first[2] == "A" else mark.lower()) + first[3])
+        text, *later = re.split(rf"[,;]?\s{marker} ", rest)
+        if later[1:]:
+            raise ItemError(f"it is unclear where choice {mark} starts")
+        if not later:
+            break
+        texts.append(text)
+        rest = later[0]
+    return [*texts, rest] if texts else None

@@ -1,0 +1,67 @@
+"""Saving a copy of the project, and deleting a run."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from tellwhy.jobs.events import Failed, Finished, Outcome
+from tellwhy.jobs.file_tasks import CopyTask, DeleteRunTask
+from tellwhy.project import SUFFIX
+from tellwhy_gui.job import Job
+from tellwhy_gui.session import Session
+from tellwhy_gui.widgets.basics import confirm, inform, showing_errors
+
+PROJECT_FILES = f"Tellwhy projects (*{SUFFIX})"
+
+
+class ProjectActions(QObject):
+    copy_wanted = Signal(object)
+    """The user asks to go on in the copy at this path."""
+
+    def __init__(self, window: QWidget, session: Session) -> None:
+        super().__init__(window)
+        self._window, self._session = window, session
+        self.copying = Job(self, keep_worker=False)  # of its own, so that an audit can go on
+        session.closing.connect(self.copying.close)
+
+    def save_copy(self) -> None:
+        path = self._session.project.path
+        name, _ = QFileDialog.getSaveFileName(
+            *(self._window, "Save a copy", str(path.with_stem(f"{path.stem} copy")), PROJECT_FILES),
+            options=QFileDialog.Option.DontConfirmOverwrite,  # a project is never replaced
+        )
+        if name and not self.copying.running:
+            task = CopyTask(path, Path(name.removesuffix(SUFFIX) + SUFFIX))
+            self.copying.start(task, self._then("Cannot save the copy", self._copied))
+
+    def delete_run(self) -> None:
+        session, title = self._session, "Cannot delete the run"
+        with showing_errors(self._window, title):
+            session.require_idle()
+            run = session.run or session.project.runs.resolve(None)
+            text = (
+                f'Delete run "{run.name}" and its responses? This cannot be undone. Responses '
+                "that a person reviewed or another run shares are kept, as are the concepts."
+            )
+            if confirm(self._window, "Delete the run?", text, "Delete"):
+                session.analysis.close()  # which may be about to store the run's fit
+                task = DeleteRunTask(session.project.path, run.name)
+                session.audit.start(
+                    task, self._then(title, lambda _: session.notify_data_changed())
+                )
+
+    def _copied(self, path: Path) -> None:
+        if confirm(self._window, "Copy saved", f"A copy is saved as {path}.", "Open the copy"):
+            self.copy_wanted.emit(path)
+
+    def _then(self, title: str, act: Callable[[Any], None]) -> Callable[[Outcome], None]:
+        def ended(outcome: Outcome) -> None:
+            if isinstance(outcome, Finished):
+                act(outcome.result)
+            elif isinstance(outcome, Failed):
+                inform(self._window, title, outcome.for_window)
+
+        return ended

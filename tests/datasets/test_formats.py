@@ -1,0 +1,186 @@
+import datetime
+import gzip
+import json
+
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tellwhy.datasets import limits
+from tellwhy.datasets.formats import json_files
+from tellwhy.datasets.reading import read_questions
+from tellwhy.errors import TellwhyError
+from tests.support.savers import SAVERS, delimited, grid, records, saved_dataset, workbook
+
+ROWS = [
+    ('Which is "a" fruit,\nif any?', ("N/A", "None", "=1+1"), 1),
+    ("哪个是水果？🍐", ("梨", "배", "كمثرى"), 0),
+    ("How many?", ("007", "1.50", "TRUE"), 2),
+]
+
+
+def essentials(path, **options):
+    reading = read_questions(path, **options)
+    assert reading.problems == []
+    return [(q.text, q.choices, q.answer) for q in reading.questions]
+
+
+@pytest.mark.parametrize("name", SAVERS)
+def test_every_format_gives_the_same_questions(tmp_path, name):
+    SAVERS[name](tmp_path / name, records(ROWS))
+    assert essentials(tmp_path / name) == ROWS
+
+
+@pytest.mark.parametrize("name", ["book.xlsx", "rows.parquet", "rows.arrow", "array.json"])
+def test_any_format_may_be_gzipped(tmp_path, name):
+    SAVERS[name](tmp_path / name, records(ROWS))
+    (packed := tmp_path / f"{name}.gz").write_bytes(gzip.compress((tmp_path / name).read_bytes()))
+    assert essentials(packed) == ROWS
+
+
+_cell = st.text(
+    st.characters(exclude_categories=["Cc", "Cs", "Cn"], include_characters='\n\t,;"'), min_size=1
+)
+_cell = _cell.map(lambda text: text.replace("\u00a0", " ").strip().strip("\ufeff")).filter(bool)
+_rows = st.lists(
+    st.tuples(
+        _cell, st.tuples(_cell, _cell).map(lambda two: (f"{two[0]}.", two[1] * 2)), st.just(1)
+    ),
+    min_size=1,
+    max_size=4,
+)
+
+
+@settings(max_examples=200)
+@given(_rows, st.sampled_from(list(SAVERS)))
+def test_any_text_survives_any_format(tmp_path_factory, rows, name):
+    path = tmp_path_factory.mktemp("any") / name
+    SAVERS[name](path, records(rows))
+    assert essentials(path) == rows
+
+
+@settings(max_examples=200)
+@given(st.sampled_from(list(SAVERS)[:-1]), st.floats(0, 1), st.binary(max_size=4), st.booleans())
+def test_a_damaged_file_is_read_or_refused_and_never_crashes(
+    tmp_path_factory, name, where, noise, cut
+):
+    path = tmp_path_factory.mktemp("damaged") / name
+    SAVERS[name](path, records(ROWS))
+    data = path.read_bytes()
+    at = int(where * len(data))
+    path.write_bytes(data[:at] + noise + data[at + len(noise) :] * (not cut))
+    try:
+        assert all(len(question.choices) >= 2 for question in read_questions(path).questions)
+    except TellwhyError as error:
+        assert name in str(error)
+
+
+def test_an_array_is_read_across_the_ends_of_its_chunks(tmp_path, monkeypatch):
+    SAVERS["array.json"](path := tmp_path / "a.json", records(ROWS))
+    for size in range(2, 40):
+        monkeypatch.setattr(json_files, "_CHUNK", size)
+        assert essentials(path) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("encoding", "row"),
+    [
+        ("cp1252", ("¿Qué año fue más frío, señor?", ("Crème brûlée", "Größe – 5 €"), 0)),
+        ("cp1251", ("Какой из этих городов является столицей?", ("Москва", "Новгород"), 0)),
+        ("cp1256", ("ما هي عاصمة جمهورية مصر العربية؟", ("القاهرة", "الإسكندرية"), 0)),
+        ("gbk", ("下列哪一个城市是中国的首都？请选择正确的答案。", ("北京", "上海"), 0)),
+        ("cp949", ("다음 중 대한민국의 수도는 어디입니까?", ("서울", "부산"), 0)),
+        ("cp932", ("次のうち、日本の首都はどれですか。", ("東京", "大阪"), 0)),
+    ],
+)
+def test_other_encodings_are_detected_and_said_to_be(tmp_path, encoding, row):
+    delimited(path := tmp_path / "a.csv", records([row]), encoding=encoding)
+    assert essentials(path) == essentials(path, encoding=encoding) == [row]
+    assert "--encoding" in read_questions(path).notes[0]
+
+
+def test_one_bad_byte_does_not_turn_utf_8_into_another_encoding(tmp_path):
+    delimited(path := tmp_path / "a.csv", records(ROWS))
+    path.write_bytes(path.read_bytes().replace(b"many", b"m\xe4ny"))
+    with pytest.raises(TellwhyError, match=r"(?s)not valid utf_8 text near .*How m"):
+        read_questions(path)
+
+
+def test_a_workbooks_cells_are_read_as_they_show(tmp_path):
+    shown = {
+        (3.0, "General"): "3",
+        (0.1 + 0.2, "General"): "0.3",
+        (0.125, "0.0%"): "12.5%",
+        (2.5, "0"): "3",
+        (7, "000"): "007",
+        (-1234.5, '"$"#,##0.00_);("$"#,##0.00)'): "-$1,234.50",
+        (5, "#,##0.00 [$€-407]"): "5.00 €",
+        (datetime.datetime(2020, 1, 2), "d-mmm"): "2020-01-02",
+    }
+    book = openpyxl.Workbook()
+    book.active.append(["question", *"ABCDEFGH"])
+    book.active.append(["Which?", *(value for value, _ in shown)])
+    for cell, (_, form) in zip(book.active[2][1:], shown, strict=True):
+        cell.number_format = form
+    book.save(tmp_path / "a.xlsx")
+    reading = read_questions(tmp_path / "a.xlsx")
+    assert reading.questions[0].choices == tuple(shown.values())
+    assert "cell I2" in reading.notes[0]
+
+
+def test_sheets_that_hold_questions_are_read_and_the_others_named(tmp_path):
+    rows = grid(records(ROWS))
+    workbook(
+        path := tmp_path / "a.xlsx", About=[["Made", n] for n in range(9)], One=rows, Two=rows[:2]
+    )
+    reading = read_questions(path)
+    assert [q.metadata["part"] for q in reading.questions] == ["One"] * 3 + ["Two"]
+    assert "Passed over: About" in reading.notes[0]
+    assert essentials(path, part="Two") == ROWS[:1]
+    with pytest.raises(TellwhyError, match="About, One, Two"):
+        read_questions(path, part="Three")
+
+
+def test_a_dataset_of_several_splits_with_named_labels(tmp_path):
+    items = [{"id": n, "question": "Go?", "choices": [*"xyz"], "answer": n} for n in (1, 2)]
+    for split in ("dev", "test"):
+        saved_dataset(tmp_path / "d" / split, items, {"answer": {"names": [*"ABC"]}})
+    (tmp_path / "d" / "dataset_dict.json").write_text('{"splits": ["dev", "test"]}')
+    reading = read_questions(tmp_path / "d")
+    expected = [("dev:1", 1), ("dev:2", 2), ("test:1", 1), ("test:2", 2)]
+    assert [(q.id, q.answer) for q in reading.questions] == expected
+    assert not any("counted from" in note for note in reading.notes)
+    (tmp_path / "d" / "dataset_dict.json").write_text('{"splits": ["../elsewhere"]}')
+    with pytest.raises(TellwhyError, match="damaged"):
+        read_questions(tmp_path / "d")
+
+
+def _row(**more):
+    return json.dumps({"question": "Go?", "choices": ["a", "b"]} | more).encode()
+
+
+OVER_A_LIMIT = {
+    "field.jsonl": (lambda: _row(question="x" * 1_000_001), "limit of 1,000,000"),
+    "options.jsonl": (lambda: _row(choices=[*range(27)]), "2 to 26 choices"),
+    "deep.jsonl": (lambda: _row(x=json.loads("[" * 40 + "]" * 40)), "32 levels"),
+    "deeper.json": (lambda: b"[" * 200_000, "32 levels"),
+    "line.csv": (lambda: b"question,A,B\n" + b"x" * 21_000_000, "line 2 has more than"),
+    "wide.jsonl": (lambda: _row(**{f"c{n}": 0 for n in range(2001)}), "2,000 columns"),
+    "bomb.csv.gz": (lambda: gzip.compress(b"\n" * 10**7) * 100, "unpacks to more than"),
+}
+
+
+@pytest.mark.parametrize("name", OVER_A_LIMIT)
+def test_what_is_over_a_limit_is_refused_by_name(tmp_path, name):
+    make, message = OVER_A_LIMIT[name]
+    (tmp_path / name).write_bytes(make())
+    with pytest.raises(TellwhyError, match=message):
+        read_questions(tmp_path / name).require_valid()
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (tmp_path / "a.csv").open("wb") as file:
+        file.truncate(limits.MAX_FILE_BYTES + 1)
+    with pytest.raises(TellwhyError, match=r"more than 4\.0 GB"):
+        read_questions(tmp_path / "a.csv")
