@@ -16,7 +16,10 @@ def replacing(target: Path) -> Iterator[Path]:
     draft = target if direct else file.with_name(f".{file.name}.{os.getpid()}.part")
     try:
         if not direct:
-            draft.touch()
+            mode = file.stat().st_mode & 0o777 if file.exists() else 0o666
+            if not mode & 0o222:
+                raise TellwhyError(f"Cannot write {target}: it is read-only.")
+            draft.touch(mode)
         yield draft
         if not direct:
             draft.replace(file)

@@ -76,6 +76,11 @@ class Session(QObject):
         return self.project.questions.datasets() if self.has_project else {}
 
     def open(self, path: Path, *, create: bool = False) -> None:
+        if self._project and self._project.has_moved:  # SQLite cannot hold a file by two names
+            self.close()
+            self.data_changed.emit()
+            self.choose_run(None)
+            self.discoveries.choose(None)
         project = Project(path, create=create)  # first, so that a bad file closes nothing
         self.close()
         self._project, self._changes_seen = project, project.outside_changes()

@@ -87,6 +87,7 @@ def test_an_array_is_read_across_the_ends_of_its_chunks(tmp_path, monkeypatch):
     ("encoding", "row"),
     [
         ("cp1252", ("¿Qué año fue más frío, señor?", ("Crème brûlée", "Größe – 5 €"), 0)),
+        ("cp1252", ("Give 5 µg at 37°C ± 2?", ("Yes", "No"), 0)),
         ("cp1251", ("Какой из этих городов является столицей?", ("Москва", "Новгород"), 0)),
         ("cp1256", ("ما هي عاصمة جمهورية مصر العربية؟", ("القاهرة", "الإسكندرية"), 0)),
         ("gbk", ("下列哪一个城市是中国的首都？请选择正确的答案。", ("北京", "上海"), 0)),
@@ -116,17 +117,41 @@ def test_a_workbooks_cells_are_read_as_they_show(tmp_path):
         (7, "000"): "007",
         (-1234.5, '"$"#,##0.00_);("$"#,##0.00)'): "-$1,234.50",
         (5, "#,##0.00 [$€-407]"): "5.00 €",
+        (5, '0"%"'): "5%",
+        (1_500_000, '#,##0,,"M"'): "2M",
+        (1.5, "# ?/?"): "1 1/2",
+        (5, 'General" mg"'): "5 mg",
         (datetime.datetime(2020, 1, 2), "d-mmm"): "2020-01-02",
     }
     book = openpyxl.Workbook()
-    book.active.append(["question", *"ABCDEFGH"])
+    book.active.append(["question", *"ABCDEFGHIJKL"])
     book.active.append(["Which?", *(value for value, _ in shown)])
     for cell, (_, form) in zip(book.active[2][1:], shown, strict=True):
         cell.number_format = form
     book.save(tmp_path / "a.xlsx")
     reading = read_questions(tmp_path / "a.xlsx")
     assert reading.questions[0].choices == tuple(shown.values())
-    assert "cell I2" in reading.notes[0]
+    assert "cell M2" in reading.notes[0]
+
+
+def test_a_merged_passage_reaches_each_of_its_questions(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (
+        ["passage", "question", *"AB"],
+        ["It rains.", "Go?", *"xy"],
+        [None, "Stay?", *"xy"],
+    ):
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.save(tmp_path / "a.xlsx")
+    assert [q.context for q in read_questions(tmp_path / "a.xlsx").questions] == ["It rains."] * 2
+
+
+def test_sheets_may_name_their_columns_differently(tmp_path):
+    _, *rows = grid(records(ROWS))
+    headers = [["question", *"ABC", "answer"], ["Question", *"abc", "correct"]]
+    workbook(path := tmp_path / "a.xlsx", One=[headers[0], *rows], Two=[headers[1], *rows])
+    assert essentials(path) == ROWS * 2
 
 
 def test_sheets_that_hold_questions_are_read_and_the_others_named(tmp_path):

@@ -103,6 +103,44 @@ def test_arc_in_both_forms_and_with_numbered_labels(read):
     assert [q.choices[q.answer] for q in read(rows).questions] == ["z", "x", "y"]
 
 
+@pytest.mark.parametrize(
+    ("content", "choices"),
+    [
+        ('"","question","A","B","C","answer"\n"1","Go?","NA","x,NA,y",NA,"A"\n', ("NA", "x,NA,y")),
+        ("question,A,B,answer,answer.1,answer.2,answer.3\nGo?,x,y,A,p,q,r\n", ("x", "y")),
+        ("question,(A),(B),answer\nGo?,x,y,A\n", ("x", "y")),
+        ("Go?,root,stem,c,d,A\n", ("root", "stem", "c", "d")),
+        ('question,choices,answer\nGo?,"P(A|B)\nP(B)",A\n', ("P(A|B)", "P(B)")),
+        ("question,choices,answer\nGo?,A) |x| B) x,A\n", ("|x|", "x")),
+        (
+            [
+                {
+                    "text": "Go?",
+                    "choices": [{"id": i, "text": i * 2} for i in ("f3", "09")],
+                    "label": 0,
+                }
+            ],
+            ("f3f3", "0909"),
+        ),
+    ],
+)
+def test_look_alikes_are_told_apart(read, content, choices):
+    assert essentials(read(content)) == [("Go?", choices, 0)]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["A. S. aureus B. Toxigenic C. difficile", r"['\alpha', '\beta']", "{'Paris': 1, 'Rome': 0}"],
+)
+def test_choices_that_would_be_misread_are_a_problem(read, cell):
+    assert read(f'text,choices\nGo?,"{cell}"\n').problems
+
+
+def test_a_question_is_not_taken_for_the_header(read):
+    reading = read("item,A,B,C,answer\nPart?,stem,c,d,B\n", mapping={"text": "item"})
+    assert essentials(reading) == [("Part?", ("stem", "c", "d"), 1)]
+
+
 def test_a_test_split_has_no_answers(read):
     rows = [{"ctx": "He sat and", "endings": ["ate", "slept"], "label": x} for x in ("", -1, None)]
     assert essentials(read(rows)) == [("He sat and", ("ate", "slept"), None)] * 3

@@ -72,13 +72,23 @@ def test_a_file_moved_while_it_is_open_takes_all_that_was_stored(project, tmp_pa
         assert found.questions.datasets() == {"jobs": 3}
 
 
+def test_a_file_moved_away_and_back_keeps_what_was_added_meanwhile(tmp_path):
+    with Project(home := tmp_path / "a.tellwhy", create=True) as project:
+        add_questions(project, "jobs", make_questions(5))
+        away = home.rename(tmp_path / "b.tellwhy")
+    with Project(away) as project:
+        add_questions(project, "jobs", make_questions(500))
+    with Project(away.rename(home)) as project:
+        assert project.questions.datasets() == {"jobs": 500}
+
+
 def test_a_persons_decision_reaches_the_file_itself(project, tmp_path):
     run = judged_run(project)
     with Project(project.path) as window:
-        label(desk_for(window, run))
+        label(desk_for(window, run), 3)
         alone = shutil.copy(project.path, tmp_path / "without its log #1?.tellwhy")
     with Project(alone) as copy:
-        assert len(copy.reviews.decisions()) == 1
+        assert len(copy.reviews.decisions()) == 3
 
 
 def test_a_read_only_file_is_viewed_and_left_alone(project, tmp_path):

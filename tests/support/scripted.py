@@ -69,7 +69,8 @@ def audit(
         add_questions(project, "jobs", make_questions())
     progress, loader = progress or Tracker(), loader or ScriptedLoader()
     run = prepare_run(project, plan_run(project, name, SETTINGS | settings), loader, progress)
-    run_stages(project, run, loader, progress, stop_after, pilot)
+    with project._db.bulk_writes():  # as under the model job lock, which some tests hold
+        run_stages(project, run, loader, progress, stop_after, pilot)
     return run, progress.calls
 
 

@@ -51,13 +51,16 @@ class AnswerKey:
 
     def __init__(self) -> None:
         self.cells: list[str] = []
+        self._labelled = False
         self._readings = {form: bytearray() for form in ANSWER_FORMS}
 
-    def add(self, cell: str, choices: Sequence[str]) -> None:
-        """An empty cell is a question without an answer."""
+    def add(self, cell: str, choices: Sequence[str], labels: Sequence[str]) -> None:
+        """An empty cell is no answer. The choices' own `labels` count as letters."""
         self.cells.append(cell)
         for form, reading in self._readings.items():
             index = read_answer(cell, choices, form) if cell else None
+            if form == "letter" and cell in labels[: len(choices)]:
+                index, self._labelled = labels.index(cell), True
             reading.append(_NO_CHOICE if index is None else index)
 
     def answer(self, at: int, form: AnswerForm) -> int | None:
@@ -68,6 +71,8 @@ class AnswerKey:
         """Those that read the most answers. There are several only if they disagree."""
         misses = {form: reading.count(_NO_CHOICE) for form, reading in self._readings.items()}
         best = [form for form in ANSWER_FORMS if misses[form] == min(misses.values())]
+        if self._labelled and best[0] == "letter":
+            return ["letter"]
         return best[:1] if len({bytes(self._readings[form]) for form in best}) == 1 else best
 
     def ambiguity(self, source: str, forms: Sequence[AnswerForm]) -> TellwhyError:

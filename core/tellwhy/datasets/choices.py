@@ -1,5 +1,6 @@
 """A question's choices, in whichever shape its row has them."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -58,12 +59,22 @@ def _listed(cell: Any) -> tuple[list[Any], Sequence[str]]:
     by_name = {key.lower(): value for key, value in cell.items()}
     texts = by_name.get("text", by_name.get("value"))
     if not isinstance(texts, list):
+        if any(len(key) > 3 for key in cell) and set(map(str, cell.values())) <= {
+            "0",
+            "1",
+            "0.0",
+            "1.0",
+        }:
+            raise ItemError("the choices are keys with scores. Save them as a list")
         return _labelled(list(cell.items()))
     labels = by_name.get("label", by_name.get("key", by_name.get("id")))  # as ARC has them
     if not isinstance(labels, list):
         return texts, ()
     if len(labels) != len(texts) or len(set(map(str, labels))) < len(labels):
         raise ItemError("each choice must have a label of its own")
+    marks = [*map(cell_text, labels)]
+    if not all(len(mark) == 1 and mark.isalpha() for mark in marks):  # ids say nothing of the order
+        return texts, marks
     return _labelled(list(zip(labels, texts, strict=True)))
 
 
@@ -83,23 +94,26 @@ def _written(cell: str) -> Any:
     if cell[:1] in {"[", "{"}:
         if isinstance(listed := nested(cell), str):
             raise ItemError("the list of choices cannot be read")
+        if re.search(r"\\(?:b|f|u0007|u000b)", re.sub(r"\\\\", "", json.dumps(listed))):
+            raise ItemError("a backslash in the list of choices must be doubled")
         return listed
-    if "|" in cell:
+    if " | " not in cell and (lettered := _lettered(cell)):
+        return lettered
+    if " | " in cell or ("|" in cell and "\n" not in cell):
         return cell.split("|")
-    return _lettered(cell) or [
-        part for part in cell.split("\n" if "\n" in cell else ";") if part.strip()
-    ]
+    return [part for part in cell.split("\n" if "\n" in cell else ";") if part.strip()]
 
 
 def _lettered(cell: str) -> list[str] | None:
     """From "A) yes B) no", "(a) yes, (b) no" and the like."""
     if not (first := re.match(r"(\(?)([Aa])([).:]) ", cell)):
         return None
-    texts, rest = [], cell[first.end() :]
+    texts, rest, gap = [], cell[first.end() :], r"\n\s*" if "\n" in cell else " "
     for mark in _LETTERS[1:]:
         marker = re.escape(first[1] + (mark if first[2] == "A" else mark.lower()) + first[3])
-        text, *later = re.split(rf"[,;]?\s{marker} ", rest)
-        if later[1:]:
+        text, *later = re.split(rf"[,;]?{gap}{marker} ", rest)
+        # As in "A. S. aureus", where a later "E. coli" would be taken for a choice.
+        if later[1:] or (later and gap == " " and re.search(r"\b[A-Z]\. ", text)):
             raise ItemError(f"it is unclear where choice {mark} starts")
         if not later:
             break

@@ -2,33 +2,49 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from tellwhy.errors import TellwhyError
 
-
-def _names(listed: str) -> list[str]:
-    return listed.split()
-
-
 _USUAL_NAMES = {
-    "text": _names(
-        "question text prompt query stem questiontext questionstem input sentence goal ctx"
-    ),
-    "context": _names("context passage scenario article paragraph story premise"),
-    "choices": _names("choices options"),
+    "text": ("question", "text", "prompt", "query", "stem"),
+    "context": ("context", "passage", "scenario"),
+    "choices": ("choices", "options"),
     # MedQA has both: the letter is safer than the text.
-    "answer": _names(
-        "answeridx answer answerkey label correctanswer correct gold answerindex answerletter "
-        "correctoption correctchoice correctindex goldanswer goldlabel cop target"
-    ),
-    "id": _names("id exampleid questionid qid"),
+    "answer": ("answeridx", "answer", "answerkey", "label", "correctanswer", "correct", "gold"),
+    "id": ("id", "exampleid", "questionid", "qid"),
 }
 FIELDS = tuple(_USUAL_NAMES)
-_RARER_CHOICES = _names("endings answers answerchoices answeroptions candidates alternatives")
+# These count only where no usual name does, and the file is of no other kind of task.
+_RARER_NAMES = {
+    "text": ("questiontext", "questionstem", "input", "sentence", "goal", "ctx"),
+    "context": ("article", "paragraph", "story", "premise"),
+    "choices": (
+        "endings",
+        "answers",
+        "answerchoices",
+        "answeroptions",
+        "candidates",
+        "choicestext",
+        "questionchoices",
+    ),
+    "answer": (
+        "answerindex",
+        "answerletter",
+        "correctoption",
+        "correctchoice",
+        "correctindex",
+        "goldanswer",
+        "goldlabel",
+        "cop",
+    ),
+}
 _CHOICE_COLUMN = re.compile(r"(ans|answer|op|opt|options?|choices?|ending|sol|)([a-z]|\d{1,2})")
-_KNOWN = {name for names in _USUAL_NAMES.values() for name in names} | {*_RARER_CHOICES}
+_TEXT_NAMES = {*_USUAL_NAMES["text"], *_RARER_NAMES["text"]}
+_OTHER_NAMES = {
+    name for known in (_USUAL_NAMES, _RARER_NAMES) for own in known.values() for name in own
+} - _TEXT_NAMES
 _TASKS = (
     {"premise", "hypothesis"},
     {"sentence1", "sentence2"},
@@ -52,13 +68,22 @@ class Columns:
     def used(self) -> set[str | None]:
         return {self.text, self.context, self.answer, self.id, *self.choices}
 
+    def in_part(self, columns: Sequence[str]) -> "Columns":
+        """For a sheet or split that calls some of these by other names."""
+        own = vars(find_columns("", columns, {}))
+        lacking = (
+            field
+            for field, names in vars(self).items()
+            if names and (names[0] if field == "choices" else names) not in columns
+        )
+        return replace(self, **{field: own[field] for field in lacking if own[field]})
+
 
 def is_header(names: Iterable[str]) -> bool:
     """Whether these are the names of a file's columns, and not a title or a question."""
-    plain = {plain_name(name) for name in names if len(name) < 40}
-    known = {name for name in plain if name in _KNOWN or _CHOICE_COLUMN.fullmatch(name)}
-    asks = len(known) > 1 and not known.isdisjoint(_USUAL_NAMES["text"])
-    return asks or any(plain >= task for task in _TASKS)
+    bare = {_bare_name(name) for name in names if len(name) < 40}
+    more = bare & _OTHER_NAMES or sum(bool(_CHOICE_COLUMN.fullmatch(name)) for name in bare) > 1
+    return bool(bare & _TEXT_NAMES and more) or any(bare >= task for task in _TASKS)
 
 
 def find_columns(source: str, columns: Sequence[str], mapping: Mapping[str, str]) -> Columns:
@@ -76,15 +101,26 @@ def find_columns(source: str, columns: Sequence[str], mapping: Mapping[str, str]
         if field not in chosen:
             chosen[field] = tuple(free[name] for name in names if name in free)[:1]
     if "choices" not in mapping and not chosen["choices"]:
-        rarer = tuple(free[name] for name in _RARER_CHOICES if name in free)
-        chosen["choices"] = _choice_columns(free) or rarer[:1]
+        chosen["choices"] = _choice_columns(free)
+    if not any(free.keys() >= task for task in _TASKS):
+        # pandas names a second "answer" "answer.1".
+        bare = {_bare_name(c): c for c in free.values() if c.rpartition(".")[0] not in columns}
+        if "choices" not in mapping and not chosen["choices"]:
+            chosen["choices"] = _choice_columns(bare)
+        for field, names in _RARER_NAMES.items():
+            if field not in mapping and not chosen[field]:
+                chosen[field] = tuple(bare[name] for name in names if name in bare)[:1]
     one = {field: names[0] if names else None for field, names in chosen.items()}
     return Columns(one["text"], chosen["choices"], one["context"], one["answer"], one["id"])
 
 
 @lru_cache(maxsize=1024)
 def plain_name(column: str) -> str:
-    return re.sub(r"[\s_.:()-]", "", column).lower()
+    return re.sub(r"[\s_-]", "", column).lower()
+
+
+def _bare_name(column: str) -> str:
+    return re.sub(r"[.:()]", "", plain_name(column))
 
 
 def _named(source: str, columns: Sequence[str], names: str) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -25,6 +26,8 @@ ENCODINGS = {
     "cp1252": "Western European",
     "cp1250": "Central European",
     "cp1251": "Cyrillic",
+    "koi8_r": "Cyrillic (KOI8)",
+    "cp1257": "Baltic",
     "cp1253": "Greek",
     "cp1254": "Turkish",
     "cp1255": "Hebrew",
@@ -47,7 +50,7 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf_16",
     codecs.BOM_UTF16_BE: "utf_16",
 }
-_OTHER_LATIN = ("cp1250", "cp1254", "mac_roman")
+_OTHER_LATIN = ("cp1250", "cp1254", "cp1257", "mac_roman")
 _BLOCK = 1 << 20
 
 
@@ -170,7 +173,9 @@ def _detect(path: Path, block: bytes) -> str:
     western = [one for one in matches if "cp1252" in one.could_be_from_charset]
     if western and best.encoding in _OTHER_LATIN and western[0].chaos <= best.chaos:
         return "cp1252"
-    return best.encoding
+    # Another script comes in runs of such bytes, and a lone one is a sign such as ° or µ.
+    other_script = best.encoding not in _OTHER_LATIN and not best.encoding.startswith("utf")
+    return "cp1252" if other_script and not re.search(rb"[\x80-\xff]{3}", block) else best.encoding
 
 
 def _not_text(path: Path) -> TellwhyError:

@@ -18,7 +18,7 @@ from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.hashing import digest
 from tellwhy.progress import Count, Progress
 from tellwhy.project.records import Question
-from tellwhy.wording import letter, shorten
+from tellwhy.wording import shorten
 
 STAGE = "checking"
 _ROWS_PER_REPORT = 2_000
@@ -67,16 +67,18 @@ def questions_from(
     problems: dict[int, str] = {}
     ids: list[str] = []
     integers = False
+    by_part = {part: columns.in_part(own) for part, own in table.part_columns.items()}
     for position, row in rows:
+        own = by_part[row.part] if row.part else columns
         try:
-            draft, choices = _question(name, stem, position, row, columns)
+            draft, choices = _question(name, stem, position, row, own)
         except ItemError as error:
             problems[position] = str(error)
             continue
-        cell = row.cells.get(columns.answer or "")
+        cell = row.cells.get(own.answer or "")
         cell = cell[0] if isinstance(cell, list) and len(cell) == 1 else cell
         integers |= type(cell) is int
-        key.add(_answer_cell(cell, choices, answer_form), choices.texts)
+        key.add(_answer_cell(cell, choices.texts), *choices)
         drafts.add(vars(draft))
         positions.append(position)
         ids.append(draft.id)
@@ -123,11 +125,10 @@ def _require_columns(table: Table, columns: Columns) -> None:
             )
 
 
-def _answer_cell(cell: object, choices: Choices, form: AnswerForm | None) -> str:
+def _answer_cell(cell: object, choices: Sequence[str]) -> str:
+    """A test split marks its missing answers with -1."""
     text = cell_text(cell)
-    if text in choices.labels and form in (None, "letter"):  # some of ARC's are 1, 2, 3
-        return letter(choices.labels.index(text))
-    return "" if text == "-1" and text not in choices.texts else text  # a test split's mark
+    return "" if text in ("-1", "-1.0") and text not in choices else text
 
 
 def _find_form(source: str, key: AnswerKey, from_zero: bool, notes: list[str]) -> AnswerForm:

@@ -25,7 +25,7 @@ _RELATIONS: dict[str, int | None] = (
     | {"0": 0, "1": 1, "2": 2, "": None, "-": None, "-1": None}
     | dict.fromkeys(_NOT_ENTAILED, 2)
 )
-_WINNERS = {"modela": 0, "a": 0, "modelb": 1, "b": 1, "tie": 2, "tiebothbad": 2, "": None}
+_WINNERS = {"modela": 0, "a": 0, "modelb": 1, "b": 1, "tie": 2, "tie(bothbad)": 2, "": None}
 
 
 class _Cells:

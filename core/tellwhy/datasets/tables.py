@@ -1,13 +1,14 @@
 """Reading a file as rows of named cells, whatever its format."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from tellwhy.datasets.cells import Row
-from tellwhy.datasets.columns import is_header
+from tellwhy.datasets.columns import is_header, plain_name
 from tellwhy.datasets.files import TextFile, open_bytes
 from tellwhy.datasets.formats import Parts
 from tellwhy.datasets.formats.delimited import delimited_parts
@@ -31,6 +32,7 @@ class Table:
     columns: list[str]
     notes: tuple[str, ...] = ()
     parts: tuple[str, ...] = ()
+    part_columns: Mapping[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,8 @@ def read_table(
         raise TellwhyError(f"{path.name}, {rows[0].place}: {rows[0].problem}.")
     columns = [name for own in chosen for name in read[own].columns] + ["part"] * bool(chosen[1:])
     several = tuple(parts) if len(parts) > 1 else ()
-    return Table(path, rows, list(dict.fromkeys(columns)), tuple(dict.fromkeys(notes)), several)
+    each = {name: read[name].columns for name in chosen}
+    return Table(path, rows, [*dict.fromkeys(columns)], (*dict.fromkeys(notes),), several, each)
 
 
 def _parts(path: Path, encoding: str | None, notes: list[str], stack: ExitStack) -> Parts:
@@ -121,13 +124,15 @@ def _parts(path: Path, encoding: str | None, notes: list[str], stack: ExitStack)
 
 def _spooled(path: Path, parts: Parts, spool: Spool, progress: Progress) -> dict[str, _Part]:
     """The parts that have rows."""
-    read = {}
+    read, spellings = {}, dict[str, str]()
     for name, rows in parts.items():
         start, columns = len(spool), dict[str, object]()
         for place, cells, problem, _ in rows:
             if problem := problem or excess(cells):
                 cells = {}
-            columns |= cells
+            if not columns.keys() >= cells.keys():
+                cells = _spelled_alike(cells, spellings)
+                columns |= cells
             if (number := spool.add((place, cells, problem))) % _ROWS_PER_REPORT == 0:
                 require_size(path, spool.size, spool.size)
                 require_shape(path, number, len(columns))
@@ -137,6 +142,12 @@ def _spooled(path: Path, parts: Parts, spool: Spool, progress: Progress) -> dict
         if len(spool) > start:
             read[name] = _Part(range(start, len(spool)), list(columns))
     return read
+
+
+def _spelled_alike(cells: dict[str, Any], spellings: dict[str, str]) -> dict[str, Any]:
+    """Where one row has "answer" and another "Answer", both mean the first."""
+    first = {name: spellings.setdefault(plain_name(name), name) for name in cells}
+    return {name if first[name] in cells else first[name]: cell for name, cell in cells.items()}
 
 
 def _choose(path: Path, read: dict[str, _Part], notes: list[str]) -> list[str]:

@@ -74,10 +74,10 @@ class AuditContext:
     def unload(self) -> None:
         if self._loaded:
             self._loaded[1].close()
-            freed = self._loaded[1].identity.details.get("backend") in ("llama.cpp", "server")
+            in_torch = "torch" in self._loaded[1].identity.details
             self._loaded = None
             self._bound.clear()
-            if not freed:  # a torch model lingers in its reference cycles
+            if in_torch:  # whose weights linger in reference cycles
                 gc.collect()
 
     def failed(self, stage: str) -> set[tuple[str, str]]:

@@ -26,13 +26,28 @@ class Database:
         self._connection = opening.open_connection(path, create=create, read_only=self.read_only)
         self._connection.create_function("casefold", 1, str.casefold, deterministic=True)
         self._file = self._file_at_path()
-        self._folded_at = -float("inf")
+        self._folded_at = 0.0
+        self._in_bulk = False
 
     def close(self) -> None:
         """SQLite folds the log into the file when its last connection closes, unless it moved."""
-        if self._file_at_path() != self._file:
+        if self.has_moved:
             self._fold_log()
         self._connection.close()
+
+    @property
+    def has_moved(self) -> bool:
+        return self._file_at_path() != self._file
+
+    @contextmanager
+    def bulk_writes(self) -> Iterator[None]:
+        """Many small writes, after each of which the log is not worth folding."""
+        self._in_bulk = True
+        try:
+            yield
+        finally:
+            self._in_bulk = False
+            self._fold_log()
 
     def require_writable(self) -> None:
         if self.read_only:
@@ -40,7 +55,7 @@ class Database:
                 f"{self.path.name} is read-only. Work in a copy: `tellwhy copy` makes one.",
                 in_window=f"{self.path.name} is read-only. Save a copy, and work in that.",
             )
-        if self._file_at_path() != self._file:
+        if self.has_moved:
             self._fold_log()
             raise TellwhyError(
                 f"{self.path} was moved, replaced or deleted while it was open. All that was "
@@ -52,7 +67,7 @@ class Database:
             opening.require_sound(self._connection, self.path)
 
     def copy_to(self, target: Path) -> None:
-        opening.copy_to(self._connection, target)
+        opening.copy_to(self._connection, self.path, target)
 
     def rows(self, sql: str, *parameters: object) -> list[Row]:
         with self._explained():
@@ -101,13 +116,18 @@ class Database:
             except BaseException:
                 self._connection.rollback()
                 raise
-        if mode == "IMMEDIATE" and time.monotonic() > self._folded_at + _FOLD_SECONDS:
+        due = not self._in_bulk or time.monotonic() > self._folded_at + _FOLD_SECONDS
+        if mode == "IMMEDIATE" and due:
             self._fold_log()
 
     def _fold_log(self) -> None:
-        """So that the file is nearly whole without its log, for whoever copies only the file."""
+        """So that the file is whole without its log, for whoever moves or copies only the file.
+
+        A log left at the old path is emptied, or it would be applied to the next file put there.
+        """
+        mode = "TRUNCATE" if self.has_moved else "PASSIVE"
         with suppress(sqlite3.Error):  # what cannot be folded now is safe in the log
-            self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+            self._connection.execute(f"PRAGMA wal_checkpoint({mode})").fetchall()
         self._folded_at = time.monotonic()
 
     def _file_at_path(self) -> tuple[int, int] | None:

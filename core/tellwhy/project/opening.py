@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import sqlite_utils
@@ -107,9 +107,11 @@ def require_sound(connection: sqlite3.Connection, path: Path) -> None:
         _found_sound.add(state)
 
 
-def copy_to(connection: sqlite3.Connection, target: Path) -> None:
+def copy_to(connection: sqlite3.Connection, path: Path, target: Path) -> None:
     """The file as it is at one moment, whoever goes on writing to it."""
     with replacing(target) as draft, explained(target), closing(sqlite3.connect(draft)) as copy:
+        with suppress(OSError):  # a copy is as private as the original
+            draft.chmod(path.stat().st_mode & 0o777 | 0o600)
         connection.backup(copy)
 
 
@@ -136,7 +138,7 @@ def _upgrade(connection: sqlite3.Connection, path: Path) -> None:
             name = unused_name(f"{path.stem}.backup-format-{saved_as}", taken)
             with closing(connect(path, read_only=False)) as reader:
                 try:
-                    copy_to(reader, path.with_name(name + path.suffix))
+                    copy_to(reader, path, path.with_name(name + path.suffix))
                 except TellwhyError as error:
                     raise TellwhyError(
                         f"{path.name} needs upgrading, and is backed up first. {error}"

@@ -67,6 +67,10 @@ class Project:
         self._db.require_writable()
         self._db.require_sound()
 
+    @property
+    def has_moved(self) -> bool:
+        return self._db.has_moved
+
     def outside_changes(self) -> int:
         """A number that changes whenever another window, worker or command has written."""
         return int(self._db.column("PRAGMA data_version")[0])
@@ -97,7 +101,8 @@ class Project:
         except OSError as error:
             raise TellwhyError(f"Cannot write beside {self.path}: {error.strerror}.") from None
         try:
-            yield
+            with self._db.bulk_writes():
+                yield
         finally:
             lock.release()
 

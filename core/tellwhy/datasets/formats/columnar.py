@@ -11,6 +11,7 @@ import pyarrow
 import pyarrow.parquet
 
 from tellwhy.datasets.cells import Row, parse_json
+from tellwhy.datasets.columns import find_columns
 from tellwhy.datasets.files import blocks_of, read_text
 from tellwhy.datasets.formats import Parts
 from tellwhy.datasets.limits import MAX_WHOLE_BYTES, require_shape, require_size
@@ -56,7 +57,7 @@ def _items(path: Path) -> Iterator[dict[str, Any]]:
             schema, batches = _open(path, stack)
             require_shape(path, 0, len(schema))
             labels = _class_names(schema)
-            for batch in batches:
+            for batch in map(_widened, batches):
                 for start in range(0, len(batch), _BATCH_ROWS):
                     listed = batch.slice(start, _BATCH_ROWS).to_pylist(maps_as_pydicts="lossy")
                     for item in parse_json(json.dumps(listed, default=_as_text)):
@@ -89,15 +90,25 @@ def _open(path: Path, stack: ExitStack) -> tuple[Any, Iterator[Any]]:
     return reader.schema, iter(reader)
 
 
+def _widened(batch: Any) -> Any:
+    """Through text, or a 32-bit 0.1 would become 0.10000000149."""
+    columns = [
+        one.cast("string").cast("float64") if one.type == "float32" else one
+        for one in batch.columns
+    ]
+    return pyarrow.RecordBatch.from_arrays(columns, batch.schema.names)
+
+
 def _class_names(schema: Any) -> dict[str, list[str]]:
-    """Hugging Face stores a label as a number. Its names help where they say which answer it is."""
+    """Hugging Face stores a label as a number. Names such as "choice1" say no more."""
     with suppress(ValueError, KeyError, TypeError, AttributeError):
         features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
         named = {key: one.get("names") for key, one in features.items() if isinstance(one, dict)}
+        answer = find_columns("", list(named), {}).answer
         return {
             column: names
             for column, names in named.items()
-            if names and ("entailment" in names or all(n.isalpha() and not n[1:] for n in names))
+            if names and column == answer and not any(name[-1:].isdigit() for name in names)
         }
     return {}
 

@@ -14,6 +14,7 @@ from tellwhy.errors import TellwhyError
 
 _DELIMITERS = ",;\t|"
 _EXCELS_HINT = re.compile(r'"?sep=(.)"?\n')
+_ALL_QUOTED = re.compile(r'"[^"]*"(?:."[^"]*")+')
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 
 
@@ -34,6 +35,8 @@ def _records(file: TextFile) -> Iterator[Record]:
     else:
         # An odd run of quotation marks closes a cell, and stray spaces may follow it.
         closing = re.compile(rf'(?<!")((?:"")*") +(?={re.escape(delimiter)}|$)')
+        if _ALL_QUOTED.fullmatch(head.partition("\n")[0]):
+            lines = _without_missing_marks(lines, delimiter)
         rows = _reader((closing.sub(r"\1", line) for line in lines), delimiter, strict=True)
     number = int(bool(hint))
     try:
@@ -48,18 +51,34 @@ def _records(file: TextFile) -> Iterator[Record]:
         ) from None
 
 
+def _without_missing_marks(lines: Iterable[str], delimiter: str) -> Iterator[str]:
+    """R quotes all text, and writes a bare NA for a missing value."""
+    bare, inside = (
+        re.compile(f"(?<![^{re.escape(delimiter)}])NA(?=[{re.escape(delimiter)}\n]|$)"),
+        0,
+    )
+    for line in lines:
+        parts = line.split('"')
+        parts[inside::2] = [bare.sub("", part) for part in parts[inside::2]]
+        inside = (inside + len(parts) - 1) % 2
+        yield '"'.join(parts)
+
+
 def _quotes_are_text(file: TextFile) -> bool:
     """As in MNLI and HANS. A spreadsheet that saves such a file again quotes it properly."""
     widths, stray = set(), False
+    inference = {"sentence1", "gold_label"} <= set(
+        file.head().partition("\n")[0].strip().split("\t")
+    )
     for line in file.lines():
         if "\t" in line.strip():
             widths.add(line.count("\t"))
-        elif '"' in line and widths:  # the middle of a quoted cell
+        elif '"' in line and widths and not inference:  # the middle of a quoted cell
             return False
         if not stray and '"' in line:
             cells = (cell.strip() for cell in line.split("\t") if '"' in cell)
             stray = not all(map(_QUOTED_CELL.fullmatch, cells))
-    return stray and (len(widths) == 1 or file.head(11) == "gold_label\t")
+    return stray and (len(widths) == 1 or inference)
 
 
 def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Any:

@@ -50,9 +50,13 @@ def list_rows(path: Path, lists: Iterable[Sequence[Any]], notes: list[str]) -> I
 def _find_header(path: Path, head: Sequence[Record], notes: list[str]) -> tuple[list[str], int]:
     """The columns' names, and where the rows start. Whatever stands above them is a title."""
     rows = [_names(record) for _, record in head]
-    at = next((at for at, names in enumerate(rows) if is_header(names)), None)
-    if at is None:
-        widths = [sum(map(bool, names)) for names in rows]
+    widths = [sum(map(bool, names)) for names in rows]
+    # A question's options can be "stem" and "A", so only what is clearly narrower is a title.
+    under_titles = (
+        at for at, width in enumerate(widths) if max(widths[:at], default=0) < max(width - 1, 2)
+    )
+    at = next((at for at in under_titles if is_header(rows[at])), None)
+    if at is None or _mmlu_header(rows[at:]):
         usual = sorted(widths)[len(widths) // 2]
         at = next((at for at, width in enumerate(widths) if width > max(usual / 2, 1)), 0)
         # pandas numbers the columns of a file that it read without a header.
@@ -79,7 +83,14 @@ def _mmlu_header(rows: Sequence[Sequence[str]]) -> list[str] | None:
     # A first column of ids or subjects must not be taken for the questions.
     asking = [bool(re.search(r"[\s?=]|[^\x00-\x7f]", row[0])) for row in rows]
     second_asks = [len(row) > 1 and row[1].endswith(("?", "？")) for row in rows]
-    if keyed[0] and min(sum(keyed), sum(asking)) > len(rows) / 2 > sum(second_asks):
+    first, second, third = (sum(len("".join(row[at : at + 1])) for row in rows) for at in range(3))
+    shifted = second > max(first, 2 * third) or len({row[0] for row in rows}) < len(rows) / 2
+    titled = is_header([rows[0][0], "answer"])
+    if (
+        keyed[0]
+        and not (shifted or titled)
+        and min(sum(keyed), sum(asking)) > len(rows) / 2 > sum(second_asks)
+    ):
         return ["question", *letters, "answer"]
     return None
 

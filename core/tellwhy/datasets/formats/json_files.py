@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import Any
 
 from tellwhy.datasets.cells import DECODER, TOO_DEEP, Row, parse_json, storable
-from tellwhy.datasets.columns import is_header
+from tellwhy.datasets.columns import find_columns, is_header
 from tellwhy.datasets.files import TextFile
 from tellwhy.datasets.formats import Parts
 from tellwhy.datasets.formats.grid import list_rows
@@ -119,7 +119,7 @@ def _object_parts(file: TextFile, whole: dict[str, Any], notes: list[str], depth
         if len({len(column) for column in values}) > 1:
             raise TellwhyError(f"{file.path.name}: its columns differ in length. Mend the file.")
         return {"": _rows(dict(zip(whole, row, strict=True)) for row in zip(*values, strict=True))}
-    if any(isinstance(whole[name], str) for name in whole) and _is_one_question(whole):
+    if _is_one_question(whole):
         return {}
     parts: dict[str, Iterable[Row]] = {}
     for name, value in whole.items():
@@ -132,8 +132,10 @@ def _object_parts(file: TextFile, whole: dict[str, Any], notes: list[str], depth
 
 
 def _is_one_question(whole: Mapping[str, Any]) -> bool:
-    lists = (value for value in whole.values() if _is_list_of(value, dict))
-    return is_header(whole) and not any(is_header(items[0]) for items in lists)
+    found = find_columns("", list(whole), {})
+    listed = [whole[name] for name in found.choices]
+    holds_rows = len(listed) == 1 and _is_list_of(listed[0], dict) and "question" in listed[0][0]
+    return bool(found.text and listed) and not holds_rows
 
 
 def _is_list_of(value: object, kind: type | tuple[type, ...]) -> bool:

@@ -1,17 +1,19 @@
 """Excel workbooks. A cell is read as the text that Excel shows."""
 
-import datetime
 import io
 import re
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from decimal import ROUND_HALF_UP, Decimal
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import openpyxl
+from openpyxl.utils.cell import range_boundaries
 from openpyxl.utils.escape import unescape
 
 from tellwhy.datasets.files import blocks_of
@@ -23,39 +25,60 @@ from tellwhy.progress import Cancelled
 
 _NUMBER_FORMAT = re.compile(r"([^#0?]*)([#0,]+)(?:\.(0+))?([^#0?]*)")
 _DECORATION = re.compile(r'\[\$([^\]-]*)[^\]]*\]|"([^"]*)"|\\(.)|\[[^\]]*\]|[_*].')
-_FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
+_MARK = re.compile(rb'<(?:\w+:)?(?:f[ >]|mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)")')
+_REMARKS = {
+    "d": "If Excel made such dates from text like 1/2, format those cells as text.",
+    "e": "It holds an error. If Excel made it from text like -x, format the cell as text.",
+}
 
 
 def workbook_parts(path: Path, notes: list[str], stack: ExitStack) -> Parts:
     data = io.BytesIO(b"".join(blocks_of(path, MAX_WHOLE_BYTES)))
     stack.enter_context(warnings.catch_warnings(action="ignore"))  # of styles that we do not read
-    with _explained(path):
-        with zipfile.ZipFile(data) as archive:
-            require_size(path, sum(one.file_size for one in archive.infolist()), data.seek(0, 2))
-            kinds = (True, False) if _has_formulas(archive) else (True,)
+    with _explained(path), zipfile.ZipFile(data) as archive:
+        require_size(path, sum(one.file_size for one in archive.infolist()), data.seek(0, 2))
+        marks = {name: _marks(archive, name) for name in archive.namelist() if "sheets/" in name}
+        kinds = (True, False) if any(b"" in own for own in marks.values()) else (True,)
         books = [
             stack.enter_context(closing(openpyxl.load_workbook(data, True, data_only=values)))
             for values in kinds
         ]
-    shown = [sheet.title for sheet in books[0].worksheets if sheet.sheet_state == "visible"]
-    return {
-        name: grid_rows(path, _records(path, [book[name] for book in books], notes), notes)
-        for name in shown
-    }
+    parts = {}
+    for sheet in books[0].worksheets:
+        if sheet.sheet_state == "visible":
+            merged = [range_boundaries(ref.decode()) for ref in marks[sheet._worksheet_path] if ref]
+            records = _records(path, [book[sheet.title] for book in books], notes)
+            parts[sheet.title] = grid_rows(path, _filled_down(records, merged), notes)
+    return parts
 
 
-def _has_formulas(archive: zipfile.ZipFile) -> bool:
-    for name in archive.namelist():
-        if "worksheets/" in name:
-            with archive.open(name) as sheet:
-                if any(map(_FORMULA.search, iter(lambda: sheet.read(1 << 22), b""))):
-                    return True
-    return False
+def _marks(archive: zipfile.ZipFile, name: str) -> set[bytes]:
+    """Each merged range of a sheet, and an empty one if it has any formula."""
+    found, block = set(), b""
+    with archive.open(name) as sheet:
+        while more := sheet.read(1 << 22):
+            found |= set(_MARK.findall(block := block[-80:] + more))
+    return found
+
+
+def _filled_down(records: Iterator[Record], merged: list[tuple[int, ...]]) -> Iterator[Record]:
+    """A cell merged over several rows, such as a shared passage, belongs to each."""
+    starts = defaultdict(list)
+    for column, first, _, last in merged:
+        starts[first].append((column - 1, last))
+    held: dict[int, tuple[int, str]] = {}
+    for number, texts in records:
+        if any(texts):
+            for at, (last, text) in held.items():
+                if number <= last:
+                    texts[at] = text
+        held |= {at: (last, texts[at]) for at, last in starts.get(number, ()) if at < len(texts)}
+        yield number, texts
 
 
 def _records(path: Path, sheets: list[Any], notes: list[str]) -> Iterator[Record]:
     """`sheets` are one sheet's values, and perhaps its formulas."""
-    width, dated = 0, False
+    width, unremarked = 0, dict(_REMARKS)
     with _explained(path):
         for sheet in sheets:
             sheet.reset_dimensions()  # some programs state them wrongly
@@ -69,17 +92,12 @@ def _records(path: Path, sheets: list[Any], notes: list[str]) -> Iterator[Record
             while texts and not texts[-1]:
                 texts.pop()
             require_shape(path, number, width := max(width, len(texts)))
-            if not dated and (date := next((one for one in cells if _is_date(one)), None)):
-                dated = True
-                notes.append(
-                    f"{path.name}: dates are read as in cell {date.coordinate}, {_shown(date)}. "
-                    "If Excel made them from text such as 1/2, format those cells as text."
-                )
+            for cell in cells:
+                if remark := unremarked.pop(cell.data_type, None):
+                    notes.append(
+                        f"{path.name}: cell {cell.coordinate} is read as {_shown(cell)}. {remark}"
+                    )
             yield number, texts + [""] * (width - len(texts))
-
-
-def _is_date(cell: Any) -> bool:
-    return isinstance(cell.value, datetime.date)
 
 
 def _shown(cell: Any) -> str:
@@ -93,13 +111,25 @@ def _shown(cell: Any) -> str:
 
 def _number(value: float, form: str) -> str:
     plain = f"{value:.15g}" if isinstance(value, float) else str(value)
-    if not (parts := _NUMBER_FORMAT.fullmatch(re.sub(r"-[0-9A-F]+\]", "]", form.split(";")[0]))):
+    form = re.sub(r"-[0-9A-F]+\]", "]", form.split(";")[0])
+    if re.search(r"\?/[?\d]", form):
+        whole, part = divmod(Fraction(abs(value)).limit_denominator(999), 1)
+        return "-" * (value < 0) + (" ".join(str(one) for one in (whole, part) if one) or "0")
+    if "General" in form:
+        return plain.join(_undecorated(part) for part in form.split("General")).strip()
+    if not (parts := _NUMBER_FORMAT.fullmatch(form)):
         return plain
-    before, after = (_DECORATION.sub(lambda m: "".join(m.groups("")), parts[n]) for n in (1, 4))
-    exact, decimals = Decimal(plain).scaleb(2 * ("%" in parts[4])), len(parts[3] or "")
+    digits, decimals, after = parts[2].rstrip(","), len(parts[3] or ""), parts[4].lstrip(",")
+    thousands = len(parts[2] + parts[4]) - len(digits + after)  # each trailing comma divides
+    exact = Decimal(plain).scaleb(2 * ("%" in _DECORATION.sub("", after)) - 3 * thousands)
     rounded = abs(exact).scaleb(decimals).to_integral_value(ROUND_HALF_UP).scaleb(-decimals)
-    layout = "," if "," in parts[2] else f"0{parts[2].count('0') + decimals + bool(decimals)}"
-    return f"{'-' * (value < 0)}{before.lstrip()}{rounded:{layout}.{decimals}f}{after}".strip()
+    layout = "," if "," in digits else f"0{digits.count('0') + decimals + bool(decimals)}"
+    number = f"{_undecorated(parts[1]).lstrip()}{rounded:{layout}.{decimals}f}{_undecorated(after)}"
+    return "-" * (value < 0) + number.strip()
+
+
+def _undecorated(literal: str) -> str:
+    return _DECORATION.sub(lambda found: "".join(found.groups("")), literal)
 
 
 @contextmanager
