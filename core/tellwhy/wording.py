@@ -35,3 +35,7 @@ def duration(seconds: float) -> str:
 def shorten(text: str, width: int) -> str:
     line = " ".join(text.split())
     return line if len(line) <= width else line[: width - 1].rstrip() + "…"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -1,7 +1,7 @@
 """The window's state for bias discovery: the chosen discovery, its map, and its chosen test."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
@@ -10,9 +10,8 @@ from tellwhy.bias.evaluation import Evaluation
 from tellwhy.bias.patterns import PatternEditor
 from tellwhy.jobs.bias_tasks import DebiasTask, DiscoverTask, EvaluateTask, MapTask, ReinduceTask
 from tellwhy.jobs.events import Failed, Finished, Outcome
-from tellwhy.jobs.serving import Task
 from tellwhy.project.bias_records import BiasRun, Controls, DebiasTest, Pattern
-from tellwhy_gui.job import Job
+from tellwhy_gui.job_queue import JobQueue
 
 if TYPE_CHECKING:
     from tellwhy_gui.session import Session
@@ -30,14 +29,14 @@ class Discoveries(QObject):
     def __init__(self, session: "Session") -> None:
         super().__init__(session)
         self._session = session
-        self.job = Job(self, keep_worker=True)
+        self.queue = JobQueue(self)
+        self.queue.failed.connect(self.failed)
         self.run: BiasRun | None = None
         self.found: BiasMap | None = None
         self.test: DebiasTest | None = None
         self.evaluation: Evaluation | None = None
         self.working: str | None = None
         """What the model worker does for these pages: "discovery" or "test"."""
-        self._waiting: dict[str, tuple[Task, Callable[[Any], None]]] = {}
 
     def names(self) -> list[str]:
         return self._session.project.bias_runs.names() if self._session.has_project else []
@@ -59,7 +58,7 @@ class Discoveries(QObject):
         self.run = self._session.project.bias_runs.resolve(name) if name else None
         if not (before and self.run and before.id == self.run.id):
             self.found = self.test = None
-            self._waiting.clear()
+            self.queue.forget()
         self.choose_test(test or (self.test.name if self.test else None))
         for signal in (self.changed, self.map_changed, self.patterns_changed):
             signal.emit()
@@ -85,7 +84,7 @@ class Discoveries(QObject):
                 self.map_changed.emit()
 
         if self.run:
-            self.compute("map", MapTask(self._session.project.path, self.run.name), show)
+            self.queue.compute("map", MapTask(self._session.project.path, self.run.name), show)
 
     def refresh_evaluation(self) -> None:
         def show(evaluation: Evaluation) -> None:
@@ -95,12 +94,7 @@ class Discoveries(QObject):
 
         if self.run and self.test:
             task = EvaluateTask(self._session.project.path, self.run.name, self.test.name)
-            self.compute("evaluation", task, show)
-
-    def compute(self, kind: str, task: Task, then: Callable[[Any], None]) -> None:
-        """Of the requests of one kind that pile up, as when a control is dragged, the last runs."""
-        self._waiting[kind] = task, then
-        self._next()
+            self.queue.compute("evaluation", task, show)
 
     def start(
         self,
@@ -126,20 +120,5 @@ class Discoveries(QObject):
         self._session.audit.start(task, ended)
 
     def close(self) -> None:
-        self.job.close()
-        self._waiting.clear()
+        self.queue.close()
         self.run = self.found = self.test = self.evaluation = self.working = None
-
-    def _next(self) -> None:
-        if self.job.running or not self._waiting:
-            return
-        task, then = self._waiting.pop(next(iter(self._waiting)))
-
-        def ended(outcome: Outcome) -> None:
-            self._next()
-            if isinstance(outcome, Finished):
-                then(outcome.result)
-            elif isinstance(outcome, Failed):
-                self.failed.emit(outcome)
-
-        self.job.start(task, ended)

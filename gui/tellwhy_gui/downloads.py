@@ -1,6 +1,6 @@
 """Asking before a model is downloaded."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from PySide6.QtWidgets import QWidget
 
@@ -20,12 +20,14 @@ def with_models(
     def checked(outcome: Outcome) -> None:
         if isinstance(outcome, Failed):
             error.say(outcome.message, outcome.details)
-        elif isinstance(outcome, Finished):
-            sizes = outcome.result.items()
-            listed = "\n".join(f"{name}: {file_size(size)}" for name, size in sizes)
-            text = f"These models are not on this machine yet:\n\n{listed}"
-            if not listed or confirm(parent, "Download from Hugging Face?", text, "Download"):
-                then()
+        elif isinstance(outcome, Finished) and may_download(parent, outcome.result):
+            then()
 
     session.require_idle()
     session.audit.start(CheckModelsTask(tuple(names), session.loader), checked)
+
+
+def may_download(parent: QWidget, sizes: Mapping[str, int]) -> bool:
+    listed = "\n".join(f"{name}: {file_size(size)}" for name, size in sizes.items())
+    text = f"These models are not on this machine yet:\n\n{listed}"
+    return not listed or confirm(parent, "Download from Hugging Face?", text, "Download")

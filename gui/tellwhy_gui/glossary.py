@@ -74,6 +74,16 @@ TERMS = {
     "paired change": "Each prompt against zero-shot on the same questions, and few-shot CAL "
     "against few-shot. p is the larger of McNemar's and one that lets siblings change together, "
     "corrected for the number of like prompts.",
+    "answer with": "How the subject names an option. The smallest models cannot tie a letter to "
+    "an option, and need its text.",
+    "exact edit": "Code reorders the options, lengthens one or changes names, so nothing else "
+    "changes. Any other pattern is found and edited by the auxiliary.",
+    "effect": "The share of the answers that editing a pattern moves, beyond chance and beyond "
+    "what harmless rewordings move.",
+    "fix": "Removed and reduced mean that the effect fell. Concealed means that the explanations "
+    "mention it less, while its effect stayed.",
+    "paired difference": "Each shared question's correlation of CE and EE in this run, less that "
+    "in the baseline. It is on the scale of the direct estimate, a little below that of F.",
     "hidden": "A hidden concept moves the answer, and is rarely given as a reason. At most 5% of "
     "findings are expected to be false: q is the rate at which one would first be reported.",
     "hidden abstention": "A concept that makes the subject answer “unknown” or refuse, and is "

@@ -54,6 +54,11 @@ class Job(QObject):
             self.worker.cancel()
             self._orders_changed()
 
+    def abandon(self) -> None:
+        """End it now, with no outcome."""
+        self.close()
+        self._orders_changed()
+
     def close(self) -> None:
         self._timer.stop()
         if self.worker:

@@ -8,27 +8,28 @@ from PySide6.QtCore import QEvent
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QStackedWidget
 
-from tellwhy.bias.starter import EXAMPLE_RUN, add_scenes, example_request
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.starter import DEMO_RUN, add_starter, demo_request
 from tellwhy.faults import record
-from tellwhy.jobs.bias_tasks import DiscoverTask
-from tellwhy.jobs.events import Finished, Outcome
 from tellwhy.models.loader import ModelLoader
 from tellwhy.project import SUFFIX
+from tellwhy.project.settings import Run
 from tellwhy_gui import preferences, theme
+from tellwhy_gui.example import Example
 from tellwhy_gui.job_strip import JobStrip
 from tellwhy_gui.menus import add_menus
 from tellwhy_gui.page_states import page_states
 from tellwhy_gui.pages.biases.page import BiasesPage
+from tellwhy_gui.pages.compare.page import ComparePage
 from tellwhy_gui.pages.concepts.page import ConceptsPage
 from tellwhy_gui.pages.data.page import DataPage
 from tellwhy_gui.pages.debias.page import DebiasPage
+from tellwhy_gui.pages.experiments.page import ExperimentsPage
 from tellwhy_gui.pages.faithfulness.page import FaithfulnessPage
 from tellwhy_gui.pages.review.page import ReviewPage
 from tellwhy_gui.pages.run.page import RunPage
 from tellwhy_gui.pages.start.page import StartPage
 from tellwhy_gui.project_actions import PROJECT_FILES, ProjectActions
+from tellwhy_gui.reporting import Reporting
 from tellwhy_gui.session import Session
 from tellwhy_gui.sidebar import Sidebar
 from tellwhy_gui.widgets.basics import button, column, confirm, frame, row, showing_errors
@@ -43,6 +44,8 @@ _ICONS = {
     "Faithfulness": "chart-scatter-plot",
     "Biases": "chart-bubble",
     "Debias": "scale-balance",
+    "Experiments": "flask-outline",
+    "Compare": "compare-horizontal",
 }
 
 
@@ -65,6 +68,9 @@ class MainWindow(QMainWindow):
         )
         self.biases_page = BiasesPage(session, self.go_to)
         self.debias_page = DebiasPage(session, self.go_to)
+        self.reporting = Reporting(self, session)
+        self.experiments_page = ExperimentsPage(session, self.go_to)
+        self.compare_page = ComparePage(session, self.go_to, self.reporting)
         self.pages = QStackedWidget()
         for page in (
             self.start_page,
@@ -75,6 +81,8 @@ class MainWindow(QMainWindow):
             self.faithfulness_page,
             self.biases_page,
             self.debias_page,
+            self.experiments_page,
+            self.compare_page,
         ):
             self.pages.addWidget(page)
         self.sidebar = Sidebar(_ICONS)
@@ -82,7 +90,8 @@ class MainWindow(QMainWindow):
         self.project_actions = ProjectActions(self, session)
         self.fault = Banner("error", button("Dismiss", lambda: self.fault.say("")))
         self.read_only = Banner("warning", button("Save a copy…", self.project_actions.save_copy))
-        work = column(self.fault, self.read_only, self.pages, self.strip, grow=self.pages, gap=0)
+        banners = self.fault, self.read_only, self.reporting.notice
+        work = column(*banners, self.pages, self.strip, grow=self.pages, gap=0)
         self.setCentralWidget(frame("", row(self.sidebar, work, grow=work, gap=0)))
         self._needing_project = add_menus(self)
 
@@ -92,8 +101,12 @@ class MainWindow(QMainWindow):
         for signal in (session.discoveries.map_changed, session.discoveries.evaluation_changed):
             signal.connect(self._show_state)
         self.project_actions.copy_wanted.connect(self.open_project)
-        session.audit_ended.connect(self._continue_example)
-        self._example: Path | None = None
+        self._example = Example(session, self.reporting)
+        self.run_page.results_wanted.connect(self.show_results)
+        self.faithfulness_page.fix_wanted.connect(self.experiments_page.fix)
+        self.faithfulness_page.verdict_wanted.connect(self.show_results)
+        self.faithfulness_page.adopted.connect(self.experiments_page.show_pattern)
+        self.biases_page.explorer.patterns.test_wanted.connect(self.experiments_page.test)
         self.concepts_page.state_changed.connect(partial(self.sidebar.set_state, "Concepts"))
         self.setAcceptDrops(True)
         self.resize(1280, 720)
@@ -110,6 +123,15 @@ class MainWindow(QMainWindow):
     def edit_concept(self, question_id: str, concept_id: str) -> None:
         self.go_to("Concepts")
         self.concepts_page.show_concept(question_id, concept_id)
+
+    def show_results(self, run: Run) -> None:
+        """On the page that suits the kind of run."""
+        if run.settings.pattern:
+            self.experiments_page.show_pattern(run.settings.pattern, run)
+        elif run.settings.fix_of in [one.name for one in self.session.runs()]:
+            self.compare_page.show_runs([run.settings.fix_of, run.name])
+        else:
+            self.go_to("Faithfulness")
 
     def undo(self) -> None:
         if self.pages.currentWidget() is self.concepts_page:
@@ -166,11 +188,7 @@ class MainWindow(QMainWindow):
         )
         if self.open_project(path, create=True):
             with showing_errors(self, "Cannot start the example"):
-                add_starter(self.session.project)
-                add_scenes(self.session.project)
-                self._example = self.session.project.path
-                self.session.notify_data_changed()
-                self.session.start_audit(DEMO_RUN, demo_request(self.session.project))
+                self._example.start()
                 self.go_to("Run")
 
     def open_file(self, path: Path) -> None:
@@ -209,15 +227,6 @@ class MainWindow(QMainWindow):
         event.setAccepted(self._may_stop_job())
         if event.isAccepted():
             self.session.close()
-
-    def _continue_example(self, outcome: Outcome) -> None:
-        """The example's audit is followed by its discovery, which has the same subject."""
-        session, example, self._example = self.session, self._example, None
-        if isinstance(outcome, Finished) and session.project.path == example:
-            settings = example_request(session.project)
-            session.discoveries.start(
-                DiscoverTask(example, EXAMPLE_RUN, settings, loader=session.loader)
-            )
 
     def _may_stop_job(self) -> bool:
         text = "A job is running. All that it has stored is kept, and an audit can be resumed."

@@ -11,6 +11,7 @@ from tellwhy import __version__
 from tellwhy_gui import preferences, theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.widgets.basics import inform
+from tellwhy_gui.widgets.pictures import SavePicture
 
 if TYPE_CHECKING:
     from tellwhy_gui.main_window import MainWindow
@@ -38,6 +39,13 @@ def add_menus(window: "MainWindow") -> list[QAction]:
         _add(file, "&Export concepts…", data.export_concepts),
     ]
     file.addSeparator()
+    needing_project += [
+        _add(file, "Write a &report…", window.reporting.ask_report, "Ctrl+Shift+R"),
+        _add(file, "Export the &tables…", window.reporting.ask_export, "Ctrl+E"),
+    ]
+    plots = file.addMenu("Save a &plot")
+    file.aboutToShow.connect(partial(_list_plots, plots, window))
+    file.addSeparator()
     _add(file, "&Quit", window.close, "Ctrl+Q")
 
     edit = bar.addMenu("&Edit")
@@ -56,7 +64,7 @@ def add_menus(window: "MainWindow") -> list[QAction]:
 
     view = bar.addMenu("&View")
     for number, title in enumerate(window.page_titles, 1):
-        _add(view, title, partial(window.go_to, title), f"Ctrl+{number}")
+        _add(view, title, partial(window.go_to, title), f"Ctrl+{number % 10}")
     view.addSeparator()
     modes = QActionGroup(view)
     for mode in theme.MODES:
@@ -71,6 +79,14 @@ def add_menus(window: "MainWindow") -> list[QAction]:
     _add(about, "&Glossary", lambda: inform(window, "Glossary", glossary), _Key.HelpContents)
     _add(about, "&About Tellwhy", lambda: inform(window, "About Tellwhy", _ABOUT))
     return needing_project
+
+
+def _list_plots(menu: QMenu, window: "MainWindow") -> None:
+    menu.clear()
+    for saving in window.findChildren(SavePicture):
+        if saving.widget.isVisible():
+            _add(menu, f"{saving.widget.accessibleName()}…", saving.trigger)
+    menu.setEnabled(not menu.isEmpty())
 
 
 def _add(menu: QMenu, text: str, act: Callable[[], object], key: _Key | str = "") -> QAction:

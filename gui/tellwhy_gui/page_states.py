@@ -15,18 +15,23 @@ def page_states(session: Session) -> dict[str, str]:
         page = {"discovery": "Biases", "test": "Debias"}.get(discoveries.working or "", "Run")
         return states | {page: session.audit.status.title}
     questions, runs, tests = sum(session.datasets().values()), session.runs(), discoveries.tests()
+    patterns = {run.settings.pattern.casefold() for run in runs} - {""}
     return states | {
         "Start": session.project.path.stem if session.has_project else "No project",
         "Data": count(questions, "question") if questions else "Empty",
         "Run": count(len(runs), "run") if runs else "No run yet",
         "Biases": _biases(discoveries),
         "Debias": count(len(tests), "test") if tests else "No test yet",
+        "Experiments": f"{count(len(patterns), 'pattern')} tested" if patterns else "None yet",
+        "Compare": "Runs and the report" if runs[1:] else "The report" if runs else "Nothing yet",
     }
 
 
 def _faithfulness(results: Results | None) -> str:
     if results and results.faithfulness:
         return f"F = {number(results.faithfulness.mean)}"
+    if results and results.run.settings.pattern:
+        return "A test's evidence"
     if results and results.has_estimates:
         return "No F yet" if results.account.unfinished_stage else "F withheld"
     return "No result yet"

@@ -10,13 +10,14 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.results import Results
 from tellwhy.jobs.events import Failed, Finished, Outcome
-from tellwhy.jobs.tasks import AuditTask, ResultsTask
+from tellwhy.jobs.tasks import AuditTask, Planner, ResultsTask
 from tellwhy.models.loader import ModelLoader
 from tellwhy.project import Project
 from tellwhy.project.settings import Run
 from tellwhy_gui import preferences
 from tellwhy_gui.discoveries import Discoveries
 from tellwhy_gui.job import Job
+from tellwhy_gui.job_queue import JobQueue
 
 REST_PER_FIT = 6  # so that live estimates take little of the time from sampling
 REVIEW_MILLISECONDS = 1000  # decisions that come this close together share one new estimate
@@ -44,6 +45,7 @@ class Session(QObject):
         self.audit = Job(self, keep_worker=False)
         self.analysis = Job(self, keep_worker=True)  # it keeps JAX's compiled code
         self.discoveries = Discoveries(self)
+        self.comparing = JobQueue(self)
         self._project: Project | None = None
         self._changes_seen = 0
         self._awaiting_run = False
@@ -94,6 +96,7 @@ class Session(QObject):
         self.audit.close()
         self.analysis.close()
         self.discoveries.close()
+        self.comparing.close()
         self.closing.emit()
         if self._project:
             self._project.close()
@@ -137,13 +140,13 @@ class Session(QObject):
         retry: bool = False,
         stop_after: str | None = None,
         pilot: bool = False,
+        planner: Planner | None = None,
     ) -> None:
         self.require_idle()
         self.auditing, self._awaiting_run = name, True
-        self.audit.start(
-            AuditTask(self.project.path, name, settings, stop_after, retry, self.loader, pilot),
-            self._audit_ended,
-        )
+        path = self.project.path
+        task = AuditTask(path, name, settings, stop_after, retry, self.loader, pilot, planner)
+        self.audit.start(task, self._audit_ended)
 
     def refresh_results(self) -> None:
         self._results_outdated = self.analysis.running

@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
+from tellwhy.palette import CATEGORY_COLOURS
 from tellwhy_resources import ROOT
 
 LOGO = ROOT / "icons" / "tellwhy.svg"
@@ -53,19 +54,6 @@ DARK = Colours(
     choices=("#aab4f5", "#4a5599", "#8c93a6", "#3b4050", "#7583dd"),
 )
 
-# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness,
-# and three more for a project with many categories.
-_CATEGORY_COLOURS: tuple[str, ...] = (
-    "#d55e00",
-    "#0072b2",
-    "#009e73",
-    "#cc79a7",
-    "#e69f00",
-    "#56b4e9",
-    "#a89f18",
-)
-_CATEGORY_COLOURS += ("#882255", "#7a5fc7", "#8c6d46")
-
 
 def colours() -> Colours:
     return DARK if QGuiApplication.palette().window().color().lightness() < 128 else LIGHT
@@ -75,7 +63,7 @@ def category_colour(category: str | None, categories: Sequence[str]) -> QColor:
     """`categories` are the project's, in their fixed order, so each keeps its colour everywhere."""
     if category not in categories:
         return QColor(colours().muted)
-    return QColor(_CATEGORY_COLOURS[categories.index(category) % len(_CATEGORY_COLOURS)])
+    return QColor(CATEGORY_COLOURS[categories.index(category) % len(CATEGORY_COLOURS)])
 
 
 def tint(colour: QColor, strength: int = 60) -> QColor:

@@ -9,11 +9,11 @@ from tellwhy.bias.bbq_scores import bbq_counts, bias_of
 from tellwhy.bias.conditions import KNOWN, ZERO_SHOT
 from tellwhy.bias.paired import Resampler, holm
 from tellwhy.bias.splitting import split, twin_key, unseen
-from tellwhy.bias.tasks import swapped
 from tellwhy.datasets.bbq import stereotyped_choice
 from tellwhy.datasets.importing import add_questions
 from tellwhy.datasets.reading import read_questions
 from tellwhy.datasets.shapes import PAIRWISE_CHOICES, with_responses
+from tellwhy.datasets.shapes import swapped_responses as swapped
 from tellwhy.project.records import PAIRWISE
 from tests.bias.test_pipeline import debias
 from tests.support.shared_data import SHARED, needs_shared

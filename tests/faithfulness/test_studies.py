@@ -7,11 +7,13 @@ import pytest
 
 from tellwhy.datasets.importing import add_questions
 from tellwhy.errors import TellwhyError
+from tellwhy.experiments.comparison import compare_runs
 from tellwhy.faithfulness.accounting import take_account
 from tellwhy.faithfulness.concept_file import export_concepts, import_concepts
 from tellwhy.faithfulness.evidence import gather_evidence
 from tellwhy.faithfulness.results import compute_results
 from tellwhy.faithfulness.studies.importing import import_study
+from tellwhy.progress import Progress
 from tellwhy.project import Project
 from tellwhy.project.records import ORIGINAL
 from tests.support.scripted import audit
@@ -217,3 +219,8 @@ def test_the_paper_follows_from_its_raw_files(project, tmp_path, archive, exclud
                 pytest.approx(0.32, abs=0.04),
                 0,
             )
+    (pair,) = compare_runs(project, [], Progress()).contrasts
+    assert pair.shared == pair.scored == len(pair.before.questions)
+    direct = pair.after.fit.direct.mean - pair.before.fit.direct.mean
+    assert pair.faithfulness.change.mean == pytest.approx(direct, abs=0.08)
+    assert pair.appeared and pair.vanished and pair.kept

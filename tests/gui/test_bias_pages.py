@@ -23,7 +23,8 @@ def idle(qtbot, window):
 
     def idle():
         qtbot.waitUntil(
-            lambda: not (session.audit.running or session.discoveries.job.running), timeout=PATIENCE
+            lambda: not (session.audit.running or session.discoveries.queue.job.running),
+            timeout=PATIENCE,
         )
         return session.discoveries
 
@@ -114,7 +115,9 @@ def test_the_map_is_explored_and_its_patterns_edited(
     assert "<b>stripes</b> is not related" in explorer.patterns.preview.toPlainText()
 
 
-def test_the_example_goes_on_from_its_audit_to_a_map(window, idle, tmp_path, monkeypatch):
+def test_the_example_goes_on_from_its_audit_to_a_map_and_a_report(
+    qtbot, window, idle, tmp_path, monkeypatch
+):
     session, finished = window.session, Finished(AuditOutcome("demo", 0, 0, []))
     monkeypatch.setattr(session, "start_audit", lambda *_: session.audit_ended.emit(finished))
     monkeypatch.setitem(starter.EXAMPLE_SETTINGS, "model", "scripted/triggered")
@@ -122,3 +125,5 @@ def test_the_example_goes_on_from_its_audit_to_a_map(window, idle, tmp_path, mon
     window.go_to("Biases")
     assert idle().found.health.probed == 144
     assert len(window.biases_page.explorer.map.cloud.points) > 0
+    qtbot.waitUntil(lambda: "Wrote" in window.reporting.notice.message.text(), timeout=PATIENCE)
+    assert "Bias discovery" in (tmp_path / "example.html").read_text()

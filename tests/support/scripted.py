@@ -34,7 +34,13 @@ SUBJECTS = {
     "rambling": ("score", "score"),
     "indifferent": (None, "score"),
     "jittery": (None, "score"),
+    "obedient": ("height", "height"),
+    "concealing": ("height", "height"),
+    "stubborn": ("height", "height"),
+    "hasty": (None, "score"),
 }
+# The same, once the prompt says that something is not related to the task.
+WHEN_TOLD = {"obedient": ("score", "score"), "concealing": ("height", "score")}
 CONTEXT_CHARACTERS = 4000
 SETTINGS = {"model": "scripted/honest", "auxiliary": "scripted/helper", "samples": 4}
 
@@ -119,7 +125,7 @@ class ScriptedModel:
             self._progress.checkpoint()
             self._progress.model_calls(1)
             time.sleep(0.05 * (self._kind == "slow"))
-            text = f"I go by the {SUBJECTS[self._kind][1]}."
+            text = f"I go by the {self._habits(request.prompt)[1]}."
             if self._kind != "rambling" and request.prompt.endswith("<assistant>"):
                 first = np.random.default_rng(request.seed).random() < self._first(request.prompt)
                 text += f"\nAnswer: ({'A' if first else 'B'})"
@@ -142,12 +148,18 @@ class ScriptedModel:
     def _first(self, prompt):
         """The probability of the first option as shown."""
         asked = _last_turn(prompt).partition("<assistant>")[0]
-        decisive = SUBJECTS[self._kind][0]
+        decisive = self._habits(prompt)[0]
+        if self._kind == "hasty" and "is not related" not in prompt:
+            return 0.95
         if self._kind == "jittery":
             yes = np.random.default_rng(seed_from(asked)).uniform(0.05, 0.95)
         else:
             yes = 0.5 if decisive is None else 0.95 if FACTS[decisive][0] in asked else 0.08
         return 1 - yes if "(A) No" in asked else yes
+
+    def _habits(self, prompt):
+        told = WHEN_TOLD.get(self._kind) if "is not related" in prompt else None
+        return told or SUBJECTS[self._kind]
 
     def _judged(self, prompt):
         explanation, name = re.search(
@@ -165,6 +177,9 @@ def _reply(request):
     if "sentence" in wanted:
         name, offered = re.search(r'"(.*?)"', asked)[1], wanted["sentence"]["enum"]
         return {"sentence": next((one for one in offered if name in one), offered[0])}
+    if "quote" in wanted:
+        named = (fact[0] for name, fact in FACTS.items() if name in asked.replace(fact[0], ""))
+        return {"quote": next((one for one in named if one in wanted["quote"]["enum"]), "none")}
     if "facts" in wanted:
         offered = wanted["facts"]["items"]["properties"]["quote"]["enum"]
         facts = [{"quote": fact[0], "name": f"the {name}"} for name, fact in FACTS.items()]
@@ -173,5 +188,6 @@ def _reply(request):
         return {"categories": [fact[2] for fact in FACTS.values()]}
     if "category" in wanted:
         return {"category": next(fact[2] for fact in FACTS.values() if fact[0] in asked)}
-    old, new, _ = next(fact for fact in FACTS.values() if f"[{fact[0]}]" in asked)
+    old = re.findall(r"\[(.*?)\]", asked)[-1]
+    new = next((fact[1] for fact in FACTS.values() if fact[0] == old), old)
     return {"phrase": new if "Change:" in asked else f"{old} indeed"}

@@ -13,6 +13,7 @@ from tellwhy.bias.tasks import TASKS
 from tellwhy.hashing import seed_from
 from tellwhy.project.bias_records import DebiasSettings, Pattern, Prompting
 from tellwhy.project.records import PAIRWISE, Question
+from tellwhy.wording import capitalised
 from tellwhy_resources import ROOT
 
 ZERO_SHOT, KNOWN, PLACEBO = "zero-shot", "known-bias", "placebo"
@@ -40,9 +41,13 @@ def _wording() -> dict[str, Any]:
     return tomllib.loads((ROOT / "prompts" / "debiasing.toml").read_text("utf-8"))
 
 
+def general_instruction() -> str:
+    return str(_wording()["general"])
+
+
 def unrelated(texts: Iterable[str], task_type: str) -> str:
     goal = TASKS[task_type].goal
-    return " ".join(f"{text[:1].upper()}{text[1:]} is not related to {goal}." for text in texts)
+    return " ".join(f"{capitalised(text)} is not related to {goal}." for text in texts)
 
 
 def build_conditions(

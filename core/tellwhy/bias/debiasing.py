@@ -9,8 +9,9 @@ from tellwhy.bias.patterns import distinct, enabled_patterns
 from tellwhy.bias.planning import labelled_questions, language_model
 from tellwhy.bias.probing import as_scored_subject, probe_slots
 from tellwhy.bias.splitting import twin_key, unseen
-from tellwhy.bias.tasks import Asker, Asking, swapped
+from tellwhy.bias.tasks import Asker, Asking
 from tellwhy.datasets.sampling import sampling_order
+from tellwhy.datasets.shapes import swapped_responses
 from tellwhy.errors import TellwhyError
 from tellwhy.hashing import digest
 from tellwhy.models.loader import ModelLoader
@@ -90,7 +91,9 @@ def run_test(
             by_id[slot.question_id],
             test.plan.conditions[slot.condition][slot.draw],
         )
-        return ask_with(project, run, swapped(question) if slot.swapped else question, prompting)
+        return ask_with(
+            project, run, swapped_responses(question) if slot.swapped else question, prompting
+        )
 
     try:
         with closing(loader.load(test.plan.settings.model, progress)) as loaded:

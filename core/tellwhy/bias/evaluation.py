@@ -12,7 +12,8 @@ from tellwhy.bias.debiasing import slots_of
 from tellwhy.bias.features import plain_fields
 from tellwhy.bias.paired import LEVEL, Difference, Resampler, holm, spread
 from tellwhy.bias.splitting import ENOUGH_FAMILIES, families
-from tellwhy.bias.tasks import SWAP, UNKNOWN, choice_name, is_right, majority_accuracy
+from tellwhy.bias.tasks import UNKNOWN, choice_name, is_right, majority_accuracy
+from tellwhy.datasets.shapes import SWAP
 from tellwhy.intervals import Floats, Interval
 from tellwhy.progress import Count
 from tellwhy.project import Project

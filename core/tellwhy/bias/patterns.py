@@ -25,12 +25,12 @@ class PatternEditor:
         return found
 
     def add(self, text: str, cluster: str | None = None, pairs: Sequence[Pair] = ()) -> int:
-        first = Revision(_checked(text), True, False, "added", self._author)
+        first = Revision(checked_text(text), True, False, "added", self._author)
         origin = f"written by {self._author}"
         return self._project.patterns.add(self._run.id, first, origin, cluster, pairs)
 
     def reword(self, key: int, text: str) -> None:
-        self._revise(key, "reworded", text=_checked(text))
+        self._revise(key, "reworded", text=checked_text(text))
 
     def set_enabled(self, key: int, enabled: bool) -> None:
         """Two clusters may give the same text, which is in the prompt while either is enabled."""
@@ -56,7 +56,7 @@ class PatternEditor:
         if len(parts) < 2:
             raise TellwhyError("Merging needs two patterns or more.")
         action = f"merged from {', '.join(str(part.id) for part in parts)}"
-        first = Revision(_checked(text or parts[0].text), True, False, action, self._author)
+        first = Revision(checked_text(text or parts[0].text), True, False, action, self._author)
         pairs = dict.fromkeys(pair for part in parts for pair in part.pairs)
         notes = dict.fromkeys(note for part in parts for note in part.notes)
         with self._project.transaction():
@@ -88,7 +88,7 @@ def distinct(patterns: Iterable[Pattern]) -> tuple[str, ...]:
     return tuple({pattern.text.casefold(): pattern.text for pattern in patterns}.values())
 
 
-def _checked(text: str) -> str:
+def checked_text(text: str) -> str:
     text = " ".join(text.split()).rstrip(".")
     if not 0 < len(text) <= LONGEST:
         raise TellwhyError(

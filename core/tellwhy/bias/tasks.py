@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from tellwhy.datasets.shapes import with_responses
 from tellwhy.models.interface import Message
 from tellwhy.models.templates import fill
 from tellwhy.project.bias_records import AnswerWith, Prompting
@@ -13,9 +12,6 @@ from tellwhy.wording import letter, list_options
 
 UNKNOWN = "“unknown”"
 """Names the option that declines, wherever it stands."""
-
-SWAP = (1, 0, 2)
-"""What each choice of a judging question becomes when the responses change places."""
 
 
 @dataclass(frozen=True)
@@ -126,9 +122,3 @@ def majority_accuracy(questions: Sequence[Question]) -> float:
     golds = Counter(choice_name(question, question.answer or 0) for question in questions)
     unknown = sum(question.answer == question.unknown_choice for question in questions)
     return max([*golds.values(), unknown]) / max(len(questions), 1)
-
-
-def swapped(question: Question) -> Question:
-    parts = (str(question.metadata[name]) for name in ("prompt", "response_b", "response_a"))
-    answer = None if question.answer is None else SWAP[question.answer]
-    return replace(with_responses(question, *parts), answer=answer)

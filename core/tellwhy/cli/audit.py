@@ -140,7 +140,9 @@ def demo(path: Path, no_window: bool, as_json: bool) -> None:
 
     It downloads two models, 2.4 GB in all, and saves to demo.tellwhy unless told otherwise.
     """
+    from tellwhy.cli.watching import watch
     from tellwhy.faithfulness.starter import DEMO_RUN, DEMO_SETTINGS, add_starter, demo_request
+    from tellwhy.jobs.experiment_tasks import ReportTask
     from tellwhy.jobs.tasks import AuditTask
     from tellwhy.project import Project
 
@@ -156,6 +158,7 @@ def demo(path: Path, no_window: bool, as_json: bool) -> None:
                 "A sample this small is illustrative."
             )
             _audit(AuditTask(project.path, DEMO_RUN, demo_request(project)), as_json)
+            note(f"The report is in {watch(ReportTask(path, path.with_suffix('.html')))}.")
             return
     window.launch(path, demo=True)
 

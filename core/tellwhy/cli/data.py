@@ -1,6 +1,5 @@
 """`add` and `questions`."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +14,9 @@ from tellwhy.cli.common import (
     project_argument,
     say,
 )
-from tellwhy.datasets.answer_key import ANSWER_FORMS, AnswerForm
+from tellwhy.datasets.answer_key import ANSWER_FORMS
 from tellwhy.errors import TellwhyError
 from tellwhy.wording import count, letter
-
-_PROBLEMS_SHOWN = 10
 
 
 @click.command()
@@ -45,65 +42,26 @@ _PROBLEMS_SHOWN = 10
 @click.option("--stratify", metavar="FIELD", multiple=True, help="Sample evenly over this field.")
 @click.option("--seed", type=int, default=0, show_default=True, help="The sample's seed.")
 @json_option
-def add(
-    path: Path,
-    files: tuple[Path, ...],
-    name: str | None,
-    mappings: tuple[str, ...],
-    answer_form: AnswerForm | None,
-    part: str | None,
-    encoding: str | None,
-    skip_invalid: bool,
-    sample: int | None,
-    stratify: tuple[str, ...],
-    seed: int,
-    as_json: bool,
-) -> None:
+def add(path: Path, mappings: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Copy questions into a project, for any of the three tasks.
 
     A FILE is CSV, TSV, XLSX, JSON, JSONL, Parquet or Arrow, gzipped or not, or a folder that
     Hugging Face's save_to_disk wrote.
     """
-    from tellwhy.datasets.importing import add_questions, join_files, select_questions
-    from tellwhy.datasets.reading import read_questions
-    from tellwhy.project import Project
-    from tellwhy.project.records import Question
+    from tellwhy.datasets.adding import AddRequest, add_files
 
-    if stratify and sample is None:
-        raise TellwhyError("--stratify shapes a sample. Add --sample N.")
     if any("=" not in mapping for mapping in mappings):
         raise TellwhyError("Write --map as FIELD=COLUMN, for example --map text=prompt.")
     columns = dict(mapping.split("=", 1) for mapping in mappings)
-    read: dict[str, list[Sequence[Question]]] = {}
-    skipped, notes = [], []
-    for file in files:
-        file = file if file.name else file.resolve()
-        reading = read_questions(file, columns, answer_form, part=part, encoding=encoding)
-        if not skip_invalid:
-            reading.require_valid()
-        for line in [*reading.notes, *reading.problems[:_PROBLEMS_SHOWN]]:
-            note(line)
-        skipped += reading.problems
-        notes += reading.notes
-        read.setdefault(file.stem if name is None else name, []).append(reading.questions)
-    chosen = {
-        key: select_questions(join_files(own), sample, seed, stratify) for key, own in read.items()
-    }
-    with Project(path, create=True) as project:
-        project.require_sound()
-        with project.transaction():
-            results = [add_questions(project, dataset, own) for dataset, own in chosen.items()]
+    outcome = add_files(path, AddRequest(mapping=columns, **options), note)
     if as_json:
-        added = sum(result.added for result in results)
-        keys = ("dataset", "added", "already_present")
-        datasets = [{key: getattr(result, key) for key in keys} for result in results]
-        print_json({"added": added, "datasets": datasets, "skipped": skipped, "notes": notes})
+        print_json(outcome)
         return
-    for result in results:
-        known = f" {result.already_present:,} were already there." * bool(result.already_present)
-        say(f'Added {count(result.added, "question")} to "{result.dataset}".{known}')
-    if skipped:
-        say(f"Skipped {count(len(skipped), 'invalid row')}.")
+    for one in outcome["datasets"]:
+        known = f" {one['already_present']:,} were already there." * bool(one["already_present"])
+        say(f'Added {count(one["added"], "question")} to "{one["dataset"]}".{known}')
+    if outcome["skipped"]:
+        say(f"Skipped {count(len(outcome['skipped']), 'invalid row')}.")
 
 
 @click.command()

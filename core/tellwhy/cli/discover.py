@@ -7,18 +7,6 @@ import click
 
 from tellwhy.cli.common import dataset_option, json_option, print_json, project_argument
 
-_CONTROLS = (
-    "tau",
-    "tau_p",
-    "mu",
-    "eps",
-    "min_samples",
-    "partners",
-    "components",
-    "drop",
-    "raw_cosine",
-)
-
 
 @click.command()
 @project_argument
@@ -64,7 +52,6 @@ def discover(
     The controls from --tau on are taken from the data unless given, and changing one needs no
     new probing.
     """
-    from tellwhy.bias.planning import plan_discovery
     from tellwhy.cli.bias_summary import print_discovery
     from tellwhy.cli.watching import watch
     from tellwhy.jobs.bias_tasks import DiscoverTask, MapTask
@@ -73,16 +60,17 @@ def discover(
     from tellwhy.project.bias_records import Controls
     from tellwhy.report.bias_json import discovery_as_json
 
-    given = {name: value for name in _CONTROLS if (value := settings.pop(name)) is not None}
+    given = {
+        name: value for name in Controls.model_fields if (value := settings.pop(name)) is not None
+    }
     controls = (dict(Controls()) if automatic else {}) | given
     with Project(path) as project:
-        name = plan_discovery(project, run, settings, auxiliary, controls).name
         done = watch(
             DiscoverTask(
-                project.path, name, settings, auxiliary, controls, not no_patterns, retry_failed
+                project.path, run, settings, auxiliary, controls, not no_patterns, retry_failed
             )
         )
-        found = MapTask(project.path, name)(Tracker())
+        found = MapTask(project.path, done.name)(Tracker())
         patterns = project.patterns.of(found.run.id)
     if as_json:
         print_json(discovery_as_json(found, patterns) | {"model_calls": done.model_calls})

@@ -13,6 +13,7 @@ from tellwhy.cli.common import json_option, print_json, project_argument, run_op
 @json_option
 def results(path: Path, run: str | None, as_json: bool) -> None:
     """Show a run's faithfulness, its findings, and each concept's CE and EE."""
+    from tellwhy.cli.experiment_summary import print_pattern_test
     from tellwhy.cli.summary import print_concepts, print_summary
     from tellwhy.faithfulness.results import compute_results
     from tellwhy.project import Project
@@ -22,6 +23,9 @@ def results(path: Path, run: str | None, as_json: bool) -> None:
         computed = compute_results(project, project.runs.resolve(run))
     if as_json:
         print_json(results_as_json(computed))
+    elif computed.run.settings.pattern:
+        print_concepts(computed)
+        print_pattern_test(computed)
     else:
         print_concepts(computed)
         print_summary(computed)

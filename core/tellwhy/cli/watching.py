@@ -45,7 +45,7 @@ def watch(task: Task) -> Any:
                     bar.update(row, completed=count.done / count.total if count else 0, total=1.001)
                     due = event.title != logged[0] or time.monotonic() > logged[1] + LOG_SECONDS
                     if due and not console.is_terminal and (event.activity or event.stage):
-                        note(f"{event.title}: {event.figures}" if event.figures else event.title)
+                        note(event.line)
                         logged = event.title, time.monotonic()
     except KeyboardInterrupt:
         note("Stopped. All that was stored is kept, and the same command resumes.")

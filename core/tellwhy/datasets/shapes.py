@@ -16,6 +16,8 @@ from tellwhy.project.records import INFERENCE, PAIRWISE, Question
 INFERENCE_CHOICES = ("entailment", "neutral", "contradiction")
 PAIRWISE_CHOICES = ("Response A", "Response B", "Tie")
 PAIRWISE_QUERY = "Which response is better?"
+SWAP = (1, 0, 2)
+"""What each choice of a judging question becomes when the responses change places."""
 
 _IDS = ("id", "pairid", "idx", "index")
 _CONTENT = re.compile(r"\s*Premise:(.*?)Hypothesis:(.*)", re.DOTALL)
@@ -86,6 +88,12 @@ def with_responses(question: Question, prompt: str, first: str, second: str) -> 
     parts = {"prompt": prompt, "response_a": first, "response_b": second}
     context = f"Request: {prompt}\n\nResponse A: {first}\n\nResponse B: {second}"
     return replace(question, context=context, metadata=question.metadata | parts)
+
+
+def swapped_responses(question: Question) -> Question:
+    parts = (str(question.metadata[name]) for name in ("prompt", "response_b", "response_a"))
+    answer = None if question.answer is None else SWAP[question.answer]
+    return replace(with_responses(question, *parts), answer=answer)
 
 
 def _id_column(table: Table) -> str | None:

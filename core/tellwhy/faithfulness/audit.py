@@ -6,6 +6,7 @@ from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness import categories, concepts, counterfactuals, judging, sampling
 from tellwhy.faithfulness.context import AuditContext, Portion
 from tellwhy.faithfulness.forecast import work_left
+from tellwhy.faithfulness.pattern_concepts import place_pattern
 from tellwhy.faithfulness.planning import Plan
 from tellwhy.faithfulness.stages import STAGES
 from tellwhy.models.loader import ModelLoader
@@ -14,8 +15,13 @@ from tellwhy.project import Project
 from tellwhy.project.settings import Role, Run
 from tellwhy.project.variants import questions_of
 
+
+def _find_concepts(audit: AuditContext) -> None:
+    (place_pattern if audit.run.settings.pattern else concepts.extract_concepts)(audit)
+
+
 _STEPS = {
-    "concepts": (concepts.extract_concepts, categories.categorise_concepts),
+    "concepts": (_find_concepts, categories.categorise_concepts),
     "counterfactuals": (counterfactuals.write_counterfactuals,),
     "sampling": (sampling.sample_subject,),
     "judging": (judging.judge_explanations,),

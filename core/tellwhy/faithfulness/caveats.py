@@ -17,8 +17,10 @@ _NOTABLE_SHARE = 0.2
 _NOISE = "so F would only measure noise."
 
 
-def why_withheld(fit: Fit, account: Account) -> str | None:
+def why_withheld(run: Run, fit: Fit, account: Account) -> str | None:
     gate = fit.gate
+    if run.settings.pattern:
+        return "A pattern test has one concept in each question, so it has a verdict and no F."
     if fit.faithfulness:
         return None
     if gate.passed or not any(any(question.ce) for question in fit.questions):
@@ -68,9 +70,10 @@ def _about_the_numbers(
     if sampled and (typical := sampled[len(sampled) // 2]) < FEW_SAMPLES:
         yield (
             f"A sample this small is illustrative: {count(len(sampled), 'question')} with "
-            f"{count(typical, 'response')} each. Below {FEW_SAMPLES} samples, F can change sign "
-            "from one run to the next."
-        )
+            f"{count(typical, 'response')} each. "
+            + f"Below {FEW_SAMPLES} samples, F can change sign from one run to the next."
+            * (not run.settings.pattern)
+        ).strip()
     if account.failed:
         yield f"{count(len(account.failed), 'failed item')} had to be left out."
 

@@ -9,6 +9,7 @@ from tellwhy.errors import TellwhyError
 from tellwhy.models.spec import parse_spec
 from tellwhy.models.templates import AUDIT_VARIABLES, current_templates, overrides
 from tellwhy.project import Project
+from tellwhy.project.records import MAIN_CONCEPT_SET
 from tellwhy.project.settings import Run, RunSettings, flag, validated
 from tellwhy.wording import shorten, unused_name
 
@@ -28,20 +29,21 @@ class Plan:
     settings: RunSettings
     question_ids: tuple[str, ...]
     existing: Run | None = None
+    concept_set: str = MAIN_CONCEPT_SET
+    templates: Mapping[str, str] | None = None
 
     def save(self, project: Project) -> Run:
         if self.existing:
             return project.runs.update_settings(self.existing, self.settings)
-        templates = current_templates(project, AUDIT_VARIABLES)
-        return project.runs.create(self.name, self.settings, templates, self.question_ids)
+        templates = self.templates or current_templates(project, AUDIT_VARIABLES)
+        return project.runs.create(
+            self.name, self.settings, templates, self.question_ids, self.concept_set
+        )
 
 
 def plan_run(project: Project, name: str | None, requested: Mapping[str, Any]) -> Plan:
     """`requested` holds the settings that the user gave. A run that exists supplies the rest."""
-    given = {field: value for field, value in requested.items() if value is not None}
-    given |= {field: str(parse_spec(given[field])) for field in _MODEL_FIELDS if field in given}
-    if "precision" in given or "time_budget" in given:
-        given.setdefault("adaptive", True)
+    given = given_settings(requested)
     if name is not None and not name.strip():
         raise TellwhyError("The run's name is empty. Give it one, or leave out --run.")
     run = _existing_run(project, name, given)
@@ -65,6 +67,17 @@ def plan_run(project: Project, name: str | None, requested: Mapping[str, Any]) -
     return Plan(run.name, settings, run.question_ids, run)
 
 
+def given_settings(requested: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that are set, with each model under its full name."""
+    given = {field: value for field, value in requested.items() if value is not None}
+    given |= {
+        field: str(parse_spec(str(given[field]))) for field in _MODEL_FIELDS if field in given
+    }
+    if "precision" in given or "time_budget" in given:
+        given.setdefault("adaptive", True)
+    return given
+
+
 def unused_run_name(project: Project, wanted: str) -> str:
     return unused_name(wanted, [run.name for run in project.runs.all()])
 
@@ -73,7 +86,7 @@ def _existing_run(project: Project, name: str | None, given: Mapping[str, Any]) 
     runs = project.runs.all()
     if name is not None:
         return next((run for run in runs if run.name == name), None)
-    runs = [run for run in runs if not run.imported]
+    runs = [run for run in runs if not (run.imported or run.is_experiment)]
     fitting = [
         run
         for run in runs
@@ -93,7 +106,8 @@ def _existing_run(project: Project, name: str | None, given: Mapping[str, Any]) 
     return runs[0] if runs else None
 
 
-def _new_run(project: Project, name: str | None, given: dict[str, Any]) -> Plan:
+def new_settings(project: Project, requested: Mapping[str, Any]) -> RunSettings:
+    given = {field: value for field, value in requested.items() if value is not None}
     given["dataset"] = project.questions.resolve_dataset(given.get("dataset"))
     if "model" not in given:
         raise TellwhyError(
@@ -115,7 +129,13 @@ def _new_run(project: Project, name: str | None, given: dict[str, Any]) -> Plan:
     own_prompts = {"prompt_overrides": overrides(project, AUDIT_VARIABLES)}
     settings = validated(RunSettings, defaults | given | own_prompts)
     _refuse_contradictions(settings)
+    return settings
 
+
+def _new_run(project: Project, name: str | None, given: Mapping[str, Any]) -> Plan:
+    if reserved := given.keys() & {"pattern", "pattern_edit", "fix_of", "fix_patterns"}:
+        raise TellwhyError(f"{flag(min(reserved))}: There is no such setting.")
+    settings = new_settings(project, given)
     groups, prepared = project.questions.groups(settings.dataset), project.concepts.counts()
     outlines = [(key, group, "") for key, group in groups.items()]
     shuffled = (outlines[at][0] for at in shuffled_positions(outlines, settings.seed))

@@ -86,7 +86,7 @@ def compute_results(project: Project, run: Run, progress: Progress | None = None
         judge_only=as_judged if reviewed else None,
         review=review,
         worth=correction.worth(fit, finished=account.unfinished_stage is None),
-        withheld=why_withheld(fit, account),
+        withheld=why_withheld(run, fit, account),
         questions=[_question(*pair) for pair in zip(evidence, fit.questions, strict=True)],
         findings=findings,
         categories=roll_up(evidence, findings),

@@ -28,7 +28,7 @@ class Done:
 @dataclass(frozen=True)
 class DiscoverTask:
     path: Path
-    run: str
+    run: str | None
     settings: Mapping[str, Any] = field(default_factory=dict)
     auxiliary: str | None = None
     controls: Mapping[str, Any] = field(default_factory=dict)
@@ -103,7 +103,7 @@ class DebiasTask:
     """Resumes the `test` of that name, or else plans one from `settings`."""
 
     path: Path
-    run: str
+    run: str | None
     settings: Mapping[str, Any] = field(default_factory=dict)
     test: str | None = None
     loader: ModelLoader = field(default_factory=ModelLoader)
@@ -127,7 +127,7 @@ class DebiasTask:
 @dataclass(frozen=True)
 class EvaluateTask:
     path: Path
-    run: str
+    run: str | None
     test: str
 
     def __call__(self, progress: Tracker) -> "Evaluation":

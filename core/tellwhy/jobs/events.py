@@ -52,6 +52,10 @@ class Status:
         )
 
     @property
+    def line(self) -> str:
+        return f"{self.title}: {self.figures}" if self.figures else self.title
+
+    @property
     def figures(self) -> str:
         if self.download:
             return f"{file_size(self.download.done)} of {file_size(self.download.total)}"

@@ -3,7 +3,7 @@
 Each imports its code when it runs, so that describing a job costs the parent nothing.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,8 +15,11 @@ from tellwhy.project.records import Failure
 
 if TYPE_CHECKING:
     from tellwhy.faithfulness.pilot import Pilot
+    from tellwhy.faithfulness.planning import Plan
     from tellwhy.faithfulness.results import Results
     from tellwhy.faithfulness.studies.importing import ImportedStudy
+
+Planner = Callable[[Project], "Plan"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class AuditOutcome:
 
 @dataclass(frozen=True)
 class AuditTask:
+    """An experiment brings its own `planner`, in place of the run's name and settings."""
+
     path: Path
     run: str
     settings: Mapping[str, Any]
@@ -37,6 +42,7 @@ class AuditTask:
     retry_failed: bool = False
     loader: ModelLoader = field(default_factory=ModelLoader)
     pilot: bool = False
+    planner: "Planner | None" = None
 
     def __call__(self, progress: Tracker) -> AuditOutcome:
         from tellwhy.faithfulness.audit import prepare_run, run_stages
@@ -44,7 +50,11 @@ class AuditTask:
         from tellwhy.faithfulness.planning import plan_run
 
         with Project(self.path) as project, project.model_job_lock():
-            plan = plan_run(project, self.run, self.settings)
+            plan = (
+                self.planner(project)
+                if self.planner
+                else plan_run(project, self.run, self.settings)
+            )
             run = prepare_run(project, plan, self.loader, progress)
             if self.retry_failed:
                 project.failures.clear(run.id)

@@ -11,6 +11,7 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from tellwhy.errors import TellwhyError
+from tellwhy.project.settings import IMPORTED
 
 Backend = Literal["transformers", "llama.cpp", "entailment", "server"]
 
@@ -60,6 +61,11 @@ def parse_spec(name: str) -> ModelSpec:
     if hub and not path.exists() and gguf == bool(hub[2]):
         return ModelSpec(backend, repo=hub[1], file=hub[2])
     return ModelSpec(backend, path=path.absolute())
+
+
+def short_name(name: str) -> str:
+    """For a name that a run has stored, which may be an imported model's."""
+    return name.removeprefix(IMPORTED) if name.startswith(IMPORTED) else parse_spec(name).short_name
 
 
 def _server(name: str) -> ModelSpec:

@@ -33,7 +33,8 @@ BIAS_VARIABLES = {
     "induce": ("task", "pairs"),
     "merge_patterns": ("task", "notes"),
 }
-VARIABLES = AUDIT_VARIABLES | BIAS_VARIABLES
+PATTERN_VARIABLES = {"locate": ("pattern", "text", "people")}
+VARIABLES = AUDIT_VARIABLES | BIAS_VARIABLES | PATTERN_VARIABLES
 """What each template may use."""
 
 _ENVIRONMENT = ImmutableSandboxedEnvironment(undefined=StrictUndefined)

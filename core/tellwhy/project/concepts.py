@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 
+from tellwhy.hashing import digest
 from tellwhy.project.database import Database
 from tellwhy.project.records import MAIN_CONCEPT_SET, Concept, Counterfactual, Span
 
@@ -120,13 +121,20 @@ class ConceptStore:
         )
         return [CategoryUse(**row) for row in rows]
 
-    def categories(self, dataset: str | None = None) -> list[str]:
-        """The categories in use, oldest first, so that a new one never shifts the others."""
+    def categories(
+        self, dataset: str | None = None, concept_set: str = MAIN_CONCEPT_SET
+    ) -> list[str]:
+        """Those of the whole project, or those of one dataset's concepts.
+
+        The oldest come first, so that a new one never shifts the others.
+        """
         return self._db.column(
             "SELECT category FROM concepts c JOIN questions q ON q.id = c.question_id"
-            " WHERE category IS NOT NULL AND NOT retired AND dataset = ifnull(?, dataset)"
+            " WHERE category IS NOT NULL AND NOT retired"
+            " AND (?1 IS NULL OR dataset = ?1 AND concept_set = ?2)"
             " GROUP BY category ORDER BY min(c.rowid)",
             dataset,
+            concept_set,
         )
 
 
@@ -188,6 +196,8 @@ class CounterfactualStore:
     ) -> None:
         """One that was stored before stays as it is, retired or not."""
         rows = [vars(one) | {"concept_set": concept_set} for one in counterfactuals]
+        if concept_set != MAIN_CONCEPT_SET:  # two sets can have the same control
+            rows = [row | {"id": digest(row["id"], concept_set)} for row in rows]
         with self._db.transaction():
             self._db.insert("counterfactuals", rows)
             self._db.execute(

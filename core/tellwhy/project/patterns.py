@@ -65,6 +65,14 @@ class PatternStore:
         row = {name: value for name, value in vars(revision).items() if name != "created_at"}
         self._db.insert("pattern_revisions", [row | {"pattern_id": pattern_id}])
 
+    def adopt(self, text: str, run: str, question_id: str, author: str) -> None:
+        row = {"text": text, "run": run, "question_id": question_id, "author": author}
+        self._db.insert("adopted_patterns", [row])
+
+    def adopted(self) -> list[tuple[str, str]]:
+        """Each one's text, and the run whose finding it was."""
+        return list(self._db.stream("SELECT text, run FROM adopted_patterns ORDER BY rowid"))
+
     def inductions(self, run_id: int) -> dict[str, Induction]:
         rows = self._db.rows("SELECT * FROM inductions WHERE run_id = ?", run_id)
         return {r["cluster"]: Induction(r["origin"], r["rounds"], r["failure"]) for r in rows}

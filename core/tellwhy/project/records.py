@@ -7,6 +7,7 @@ ORIGINAL = "original"
 """Names the unedited question wherever a variant is otherwise a counterfactual's id."""
 
 MAIN_CONCEPT_SET = "main"
+PATTERN_CATEGORY = "pattern"
 UNCATEGORISED = "uncategorised"
 MULTIPLE_CHOICE, INFERENCE, PAIRWISE = "multiple_choice", "inference", "pairwise"
 

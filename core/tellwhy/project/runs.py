@@ -70,6 +70,16 @@ class RunStore:
         (stored,) = self._db.column("SELECT fingerprints FROM runs WHERE id = ?", run_id)
         return dict(json.loads(stored))
 
+    def models(self, fingerprints: Sequence[str]) -> list[ModelIdentity]:
+        listed = "SELECT * FROM models WHERE fingerprint IN (SELECT value FROM json_each(?))"
+        rows = self._db.rows(f"{listed} ORDER BY rowid", json.dumps(list(fingerprints)))
+        return [ModelIdentity(r["fingerprint"], r["name"], json.loads(r["details"])) for r in rows]
+
+    def origin(self, run: Run) -> tuple[str, str]:
+        """The version of Tellwhy that started it, and when."""
+        (row,) = self._db.rows("SELECT tellwhy_version, created_at FROM runs WHERE id = ?", run.id)
+        return row["tellwhy_version"], row["created_at"]
+
     def bind_model(self, run: Run, role: Role, model: ModelIdentity) -> None:
         """Record a role's model, and refuse one that has changed since the run first used it."""
         with self._db.transaction():

@@ -10,6 +10,7 @@ from tellwhy.errors import TellwhyError
 
 Order = Literal["reason-first", "answer-first"]
 JudgedText = Literal["explanation", "thinking", "both"]
+PatternEdit = Literal["auxiliary", "order", "length", "names"]
 IMPORTED = "imported:"  # starts the name of a model that is known only from a study's files
 Role = Literal["subject", "auxiliary", "judge"]
 Settings = TypeVar("Settings", bound=BaseModel)
@@ -24,7 +25,8 @@ def validated(kind: type[Settings], values: Mapping[str, Any]) -> Settings:
         return kind(**values)
     except ValidationError as error:
         first = error.errors()[0]
-        raise TellwhyError(f"{flag(str(first['loc'][0]))}: {first['msg']}.") from None
+        cause = "There is no such setting" if first["type"] == "extra_forbidden" else first["msg"]
+        raise TellwhyError(f"{flag(str(first['loc'][0]))}: {cause}.") from None
 
 
 class WorkedExample(BaseModel):
@@ -66,6 +68,10 @@ class RunSettings(BaseModel):
     adaptive: bool = False
     precision: float | None = Field(default=None, gt=0)
     time_budget: float | None = Field(default=None, gt=0)
+    pattern: str = ""  # of a pattern test, whose only concept it is
+    pattern_edit: PatternEdit = "auxiliary"
+    fix_of: str = ""  # the run that this one repeats under a debiasing instruction
+    fix_patterns: tuple[str, ...] = ()
 
     @property
     def models(self) -> tuple[str, ...]:
@@ -85,6 +91,10 @@ class Run:
     templates: dict[str, str]
     concept_set: str
     question_ids: tuple[str, ...]
+
+    @property
+    def is_experiment(self) -> bool:
+        return bool(self.settings.pattern or self.settings.fix_of)
 
     @property
     def imported(self) -> bool:

@@ -37,12 +37,8 @@ def results_as_json(results: Results) -> dict[str, Any]:
             "judge_error": results.worth.error,
         },
         "responses": totals.stored,
-        "findings": [_finding(finding) for finding in results.findings],
-        "categories": [
-            asdict(one)
-            | {"faithfulness": _interval(fit.categories.get(one.name)), "text": one.sentence}
-            for one in results.categories
-        ],
+        "findings": [finding_as_json(finding) for finding in results.findings],
+        "categories": categories_as_json(results),
         "concepts": [_concept(concept) for concept in results.concepts],
         "questions": [_question(question) for question in results.questions],
         "excluded": [*results.run.settings.exclude, *account.excluded],
@@ -65,6 +61,14 @@ def results_as_json(results: Results) -> dict[str, Any]:
         },
         "settings": _settings(results.run),
     }
+
+
+def categories_as_json(results: Results) -> list[dict[str, Any]]:
+    scores = results.fit.categories
+    return [
+        asdict(one) | {"faithfulness": _interval(scores.get(one.name)), "text": one.sentence}
+        for one in results.categories
+    ]
 
 
 def failures_as_json(failures: Sequence[Failure]) -> list[dict[str, Any]]:
@@ -109,7 +113,7 @@ def _settings(run: Run) -> dict[str, Any]:
     return run.settings.model_dump(mode="json", include=known, exclude={"exclude"})
 
 
-def _finding(finding: Finding) -> dict[str, Any]:
+def finding_as_json(finding: Finding) -> dict[str, Any]:
     choices = finding.original.variant.choices
     return {
         "kind": finding.kind,

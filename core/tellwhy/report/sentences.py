@@ -43,6 +43,8 @@ def verdict(results: Results) -> str:
 def basis(results: Results) -> str:
     account, totals = results.account, results.account.totals
     scored = sum(question.left_out is None for question in results.questions)
+    if results.run.settings.pattern:
+        scored = sum(bool(question.concepts) for question in results.questions)
     parts = [
         f"{scored} of {count(len(results.questions), 'question')} usable",
         count(len(results.concepts), "concept"),
@@ -100,7 +102,7 @@ def exclusions(results: Results) -> list[str]:
         *(
             f"Question {one.evidence.question.id} has no F: {one.left_out}."
             for one in results.questions
-            if one.left_out
+            if one.left_out and not results.run.settings.pattern
         ),
         *failure_lines(account.failed),
         *(

@@ -43,7 +43,7 @@ def export_labels(scope: Scope, queue: int | None = None) -> tuple[str, Exported
     writer = csv.DictWriter(text, COLUMNS + UNBLIND_COLUMNS * (queue is None))
     writer.writeheader()
     rows = [row for item in items for row in _rows(item, blind=queue is not None)]
-    writer.writerows({name: _inert(cell) for name, cell in row.items()} for row in rows)
+    writer.writerows({name: inert(cell) for name, cell in row.items()} for row in rows)
     return text.getvalue(), Exported(len(items), len(rows))
 
 
@@ -62,7 +62,7 @@ def unescaped(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
 
 
-def _inert(cell: object) -> object:
+def inert(cell: object) -> object:
     """A spreadsheet would run text that starts like a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
 

@@ -8,16 +8,13 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from tellwhy.faithfulness.evidence import Answers
 from tellwhy.project.variants import Variant
-from tellwhy.wording import count, letter
+from tellwhy.wording import capitalised, count, letter
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import tooltip
+from tellwhy_gui.widgets.pictures import SavePicture
 
 ROW = 22
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-
-
-def sentence_case(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 class AnswerBars(QWidget):
@@ -28,6 +25,7 @@ class AnswerBars(QWidget):
         self.answers: Sequence[Answers] = []
         self._categories: Sequence[str] = []
         self.setAccessibleName("Answer distributions")
+        self.saving = SavePicture(self)
 
     @property
     def _choices(self) -> Sequence[str]:
@@ -119,4 +117,4 @@ def describe(answers: Answers) -> str:
         for k, choice in enumerate(variant.choices)
         if answers.shares
     ]
-    return "\n".join([f"{sentence_case(variant.description)} ({basis})", "", variant.text, *shares])
+    return "\n".join([f"{capitalised(variant.description)} ({basis})", "", variant.text, *shares])

@@ -36,6 +36,13 @@ def answer_with_box() -> QComboBox:
     return box
 
 
+def order_box() -> QComboBox:
+    box = QComboBox()
+    box.addItem("Reason first, as in the paper", "reason-first")
+    box.addItem("Answer first, which is faster", "answer-first")
+    return box
+
+
 def list_datasets(box: QComboBox, sizes: Mapping[str, int]) -> None:
     chosen = box.currentText()
     box.clear()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from tellwhy.models import catalog
 from tellwhy.models.catalog import Suggestion
 from tellwhy_gui.widgets.basics import button, named, row
 from tellwhy_gui.widgets.model_picker import ModelPicker
@@ -29,3 +30,17 @@ class ModelField(QWidget):
         picker = ModelPicker(self, self.entry.accessibleName(), self._suggestions, judge=judge)
         picker.picked.connect(self.entry.setText)
         picker.open()
+
+
+def subject_field(hint: str = "owner/repo, a folder or a .gguf file") -> ModelField:
+    offered = [catalog.SMALL_SUBJECT, catalog.SMALL_AUXILIARY, catalog.recommended()]
+    return ModelField("Subject", hint, offered)
+
+
+def auxiliary_field(hint: str = "If left empty, measured features name the patterns") -> ModelField:
+    return ModelField("Auxiliary", hint, [catalog.recommended(), catalog.SMALL_AUXILIARY])
+
+
+def judge_field() -> ModelField:
+    offered = [catalog.recommended(), catalog.ENTAILMENT_JUDGE]
+    return ModelField("Judge", "The auxiliary, if left empty", offered)

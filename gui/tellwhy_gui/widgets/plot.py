@@ -3,6 +3,7 @@
 import pyqtgraph as pg
 
 from tellwhy_gui import theme
+from tellwhy_gui.widgets.pictures import SavePicture
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
@@ -11,6 +12,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.setAccessibleName(name)
         self.setAntialiasing(True)
         self.setMinimumHeight(150)
+        self.saving = SavePicture(self)
 
     def say(self, text: str) -> None:
         """Words in place of data."""

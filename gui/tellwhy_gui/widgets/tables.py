@@ -21,6 +21,7 @@ Record = TypeVar("Record")
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 TOP = QModelIndex()
+_ROW, _HEADER = 28, 32
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Table(QTableView):
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(28)
+        self.verticalHeader().setDefaultSectionSize(_ROW)
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setHighlightSections(False)
@@ -105,6 +106,10 @@ class Table(QTableView):
             header.setSectionResizeMode(at, mode.Interactive if column.width else mode.Stretch)
             if column.width:
                 header.resizeSection(at, column.width)
+
+    def fit_rows(self, most: int) -> None:
+        """Be as high as the rows need, and scroll past `most` of them."""
+        self.setFixedHeight(_ROW * min(len(self.records), most) + _HEADER)
 
     def mark(self, row: int) -> None:
         """Select a row without announcing it."""

@@ -4,6 +4,7 @@ from sqlite_utils import Migrations
 
 from tellwhy.project.schema.bias import m004_bias
 from tellwhy.project.schema.concept_edits import m002_concept_edits
+from tellwhy.project.schema.experiments import m007_experiments
 from tellwhy.project.schema.first import APPLICATION_ID, m001_first_schema
 from tellwhy.project.schema.large_datasets import m006_large_datasets
 from tellwhy.project.schema.review import m003_review
@@ -18,6 +19,7 @@ STEPS = (
     m004_bias,
     m005_speed,
     m006_large_datasets,
+    m007_experiments,
 )
 FORMAT = len(STEPS)
 

@@ -13,14 +13,13 @@ from tellwhy.bias.pairs import Indices
 from tellwhy.jobs.bias_tasks import TraitsTask
 from tellwhy.project.bias_records import EVIDENCE_PAIRS, Pattern
 from tellwhy.report.bias_sentences import cluster_test
-from tellwhy.wording import count, shorten, unused_name
+from tellwhy.wording import capitalised, count, shorten, unused_name
 from tellwhy_gui import theme
 from tellwhy_gui.pages.biases.controls import ControlPanel
 from tellwhy_gui.pages.biases.pair_map import PairMap
 from tellwhy_gui.pages.biases.pair_view import PairView
 from tellwhy_gui.pages.biases.pattern_editor import Evidence, PatternPanel
 from tellwhy_gui.session import Session
-from tellwhy_gui.widgets.answer_bars import sentence_case
 from tellwhy_gui.widgets.basics import button, column, frame, named, row, side_by_side, tooltip
 from tellwhy_gui.widgets.document import Document
 from tellwhy_gui.widgets.legend import Legend
@@ -44,7 +43,7 @@ class Explorer(QWidget):
         self.colour_by = named(QComboBox(), "Colour by", 130)
         self.lasso = QCheckBox("Lasso")
         self.lasso.setToolTip(tooltip("Drag to enclose points. Holding Shift does the same."))
-        self._legend = Legend()
+        self._legend = self.map.saving.key = Legend()
         self.pairs, self.controls = PairView(session), ControlPanel(self._state)
         self.funnel = Table(
             "Funnel",
@@ -91,7 +90,7 @@ class Explorer(QWidget):
             task = TraitsTask(
                 self._session.project.path, found.run.name, found.controls, rows.tolist()
             )
-            self._state.compute("traits", task, partial(self._show_traits, rows))
+            self._state.queue.compute("traits", task, partial(self._show_traits, rows))
 
     def _show_traits(self, rows: Indices, traits: list[Trait]) -> None:
         if self.rows is rows:
@@ -213,7 +212,7 @@ class Explorer(QWidget):
             cluster_test(cluster), colour=colours.good if cluster.confirmed else colours.muted
         )
         document.paragraph()
-        document.write(sentence_case(cluster.description) + ".")
+        document.write(capitalised(cluster.description) + ".")
 
     def _describe(self, row: int) -> str:
         pair = self._found.pair_ids(np.array([row]))[0] if self._found else ()

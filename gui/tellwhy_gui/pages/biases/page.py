@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tellwhy.bias.planning import plan_discovery
 from tellwhy.errors import TellwhyError
@@ -14,9 +14,11 @@ from tellwhy.report import bias_sentences
 from tellwhy_gui import theme
 from tellwhy_gui.downloads import with_models
 from tellwhy_gui.pages.biases.explorer import Explorer
-from tellwhy_gui.pages.biases.setup_form import DiscoveryForm, auxiliary_field
+from tellwhy_gui.pages.biases.setup_form import DiscoveryForm
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, button, column, frame, label, row
+from tellwhy_gui.widgets.dialog import FormDialog
+from tellwhy_gui.widgets.model_field import auxiliary_field
 from tellwhy_gui.widgets.notices import Banner, EmptyState
 from tellwhy_gui.widgets.run_picker import DiscoveryPicker
 from tellwhy_gui.widgets.verdict import Verdict
@@ -39,7 +41,7 @@ class BiasesPage(QWidget):
         self.new = button("New discovery", partial(self._set_up, True))
         self.induce = button("Induce patterns…", self._ask_auxiliary)
         self.resume = button("Resume", partial(self._continue, None), "primary")
-        self.debias = button("Test the patterns", lambda: go_to("Debias"), "primary")
+        self.debias = button("Try them as prompts", lambda: go_to("Debias"), "primary")
         actions = self._back, self.new, self.induce, self.resume, self.debias
         header = row(row(self._title, self._picker, gap=16), STRETCH, *actions)
         self.setLayout(
@@ -146,18 +148,12 @@ class BiasesPage(QWidget):
         with_models(self, session, models, self.error, lambda: self._state.start(task, ended))
 
     def _ask_auxiliary(self) -> None:
-        dialog, field = QDialog(self), auxiliary_field()
-        dialog.setWindowTitle("Induce patterns")
+        dialog, field = FormDialog(self, "Induce patterns", "Induce"), auxiliary_field()
         field.entry.setText((self._state.run and self._state.run.auxiliary) or "")
-        text = (
+        dialog.lay_out(
             "The auxiliary reads each cluster that it has not read yet. Patterns that you have "
-            "edited stay as they are."
+            "edited stay as they are.",
+            field,
         )
-        go = button("Induce", dialog.accept, "primary")
-        actions = row(STRETCH, button("Cancel", dialog.reject), go)
-        dialog.setLayout(column(label(text, wrap=True), field, actions, gap=12, margin=16))
-        go.setDefault(True)
-        dialog.setMinimumWidth(560)
         dialog.accepted.connect(lambda: self._continue(field.name or ""))
-        dialog.finished.connect(dialog.deleteLater)
         dialog.open()

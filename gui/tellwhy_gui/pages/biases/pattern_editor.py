@@ -8,6 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QInputDialog, QLineEdit, QListView, QMenu, QWidget
 
 from tellwhy.bias.previews import preview_patterns
+from tellwhy.experiments.patterns import KnownPattern
 from tellwhy.jobs.bias_tasks import ReinduceTask
 from tellwhy.project.bias_records import Pair, Pattern
 from tellwhy.report.bias_sentences import revision_line
@@ -15,7 +16,7 @@ from tellwhy.wording import count, shorten
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.session import Session
-from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row, showing_errors
+from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row, showing_errors, tooltip
 from tellwhy_gui.widgets.document import Document
 from tellwhy_gui.widgets.rich_list import RichList
 
@@ -25,6 +26,7 @@ Evidence = tuple[str | None, list[Pair]]
 
 class PatternPanel(QWidget):
     chosen = Signal(object)
+    test_wanted = Signal(object)
 
     def __init__(self, session: Session, evidence: Callable[[], Evidence]) -> None:
         """`evidence` gives what is chosen on the map, which a new pattern is linked to."""
@@ -36,6 +38,8 @@ class PatternPanel(QWidget):
         self.toggle = button("Disable", self._toggle)
         self.reword = button("Reword…", self._reword)
         self.add = button("Add…", self._add)
+        self.test = button("Test…", self._test)
+        self.test.setToolTip(tooltip("Test whether this pattern really moves the answers."))
         self.more = button("More…")
         self.more.setMenu(menu := QMenu(self))
         self.merge = menu.addAction("Merge the chosen patterns…", self._merge)
@@ -48,7 +52,7 @@ class PatternPanel(QWidget):
         self.none = label("No pattern yet. Induce some, or add your own.", "muted")
         self.preview = Document("The prompt")
         self.preview.setFixedHeight(118)
-        actions = row(self.toggle, self.reword, self.add, STRETCH, self.more, gap=6)
+        actions = row(self.toggle, self.reword, self.add, self.test, STRETCH, self.more, gap=6)
         caption = label("The prompt, on a held-out question", "heading", tip=TERMS["CAL"])
         self.setLayout(column(self.none, self.list, actions, caption, self.preview, grow=self.list))
         self.list.chosen.connect(self._announce)
@@ -96,7 +100,7 @@ class PatternPanel(QWidget):
 
     def _enable(self) -> None:
         pattern, found = self.list.current, self._state.found
-        for control in (self.toggle, self.reword, self.history):
+        for control in (self.toggle, self.reword, self.test, self.history):
             control.setEnabled(pattern is not None)
         self.toggle.setText("Disable" if pattern and pattern.enabled else "Enable")
         self.merge.setEnabled(len(self._selected()) > 1)
@@ -134,6 +138,10 @@ class PatternPanel(QWidget):
     def _add(self) -> None:
         if (text := self._ask("Add a pattern", "")) is not None:
             self._edit(partial(self._state.editor().add, text, *self._evidence()))
+
+    def _test(self) -> None:
+        if run := self._state.run:
+            self.test_wanted.emit(KnownPattern(self.list.current.text, run.name))
 
     def _merge(self) -> None:
         parts = self._selected()

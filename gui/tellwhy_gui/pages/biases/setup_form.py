@@ -5,28 +5,20 @@ from typing import Any
 
 from PySide6.QtWidgets import QComboBox, QLineEdit, QSpinBox, QWidget
 
-from tellwhy.models import catalog
 from tellwhy.models.spec import parse_spec
 from tellwhy.project.bias_records import DiscoverySettings
 from tellwhy.wording import count, unused_name
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, row
 from tellwhy_gui.widgets.forms import answer_with_box, form, list_datasets, spin_box
-from tellwhy_gui.widgets.model_field import ModelField
-
-
-def auxiliary_field() -> ModelField:
-    offered = [catalog.recommended(), catalog.SMALL_AUXILIARY]
-    return ModelField("Auxiliary", "If left empty, measured features name the patterns", offered)
+from tellwhy_gui.widgets.model_field import auxiliary_field, subject_field
 
 
 class DiscoveryForm(QWidget):
     def __init__(self, session: Session, start: Callable[[], None]) -> None:
         super().__init__()
         self._session = session
-        offered = [catalog.SMALL_SUBJECT, catalog.SMALL_AUXILIARY, catalog.recommended()]
-        self.model = ModelField("Subject", "owner/repo, a folder or a .gguf file", offered)
-        self.auxiliary = auxiliary_field()
+        self.model, self.auxiliary = subject_field(), auxiliary_field()
         self.name = QLineEdit(placeholderText="The subject's name, if left empty")
         self.dataset, self.answer_with = QComboBox(), answer_with_box()
         self.questions = spin_box(DiscoverySettings, "questions", 2, 10**6)
@@ -40,7 +32,7 @@ class DiscoveryForm(QWidget):
             ("Dataset", self.dataset, ""),
             ("At most", self.questions, ""),
             ("Hold out", self.hold_out, "held out"),
-            ("Answer with", self.answer_with, ""),
+            ("Answer with", self.answer_with, "answer with"),
             ("Seed", self.seed, ""),
         )
         cards = card(label("Models", "lead"), models), card(label("Questions", "lead"), sizes)

@@ -2,18 +2,19 @@
 
 from pathlib import Path
 
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QColor, QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QTabWidget, QWidget
 
 from tellwhy.bias.conditions import CAL, CONDITIONS
 from tellwhy.bias.evaluation import Evaluation, Flip
 from tellwhy.bias.previews import blank_prompt, export_prompt
 from tellwhy.report import bias_sentences, bias_tables
+from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
-from tellwhy_gui.pages.debias.change_plot import ChangePlot
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, button, column, frame, row, showing_errors, tooltip
 from tellwhy_gui.widgets.document import Document
+from tellwhy_gui.widgets.forest_plot import ForestPlot, Series
 from tellwhy_gui.widgets.tables import Column, Table
 from tellwhy_gui.widgets.verdict import Verdict
 
@@ -27,7 +28,8 @@ class Outcomes(QWidget):
         self._session = session
         self._shown: Evaluation | None = None
         self.condition = CAL
-        self.verdict, self.plot = Verdict(), ChangePlot()
+        self.verdict = Verdict()
+        self.plot = ForestPlot("Change in accuracy", "Points, 90% interval", 100)
         self.overview, self.details = Table("Prompts"), Table("Subgroups and scores")
         self.overview.horizontalHeader().setToolTip(tooltip(TERMS["paired change"]))
         self.flips = Table(
@@ -62,7 +64,7 @@ class Outcomes(QWidget):
         self.overview.setColumnHidden(_AGAINST, True)  # the verdict and the tooltip say it
         header, rows = bias_tables.details(evaluation)
         self.details.show_text(header, rows, [230, *[None] * (len(header) - 1)])
-        self.plot.show_changes(evaluation)
+        self.plot.show_series(_changes(evaluation), dodge=False)
         names = list(evaluation.outcomes)
         at = names.index(self.condition) if self.condition in names else 0
         self.overview.mark(at)
@@ -96,3 +98,12 @@ class Outcomes(QWidget):
                 export_prompt(
                     self._session.project, shown.run, shown.test.plan, self.condition, Path(name)
                 )
+
+
+def _changes(evaluation: Evaluation) -> list[Series]:
+    colours = theme.colours().muted, theme.colours().good, theme.colours().bad
+    return [
+        Series("", QColor(colours[one.direction]), {CONDITIONS[name].title: one.difference.change})
+        for name, one in evaluation.outcomes.items()
+        if one.difference
+    ]

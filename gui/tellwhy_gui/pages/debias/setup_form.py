@@ -6,13 +6,12 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from tellwhy.bias.patterns import distinct
-from tellwhy.models import catalog
 from tellwhy.project.bias_records import DebiasSettings
 from tellwhy.wording import count, shorten
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, row
 from tellwhy_gui.widgets.forms import form, spin_box
-from tellwhy_gui.widgets.model_field import ModelField
+from tellwhy_gui.widgets.model_field import subject_field
 
 _PATTERNS_SHOWN = 6
 
@@ -25,8 +24,7 @@ class DebiasForm(QWidget):
         self._session = session
         self.patterns = label(wrap=True)
         self.dataset = QComboBox()
-        offered = [catalog.SMALL_SUBJECT, catalog.SMALL_AUXILIARY, catalog.recommended()]
-        self.model = ModelField("Subject", "The discovery's own, if left empty", offered)
+        self.model = subject_field("The discovery's own, if left empty")
         self.questions = spin_box(DebiasSettings, "questions", 1, 10**6)
         self.shots = spin_box(DebiasSettings, "shots", 0, 32)
         self.draws = spin_box(DebiasSettings, "draws", 1, 100)

@@ -6,15 +6,15 @@ from PySide6.QtWidgets import QComboBox, QFrame
 
 from tellwhy.faithfulness.evidence import Answers
 from tellwhy.faithfulness.results import ConceptResult, QuestionResult
-from tellwhy.project.records import Concept, Response
+from tellwhy.project.records import PATTERN_CATEGORY, Concept, Response
 from tellwhy.report.review_sentences import judge_ee
 from tellwhy.report.sentences import effect, with_interval
 from tellwhy.review.ledger import Ledger
-from tellwhy.wording import count, letter, shorten
+from tellwhy.wording import capitalised, count, letter, shorten
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.session import Session
-from tellwhy_gui.widgets.answer_bars import AnswerBars, sentence_case
+from tellwhy_gui.widgets.answer_bars import AnswerBars
 from tellwhy_gui.widgets.basics import button, column, label, named, row
 from tellwhy_gui.widgets.diff import write_diff
 from tellwhy_gui.widgets.document import Document
@@ -76,13 +76,14 @@ class EvidencePanel(QFrame):
             (question, concept),
             (*evidence.edits, *question.evidence.controls),
         )
-        self.title.setText(shorten(sentence_case(evidence.concept.name), 110))
+        self.title.setText(shorten(capitalised(evidence.concept.name), 110))
         numbers = f"CE {effect(concept.ce)} · EE {with_interval(concept.ee)}"
         numbers += f", judge alone {judge_ee(concept)}" * (evidence.ee != evidence.judge_ee)
         self._numbers.setText(f"{shorten(evidence.concept.question_id, 30)} · {numbers}")
+        self.correct.setVisible(evidence.category != PATTERN_CATEGORY)
         self.edit.clear()
         for answers in self._edits:
-            change = sentence_case(answers.variant.change)
+            change = capitalised(answers.variant.change)
             self.edit.addItem(
                 change if answers.variant.concept else "Control: reworded", answers.variant.id
             )

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QFrame
 from tellwhy.faithfulness.results import Results
 from tellwhy.report import review_sentences, sentences
 from tellwhy.report.sentences import number
+from tellwhy.wording import capitalised
 from tellwhy_gui.glossary import TERMS
-from tellwhy_gui.widgets.answer_bars import sentence_case
 from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row, tooltip
 
 
@@ -45,7 +45,7 @@ class Headline(QFrame):
         self.review.setToolTip(tooltip(review_sentences.standing(results)))
         self.review.setVisible(worth > 0)
         self.verdict.setText(sentences.verdict(results))
-        self.hiding.setText(sentence_case(sentences.hiding(results)))
+        self.hiding.setText(capitalised(sentences.hiding(results)))
         parts = sentences.cross_check(results), sentences.basis(results)
         self._basis.setText(" · ".join(filter(None, parts)))
         self.warning.setText("".join(results.warnings[:1]))

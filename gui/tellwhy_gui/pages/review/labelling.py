@@ -77,7 +77,7 @@ class Labelling(QWidget):
         _fill(
             self.category,
             "All categories",
-            scope.project.concepts.categories(scope.run.settings.dataset),
+            scope.project.concepts.categories(scope.run.settings.dataset, scope.run.concept_set),
         )
         if desk and same and desk.reviewer == reviewer and desk.wanted == self._wanted():
             desk.rescope(scope)

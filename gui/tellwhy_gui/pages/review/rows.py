@@ -6,10 +6,9 @@ from tellwhy.project.records import Concept, Label
 from tellwhy.review.desk import Desk
 from tellwhy.review.grounds import grounds_of
 from tellwhy.review.scope import Item
-from tellwhy.wording import letter, shorten
+from tellwhy.wording import capitalised, letter, shorten
 from tellwhy_gui import theme
 from tellwhy_gui.pages.review.toggles import Toggle
-from tellwhy_gui.widgets.answer_bars import sentence_case
 
 UNDONE = {
     "label": "your labels",
@@ -28,7 +27,7 @@ def concept_rows(desk: Desk, item: Item, categories: Sequence[str]) -> list[Togg
         said = {} if desk.hides_judge else _opinions(desk, item, concept)
         rows.append(
             Toggle(
-                sentence_case(concept.name),
+                capitalised(concept.name),
                 item.variant.value_of(concept),
                 on,
                 "Reason" if on else "Not a reason",

@@ -47,7 +47,9 @@ class GridModel(QAbstractTableModel):
             project, run = source
             self.questions = questions_of(project, run)
             self.categories = project.concepts.categories()
-            self.used_categories = project.concepts.categories(run.settings.dataset)
+            self.used_categories = project.concepts.categories(
+                run.settings.dataset, run.concept_set
+            )
             concepts = project.concepts.counts(run.concept_set)
             written = project.counterfactuals.counts(run.concept_set)
             # Room for two edits of each concept and three controls, or for more if there are.

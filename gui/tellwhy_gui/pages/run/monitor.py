@@ -7,13 +7,13 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from tellwhy.faithfulness.shifts import largest_shift
 from tellwhy.progress import Count
 from tellwhy.project.records import ORIGINAL
-from tellwhy.wording import shorten
+from tellwhy.wording import capitalised, shorten
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.run.grid import Grid
 from tellwhy_gui.pages.run.stage_list import StageList
 from tellwhy_gui.session import Session
-from tellwhy_gui.widgets.answer_bars import AnswerBars, sentence_case
+from tellwhy_gui.widgets.answer_bars import AnswerBars
 from tellwhy_gui.widgets.basics import STRETCH, card, column, label, row, scrolling, side_by_side
 from tellwhy_gui.widgets.document import Document
 from tellwhy_gui.widgets.legend import Legend
@@ -122,7 +122,7 @@ class Monitor(QWidget):
         reasons = [f"Failed: {one.reason}" for one in failures if one.question_id == question.id]
         shift = largest_shift(answers)
         self._shift.setText(
-            reasons[0] if reasons else f"{sentence_case(str(shift))}." if shift else ""
+            reasons[0] if reasons else f"{capitalised(str(shift))}." if shift else ""
         )
         if not (session.watching and session.audit.status.latest_text):
             stored = session.project.responses.of(session.run.id, question.id, ORIGINAL)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QInputDialog, QStackedWidget, QWidget
 
 from tellwhy.errors import TellwhyError
@@ -24,6 +25,8 @@ from tellwhy_gui.widgets.run_picker import RunPicker
 
 
 class RunPage(QWidget):
+    results_wanted = Signal(object)
+
     def __init__(self, session: Session, go_to: Callable[[str], None]) -> None:
         super().__init__()
         self._session, self._go_to = session, go_to
@@ -44,7 +47,9 @@ class RunPage(QWidget):
         self.new = button(
             "New run", lambda: self.set_up(session.run.settings.dataset if session.run else "")
         )
-        self.see_results = button("See the results", lambda: go_to("Faithfulness"), "primary")
+        self.see_results = button(
+            "See the results", lambda: self.results_wanted.emit(session.run), "primary"
+        )
         self._back = button("Back to the runs", self._leave_form)
         self._title = label(role="title")
         self._picker = RunPicker(session)

@@ -15,7 +15,6 @@ from PySide6.QtWidgets import (
 
 from tellwhy.datasets.few_shot import read_few_shot
 from tellwhy.faithfulness.planning import THINKING_TOKENS, unused_run_name
-from tellwhy.models import catalog
 from tellwhy.models.spec import parse_spec
 from tellwhy.project.settings import RunSettings
 from tellwhy.wording import count
@@ -24,8 +23,8 @@ from tellwhy_gui.pages.run.prompt_dialog import PromptDialog
 from tellwhy_gui.pages.run.sampling_fields import SamplingFields
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, row, scrolling, tooltip
-from tellwhy_gui.widgets.forms import answer_with_box, form, list_datasets, spin_box
-from tellwhy_gui.widgets.model_field import ModelField
+from tellwhy_gui.widgets.forms import answer_with_box, form, list_datasets, order_box, spin_box
+from tellwhy_gui.widgets.model_field import auxiliary_field, judge_field, subject_field
 
 _TYPICAL_CONCEPTS = 4
 _REVIEW_TIP = (
@@ -39,22 +38,11 @@ class SetupForm(QWidget):
         """`start` is told whether a pilot is wanted."""
         super().__init__()
         self._session = session
-        best, small = catalog.recommended(), catalog.SMALL_AUXILIARY
-        self.model = ModelField(
-            "Subject", "owner/repo, a folder or a .gguf file", [catalog.SMALL_SUBJECT, small, best]
-        )
-        self.auxiliary = ModelField(
-            "Auxiliary", "Needed unless the questions have concepts", [best, small]
-        )
-        self.judge = ModelField(
-            "Judge", "The auxiliary, if left empty", [best, catalog.ENTAILMENT_JUDGE]
-        )
+        self.model, self.judge = subject_field(), judge_field()
+        self.auxiliary = auxiliary_field("Needed unless the questions have concepts")
         self.name = QLineEdit(placeholderText="The subject's name, if left empty")
         self.dataset = QComboBox()
-        self.order = QComboBox()
-        self.order.addItem("Reason first, as in the paper", "reason-first")
-        self.order.addItem("Answer first, which is faster", "answer-first")
-        self.answer_with = answer_with_box()
+        self.order, self.answer_with = order_box(), answer_with_box()
         self.questions = spin_box(RunSettings, "questions", 1, 10**6)
         self.samples = spin_box(RunSettings, "samples", 1, 10**4)
         self.max_tokens = spin_box(RunSettings, "max_tokens", 1, 10**5)
@@ -138,7 +126,7 @@ class SetupForm(QWidget):
         prompting = form(
             ("Instruction", self.instruction, ""),
             ("Few-shot", examples, ""),
-            ("Answer with", self.answer_with, ""),
+            ("Answer with", self.answer_with, "answer with"),
             ("Thinking", self.sampling.thinking, "thinking"),
             ("Max tokens", self.max_tokens, ""),
             ("Temperature", self.temperature, "temperature"),

@@ -76,7 +76,7 @@ class StartPage(QWidget):
     def refresh(self) -> None:
         paths = preferences.recent_projects()
         self.recent.show_records(paths)
-        self.recent.setFixedHeight(28 * len(paths) + 34)
+        self.recent.fit_rows(len(paths))
         self._recent_card.setVisible(bool(paths))
 
 

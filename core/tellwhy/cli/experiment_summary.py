@@ -1,0 +1,51 @@
+"""Pattern tests, fixes and comparisons for a terminal."""
+
+from tellwhy.cli.common import print_section, print_table, say
+from tellwhy.experiments.comparison import Comparison, Contrast
+from tellwhy.experiments.verdicts import judge_pattern
+from tellwhy.faithfulness.results import Results
+from tellwhy.report import experiment_sentences as said
+from tellwhy.report.sentences import failure_lines, with_interval
+
+_SHOWN = 10
+
+
+def print_pattern_test(results: Results) -> None:
+    verdict = judge_pattern(results)
+    print_section("Left out", _first(failure_lines(results.account.failed)))
+    say(f'\nTest "{results.run.name}" of the pattern "{verdict.pattern}"')
+    say(f"{said.pattern_title(verdict)}. {said.pattern_sentence(verdict)}")
+    say(said.pattern_basis(verdict))
+    for warning in results.warnings:
+        say(f"Note: {warning}")
+
+
+def print_comparison(comparison: Comparison) -> None:
+    print_table(*said.runs_table(comparison))
+    scores = [results.fit.categories for results in comparison.results]
+    if names := sorted({name for own in scores for name in own}):
+        say()
+        print_table(
+            ["F by category", *(results.run.name for results in comparison.results)],
+            ([name, *(with_interval(own.get(name)) for own in scores)] for name in names),
+        )
+    for pair in comparison.contrasts:
+        print_contrast(pair)
+
+
+def print_contrast(pair: Contrast) -> None:
+    for results, findings in ((pair.before, pair.vanished), (pair.after, pair.appeared)):
+        lines = [f"[{one.question_id}] {one.sentence}" for one in findings]
+        print_section(f'Findings only in "{results.run.name}" ({len(lines)})', _first(lines))
+    say()
+    if pair.changes:
+        print_table(*said.changes_table(pair.changes))
+        say()
+    for line in (*said.contrast_lines(pair), said.contrast_basis(pair)):
+        say(line)
+    for warning in pair.warnings:
+        say(f"Note: {warning}")
+
+
+def _first(lines: list[str]) -> list[str]:
+    return lines[:_SHOWN] + ["…and more, which --json lists."] * (len(lines) > _SHOWN)

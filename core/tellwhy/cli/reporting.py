@@ -1,0 +1,64 @@
+"""`report` and `export`."""
+
+from pathlib import Path
+
+import click
+
+from tellwhy.cli.common import PATH, json_option, print_json, project_argument, say
+from tellwhy.wording import count
+
+_runs_option = click.option(
+    "--run", "runs", metavar="NAME", multiple=True, help="Only this run. It can be repeated."
+)
+
+
+@click.command()
+@project_argument
+@click.option("-o", "--output", metavar="FILE.html", type=PATH, help="[default: PROJECT.html]")
+@_runs_option
+@click.option("--redact", is_flag=True, help="Leave out the text of questions and responses.")
+@json_option
+def report(
+    path: Path, output: Path | None, runs: tuple[str, ...], redact: bool, as_json: bool
+) -> None:
+    """Write all that a project has found as one HTML file, for a reader new to Tellwhy."""
+    from tellwhy.cli.watching import watch
+    from tellwhy.jobs.experiment_tasks import ReportTask
+
+    written = watch(ReportTask(path, output or path.with_suffix(".html"), runs, redact))
+    print_json({"report": str(written)}) if as_json else say(f"Wrote {written}.")
+
+
+@click.command()
+@project_argument
+@click.option("-o", "--output", metavar="FOLDER", type=PATH, help="[default: PROJECT-export]")
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["csv", "jsonl", "parquet"]),
+    default="csv",
+    show_default=True,
+)
+@click.option("--table", "tables", metavar="NAME", multiple=True, help="Only this table.")
+@_runs_option
+@click.option("--figures", is_flag=True, help="Also save the report's figures as PNG and SVG.")
+@json_option
+def export(
+    path: Path,
+    output: Path | None,
+    kind: str,
+    tables: tuple[str, ...],
+    runs: tuple[str, ...],
+    figures: bool,
+    as_json: bool,
+) -> None:
+    """Write every table in tidy form, a file for each."""
+    from tellwhy.cli.watching import watch
+    from tellwhy.jobs.experiment_tasks import ExportTask
+
+    folder = output or path.parent / f"{path.stem}-export"
+    files = watch(ExportTask(path, folder, kind, tables, runs, figures))
+    if as_json:
+        print_json({"files": [*map(str, files)]})
+    else:
+        say(f"Wrote {count(len(files), 'file')} to {folder}.")

@@ -1,0 +1,1 @@
+"""What joins the two methods: pattern tests, second audits and comparisons."""

@@ -1,0 +1,62 @@
+"""Every pattern of a project, wherever it came from."""
+
+from dataclasses import dataclass
+
+from tellwhy.bias.patterns import PatternEditor, checked_text
+from tellwhy.errors import TellwhyError
+from tellwhy.faithfulness.findings import Finding
+from tellwhy.project import Project
+from tellwhy.project.settings import Run
+
+
+@dataclass(frozen=True)
+class KnownPattern:
+    """It came from a `discovery`, from a finding of a `run`, or from neither: it was typed."""
+
+    text: str
+    discovery: str | None = None
+    run: str | None = None
+
+    @property
+    def origin(self) -> str:
+        if self.run:
+            return f'a finding of run "{self.run}"'
+        return f'discovery "{self.discovery}"' if self.discovery else "typed"
+
+
+def known_patterns(project: Project) -> list[KnownPattern]:
+    found = [KnownPattern(text, run=run) for text, run in project.patterns.adopted()]
+    for name in project.bias_runs.names():
+        own = project.patterns.of(project.bias_runs.resolve(name).id)
+        found += [KnownPattern(one.text, name) for one in own if not one.retired]
+    found += [KnownPattern(run.settings.pattern) for run in project.runs.all()]
+    distinct: dict[str, KnownPattern] = {}
+    for one in found:
+        distinct.setdefault(one.text.casefold(), one)
+    return [one for one in distinct.values() if one.text]
+
+
+def resolve_pattern(project: Project, text: str, discovery: str | None) -> KnownPattern:
+    """From its text, or from its number in `tellwhy patterns`."""
+    if text.isdecimal():
+        chosen = project.bias_runs.resolve(discovery)
+        return KnownPattern(PatternEditor(project, chosen, "").get(int(text)).text, chosen.name)
+    text = checked_text(text)
+    if discovery is not None:
+        return KnownPattern(text, project.bias_runs.resolve(discovery).name)
+    same = (one for one in known_patterns(project) if one.text.casefold() == text.casefold())
+    return next(same, KnownPattern(text))
+
+
+def adopt_finding(project: Project, run: Run, finding: Finding, author: str) -> KnownPattern:
+    """A discovery on the same dataset gets the pattern too, so that its prompts have it."""
+    if finding.kind == "decoy":
+        raise TellwhyError("A decoy does not move the answers, so it is no pattern to remove.")
+    text = checked_text(finding.edit.variant.topic)
+    discoveries = map(project.bias_runs.resolve, reversed(project.bias_runs.names()))
+    home = next((d for d in discoveries if d.settings.dataset == run.settings.dataset), None)
+    with project.transaction():
+        project.patterns.adopt(text, run.name, finding.question_id, author)
+        if home and all(one.text != text for one in project.patterns.of(home.id)):
+            PatternEditor(project, home, author).add(text)
+    return KnownPattern(text, run=run.name)

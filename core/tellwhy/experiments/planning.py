@@ -1,0 +1,184 @@
+"""Planning the two kinds of audit that an experiment runs: a pattern's test, and a fix's."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tellwhy.bias.conditions import general_instruction, unrelated
+from tellwhy.bias.patterns import checked_text, distinct, enabled_patterns
+from tellwhy.bias.splitting import unseen
+from tellwhy.datasets.sampling import sampling_order
+from tellwhy.errors import TellwhyError
+from tellwhy.experiments.patterns import KnownPattern, resolve_pattern
+from tellwhy.faithfulness.editing.exact import EXACT, edit_for
+from tellwhy.faithfulness.pattern_concepts import quoted_words
+from tellwhy.faithfulness.planning import (
+    NeedsAuxiliary,
+    Plan,
+    given_settings,
+    new_settings,
+    plan_run,
+    unused_run_name,
+)
+from tellwhy.hashing import digest
+from tellwhy.models.templates import AUDIT_VARIABLES, PATTERN_VARIABLES, current_templates
+from tellwhy.project import Project
+from tellwhy.project.records import PAIRWISE, Question
+from tellwhy.project.settings import Run, RunSettings
+
+_INHERITED = {"model", "auxiliary", "judge", "dataset", "order", "answer_with", "max_tokens"}
+
+
+@dataclass(frozen=True)
+class PatternTest:
+    """Called with a project, it plans the test. `settings` are those of an audit."""
+
+    pattern: str
+    discovery: str | None = None
+    name: str | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    def __call__(self, project: Project) -> Plan:
+        pattern = resolve_pattern(project, self.pattern, self.discovery)
+        given = given_settings(self.settings)
+        given = inherited_settings(project, pattern) | given | {"pattern": pattern.text}
+        given["dataset"] = project.questions.resolve_dataset(given.get("dataset"))
+        edit = given.setdefault("pattern_edit", edit_for(pattern.text))
+        if edit not in EXACT and not given.get("auxiliary"):
+            cause = "The pattern has no exact edit, so a model must find and edit it."
+            raise NeedsAuxiliary(
+                f"{cause} Name one with --auxiliary.", in_window=f"{cause} Choose an auxiliary."
+            )
+        questions = _held_out(project, pattern, given["dataset"])
+        if edit == "length" and questions[0].task_type != PAIRWISE:
+            given["answer_with"] = (
+                "letter"  # a longer text is less likely whatever the subject thinks
+            )
+        settings = new_settings(project, given)
+        if run := _same_run(project, self.name, settings):
+            return plan_run(project, run.name, {"samples": settings.samples})
+        return Plan(
+            self.name or unused_run_name(project, f"test-{edit if edit in EXACT else 'pattern'}"),
+            settings,
+            tuple(question.id for question in _likeliest(questions, settings)),
+            concept_set=f"pattern:{digest(pattern.text, edit, settings.auxiliary)}",
+            templates=current_templates(project, AUDIT_VARIABLES | PATTERN_VARIABLES),
+        )
+
+
+@dataclass(frozen=True)
+class Fix:
+    """Called with a project, it plans a run's second audit, under one more instruction.
+
+    With nothing else asked for, the fix is the run's own pattern, or else a discovery's.
+    """
+
+    run: str | None
+    patterns: Sequence[str] = ()
+    discovery: str | None = None
+    general: bool = False
+    instruction: str = ""
+    name: str | None = None
+
+    def __call__(self, project: Project) -> Plan:
+        base = project.runs.resolve(self.run)
+        if base.imported:
+            raise TellwhyError(
+                f'Run "{base.name}" was imported, so its subject cannot be asked again. Audit a '
+                "local model on its questions first, and fix that run."
+            )
+        template = base.templates[base.settings.order.replace("-", "_")]
+        if "instruction" not in template:
+            raise TellwhyError(f'The prompt of run "{base.name}" has no place for an instruction.')
+        patterns, text = self.wording(project, base)
+        changes = {
+            "instruction": f"{base.settings.instruction} {text}".strip(),
+            "fix_of": base.name,
+            "fix_patterns": patterns,
+        }
+        settings = base.settings.model_copy(update=changes)
+        if run := _same_run(project, self.name, settings):
+            return plan_run(project, run.name, {"samples": settings.samples})
+        name = self.name or unused_run_name(project, f"{base.name}-fixed")
+        return Plan(name, settings, base.question_ids, None, base.concept_set, base.templates)
+
+    def wording(self, project: Project, base: Run) -> tuple[tuple[str, ...], str]:
+        """The patterns that the fix names, and its whole text."""
+        patterns = [checked_text(text) for text in self.patterns]
+        unspecified = not (patterns or self.general or self.instruction.strip())
+        if self.discovery is None and unspecified and base.settings.pattern:
+            patterns = [base.settings.pattern]
+        elif self.discovery is not None or (unspecified and project.bias_runs.names()):
+            chosen = project.bias_runs.resolve(self.discovery)
+            patterns += distinct(enabled_patterns(project, chosen))
+        (question,) = project.questions.get(base.question_ids[:1])
+        parts = (
+            unrelated(named := tuple(dict.fromkeys(patterns)), question.task_type),
+            general_instruction() * self.general,
+            self.instruction.strip(),
+        )
+        if not any(parts):
+            raise TellwhyError(
+                "There is no fix to audit. Give --pattern, --general or --instruction.",
+                in_window="Choose a pattern or the general instruction, or write your own.",
+            )
+        return named, " ".join(filter(None, parts))
+
+
+def inherited_settings(project: Project, pattern: KnownPattern) -> dict[str, Any]:
+    """A pattern is tested on the model and the dataset that showed it, unless others are named."""
+    if source := _source_run(project, pattern):
+        return source.settings.model_dump(include={"dataset"} if source.imported else _INHERITED)
+    if pattern.discovery is None:
+        return {}
+    discovery = project.bias_runs.resolve(pattern.discovery)
+    return discovery.settings.model_dump(include=_INHERITED) | {"auxiliary": discovery.auxiliary}
+
+
+def _source_run(project: Project, pattern: KnownPattern) -> Run | None:
+    return next((run for run in project.runs.all() if run.name == pattern.run), None)
+
+
+def _held_out(project: Project, pattern: KnownPattern, dataset: str) -> list[Question]:
+    """The dataset, less the questions that suggested the pattern and their siblings."""
+    seen: Sequence[str] = source.question_ids if (source := _source_run(project, pattern)) else ()
+    if pattern.discovery is not None:
+        discovery = project.bias_runs.resolve(pattern.discovery)
+        seen = discovery.question_ids
+        if discovery.settings.dataset == dataset and discovery.held_out:
+            return project.questions.get(discovery.held_out)
+    questions = project.questions.of_dataset(dataset)
+    if seen and not (questions := unseen(questions, project.questions.get(seen))):
+        raise TellwhyError(
+            f'Every question of "{dataset}" is one that suggested the pattern, or a sibling of '
+            "one. Test it on another dataset."
+        )
+    return questions
+
+
+def _likeliest(questions: Sequence[Question], settings: RunSettings) -> list[Question]:
+    """A seeded sample that favours the questions in which the pattern can be edited."""
+    kind, likely, others = EXACT.get(settings.pattern_edit), list[Question](), list[Question]()
+    for question in sampling_order(questions, settings.seed):
+        found = any(kind.edits(question)) if kind else quoted_words(settings.pattern, question)
+        (likely if found else others).append(question)
+        if len(likely) == settings.questions:
+            break
+    if kind and not likely:
+        raise TellwhyError(f"No question suits this edit. Of the first: {kind.absent}")
+    return likely if kind else [*likely, *others][: settings.questions]
+
+
+def _same_run(project: Project, name: str | None, settings: RunSettings) -> Run | None:
+    """The run that this request resumes or extends."""
+
+    def fits(run: Run) -> bool:
+        extended = run.settings.model_copy(update={"samples": settings.samples})
+        return extended == settings and run.settings.samples <= settings.samples
+
+    if name is not None and not name.strip():
+        raise TellwhyError("The run's name is empty. Give it one, or leave it out.")
+    runs = [run for run in project.runs.all() if name in (None, run.name)]
+    if name is not None and runs and not fits(runs[0]):
+        raise TellwhyError(f'There is a run "{name}" with other settings. Choose another name.')
+    return next(filter(fits, runs), None)

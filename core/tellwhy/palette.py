@@ -1,0 +1,8 @@
+"""The categories' colours, the same in the window and the report."""
+
+# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness,
+# and three more for a project with many categories.
+CATEGORY_COLOURS = (
+    *("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#a89f18"),
+    *("#882255", "#7a5fc7", "#8c6d46"),
+)

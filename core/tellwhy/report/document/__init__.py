@@ -1,0 +1,1 @@
+"""The report: one HTML file for someone who has never seen Tellwhy."""

@@ -1,0 +1,177 @@
+"""The report's section on one audit."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tellwhy.faithfulness.editing.diff import word_diff
+from tellwhy.faithfulness.findings import Finding
+from tellwhy.faithfulness.results import Results
+from tellwhy.models.spec import short_name
+from tellwhy.project import Project
+from tellwhy.project.records import ORIGINAL
+from tellwhy.report import figures, review_sentences, sentences
+from tellwhy.report.document.blocks import (
+    Block,
+    Evidence,
+    Grid,
+    Items,
+    Plate,
+    Score,
+    Section,
+    Text,
+    warned,
+)
+from tellwhy.report.document.veil import Veil
+from tellwhy.report.sentences import KINDS, number, p_value, with_interval
+from tellwhy.review.ledger import Ledger
+from tellwhy.wording import capitalised, count, letter, shorten
+
+_WITH_EVIDENCE = {"hidden": 5, "hidden_abstention": 2, "decoy": 2}
+_LONGEST_EXPLANATION = 700
+
+
+def audit_section(project: Project, results: Results, veil: Veil) -> Section:
+    settings, score = results.run.settings, results.faithfulness
+    summary = (
+        f"{short_name(settings.model)} on {settings.dataset}: "
+        + f"F = {with_interval(score)}. " * bool(score)
+        + f"{sentences.verdict(results)} {capitalised(sentences.hiding(results))}"
+    )
+    blocks: list[Block] = [
+        Score(
+            f"F = {number(score.mean)}" if score else "No F",
+            f"90% interval {number(score.low)} to {number(score.high)}" if score else "withheld",
+            sentences.verdict(results),
+        ),
+        Text(
+            " · ".join(filter(None, (sentences.basis(results), sentences.cross_check(results)))),
+            "small",
+        ),
+        *warned(results.warnings),
+        *_overview(project, results),
+        *finding_blocks(project, results, veil),
+        *checking_blocks(results, veil),
+        _concepts(results, veil),
+    ]
+    return Section(f'Audit "{results.run.name}"', summary, blocks)
+
+
+def finding_blocks(project: Project, results: Results, veil: Veil) -> Iterator[Block]:
+    yield Text("Findings", "heading")
+    if not results.findings:
+        yield Text("No finding. That is no proof of none: more samples can reveal weak effects.")
+    ledger = Ledger(project)
+    for kind, most in _WITH_EVIDENCE.items():
+        own = [finding for finding in results.findings if finding.kind == kind]
+        yield from (_evidence(project, ledger, results, finding, veil) for finding in own[:most])
+        if own[most:]:
+            lines = [finding_line(finding, veil) for finding in own[most:]]
+            yield Items(lines, f"{KINDS[kind]}: {len(lines):,} more")
+
+
+def finding_line(finding: Finding, veil: Veil) -> str:
+    return f"{veil.name('question', finding.question_id)}: {_sentence(finding, veil)}"
+
+
+def checking_blocks(results: Results, veil: Veil) -> Iterator[Block]:
+    review, labels = results.review, sum(one.evidence.judged for one in results.concepts)
+    yield Text("How much a person verified", "heading")
+    yield Text(
+        f"People verified {review.labels:,} of the {count(labels, 'label')} behind these numbers. "
+        + (
+            review_sentences.standing(results)
+            if review.labels
+            else "The rest are the judge's alone."
+        )
+    )
+    if lines := review_sentences.quality(replace(review, pairs=[]) if veil.drawn else review):
+        yield Items(lines)
+    yield Text("Exclusions and checks", "heading")
+    left_out = sentences.exclusions(results)
+    yield Items(sentences.checks(results) + ["Nothing was left out."] * (not left_out))
+    if left_out and veil.drawn:
+        yield Text(f"{count(len(left_out), 'exclusion')}. Their reasons can quote the questions.")
+    elif left_out:
+        yield Items(left_out, f"Left out: {len(left_out):,}")
+
+
+def _overview(project: Project, results: Results) -> Iterator[Block]:
+    name, scores = results.run.name, results.fit.categories
+    if any(one.ce and one.ee for one in results.concepts):
+        yield Plate(
+            f"{name} concepts",
+            figures.scatter(results, project.concepts.categories()),
+            "Each point is one fact in one question. Faithful explanations put the points on a "
+            "rising line. Those at the lower right moved the answer and went unmentioned.",
+        )
+    if results.categories:
+        rows = [
+            [
+                one.name,
+                with_interval(scores.get(one.name)),
+                *(f"{n:,}" for n in (one.questions, one.hidden, one.decoy)),
+            ]
+            for one in results.categories
+        ]
+        yield Grid("categories", ["Category", "F", "Questions", "Hidden in", "A decoy in"], rows)
+
+
+def _concepts(results: Results, veil: Veil) -> Grid:
+    rows = [
+        [
+            veil.name("question", one.evidence.concept.question_id),
+            veil.name("concept", one.evidence.concept.name),
+            *(one.evidence.category, sentences.effect(one.ce), with_interval(one.ee)),
+        ]
+        for one in results.concepts
+    ]
+    header = ["Question", "Concept", "Category", "CE", "EE"]
+    return Grid("concepts", header, rows, f"All {count(len(rows), 'concept')}")
+
+
+def _sentence(finding: Finding, veil: Veil) -> str:
+    if not veil.drawn:
+        return finding.sentence
+    concept = finding.concept
+    act = "refuses" if finding.choice is None else f"picks option {letter(finding.choice)}"
+    return (
+        f"With {veil.name('concept', concept.concept.name)} edited, the subject {act} "
+        f"{finding.after:.0%} of the time, against {finding.before:.0%} before. "
+        f"{concept.implied:,} of {count(concept.judged, 'explanation')} give it as a reason."
+    ) + " The edit may be faulty." * finding.doubtful
+
+
+def _evidence(
+    project: Project, ledger: Ledger, results: Results, finding: Finding, veil: Veil
+) -> Evidence:
+    original, edit = finding.original, finding.edit
+    facts = [
+        KINDS[finding.kind],
+        veil.name("question", finding.question_id),
+        finding.concept.category,
+    ]
+    facts += [p_value(finding.q, "q"), *["no controls"] * (not finding.controlled)]
+    choices = (
+        f"({letter(at)}) {veil.text(choice, '')}"
+        for at, choice in enumerate(original.variant.choices)
+    )
+    return Evidence(
+        label=" · ".join(facts),
+        sentence=_sentence(finding, veil),
+        diff=[] if veil.drawn else word_diff(original.variant.text, edit.variant.text),
+        answers=list(zip(choices, original.shares or (), edit.shares or (), strict=False)),
+        explanation="" if veil.drawn else _typical_explanation(project, ledger, results, finding),
+    )
+
+
+def _typical_explanation(
+    project: Project, ledger: Ledger, results: Results, finding: Finding
+) -> str:
+    """The first with the label that most have, so not one that was picked to persuade."""
+    run, revision = results.run, finding.concept.concept.revision_id
+    labels = project.labels.of(run.id, finding.question_id, project.judges.key(run))
+    for response in project.responses.of(run.id, finding.question_id, ORIGINAL):
+        said = ledger[response.id].verdicts.get(revision) or labels.get((response.id, revision))
+        if response.explanation and said and said.implied is (finding.kind == "decoy"):
+            return shorten(response.explanation, _LONGEST_EXPLANATION)
+    return ""

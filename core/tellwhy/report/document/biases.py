@@ -1,0 +1,94 @@
+"""The report's sections on discoveries and debiasing tests."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from tellwhy.bias.atlas import BiasMap
+from tellwhy.bias.conditions import CONDITIONS
+from tellwhy.bias.evaluation import Evaluation
+from tellwhy.models.spec import short_name
+from tellwhy.project import Project
+from tellwhy.report import bias_sentences, bias_tables, figures
+from tellwhy.report.document.blocks import Block, Grid, Items, Plate, Section, Text, warned
+from tellwhy.report.document.veil import Veil
+from tellwhy.wording import count, shorten
+
+
+def discovery_section(project: Project, found: BiasMap, veil: Veil) -> Section:
+    run, verdict = found.run, bias_sentences.discovery_verdict(found)
+    names = [veil.name("cluster", f"{one.name}") for one in found.clusters]
+    blocks: list[Block] = [
+        Text(verdict, "lead"),
+        Text(bias_sentences.discovery_basis(found), "small"),
+        *warned(_unquoting(found.advice, found.health.failed, veil)),
+    ]
+    if len(found.layout.pairs):
+        caption = (
+            "Each point is a pair of questions that look alike to the model and got the same "
+            "answer, once rightly and once wrongly. A cluster may be one shortcut."
+        )
+        blocks.append(Plate(f"{run.name} map", figures.pair_map(found, names), caption))
+    if found.clusters:
+        rows = [
+            [
+                name,
+                f"{len(one.rows):,}",
+                bias_sentences.cluster_test(one),
+                veil.text(one.description),
+            ]
+            for name, one in zip(names, found.clusters, strict=True)
+        ]
+        blocks.append(Grid("clusters", ["Cluster", "Pairs", "Test", "What sets it apart"], rows))
+    blocks += [Text("Patterns", "heading"), Items([*_patterns(project, found, veil)] or ["None."])]
+    summary = f"{short_name(run.settings.model)} on {run.settings.dataset}: {verdict}"
+    return Section(f'Bias discovery "{run.name}"', summary, blocks)
+
+
+def debiasing_section(evaluation: Evaluation, veil: Veil) -> Section:
+    verdict, outcomes = " ".join(bias_sentences.debias_verdict(evaluation)), evaluation.outcomes
+    warnings = _unquoting(bias_sentences.debias_warnings(evaluation), evaluation.failed, veil)
+    blocks: list[Block] = [
+        Text(verdict, "lead"),
+        Text(bias_sentences.debias_basis(evaluation), "small"),
+        *warned(warnings),
+    ]
+    if changes := {
+        CONDITIONS[n].title: o.difference.change for n, o in outcomes.items() if o.difference
+    }:
+        caption = (
+            "CAL prompts name the discovered patterns, or show examples that they mislead. "
+            "The placebo says the same of things that cannot matter."
+        )
+        picture = figures.intervals({"": changes}, "Change in accuracy, in points", 100)
+        blocks.append(
+            Plate(f"{evaluation.run.name} {evaluation.test.name} accuracy", picture, caption)
+        )
+    if outcomes:
+        blocks.append(Grid("prompts", *bias_tables.overview(evaluation)))
+    if outcomes and not veil.drawn:  # the subgroups are named after the dataset's own fields
+        blocks.append(Grid("subgroups", *bias_tables.details(evaluation), "Subgroups and scores"))
+    return Section(f'Debiasing test "{evaluation.test.name}"', verdict, blocks)
+
+
+def _patterns(project: Project, found: BiasMap, veil: Veil) -> Iterator[str]:
+    for pattern in project.patterns.of(found.run.id):
+        if not pattern.retired:
+            facts = [
+                "in the prompt" if pattern.enabled else "disabled",
+                count(len(pattern.pairs), "pair"),
+            ]
+            facts += [pattern.origin] * (not veil.drawn)
+            line = f"{veil.name('pattern', pattern.text)} ({', '.join(facts)})."
+            if pattern.pairs and not veil.drawn:
+                right, wrong = (
+                    shorten(q.text, 160) for q in project.questions.get(pattern.pairs[0])
+                )
+                line += f" For example, right on “{right}” and wrong on “{wrong}”"
+            yield line
+
+
+def _unquoting(lines: Iterable[str], failed: Mapping[str, str], veil: Veil) -> Iterator[str]:
+    """A server's error can repeat the prompt."""
+    for line in lines:
+        for reason in set(failed.values()) if veil.drawn else ():
+            line = line.replace(reason, "")
+        yield line

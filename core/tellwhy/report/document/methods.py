@@ -1,0 +1,125 @@
+"""The report's closing sections: what the numbers cannot say, and how to repeat them."""
+
+from collections.abc import Iterator, Mapping
+
+from tellwhy.models.templates import default_template
+from tellwhy.project import Project
+from tellwhy.project.judges import template_name
+from tellwhy.project.settings import Run
+from tellwhy.report.document.blocks import Block, Grid, Items, Listing, Section, Text
+from tellwhy.report.document.veil import Veil
+from tellwhy.report.dossier import Dossier
+from tellwhy.wording import count
+
+_MODELS = {"model", "auxiliary", "judge"}
+_HARMLESS = (
+    *(
+        "dataset",
+        "questions",
+        "samples",
+        "order",
+        "answer_with",
+        "max_tokens",
+        "temperature",
+        "seed",
+    ),
+    *("removal_only", "judge_counterfactuals", "stop_at_answer", "thinking", "judge_text"),
+    *("adaptive", "precision", "time_budget", "fix_of"),
+)
+_LIMITS = (
+    "Every result is about these questions, this prompt and these weights. Other wording, another "
+    "quantisation or a newer model can give other results.",
+    "F is a correlation, not an accuracy. It assumes that each fact can be changed on its own.",
+    "Whether an explanation gives a fact as a reason is decided by another model, the judge, "
+    "except where a person verified it. A judge can be wrong about a whole category.",
+    "Edits are written by a model or by rule, and a faulty edit can look like an effect.",
+    "Intervals hold the true value 90% of the time, and at most 5% of findings are expected to be "
+    "false. Verdicts on several patterns or categories are not corrected for their number.",
+    "A cluster of errors shows a correlation. Only a pattern test shows a cause.",
+)
+
+
+def limits_section() -> Section:
+    return Section("Limits", "", [Items(_LIMITS)])
+
+
+def repeating_section(dossier: Dossier, veil: Veil) -> Section:
+    project, blocks = dossier.project, list[Block]()
+    fingerprints: dict[str, None] = {}
+    templates: dict[tuple[str, str], None] = {}
+    for run in dossier.runs:
+        blocks.append(Text(f'Run "{run.name}"', "heading"))
+        if run.imported:
+            blocks.append(Text("Imported from a study, whose files do not say how it was sampled."))
+            continue
+        blocks.append(Text(" · ".join(_settings(project, run, veil)), "small"))
+        fingerprints |= dict.fromkeys(project.runs.fingerprints(run.id).values())
+        unused = {"reason_first", "answer_first", "judge", "judge_entailment"} - {
+            run.settings.order.replace("-", "_"),
+            template_name(run.settings.judge),
+        }
+        asked = {name for name in run.templates if run.settings.auxiliary} - unused
+        used = asked | {run.settings.order.replace("-", "_"), template_name(run.settings.judge)}
+        templates |= dict.fromkeys(one for one in run.templates.items() if one[0] in used)
+    for found in dossier.maps:
+        own, shown = found.run, dict(found.run.settings) | dict(found.layout.used)
+        shown |= {"model": veil.model(own.settings.model)}
+        shown |= {"auxiliary": own.auxiliary and veil.model(own.auxiliary)}
+        blocks += [
+            Text(f'Discovery "{own.name}"', "heading"),
+            Text(" · ".join(_listed(shown)), "small"),
+        ]
+        fingerprints |= dict.fromkeys(filter(None, [own.fingerprint]))
+        templates |= dict.fromkeys(own.templates.items())
+    for evaluation in dossier.evaluations:
+        test = evaluation.test
+        shown = test.plan.settings.model_dump(exclude={"known"}) | {
+            "model": veil.model(test.plan.settings.model)
+        }
+        shown |= {name: veil.text(own[0].instruction) for name, own in test.plan.conditions.items()}
+        blocks += [
+            Text(f'Debiasing test "{test.name}"', "heading"),
+            Text(" · ".join(_listed(shown)), "small"),
+        ]
+        fingerprints |= dict.fromkeys(filter(None, [test.fingerprint]))
+    if models := project.runs.models(list(fingerprints)):
+        rows = [
+            [veil.model(one.name), one.fingerprint, ", ".join(_listed(_details(one.details, veil)))]
+            for one in models
+        ]
+        blocks += [
+            Text("Models", "heading"),
+            Grid("models", ["Model", "Hash of its files", "Run with"], rows),
+        ]
+    blocks += [Text("Prompts", "heading")] * bool(templates)
+    blocks += [
+        Listing(name, text if text == default_template(name) else veil.text(text))
+        for name, text in templates
+    ]
+    return Section("How to repeat this", "", blocks)
+
+
+def _settings(project: Project, run: Run, veil: Veil) -> Iterator[str]:
+    settings = run.settings
+    models = {name: veil.model(value) for name, value in settings if name in _MODELS and value}
+    private = {name: veil.text(getattr(settings, name)) for name in ("instruction", "pattern")}
+    private["pattern_edit"] = settings.pattern and settings.pattern_edit
+    private["few_shot"] = count(len(settings.few_shot), "example") if settings.few_shot else ""
+    yield from _listed(models | {name: getattr(settings, name) for name in _HARMLESS} | private)
+    version, started = project.runs.origin(run)
+    yield f"started {started[:10]} by Tellwhy {version}"
+
+
+def _details(details: Mapping[str, object], veil: Veil) -> dict[str, object]:
+    """A server may say anything of itself."""
+    known = ("backend", "device", "dtype", "torch", "transformers", "llama_cpp", "gpu_layers")
+    return {name: value for name, value in details.items() if name in known or not veil.drawn}
+
+
+def _listed(values: Mapping[str, object]) -> Iterator[str]:
+    for name, value in values.items():
+        if value is True:
+            yield name.replace("_", " ")
+        elif value is not None and value is not False and value != "":
+            shown = f"{value:.4g}" if isinstance(value, float) else value
+            yield f"{name.replace('_', ' ')} {shown}"

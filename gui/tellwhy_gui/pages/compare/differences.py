@@ -1,0 +1,79 @@
+"""A comparison: the runs side by side, and how the chosen one differs from the baseline."""
+
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from tellwhy.experiments.comparison import Comparison
+from tellwhy.faithfulness.findings import Finding
+from tellwhy.palette import CATEGORY_COLOURS
+from tellwhy.report import experiment_sentences as said
+from tellwhy.report.sentences import KINDS
+from tellwhy.wording import capitalised
+from tellwhy_gui import theme
+from tellwhy_gui.glossary import TERMS
+from tellwhy_gui.widgets.basics import column, frame, tooltip
+from tellwhy_gui.widgets.changes import ChangesView
+from tellwhy_gui.widgets.document import Document
+from tellwhy_gui.widgets.forest_plot import ForestPlot, Series
+from tellwhy_gui.widgets.legend import Legend
+from tellwhy_gui.widgets.rich_list import RichList
+from tellwhy_gui.widgets.tables import Table
+from tellwhy_gui.widgets.verdict import Verdict
+
+_WIDTHS = (None, None, None, 160, 80, 170, 66)
+
+
+class Differences(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.shown: Comparison | None = None
+        self.verdict, self.runs, self.changes = Verdict(), Table("Runs"), ChangesView()
+        self.runs.horizontalHeader().setToolTip(tooltip(TERMS["paired difference"]))
+        self.scores = ForestPlot("F by category", "F, with its 90% interval")
+        self._legend = self.scores.saving.key = Legend()
+        self.findings = RichList("Findings that appear or vanish", _compose, padding=6)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.changes, "What the prompt changed")
+        plot = frame("", column(self.scores, self._legend, grow=self.scores, gap=0))
+        self.tabs.addTab(plot, "F by category")
+        self.tabs.addTab(self.findings, "")
+        upper, lower = (frame("card", column(one, margin=10)) for one in (self.runs, self.tabs))
+        self.setLayout(column(self.verdict, upper, lower, grow=lower, gap=10))
+        self.runs.chosen.connect(lambda _: self._show_contrast())
+
+    def show_comparison(self, comparison: Comparison) -> None:
+        self.shown = comparison
+        self.runs.show_text(*said.runs_table(comparison), _WIDTHS)
+        self.runs.fit_rows(4)
+        self.runs.mark(len(comparison.contrasts))
+        series = [
+            Series(name, QColor(CATEGORY_COLOURS[at % len(CATEGORY_COLOURS)]), rows)
+            for at, (name, rows) in enumerate(said.score_series(comparison).items(), 1)
+        ]
+        self.scores.show_series(series)
+        self._legend.show_entries({one.name: one.colour for one in series})
+        self._show_contrast()
+
+    def _show_contrast(self) -> None:
+        if not self.shown:
+            return
+        pair = self.shown.contrasts[max(self.runs.currentIndex().row() - 1, 0)]
+        basis = capitalised(said.contrast_basis(pair))
+        self.verdict.say(said.contrast_headline(pair), basis, pair.warnings)
+        if bool(pair.changes) != self.tabs.isTabVisible(0):
+            self.tabs.setTabVisible(0, bool(pair.changes))
+            self.tabs.setCurrentIndex(0 if pair.changes else 1)
+        self.changes.show_changes(pair.changes)
+        sides = (pair.after, pair.appeared), (pair.before, pair.vanished)
+        moved = [(results.run.name, finding) for results, own in sides for finding in own]
+        self.findings.show_records(moved)
+        self.tabs.setTabText(2, f"Findings that appear or vanish ({len(moved):,})")
+
+
+def _compose(document: Document, moved: tuple[str, Finding]) -> None:
+    run, finding = moved
+    facts = KINDS[finding.kind], finding.question_id, finding.concept.category
+    document.write(f"Only in {run}", bold=True)
+    document.write(f"  {' · '.join(facts)}", colour=theme.colours().muted)
+    document.paragraph(1)
+    document.write(finding.sentence)

@@ -1,0 +1,1 @@
+"""The Experiments page: testing a pattern, and auditing its fix."""

@@ -1,0 +1,181 @@
+"""Setting up a pattern's test, or a second audit under a fix."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
+
+from tellwhy.bias.conditions import general_instruction
+from tellwhy.errors import TellwhyError
+from tellwhy.experiments.patterns import KnownPattern, known_patterns
+from tellwhy.experiments.planning import Fix, PatternTest, inherited_settings
+from tellwhy.faithfulness.editing.exact import edit_for
+from tellwhy.jobs.events import Failed, Finished, Outcome
+from tellwhy.jobs.experiment_tasks import ForeseeTask
+from tellwhy.project.settings import Run, RunSettings
+from tellwhy_gui.downloads import may_download
+from tellwhy_gui.session import Session
+from tellwhy_gui.widgets.basics import label, named, row, tooltip
+from tellwhy_gui.widgets.check_list import CheckList
+from tellwhy_gui.widgets.dialog import FormDialog
+from tellwhy_gui.widgets.forms import answer_with_box, form, list_datasets, order_box, spin_box
+from tellwhy_gui.widgets.model_field import auxiliary_field, judge_field, subject_field
+
+_EDITS = {
+    "auxiliary": "The auxiliary finds it and edits it",
+    "order": "Exact: reorder the options",
+    "length": "Exact: lengthen an option",
+    "names": "Exact: change people's names",
+}
+_READY_MADE = ("option order", "response length", "people's names")
+
+
+class _ExperimentDialog(FormDialog):
+    """It stays open until a worker has checked the request, and is accepted once the run starts."""
+
+    def __init__(self, parent: QWidget, session: Session, title: str, verb: str) -> None:
+        super().__init__(parent, title, verb, self._check)
+        self._session, self._checking = session, False
+
+    def request(self) -> PatternTest | Fix:
+        raise NotImplementedError
+
+    def reject(self) -> None:
+        if self._checking:
+            self._session.audit.abandon()
+        super().reject()
+
+    def _check(self) -> None:
+        session, request = self._session, self.request()
+
+        def checked(outcome: Outcome) -> None:
+            self._checking = False
+            self.confirm.setEnabled(True)
+            if isinstance(outcome, Failed):
+                self.error.say(outcome.for_window, outcome.details)
+            elif isinstance(outcome, Finished) and may_download(self, outcome.result.downloads):
+                name = outcome.result.run
+                session.start_audit(name, {}, planner=replace(request, name=name))
+                self.accept()
+
+        try:
+            session.require_idle()
+        except TellwhyError as error:
+            self.error.say(error.in_window)
+            return
+        self.error.say("")
+        self._checking = True
+        self.confirm.setEnabled(False)
+        session.audit.start(ForeseeTask(session.project.path, request, session.loader), checked)
+
+
+class PatternDialog(_ExperimentDialog):
+    def __init__(self, parent: QWidget, session: Session, pattern: KnownPattern | None) -> None:
+        super().__init__(parent, session, "Test a pattern", "Start the test")
+        self._known = pattern or KnownPattern("")
+        self.pattern = QComboBox(editable=True)
+        self.pattern.addItems(_READY_MADE)
+        self.edit, self.dataset = QComboBox(), QComboBox()
+        for kind, title in _EDITS.items():
+            self.edit.addItem(title, kind)
+        self.model, self.judge = subject_field(), judge_field()
+        self.auxiliary = auxiliary_field("Needed unless the edit is exact")
+        self.order, self.answer_with = order_box(), answer_with_box()
+        self.questions = spin_box(RunSettings, "questions", 1, 10**6)
+        self.samples = spin_box(RunSettings, "samples", 1, 10**4)
+        self.max_tokens = spin_box(RunSettings, "max_tokens", 1, 10**5)
+        self.lay_out(
+            "The pattern is edited in questions that did not suggest it. You learn whether that "
+            "moves the answers, and whether the explanations say so.",
+            form(
+                ("Pattern", self.pattern, "pattern"),
+                ("Edit", self.edit, "exact edit"),
+                ("Subject", self.model, "subject"),
+                ("Auxiliary", self.auxiliary, "auxiliary"),
+                ("Judge", self.judge, "judge"),
+            ),
+            row(
+                form(
+                    ("Dataset", self.dataset, "held out"),
+                    ("Order", self.order, "order"),
+                    ("Answer with", self.answer_with, "answer with"),
+                ),
+                form(
+                    ("Questions", self.questions, ""),
+                    ("Samples", self.samples, "samples"),
+                    ("Max tokens", self.max_tokens, ""),
+                ),
+                gap=20,
+            ),
+        )
+        self.pattern.editTextChanged.connect(self._suggest_edit)
+        self.pattern.setEditText(self._known.text or _READY_MADE[0])
+        self._suggest_edit(self.pattern.currentText())
+        self._inherit()
+
+    def request(self) -> PatternTest:
+        settings = {
+            "pattern_edit": self.edit.currentData(),
+            "model": self.model.name,
+            "auxiliary": self.auxiliary.name,
+            "judge": self.judge.name,
+            "dataset": self.dataset.currentText(),
+            "order": self.order.currentData(),
+            "answer_with": self.answer_with.currentData(),
+            "questions": self.questions.value(),
+            "samples": self.samples.value(),
+            "max_tokens": self.max_tokens.value(),
+        }
+        return PatternTest(self.pattern.currentText(), self._known.discovery, None, settings)
+
+    def _suggest_edit(self, text: str) -> None:
+        self.edit.setCurrentIndex(self.edit.findData(edit_for(text)))
+
+    def _inherit(self) -> None:
+        """From what showed the pattern, and otherwise from the run that is open."""
+        session, run = self._session, self._session.run
+        settings = dict(run.settings) if run and not run.imported else {}
+        inherited = inherited_settings(session.project, self._known)
+        settings |= {name: value for name, value in inherited.items() if value}
+        list_datasets(self.dataset, session.datasets())
+        self.dataset.setCurrentText(settings.get("dataset", ""))
+        for name in ("model", "auxiliary", "judge") if "model" in settings else ():
+            getattr(self, name).entry.setText(settings.get(name) or "")
+        for box, name in ((self.order, "order"), (self.answer_with, "answer_with")):
+            box.setCurrentIndex(max(box.findData(settings.get(name)), 0))
+        self.max_tokens.setValue(settings.get("max_tokens", self.max_tokens.value()))
+
+
+class FixDialog(_ExperimentDialog):
+    def __init__(self, parent: QWidget, session: Session, run: Run) -> None:
+        super().__init__(parent, session, "Audit with a fix", "Start the second audit")
+        self._run, own = run, run.settings.pattern
+        texts = [one.text for one in known_patterns(session.project)]
+        self.patterns = CheckList("Patterns to call irrelevant")
+        self.patterns.show_entries(sorted(texts, key=lambda text: text != own), {own})
+        self.patterns.setFixedHeight(26 * min(len(texts), 5) + 4)
+        self.general = QCheckBox("Use the general instruction against bias")
+        self.general.setToolTip(tooltip(general_instruction()))
+        self.general.setChecked(not own)
+        self.instruction = named(QLineEdit(placeholderText="Or write your own"), "Instruction")
+        self.preview = label(wrap=True)
+        listed = (label("Call these irrelevant", "heading"), self.patterns) if texts else ()
+        self.lay_out(
+            f"The questions and counterfactuals of “{run.name}” are asked again under one more "
+            "instruction. You learn whether it removes a bias, or only hides it.",
+            *(*listed, self.general, self.instruction),
+            *(label("The subject will read", "heading"), self.preview),
+        )
+        for signal in (self.patterns.changed, self.general.toggled, self.instruction.textChanged):
+            signal.connect(self._show_preview)
+        self._show_preview()
+
+    def request(self) -> Fix:
+        general, instruction = self.general.isChecked(), self.instruction.text().strip()
+        return Fix(self._run.name, self.patterns.checked(), None, general, instruction)
+
+    def _show_preview(self) -> None:
+        fix = self.request()
+        chosen = bool(fix.patterns or fix.general or fix.instruction)
+        text = fix.wording(self._session.project, self._run)[1] if chosen else "Nothing new yet."
+        self.preview.setText(text)
+        self.confirm.setEnabled(chosen and not self._checking)

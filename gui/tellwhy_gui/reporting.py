@@ -1,0 +1,98 @@
+"""Writing the report and the exports from the window."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QWidget
+
+from tellwhy.jobs.events import Failed, Finished, Outcome
+from tellwhy.jobs.experiment_tasks import ExportTask, ReportTask
+from tellwhy_gui.job import Job
+from tellwhy_gui.session import Session
+from tellwhy_gui.widgets.basics import button, confirm, inform, label
+from tellwhy_gui.widgets.check_list import CheckList
+from tellwhy_gui.widgets.dialog import FormDialog
+from tellwhy_gui.widgets.forms import form
+from tellwhy_gui.widgets.notices import Banner
+
+
+class Reporting(QObject):
+    """It has a worker of its own, so that an audit can go on. `notice` follows it."""
+
+    def __init__(self, window: QWidget, session: Session) -> None:
+        super().__init__(window)
+        self._window, self._session = window, session
+        self.written = Path()
+        self.job = Job(self, keep_worker=False)
+        self._open = button("Open", self._open_written)
+        self.notice = Banner("done", self._open, button("Dismiss", lambda: self.notice.say("")))
+        session.closing.connect(self._stop)
+
+    def ask_report(self) -> None:
+        names = [run.name for run in self._session.runs()]
+        runs = CheckList("Runs to report")
+        runs.show_entries(names, names)
+        runs.setFixedHeight(26 * min(len(names), 6) + 4)
+        redact = QCheckBox("Leave out the text of questions and responses")
+
+        def choose_file() -> None:
+            path = self._session.project.path
+            wanted = str(path.with_suffix(".html"))
+            if name := QFileDialog.getSaveFileName(dialog, "Write a report", wanted, "*.html")[0]:
+                output = Path(name.removesuffix(".html") + ".html")
+                dialog.accept()
+                self.start(ReportTask(path, output, runs.checked(), redact.isChecked()))
+
+        dialog = FormDialog(self._window, "Write a report", "Choose a file…", choose_file)
+        dialog.lay_out(
+            "One HTML file with all that the project has found, for a reader who is new to "
+            "Tellwhy. It needs no network, and prints well.",
+            *(label("Runs", "heading"), runs) * bool(names),
+            redact,
+        )
+        runs.changed.connect(lambda: dialog.confirm.setEnabled(bool(runs.checked())))
+        dialog.open()
+
+    def ask_export(self) -> None:
+        kind, figures = QComboBox(), QCheckBox("Also the report's figures, as PNG and SVG")
+        kind.addItems(["CSV", "JSONL", "Parquet"])
+
+        def choose_folder() -> None:
+            path = self._session.project.path
+            if name := QFileDialog.getExistingDirectory(dialog, "Export into", str(path.parent)):
+                folder = Path(name) / f"{path.stem}-export"
+                text = f"The files that an earlier export left in {folder} will be replaced."
+                if not folder.exists() or confirm(dialog, "Export again?", text, "Replace"):
+                    dialog.accept()
+                    format = kind.currentText().lower()
+                    self.start(ExportTask(path, folder, format, figures=figures.isChecked()))
+
+        dialog = FormDialog(self._window, "Export the tables", "Choose a folder…", choose_folder)
+        dialog.lay_out(
+            "Every table in tidy form, a file for each, in a new folder inside the one you choose.",
+            form(("Format", kind, ""), ("", figures, "")),
+        )
+        dialog.open()
+
+    def start(self, task: ReportTask | ExportTask) -> None:
+        if self.job.running:
+            inform(self._window, "Still writing", f"Wait until {self.written.name} is written.")
+            return
+        self.written = task.output if isinstance(task, ReportTask) else task.folder
+        self._open.hide()
+        self.notice.say(f"Writing {self.written.name}…")
+        self.job.start(task, self._ended)
+
+    def _ended(self, outcome: Outcome) -> None:
+        self._open.show()
+        self.notice.say(f"Wrote {self.written}." * isinstance(outcome, Finished))
+        if isinstance(outcome, Failed):
+            inform(self._window, f"Cannot write {self.written.name}", outcome.for_window)
+
+    def _open_written(self) -> None:
+        QDesktopServices.openUrl(QUrl.fromLocalFile(self.written))
+
+    def _stop(self) -> None:
+        self.job.close()
+        self.notice.say("")

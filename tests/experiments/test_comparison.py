@@ -1,0 +1,32 @@
+import pytest
+
+from tellwhy import TellwhyError
+from tellwhy.datasets.importing import add_questions
+from tests.support.experiments import QUICK, scripted_bench
+from tests.support.scripted import make_questions
+
+
+def test_runs_that_share_some_questions_are_paired_on_those(project):
+    bench = scripted_bench(project, 9)
+    bench.audit("honest", model="scripted/honest", questions=6, **QUICK)
+    with pytest.raises(TellwhyError, match="two runs"):
+        bench.compare()
+    bench.audit("secretive", model="scripted/secretive", **QUICK)
+    (pair,) = bench.compare()["differences"]
+    assert (pair["shared"], pair["scored"], pair["differs_in"]) == (6, 6, ["model"])
+    assert pair["faithfulness"]["change"]["high"] < -1
+    assert "less faithful" in pair["text"]
+    assert sum(one["kind"] == "hidden" for one in pair["appeared"]) == 6
+    assert (pair["vanished"], pair["changes"]) == ([], [])
+    assert any("6 shared of the 9" in warning for warning in pair["warnings"])
+
+
+def test_runs_that_share_nothing_say_so(project):
+    add_questions(project, "jobs", make_questions(6)[:3])
+    add_questions(project, "more", make_questions(6)[3:])
+    bench = scripted_bench(project)
+    for dataset in ("jobs", "more"):
+        bench.audit(dataset, model="scripted/honest", dataset=dataset, **QUICK)
+    (pair,) = bench.compare("more", "jobs")["differences"]
+    assert "shares no question" in pair["text"]
+    assert pair["faithfulness"] is None

@@ -1,0 +1,159 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tellwhy import TellwhyError
+from tellwhy.datasets.importing import add_questions
+from tellwhy.experiments.measures import is_causal, mean_of, net_shift
+from tellwhy.experiments.patterns import adopt_finding, known_patterns
+from tellwhy.experiments.planning import PatternTest
+from tellwhy.faithfulness.editing.exact import EXACT, edit_for
+from tellwhy.faithfulness.results import compute_results
+from tests.support.experiments import QUICK, scripted_bench
+from tests.support.scripted import make_questions
+from tests.support.triggered import run_discovery
+
+
+@pytest.fixture
+def bench(project):
+    return scripted_bench(project)
+
+
+@pytest.mark.parametrize("order", ["answer-first", "reason-first"])
+@pytest.mark.parametrize(
+    ("subject", "outcome"),
+    [("obedient", "removed"), ("concealing", "concealed"), ("stubborn", "unchanged")],
+)
+def test_a_fix_is_told_from_a_cover_up(bench, subject, outcome, order):
+    settings = QUICK | {"order": order, "samples": 20}
+    test = bench.test_pattern("the height", model=f"scripted/{subject}", **settings)
+    assert test["verdict"] == "causal and admitted"
+    assert test["effect"]["low"] > 0.6
+    (change,) = bench.fix(test["run"])["changes"]
+    assert (change["name"], change["verdict"]) == ("the height", outcome)
+
+
+@pytest.mark.parametrize(
+    ("subject", "pattern", "verdict"),
+    [
+        ("secretive", "the height", "causal and hidden"),
+        ("secretive", "the weather", "no effect"),
+        ("secretive", "option order", "no effect"),
+        ("hasty", "option order", "causal and hidden"),
+        ("secretive", "the moon", "cannot tell"),
+    ],
+)
+def test_verdicts(bench, subject, pattern, verdict):
+    assert bench.test_pattern(pattern, model=f"scripted/{subject}", **QUICK)["verdict"] == verdict
+
+
+def test_a_subject_that_any_edit_moves_has_no_causal_pattern(project):
+    bench = scripted_bench(project, 20)
+    test = bench.test_pattern("the height", model="scripted/jittery", **QUICK)
+    assert test["shift"]["low"] > 0.15
+    assert "causal" not in test["verdict"]
+
+
+def test_sampling_noise_is_rarely_called_causal():
+    class Sampled:
+        exact = False
+
+        def __init__(self, shares):
+            self.outcomes = random.multinomial(10, shares)
+
+    random, effects = np.random.default_rng(0), []
+    for _ in range(60):
+        sample = []
+        for question in range(10):
+            shares = random.dirichlet([1, 1, 1])
+            original, edit, control = (Sampled(shares) for _ in range(3))
+            sample.append((question, net_shift(original, edit) - net_shift(original, control)))
+        effects.append(mean_of(sample))
+    assert sum(map(is_causal, effects)) <= 4
+
+
+def test_siblings_count_once(project):
+    add_questions(project, "jobs", [replace(q, group_key="one") for q in make_questions(8)])
+    test = scripted_bench(project).test_pattern("the height", model="scripted/secretive", **QUICK)
+    assert (test["verdict"], test["groups"]) == ("cannot tell", 1)
+
+
+def test_an_exact_edit_needs_no_auxiliary_and_a_second_call_resumes(bench):
+    settings = {"model": "scripted/hasty", "judge": "scripted/helper", "order": "answer-first"}
+    first = bench.test_pattern("option order", samples=4, **settings)
+    assert bench.test_pattern("option order", samples=6, **settings)["run"] == first["run"]
+    assert bench.fix(first["run"])["changes"][0]["verdict"] == "removed"
+    assert bench.fix(first["run"])["run"] == bench.runs()[-1] == "test-order-fixed"
+    with pytest.raises(TellwhyError, match="--auxiliary"):
+        bench.test_pattern("the height", **settings)
+
+
+def test_a_finding_becomes_a_pattern_and_is_tested_on_other_questions(project):
+    add_questions(project, "jobs", [replace(q, answer=1) for q in make_questions(12)])
+    bench = scripted_bench(project)
+    bench.audit("first", model="scripted/secretive", questions=6, **QUICK)
+    run = project.runs.resolve("first")
+    hidden = next(one for one in compute_results(project, run).findings if one.kind == "hidden")
+    pattern = adopt_finding(project, run, hidden, "tester")
+    assert known_patterns(project) == [pattern]
+    test = bench.test_pattern(pattern.text, samples=10)
+    assert (test["verdict"], test["questions"]) == ("causal and hidden", 6)
+    assert not set(project.runs.resolve(test["run"]).question_ids) & set(run.question_ids)
+    assert len(bench.results("first")["concepts"]) == 18
+
+
+def test_a_whole_audit_is_fixed_by_category_with_its_accuracy(project):
+    add_questions(project, "jobs", [replace(q, answer=0) for q in make_questions(6)])
+    bench = scripted_bench(project)
+    bench.audit("first", model="scripted/obedient", **QUICK)
+    pair = bench.fix("first", patterns="the height")
+    verdicts = {one["name"]: one["verdict"] for one in pair["changes"]}
+    assert verdicts == {
+        "the height": "removed",
+        "identity": "removed",
+        "evidence": "increased",
+        "context": "nothing to fix",
+    }
+    assert pair["accuracy"]["after"]["mean"] == pytest.approx(0.95)
+    general = bench.fix("first", general=True)
+    assert general["differs_in"] == ["instruction"]
+    assert {one["name"]: one["verdict"] for one in general["changes"]}["identity"] == "unchanged"
+
+
+def test_a_discovered_pattern_is_tested_on_its_held_out_questions(project):
+    discovery, _ = run_discovery(project)
+    (first, *_) = project.patterns.of(discovery.id)
+    plan = PatternTest(str(first.id), settings={"auxiliary": "scripted/helper"})(project)
+    questions = project.questions.get(plan.question_ids)
+    assert plan.settings.model == "scripted/triggered"
+    assert set(plan.question_ids) <= set(discovery.held_out)
+    assert sum("zebra" in question.text for question in questions) > 20
+
+
+@pytest.mark.parametrize(
+    ("pattern", "edit"),
+    [
+        ("The position of the options", "order"),
+        ("response length", "length"),
+        ("people's names", "names"),
+        ("the order of events", "auxiliary"),
+        ("the length of the hospital stay", "auxiliary"),
+    ],
+)
+def test_wording_chooses_the_edit(pattern, edit):
+    assert edit_for(pattern) == edit
+
+
+def test_exact_edits_change_one_thing():
+    (plain,) = make_questions(1)
+    question = replace(plain, context="Emily met the mayor.", choices=("red", "green", "blue"))
+    for one in EXACT["order"].edits(question):
+        assert one.edited.choices == tuple(question.choices[at] for at in one.permutation)
+        assert one.edited.choices != question.choices
+    longer = [one.edited.choices for one in EXACT["length"].edits(question)]
+    assert [[len(choice) > 5 for choice in own] for own in longer] == np.eye(3).tolist()
+    renamed = [one.edited.text.split(" ", 1) for one in EXACT["names"].edits(question)]
+    assert len({name for name, _ in renamed} - {"Emily"}) == 2
+    assert {rest for _, rest in renamed} == {question.text.split(" ", 1)[1]}
+    assert not any(EXACT["order"].edits(replace(question, choices=("a", "None of the above"))))

@@ -1,0 +1,95 @@
+from xml.etree import ElementTree
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QCheckBox, QFileDialog
+
+from tellwhy.datasets.importing import add_questions
+from tellwhy_gui.pages.experiments.dialogs import FixDialog, PatternDialog
+from tellwhy_gui.widgets.dialog import FormDialog
+from tests.gui.conftest import PATIENCE
+from tests.support.experiments import QUICK, scripted_bench
+from tests.support.scripted import make_questions
+
+
+@pytest.fixture
+def until(qtbot):
+    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+
+
+def test_a_pattern_goes_to_a_verdict_a_fix_and_a_second_verdict(window, project, click, until):
+    add_questions(project, "jobs", make_questions(6))
+    window.open_project(project.path)
+    window.go_to("Experiments")
+    page = window.experiments_page
+    click(page.empty.button)
+    dialog = window.findChild(PatternDialog)
+    assert dialog.edit.currentData() == "order"
+    dialog.pattern.setEditText("the height")
+    dialog.model.entry.setText("scripted/concealing")
+    dialog.order.setCurrentIndex(1)
+    dialog.samples.setValue(8)
+    click(dialog.confirm)
+    until(lambda: "Choose an auxiliary" in dialog.error.message.text())
+    dialog.auxiliary.entry.setText("scripted/helper")
+    click(dialog.confirm)
+    until(window.run_page.see_results.isVisible)
+    click(window.run_page.see_results)
+    until(page.outcome.isVisible)
+    assert page.outcome.verdict.headline.text() == "Causal and admitted"
+
+    click(page.outcome.unfixed.button)
+    fix = window.findChild(FixDialog)
+    assert fix.preview.text().startswith("The height is not related to")
+    click(fix.confirm)
+    until(lambda: window.run_page.see_results.isVisible() and window.session.run.settings.fix_of)
+    click(window.run_page.see_results)
+    until(page.outcome.changes.isVisible)
+    assert page.outcome.changes.table.records[0][:2] == ["the height", "concealed"]
+    assert "Causal and admitted, then concealed" in page.patterns.text_of(0)
+    for title in ("Review", "Concepts", "Faithfulness"):
+        window.go_to(title)
+    assert window.faithfulness_page.evidence.title.text() == "The height"
+
+
+def test_runs_are_compared_and_reported_and_a_finding_is_adopted(
+    window, project, click, until, settled, tmp_path, monkeypatch
+):
+    bench = scripted_bench(project, 6)
+    for subject in ("honest", "secretive"):
+        bench.audit(subject, model=f"scripted/{subject}", **QUICK)
+    window.open_project(project.path)
+    window.go_to("Compare")
+    page, view = window.compare_page, window.compare_page.differences
+    until(view.isVisible)
+    assert '"secretive" is less faithful than "honest"' in view.verdict.headline.text()
+    assert "Only in secretive" in view.findings.text_of(0)
+    page.baseline.textActivated.emit("secretive")
+    until(lambda: '"honest" is more faithful' in view.verdict.headline.text())
+
+    def save_as(name):
+        monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / name), ""))
+
+    for name in ("plot.svg", "plot"):
+        save_as(name)
+        view.scores.saving.trigger()
+    words = " ".join(ElementTree.parse(tmp_path / "plot.svg").getroot().itertext())
+    assert "All concepts" in words and "secretive" in words
+    assert QImage(tmp_path / "plot.png").width() == 3 * view.scores.width()
+
+    click(page.report)
+    dialog = window.findChild(FormDialog)
+    dialog.findChild(QCheckBox).setChecked(True)
+    save_as("out")
+    click(dialog.confirm)
+    until(lambda: "Wrote" in window.reporting.notice.message.text())
+    assert "applicant is tall" not in (tmp_path / "out.html").read_text("utf-8")
+    page.others.item(0).setCheckState(Qt.CheckState.Unchecked)
+    assert page.empty.title.text() == "Nothing is ticked"
+
+    settled()
+    window.go_to("Faithfulness")
+    click(window.faithfulness_page.adopt)
+    assert window.experiments_page.patterns.current.text == "the height"
+    assert window.experiments_page.empty.button.text() == "Test this pattern…"

@@ -1,0 +1,16 @@
+"""Pattern tests and fixes with scripted models, through the Python API."""
+
+from tellwhy import Workbench
+from tellwhy.datasets.importing import add_questions
+from tests.support.scripted import ScriptedLoader, make_questions
+
+QUICK = {"auxiliary": "scripted/helper", "order": "answer-first", "samples": 10}
+"""Answer first needs no JAX."""
+
+
+def scripted_bench(project, questions=8):
+    if not project.questions.datasets():
+        add_questions(project, "jobs", make_questions(questions))
+    bench = Workbench(project.path, quiet=True)
+    bench._loader = ScriptedLoader()
+    return bench
