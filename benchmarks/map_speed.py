@@ -50,7 +50,7 @@ def measure(application, window, controls):
     def wait(change):
         start = time.perf_counter()
         change()
-        while state.job.running:
+        while state.queue.job.running:
             application.processEvents()
             time.sleep(0.002)
         window.repaint()
@@ -63,7 +63,7 @@ def measure(application, window, controls):
     frames, usual = 60 / (time.perf_counter() - start), state.found.layout.used.eps
     box = explorer.controls.boxes["eps"]
     waits = [wait(lambda f=f: box.setValue(usual * f)) for f in (0.25, 0.5, 0.8, 1.5, 4, 1e4)]
-    peak = psutil.Process(state.job.worker.pid).memory_info().rss / 1e9
+    peak = psutil.Process(state.queue.job.worker.pid).memory_info().rss / 1e9
     print(
         f"{len(state.found.layout.pairs):,} points in {first:.1f} s: {frames:.0f} frames a second. "
         f"eps from a quarter to 10,000 times: {' '.join(f'{one:.2f}' for one in waits)} s. "

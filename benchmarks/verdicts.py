@@ -1,4 +1,4 @@
-"""How often a pattern test and a fix get the right verdict, on scripted subjects over many seeds."""
+"""How often a test and a fix get the right verdict, on scripted subjects over many seeds."""
 
 import sys
 import tempfile

@@ -3,9 +3,11 @@ from pathlib import Path
 
 import click
 
+from tellwhy import Workbench
 from tellwhy.cli import cli
 from tellwhy.faithfulness.concept_file import import_concepts
 from tellwhy.faithfulness.starter import add_starter
+from tellwhy.report.tidy import TABLES
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -32,3 +34,13 @@ def test_the_documented_concepts_file_imports(project, tmp_path):
     add_starter(project)
     imported = import_concepts(project, tmp_path / "c.json")
     assert (imported.concepts, imported.counterfactuals, imported.rejected) == (1, 3, [])
+
+
+def test_the_python_example_runs_and_every_call_and_table_is_documented(tmp_path, monkeypatch):
+    page = (DOCS / "python.md").read_text("utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], made := {})
+    assert made["results"]["concepts"][0]["judged"] == len(made["responses"]) == 2
+    assert "How to repeat this" in (tmp_path / "loans.html").read_text("utf-8")
+    assert all(f"`{name}(" in page for name in vars(Workbench) if not name.startswith("_"))
+    assert all(f"`{name}`" in (DOCS / "sharing.md").read_text("utf-8") for name in TABLES)
