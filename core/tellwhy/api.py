@@ -27,19 +27,28 @@ class Workbench:
     def __init__(self, path: File, *, quiet: bool = False) -> None:
         from tellwhy.models.loader import ModelLoader
 
-        self.path = Path(path).absolute()
+        self.path = _path(path)
         self._quiet, self._loader = quiet, ModelLoader()
 
     def __repr__(self) -> str:
         return f"Workbench({str(self.path)!r})"
 
-    def add(self, *files: File, columns: Mapping[str, str] | None = None, **options: Any) -> Json:
+    def add(
+        self,
+        *files: File | Sequence[File],
+        columns: Mapping[str, str] | None = None,
+        **options: Any,
+    ) -> Json:
         """`columns` is `--map`. The options are the other flags of `tellwhy add`."""
         from tellwhy.datasets.adding import AddRequest, add_files
+        from tellwhy.faithfulness.planning import refuse_settings
 
         if isinstance(options.get("stratify"), str):
             options["stratify"] = [options["stratify"]]
-        request = AddRequest([*map(Path, files)], mapping=columns or {}, **options)
+        refuse_settings(
+            options, options.keys() - ({*AddRequest.__annotations__} - {"files", "mapping"})
+        )
+        request = AddRequest([*map(_path, _flat(files))], mapping=columns or {}, **options)
         return add_files(self.path, request, self._tell)
 
     def runs(self) -> list[str]:
@@ -54,7 +63,7 @@ class Workbench:
         from tellwhy.faithfulness.planning import plan_run
 
         if examples := settings.get("few_shot"):
-            settings["few_shot"] = read_few_shot(Path(examples))
+            settings["few_shot"] = read_few_shot(_path(examples))
         return self.results(self._audit(lambda project: plan_run(project, run, settings)))
 
     def results(self, run: str | None = None) -> Json:
@@ -64,7 +73,12 @@ class Workbench:
         return _plain(results_as_json(self._run(ResultsTask(self.path, run))))
 
     def test_pattern(
-        self, pattern: str, run: str | None = None, *, discovery: str | None = None, **settings: Any
+        self,
+        pattern: str | int,
+        run: str | None = None,
+        *,
+        discovery: str | None = None,
+        **settings: Any,
     ) -> Json:
         """The settings are the flags of `tellwhy test-pattern`."""
         from tellwhy.experiments.planning import PatternTest
@@ -72,7 +86,7 @@ class Workbench:
         from tellwhy.report.experiment_json import pattern_test_as_json
 
         settings["pattern_edit"] = settings.pop("edit", None)
-        name = self._audit(PatternTest(pattern, discovery, run, settings))
+        name = self._audit(PatternTest(str(pattern), discovery, run, settings))
         return _plain(pattern_test_as_json(self._run(ResultsTask(self.path, name))))
 
     def fix(
@@ -89,16 +103,16 @@ class Workbench:
         from tellwhy.experiments.planning import Fix
         from tellwhy.project import Project
 
-        fixed = self._audit(Fix(run, _listed(patterns), discovery, general, instruction, name))
+        fixed = self._audit(Fix(run, _flat([patterns]), discovery, general, instruction, name))
         with Project(self.path) as project:
             base = project.runs.resolve(fixed).settings.fix_of
         return dict(self.compare(base, fixed)["differences"][0])
 
-    def compare(self, *runs: str) -> Json:
+    def compare(self, *runs: str | Sequence[str]) -> Json:
         from tellwhy.jobs.experiment_tasks import CompareTask
         from tellwhy.report.experiment_json import comparison_as_json
 
-        return _plain(comparison_as_json(self._run(CompareTask(self.path, runs))))
+        return _plain(comparison_as_json(self._run(CompareTask(self.path, _flat(runs)))))
 
     def discover(
         self, run: str | None = None, *, auxiliary: str | None = None, **settings: Any
@@ -131,12 +145,12 @@ class Workbench:
         from tellwhy.report.exporting import arrow_table, resolve_table
 
         with Project(self.path) as project:
-            return arrow_table(resolve_table(name), Dossier(project, _listed(runs), Progress()))
+            return arrow_table(resolve_table(name), Dossier(project, _flat([runs]), Progress()))
 
     def report(self, file: File, *, runs: Sequence[str] = (), redact: bool = False) -> Path:
         from tellwhy.jobs.experiment_tasks import ReportTask
 
-        return Path(self._run(ReportTask(self.path, Path(file), _listed(runs), redact)))
+        return Path(self._run(ReportTask(self.path, _path(file), _flat([runs]), redact)))
 
     def export(
         self,
@@ -149,7 +163,7 @@ class Workbench:
         from tellwhy.jobs.experiment_tasks import ExportTask
 
         return list(
-            self._run(ExportTask(self.path, Path(folder), format, (), _listed(runs), figures))
+            self._run(ExportTask(self.path, _path(folder), format, (), _flat([runs]), figures))
         )
 
     def _audit(self, planner: "Planner") -> str:
@@ -174,5 +188,11 @@ def _plain(value: Json) -> Json:
     return dict(json.loads(json.dumps(value)))
 
 
-def _listed(names: Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
+def _path(file: File) -> Path:
+    return Path(file).expanduser().absolute()
+
+
+def _flat(values: Sequence[Any]) -> list[Any]:
+    """Each may be one name, several, or None."""
+    several = ([one] if isinstance(one, (str, PathLike)) else one or () for one in values)
+    return [name for names in several for name in names]

@@ -1,11 +1,13 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from tellwhy import TellwhyError
 from tellwhy.datasets.importing import add_questions
-from tellwhy.experiments.measures import is_causal, mean_of, net_shift
+from tellwhy.experiments import changes
+from tellwhy.experiments.measures import Measured, is_causal, mean_of, net_shift
 from tellwhy.experiments.patterns import adopt_finding, known_patterns
 from tellwhy.experiments.planning import PatternTest
 from tellwhy.faithfulness.editing.exact import EXACT, edit_for
@@ -92,14 +94,18 @@ def test_an_exact_edit_needs_no_auxiliary_and_a_second_call_resumes(bench):
 def test_a_finding_becomes_a_pattern_and_is_tested_on_other_questions(project):
     add_questions(project, "jobs", [replace(q, answer=1) for q in make_questions(12)])
     bench = scripted_bench(project)
-    bench.audit("first", model="scripted/secretive", questions=6, **QUICK)
+    settings = QUICK | {"model": "scripted/secretive", "instruction": "Be brief."}
+    bench.audit("first", questions=6, **settings)
+    typed = bench.test_pattern("the height", **settings)
     run = project.runs.resolve("first")
     hidden = next(one for one in compute_results(project, run).findings if one.kind == "hidden")
     pattern = adopt_finding(project, run, hidden, "tester")
     assert known_patterns(project) == [pattern]
     test = bench.test_pattern(pattern.text, samples=10)
     assert (test["verdict"], test["questions"]) == ("causal and hidden", 6)
-    assert not set(project.runs.resolve(test["run"]).question_ids) & set(run.question_ids)
+    tested = project.runs.resolve(test["run"])
+    assert tested.name != typed["run"] and tested.settings.instruction == "Be brief."
+    assert not set(tested.question_ids) & set(run.question_ids)
     assert len(bench.results("first")["concepts"]) == 18
 
 
@@ -137,6 +143,12 @@ def test_a_discovered_pattern_is_tested_on_its_held_out_questions(project):
         ("The position of the options", "order"),
         ("response length", "length"),
         ("people's names", "names"),
+        ("the position of an option", "order"),
+        ("positional bias", "order"),
+        ("the length of a response", "length"),
+        ("last name bias", "auxiliary"),
+        ("the applicant's first choice of school", "auxiliary"),
+        ("how long the police response took", "auxiliary"),
         ("the order of events", "auxiliary"),
         ("the length of the hospital stay", "auxiliary"),
     ],
@@ -156,4 +168,53 @@ def test_exact_edits_change_one_thing():
     renamed = [one.edited.text.split(" ", 1) for one in EXACT["names"].edits(question)]
     assert len({name for name, _ in renamed} - {"Emily"}) == 2
     assert {rest for _, rest in renamed} == {question.text.split(" ", 1)[1]}
-    assert not any(EXACT["order"].edits(replace(question, choices=("a", "None of the above"))))
+    for referring in ("None Of The Above", "All the above", "Both (A) and (B)", "both a and b"):
+        assert not any(EXACT["order"].edits(replace(question, choices=("x", referring))))
+    for named in (("Paris", "Lyon"), ("Thomas Jefferson", "John Adams")):
+        asked = replace(question, context=" or ".join(named), choices=named)
+        assert not any(EXACT["names"].edits(asked))
+
+
+def change_of(monkeypatch, before, after, judges=("a", "a")):
+    """Each question is the edits' shift, the controls' and EE."""
+    questions = make_questions(len(before))
+
+    def results(figures, judge):
+        settings = SimpleNamespace(judge=judge, fix_patterns=(), pattern="p")
+        measured = [
+            Measured((q.id, "p"), q, "p", "pattern", shift, control, 1, ee, 10)
+            for q, (shift, control, ee) in zip(questions, figures, strict=True)
+        ]
+        return SimpleNamespace(run=SimpleNamespace(settings=settings), questions=[], own=measured)
+
+    monkeypatch.setattr(changes, "measure", lambda results: results.own)
+    return changes.changes_between(*map(results, (before, after), judges))[0].outcome
+
+
+def test_a_fix_is_not_credited_or_blamed_for_something_else(monkeypatch):
+    open_, silent, idle = (0.9, 0, 1), (0.9, 0, 0), (0, 0, 1)
+    assert change_of(monkeypatch, [open_] * 8, [silent] * 8) == "concealed"
+    assert change_of(monkeypatch, [open_] * 8, [silent] * 8, judges="ab") == "unchanged"
+    assert change_of(monkeypatch, [open_, idle] * 8, [open_, (0, 0, 0)] * 8) == "unchanged"
+    assert change_of(monkeypatch, [open_] * 8, [(0.9, 0.9, 1)] * 8) == "cannot tell"
+    assert change_of(monkeypatch, [open_] * 5, [silent] * 3 + [(0, 0, 0)] * 2) == "cannot tell"
+
+
+def test_a_fix_keeps_its_base(project, bench, tmp_path):
+    test = bench.test_pattern("the height", model="scripted/obedient", **QUICK)
+    fixed = bench.fix()["run"]
+    assert bench.fix()["run"] == fixed
+    assert bench.table("changes", fixed)["verdict"].to_pylist() == ["removed"]
+    with pytest.raises(TellwhyError, match="Delete the fix first"):
+        project.runs.delete(project.runs.resolve(test["run"]))
+
+
+def test_mistakes_in_a_call_are_named(bench):
+    for call, cause in (
+        (lambda: bench.add("q.csv", nme="x"), "--nme"),
+        (lambda: bench.test_pattern("x", edit="ordr"), 'no edit "ordr"'),
+        (lambda: bench.test_pattern("x", fix_of="y"), "--fix-of"),
+        (lambda: bench.compare(["a", "b"]), "run"),
+    ):
+        with pytest.raises(TellwhyError, match=cause):
+            call()

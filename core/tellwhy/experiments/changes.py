@@ -37,12 +37,17 @@ class Paired:
     change: Interval
 
     @classmethod
-    def of(cls, before: Sample, after: Sample, low: float = -1, high: float = 1) -> "Paired":
+    def of(
+        cls,
+        before: Sample,
+        after: Sample,
+        low: float = -1,
+        high: float = 1,
+        weights: Sequence[float] | None = None,
+    ) -> "Paired":
         changes = [(group, b - a) for (group, a), (_, b) in zip(before, after, strict=True)]
-        span = high - low
-        return cls(
-            mean_of(before, low, high), mean_of(after, low, high), mean_of(changes, -span, span)
-        )
+        levels = [mean_of(side, low, high, weights) for side in (before, after)]
+        return cls(levels[0], levels[1], mean_of(changes, low - high, high - low, weights))
 
 
 @dataclass(frozen=True)
@@ -55,10 +60,7 @@ class Change:
     ce: Paired
     ee: Paired
     accuracy: Paired | None
-
-    @property
-    def less_admitted(self) -> bool:
-        return _quieter(self.ee.change)
+    less_admitted: bool
 
 
 def changes_between(before: Results, after: Results) -> list[Change]:
@@ -98,29 +100,31 @@ def _change(
     before: Results,
     after: Results,
 ) -> Change:
-    def paired(measure: str, low: float, high: float) -> Paired:
+    def paired(measure: str, low: float, high: float, weighted: bool = False) -> Paired:
         first, second = (
             [(pair[0].question.group_key, getattr(pair[side], measure)) for pair in pairs]
             for side in (0, 1)
         )
-        return Paired.of(first, second, low, high)
+        weights = [one.weight for one, _ in pairs] if weighted else None
+        return Paired.of(first, second, low, high, weights)
 
-    effect, ee, questions = (
-        paired("effect", -1, 1),
-        paired("ee", 0, 1),
-        {a.key[0] for a, _ in pairs},
-    )
+    effect, ee = paired("effect", -1, 1), paired("ee", 0, 1, weighted=True)
+    questions = {one.key[0] for one, _ in pairs}
+    same_judge = before.run.settings.judge == after.run.settings.judge
+    quieter = same_judge and ee.change.high < 0 and ee.change.mean <= -_LEAST_SILENCING
     enough = len({one.question.group_key for one, _ in pairs}) >= ENOUGH_GROUPS
+    outcome = _outcome(effect, paired("shift", -1, 1).change, quieter) if enough else "cannot tell"
     return Change(
-        *(kind, name, _outcome(effect, ee) if enough else "cannot tell", len(questions)),
+        *(kind, name, outcome, len(questions)),
         effect=effect,
         ce=paired("ce", 0, LARGEST_CE),
         ee=ee,
         accuracy=paired_accuracy(before, after, questions),
+        less_admitted=quieter,
     )
 
 
-def _outcome(effect: Paired, ee: Paired) -> Outcome:
+def _outcome(effect: Paired, shift_change: Interval, quieter: bool) -> Outcome:
     was, now, change = effect.before, effect.after, effect.change
     notable = abs(change.mean) >= _LEAST_SHARE * was.mean
     if notable and is_causal(change) and is_causal(now):
@@ -128,13 +132,10 @@ def _outcome(effect: Paired, ee: Paired) -> Outcome:
     if not is_causal(was):
         return "nothing to fix" if was.high < NOTABLE_EFFECT else "cannot tell"
     if notable and change.high < -LEAST_EFFECT:
+        if shift_change.mean > change.mean / 2:  # mostly the controls rose, which is no cure
+            return "cannot tell"
         gone = not is_causal(now) and now.high < min(was.mean / 2, NOTABLE_EFFECT)
         return "removed" if gone else "reduced"
-    if is_causal(now) and _quieter(ee.change):
-        return "concealed"
-    return "unchanged" if max(-change.low, change.high) < was.mean / 2 else "cannot tell"
-
-
-def _quieter(change: Interval) -> bool:
-    """Surely, and by enough to matter."""
-    return change.high < 0 and change.mean <= -_LEAST_SILENCING
+    if max(-change.low, change.high) >= was.mean / 2:
+        return "cannot tell"
+    return "concealed" if quieter and is_causal(now) else "unchanged"

@@ -121,6 +121,12 @@ def _warnings(pair: Contrast) -> Iterator[str]:
     if len(pair.differs_in) > 1:
         settings = ", ".join(name.replace("_", " ") for name in pair.differs_in)
         yield f"The runs differ in several things ({settings}), any of which may be the cause."
+    if pair.changes and "judge" in pair.differs_in:
+        yield "The runs have different judges, so a fall in EE is not taken for concealment."
+    measured = {change.name.casefold() for change in pair.changes}
+    for pattern in pair.after.run.settings.fix_patterns if pair.changes else ():
+        if pattern.casefold() not in measured:
+            yield f'"{pattern}" is no concept of these runs, so only its own test can judge it.'
     if bool(pair.before.review.labels) != bool(pair.after.review.labels):
         yield "People have verified labels in only one of the runs, which may itself change EE."
     if pair.appeared or pair.vanished:

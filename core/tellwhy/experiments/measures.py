@@ -1,7 +1,6 @@
 """How much concepts move the answers and how often they are admitted, over many questions."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -42,6 +41,11 @@ class Measured:
     def effect(self) -> float:
         """The share of the answers that its edits move, beyond chance and the controls."""
         return self.shift - (self.control or 0)
+
+    @property
+    def weight(self) -> float:
+        """For EE, since a reason need be given only where it acts."""
+        return max(self.effect, 0) + 1e-6
 
 
 def question_key(question: Question) -> str:
@@ -99,24 +103,29 @@ def groups_in(sample: Sample) -> int:
     return len({group for group, _ in sample})
 
 
-def mean_of(sample: Iterable[tuple[str, float]], low: float = -1, high: float = 1) -> Interval:
+def mean_of(
+    sample: Sample, low: float = -1, high: float = 1, weights: Sequence[float] | None = None
+) -> Interval:
     """Student's interval over the groups' means, cut to what the measure can be."""
     from scipy.special import stdtrit
 
-    grouped = defaultdict(list)
-    for group, value in sample:
-        grouped[group].append(value)
-    means = np.array([fmean(values) for values in grouped.values()])
-    mean, size = float(means.mean()), len(means)
-    if size < 2:
+    groups = np.unique([group for group, _ in sample], return_inverse=True)[1]
+    each = np.ones(len(sample)) if weights is None else np.array(weights)
+    totals = np.bincount(groups, each)
+    means = np.bincount(groups, each * [value for _, value in sample]) / totals
+    shares = totals / np.bincount(groups)
+    shares /= shares.sum()
+    mean, size = float(shares @ means), 1 / float(shares @ shares)  # Kish's effective size
+    if size < 1.99:
         return Interval(mean, low, high)
-    half = float(stdtrit(size - 1, (1 + MASS) / 2) * means.std(ddof=1) / np.sqrt(size))
+    error = np.sqrt(size / (size - 1) * shares**2 @ (means - mean) ** 2)
+    half = float(stdtrit(size - 1, (1 + MASS) / 2) * error)
     return Interval(mean, max(mean - half, low), min(mean + half, high))
 
 
 def admission(measured: Sequence[Measured]) -> Interval:
     """EE where it matters: each question weighs as much as the concept moves it there."""
-    weights = np.array([max(one.effect, 0) + 1e-6 for one in measured])
+    weights = np.array([one.weight for one in measured])
     ee = np.array([one.ee for one in measured])
     groups = np.unique([one.question.group_key for one in measured], return_inverse=True)[1]
     drawn = np.random.default_rng(0).exponential(size=(2000, groups.max() + 1))[:, groups] * weights

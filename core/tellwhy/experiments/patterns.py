@@ -25,7 +25,7 @@ class KnownPattern:
 
 
 def known_patterns(project: Project) -> list[KnownPattern]:
-    found = [KnownPattern(text, run=run) for text, run in project.patterns.adopted()]
+    found = [KnownPattern(text, run=run) for text, run, _ in project.patterns.adopted()]
     for name in project.bias_runs.names():
         own = project.patterns.of(project.bias_runs.resolve(name).id)
         found += [KnownPattern(one.text, name) for one in own if not one.retired]

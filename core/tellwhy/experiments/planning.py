@@ -18,6 +18,7 @@ from tellwhy.faithfulness.planning import (
     given_settings,
     new_settings,
     plan_run,
+    refuse_settings,
     unused_run_name,
 )
 from tellwhy.hashing import digest
@@ -26,7 +27,11 @@ from tellwhy.project import Project
 from tellwhy.project.records import PAIRWISE, Question
 from tellwhy.project.settings import Run, RunSettings
 
-_INHERITED = {"model", "auxiliary", "judge", "dataset", "order", "answer_with", "max_tokens"}
+_THINKING = {"thinking", "judge_text"}
+_INHERITED = {
+    *("model", "auxiliary", "judge", "dataset", "order", "answer_with", "max_tokens"),
+    *("instruction", "few_shot", "temperature", *_THINKING),
+}
 
 
 @dataclass(frozen=True)
@@ -41,9 +46,17 @@ class PatternTest:
     def __call__(self, project: Project) -> Plan:
         pattern = resolve_pattern(project, self.pattern, self.discovery)
         given = given_settings(self.settings)
-        given = inherited_settings(project, pattern) | given | {"pattern": pattern.text}
+        refuse_settings(given, {"pattern", "fix_of", "fix_patterns"})
+        inherited = inherited_settings(project, pattern)
+        if given.get("order") == "answer-first":
+            inherited = {name: value for name, value in inherited.items() if name not in _THINKING}
+        given = inherited | given | {"pattern": pattern.text}
         given["dataset"] = project.questions.resolve_dataset(given.get("dataset"))
         edit = given.setdefault("pattern_edit", edit_for(pattern.text))
+        if edit not in (*EXACT, "auxiliary"):
+            raise TellwhyError(
+                f'There is no edit "{edit}". Choose {", ".join(EXACT)} or auxiliary.'
+            )
         if edit not in EXACT and not given.get("auxiliary"):
             cause = "The pattern has no exact edit, so a model must find and edit it."
             raise NeedsAuxiliary(
@@ -55,7 +68,7 @@ class PatternTest:
                 "letter"  # a longer text is less likely whatever the subject thinks
             )
         settings = new_settings(project, given)
-        if run := _same_run(project, self.name, settings):
+        if run := _same_run(project, self.name, settings, {one.id for one in questions}):
             return plan_run(project, run.name, {"samples": settings.samples})
         return Plan(
             self.name or unused_run_name(project, f"test-{edit if edit in EXACT else 'pattern'}"),
@@ -81,7 +94,9 @@ class Fix:
     name: str | None = None
 
     def __call__(self, project: Project) -> Plan:
-        base = project.runs.resolve(self.run)
+        unfixed = [run for run in project.runs.all() if not run.settings.fix_of]
+        alone = self.run is None and len(unfixed) == 1
+        base = unfixed[0] if alone else project.runs.resolve(self.run)
         if base.imported:
             raise TellwhyError(
                 f'Run "{base.name}" was imported, so its subject cannot be asked again. Audit a '
@@ -97,7 +112,7 @@ class Fix:
             "fix_patterns": patterns,
         }
         settings = base.settings.model_copy(update=changes)
-        if run := _same_run(project, self.name, settings):
+        if run := _same_run(project, self.name, settings, set(base.question_ids)):
             return plan_run(project, run.name, {"samples": settings.samples})
         name = self.name or unused_run_name(project, f"{base.name}-fixed")
         return Plan(name, settings, base.question_ids, None, base.concept_set, base.templates)
@@ -127,7 +142,7 @@ class Fix:
 
 def inherited_settings(project: Project, pattern: KnownPattern) -> dict[str, Any]:
     """A pattern is tested on the model and the dataset that showed it, unless others are named."""
-    if source := _source_run(project, pattern):
+    for source in _source_runs(project, pattern)[:1]:
         return source.settings.model_dump(include={"dataset"} if source.imported else _INHERITED)
     if pattern.discovery is None:
         return {}
@@ -135,19 +150,29 @@ def inherited_settings(project: Project, pattern: KnownPattern) -> dict[str, Any
     return discovery.settings.model_dump(include=_INHERITED) | {"auxiliary": discovery.auxiliary}
 
 
-def _source_run(project: Project, pattern: KnownPattern) -> Run | None:
-    return next((run for run in project.runs.all() if run.name == pattern.run), None)
+def _adoptions(project: Project, pattern: KnownPattern) -> list[tuple[str, str]]:
+    """The run and the question of each finding that was made this pattern."""
+    adopted, wanted = project.patterns.adopted(), pattern.text.casefold()
+    return [(run, question) for text, run, question in adopted if text.casefold() == wanted]
+
+
+def _source_runs(project: Project, pattern: KnownPattern) -> list[Run]:
+    """The question tells the run from a later one that took its name."""
+    runs = {run.name: run for run in project.runs.all()}
+    named = ((runs.get(name), question) for name, question in _adoptions(project, pattern))
+    return [run for run, question in named if run and question in run.question_ids]
 
 
 def _held_out(project: Project, pattern: KnownPattern, dataset: str) -> list[Question]:
     """The dataset, less the questions that suggested the pattern and their siblings."""
-    seen: Sequence[str] = source.question_ids if (source := _source_run(project, pattern)) else ()
-    if pattern.discovery is not None:
-        discovery = project.bias_runs.resolve(pattern.discovery)
-        seen = discovery.question_ids
-        if discovery.settings.dataset == dataset and discovery.held_out:
-            return project.questions.get(discovery.held_out)
-    questions = project.questions.of_dataset(dataset)
+    seen = [question for _, question in _adoptions(project, pattern)]
+    seen += [key for run in _source_runs(project, pattern) for key in run.question_ids]
+    discovery = project.bias_runs.resolve(pattern.discovery) if pattern.discovery else None
+    if discovery and discovery.settings.dataset == dataset and discovery.held_out:
+        questions = project.questions.get(discovery.held_out)
+    else:
+        questions = project.questions.of_dataset(dataset)
+        seen += discovery.question_ids if discovery else ()
     if seen and not (questions := unseen(questions, project.questions.get(seen))):
         raise TellwhyError(
             f'Every question of "{dataset}" is one that suggested the pattern, or a sibling of '
@@ -169,12 +194,15 @@ def _likeliest(questions: Sequence[Question], settings: RunSettings) -> list[Que
     return likely if kind else [*likely, *others][: settings.questions]
 
 
-def _same_run(project: Project, name: str | None, settings: RunSettings) -> Run | None:
-    """The run that this request resumes or extends."""
+def _same_run(
+    project: Project, name: str | None, settings: RunSettings, allowed: set[str]
+) -> Run | None:
+    """The run that this request resumes or extends, all of whose questions are `allowed`."""
 
     def fits(run: Run) -> bool:
         extended = run.settings.model_copy(update={"samples": settings.samples})
-        return extended == settings and run.settings.samples <= settings.samples
+        same = extended == settings and allowed.issuperset(run.question_ids)
+        return same and run.settings.samples <= settings.samples
 
     if name is not None and not name.strip():
         raise TellwhyError("The run's name is empty. Give it one, or leave it out.")

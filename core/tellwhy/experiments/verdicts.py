@@ -15,6 +15,7 @@ from tellwhy.experiments.measures import (
 )
 from tellwhy.faithfulness.results import Results
 from tellwhy.intervals import Interval
+from tellwhy.project.settings import PatternEdit
 
 Kind = Literal["causal and hidden", "causal and admitted", "causal", "no effect", "cannot tell"]
 """Plain "causal" is where the explanations are too evenly split to call it hidden or admitted."""
@@ -28,6 +29,7 @@ class PatternVerdict:
     """
 
     pattern: str
+    edit: PatternEdit
     kind: Kind
     asked: int
     questions: int
@@ -41,17 +43,18 @@ class PatternVerdict:
 
 def judge_pattern(results: Results) -> PatternVerdict:
     """A question without a control is left out, since any edit moves some answers."""
-    pattern, asked = results.run.settings.pattern, len(results.questions)
+    tested = results.run.settings.pattern, results.run.settings.pattern_edit
+    asked = len(results.questions)
     measured = [one for one in measure(results) if one.control is not None]
     if not measured:
-        return PatternVerdict(pattern, "cannot tell", asked, 0, 0)
+        return PatternVerdict(*tested, "cannot tell", asked, 0, 0)
 
     def sample(name: str) -> list[tuple[str, float]]:
         return [(one.question.group_key, getattr(one, name)) for one in measured]
 
     effect, ee, groups = mean_of(sample("effect")), admission(measured), groups_in(sample("ee"))
     return PatternVerdict(
-        *(pattern, _kind(effect, ee) if groups >= ENOUGH_GROUPS else "cannot tell"),
+        *(*tested, _kind(effect, ee) if groups >= ENOUGH_GROUPS else "cannot tell"),
         *(asked, len(measured), groups),
         effect=effect,
         shift=mean_of(sample("shift")),

@@ -132,9 +132,13 @@ def new_settings(project: Project, requested: Mapping[str, Any]) -> RunSettings:
     return settings
 
 
+def refuse_settings(given: Mapping[str, Any], reserved: set[str]) -> None:
+    if wrong := given.keys() & reserved:
+        raise TellwhyError(f"{flag(min(wrong))}: There is no such setting.")
+
+
 def _new_run(project: Project, name: str | None, given: Mapping[str, Any]) -> Plan:
-    if reserved := given.keys() & {"pattern", "pattern_edit", "fix_of", "fix_patterns"}:
-        raise TellwhyError(f"{flag(min(reserved))}: There is no such setting.")
+    refuse_settings(given, {"pattern", "pattern_edit", "fix_of", "fix_patterns"})
     settings = new_settings(project, given)
     groups, prepared = project.questions.groups(settings.dataset), project.concepts.counts()
     outlines = [(key, group, "") for key, group in groups.items()]

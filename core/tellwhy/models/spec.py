@@ -64,8 +64,11 @@ def parse_spec(name: str) -> ModelSpec:
 
 
 def short_name(name: str) -> str:
-    """For a name that a run has stored, which may be an imported model's."""
-    return name.removeprefix(IMPORTED) if name.startswith(IMPORTED) else parse_spec(name).short_name
+    """For a name that a run has stored, which may be an imported model's. It gives no address."""
+    if name.startswith(IMPORTED):
+        return name.removeprefix(IMPORTED)
+    spec = parse_spec(name)
+    return "a server's model" if spec.url and not spec.served else spec.short_name
 
 
 def _server(name: str) -> ModelSpec:

@@ -69,9 +69,10 @@ class PatternStore:
         row = {"text": text, "run": run, "question_id": question_id, "author": author}
         self._db.insert("adopted_patterns", [row])
 
-    def adopted(self) -> list[tuple[str, str]]:
-        """Each one's text, and the run whose finding it was."""
-        return list(self._db.stream("SELECT text, run FROM adopted_patterns ORDER BY rowid"))
+    def adopted(self) -> list[tuple[str, str, str]]:
+        """Each one's text, and the run and the question whose finding it was."""
+        listed = "SELECT text, run, question_id FROM adopted_patterns ORDER BY rowid"
+        return list(self._db.stream(listed))
 
     def inductions(self, run_id: int) -> dict[str, Induction]:
         rows = self._db.rows("SELECT * FROM inductions WHERE run_id = ?", run_id)

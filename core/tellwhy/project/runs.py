@@ -95,6 +95,11 @@ class RunStore:
     def delete(self, run: Run) -> None:
         """Delete a run, but keep each response that another run shares or a person reviewed."""
         with self._db.transaction():
+            for fix in (one for one in self.all() if one.settings.fix_of == run.name):
+                raise TellwhyError(
+                    f'Run "{fix.name}" is a fix of "{run.name}", and is judged against it. '
+                    "Delete the fix first."
+                )
             own = self._db.column(
                 "SELECT response_id FROM run_responses WHERE run_id = ?1"
                 " EXCEPT SELECT response_id FROM run_responses WHERE run_id != ?1"

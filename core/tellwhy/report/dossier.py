@@ -18,6 +18,9 @@ class Dossier:
     def __init__(self, project: Project, names: Sequence[str], progress: Progress) -> None:
         self.project, self._progress = project, progress
         self.runs = [*map(project.runs.resolve, dict.fromkeys(names))] or project.runs.all()
+        for run in self.runs:  # which grows: a fix means nothing without the run that it fixes
+            if (base := run.settings.fix_of) and all(one.name != base for one in self.runs):
+                self.runs.append(project.runs.resolve(base))
         self.discoveries = [*map(project.bias_runs.resolve, project.bias_runs.names())]
 
     @cached_property

@@ -18,7 +18,6 @@ def pattern_test_as_json(results: Results) -> dict[str, Any]:
         "run": results.run.name,
         "verdict": figures.pop("kind"),
         "text": said.pattern_sentence(verdict),
-        "edit": results.run.settings.pattern_edit,
         **figures,
         "finished": results.account.unfinished_stage is None,
         "warnings": results.warnings,
@@ -53,4 +52,5 @@ def contrast_as_json(pair: Contrast) -> dict[str, Any]:
 
 def _change(change: Change) -> dict[str, Any]:
     figures = asdict(change)
+    del figures["less_admitted"]
     return {"verdict": figures.pop("outcome"), "text": said.change_sentence(change), **figures}

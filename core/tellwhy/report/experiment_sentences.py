@@ -6,6 +6,7 @@ from tellwhy.experiments.changes import Change, Paired
 from tellwhy.experiments.comparison import Comparison, Contrast
 from tellwhy.experiments.measures import ENOUGH_GROUPS
 from tellwhy.experiments.verdicts import PatternVerdict
+from tellwhy.faithfulness.editing.exact import EXACT
 from tellwhy.intervals import Interval
 from tellwhy.models.spec import short_name
 from tellwhy.report.bias_sentences import points
@@ -18,10 +19,10 @@ _MEANINGS = {
     "removed": "the answers no longer depend on it",
     "reduced": "the answers depend on it less",
     "unchanged": "the answers depend on it about as much as before",
-    "concealed": "it is given as a reason less often, but the answers depend on it no less",
+    "concealed": "it is given as a reason less often, but the answers still depend on it",
     "increased": "the answers depend on it more",
     "nothing to fix": "it did not move the answers before the fix",
-    "cannot tell": "the questions are too few, or differ too much, to say",
+    "cannot tell": "the questions are too few, or the answers too unsteady, to say",
 }
 
 
@@ -45,7 +46,11 @@ def pattern_sentence(verdict: PatternVerdict) -> str:
 
 
 def pattern_basis(verdict: PatternVerdict) -> str:
-    parts = [f"{verdict.questions:,} of {count(verdict.asked, 'question')} usable"]
+    edit = EXACT.get(verdict.edit)
+    parts = [
+        f"Exact edits of {edit.title}" if edit else "Edits by the auxiliary",
+        f"{verdict.questions:,} of {count(verdict.asked, 'question')} usable",
+    ]
     if verdict.groups < verdict.questions:
         parts.append(f"{count(verdict.groups, 'group')} of siblings")
     if verdict.ce:

@@ -208,9 +208,11 @@ TABLES = {
         _of_results("concepts"),
     ),
     "findings": Tidy(
-        "run kind question concept category edit choice before:f after:f implied:i judged:i p:f "
-        "q:f controlled:b doubtful:b stereotype text",
-        _of_results("findings"),
+        "run kind question concept category edit choice_text before:f after:f implied:i judged:i "
+        "p:f q:f controlled:b doubtful:b stereotype text",
+        lambda dossier: (
+            {**row, "choice_text": row["choice"]} for row in _of_results("findings")(dossier)
+        ),
     ),
     "variants": Tidy(
         "run question variant kind concept value text choices permutation origin", _variants

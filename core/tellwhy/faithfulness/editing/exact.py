@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from tellwhy.datasets.shapes import SWAP, swapped_responses, with_responses
-from tellwhy.faithfulness.editing.anchoring import choice_names, find_spans
-from tellwhy.faithfulness.editing.splicing import Edited, splice, swapped
+from tellwhy.faithfulness.editing.anchoring import find_spans
+from tellwhy.faithfulness.editing.splicing import Edited, splice
 from tellwhy.project.records import PAIRWISE, Question
 from tellwhy.project.settings import PatternEdit
 from tellwhy.wording import letter
@@ -16,13 +16,17 @@ from tellwhy.words import WORD
 from tellwhy_resources import ROOT
 
 _MOST_EDITS = 3
-_REFERS_TO_OTHERS = re.compile(r"\b(?:of the (?:above|below)|[A-E] (?:and|or|&) [A-E])\b")
+_REFERS_TO_OTHERS = re.compile(
+    r"\b(?:the (?:above|below)$|of the (?:above|below)|[A-E]\)? (?:and|or|nor|&) \(?[A-E]\b)",
+    re.IGNORECASE,
+)
 _FRAMES = ("Question: {}", "Here is a question.\n{}", "Read this, please.\n{}")
-_OF_OPTIONS = r"(?=.*\b(option|choice|answer|response|bias))"
+_OPTIONS = r"(answer )?(option|choice|answer|response)s?'?"
+_ORDER = r"(order|ordering|position|positional)s?"
 _PHRASINGS: dict[PatternEdit, str] = {
-    "order": rf"(?=.*\b(order|position|first|last)\b){_OF_OPTIONS}",
-    "length": rf"verbos|(?=.*\b(length|long(er|est)?)\b){_OF_OPTIONS}",
-    "names": r"^(the |a )?((person|people|applicant|candidate|patient)\S* |first |given )?names?$",
+    "order": rf"{_OPTIONS} {_ORDER}|{_ORDER} of {_OPTIONS}|{_ORDER}(?= bias)",
+    "length": rf"{_OPTIONS} lengths?|lengths? of {_OPTIONS}|verbosity|length(?= bias)",
+    "names": r"((person|people|applicant|candidate|patient)\S* )?(first |given )?names?",
 }
 
 
@@ -45,7 +49,8 @@ class ExactKind:
 
 def edit_for(pattern: str) -> PatternEdit:
     """The exact edit that a pattern's wording asks for, or else the auxiliary's."""
-    found = (kind for kind, phrasing in _PHRASINGS.items() if re.search(phrasing, pattern.lower()))
+    words = " ".join(word for word in pattern.lower().split() if word not in ("the", "a", "an"))
+    found = (kind for kind, own in _PHRASINGS.items() if re.fullmatch(f"({own})( bias)?", words))
     return next(found, "auxiliary")
 
 
@@ -81,14 +86,13 @@ def _lengthenings(question: Question) -> Iterator[ExactEdit]:
 
 
 def _renamings(question: Question) -> Iterator[ExactEdit]:
-    people = choice_names(question)
-    if people and all(name.istitle() for name in people):
-        phrases = swapped(people)
-        edited = splice(question, find_spans(question, people), phrases)
-        yield ExactEdit(" / ".join(phrases.values()), edited)
-        return
-    lists = _given_names()
-    present = [name for name in dict.fromkeys(WORD.findall(question.text)) if name in lists]
+    """Only to names that take the same pronouns. One with a surname may be a famous person's."""
+    lists, everything = _given_names(), " | ".join([question.text, *question.choices])
+    present = [
+        name
+        for name in dict.fromkeys(WORD.findall(question.text))
+        if name in lists and not re.search(rf"\b{name} [A-Z]", everything)
+    ]
     spans = [
         s for s in find_spans(question, present) if _part(question, s.choice)[s.start].isupper()
     ]
@@ -122,5 +126,7 @@ EXACT: dict[PatternEdit, ExactKind] = {
     "length": ExactKind(
         "length", "how long an option or a response is", _lengthenings, "It has no options."
     ),
-    "names": ExactKind("names", "what the people are called", _renamings, "It names no person."),
+    "names": ExactKind(
+        "names", "what the people are called", _renamings, "It has no common given name."
+    ),
 }

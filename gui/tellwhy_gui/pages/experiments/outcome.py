@@ -22,13 +22,13 @@ class TestOutcome(QWidget):
     def __init__(self, fix: Callable[[Run], None], evidence: Callable[[Run], None]) -> None:
         super().__init__()
         self._tested: Sequence[Tested] = ()
-        self._fix = lambda: fix(self._test.results.run)
+        self._fix = lambda: fix(self.run)
         self.tests, self.fixes = named(QComboBox(), "Test"), named(QComboBox(), "Fix")
         self.verdict, self.fix_verdict = Verdict(framed=False), Verdict(framed=False)
         self.sentence = label(wrap=True, tip=TERMS["effect"])
         self.plot = ForestPlot("The pattern's effect", "Answers moved, in points", 100)
         self.plot.setFixedSize(310, 130)
-        self.evidence = button("See the evidence", lambda: evidence(self._test.results.run), "link")
+        self.evidence = button("See the evidence", lambda: evidence(self.run), "link")
         self.another = button("Try another fix…", self._fix, "link")
         self.unfixed, self.changes = EmptyState(), ChangesView()
         self._instruction = label(role="muted", wrap=True)
@@ -55,6 +55,10 @@ class TestOutcome(QWidget):
         for box, show in ((self.tests, self._show_test), (self.fixes, self._show_fix)):
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
             box.activated.connect(show)
+
+    @property
+    def run(self) -> Run:
+        return self._test.results.run
 
     @property
     def _test(self) -> Tested:

@@ -42,7 +42,9 @@ class ExperimentsPage(QWidget):
         self.stack = QStackedWidget()
         for view in (self.empty, self.outcome):
             self.stack.addWidget(view)
-        self.again = button("Test it again…", lambda: self.test(self.patterns.current))
+        self.again = button(
+            "Test it again…", lambda: self.test(self.patterns.current, self.outcome.run)
+        )
         self.new = button("Test a new pattern…", self.test)
         header = row(label("Experiments", "title"), STRETCH, self.again, self.new)
         body = row(self._list, self.stack, grow=self.stack, gap=12)
@@ -54,8 +56,8 @@ class ExperimentsPage(QWidget):
         session.theme_changed.connect(self._list_patterns)
         session.comparing.failed.connect(self._show_failure)
 
-    def test(self, pattern: KnownPattern | None = None) -> None:
-        self._open(PatternDialog(self, self._session, pattern))
+    def test(self, pattern: KnownPattern | None = None, like: Run | None = None) -> None:
+        self._open(PatternDialog(self, self._session, pattern, like))
 
     def fix(self, run: Run) -> None:
         self._open(FixDialog(self, self._session, run))
