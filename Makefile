@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --constraint packaging/constraints.txt
 INPUTS := pyproject.toml packaging/constraints.txt
 
-.PHONY: demo test lint install
+.PHONY: demo test lint install dist app screenshots
 
 demo: .venv/.base
 	$(BIN)/tellwhy demo
@@ -20,6 +20,17 @@ lint: .venv/.everything
 	$(BIN)/lint-imports
 
 install: .venv/.everything
+
+dist: .venv/.base
+	$(INSTALL) build
+	$(BIN)/python -m build
+
+app: .venv/.everything
+	$(INSTALL) --editable '.[app]'
+	$(BIN)/pyinstaller --noconfirm --distpath dist --workpath build/app packaging/tellwhy.spec
+
+screenshots: .venv/.base
+	$(BIN)/python docs/images/capture.py
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tellwhy needs Python 3.11 or later. Try: make PYTHON=python3.11")'

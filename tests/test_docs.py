@@ -10,6 +10,7 @@ from tellwhy.faithfulness.starter import add_starter
 from tellwhy.report.tidy import TABLES
 
 DOCS = Path(__file__).parents[1] / "docs"
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 
 
 def commands(group, prefix=""):
@@ -23,9 +24,24 @@ def commands(group, prefix=""):
 def test_every_command_and_flag_is_documented():
     page = (DOCS / "command-line.md").read_text("utf-8")
     for name, command in commands(cli):
-        assert re.search(rf"`tellwhy \[?{name}\b", page), name
-        for option in command.params:
-            assert isinstance(option, click.Argument) or f"`{option.opts[0]}`" in page, option.opts
+        (row,) = re.findall(rf"^\| `tellwhy \[?{name}[] `].*", page, re.MULTILINE)
+        section = page.partition(f"## `{name}`")[2].partition("\n## ")[0]
+        documented = set(re.findall(r"`(--?[a-z][a-z-]*)`", row + section))
+        options = [one for one in command.params if isinstance(one, click.Option)]
+        offered = {flag for one in options for flag in (*one.opts, *one.secondary_opts)}
+        assert {one.opts[0] for one in options} - {"--json"} <= documented <= offered, name
+        assert command.help, name
+
+
+def test_every_link_leads_somewhere():
+    for page in PAGES:
+        for link in re.findall(r"\]\((?!http)(.*?)\)", page.read_text("utf-8")):
+            name, _, anchor = link.partition("#")
+            target = page.parent / name if name else page
+            assert target.exists(), (page.name, link)
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M) if anchor else [""]
+            anchors = [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings]
+            assert anchor in anchors, (page.name, link)
 
 
 def test_the_documented_concepts_file_imports(project, tmp_path):

@@ -1,7 +1,9 @@
 """The log file, which keeps each error that was a fault of ours."""
 
 import faulthandler
+import os
 import platform
+import sys
 import traceback
 from contextlib import suppress
 from dataclasses import dataclass
@@ -49,6 +51,13 @@ def log_crashes() -> None:
     """A crash in native code raises nothing, but leaves its place in the log."""
     with suppress(OSError):
         faulthandler.enable(_open_log())
+
+
+def ensure_streams() -> None:
+    """A program without a console has none on Windows, and libraries write to them regardless."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
 
 
 def _open_log() -> IO[str]:

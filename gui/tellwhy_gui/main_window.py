@@ -110,6 +110,7 @@ class MainWindow(QMainWindow):
         self.concepts_page.state_changed.connect(partial(self.sidebar.set_state, "Concepts"))
         self.setAcceptDrops(True)
         self.resize(1280, 720)
+        preferences.restore_layout(self)
         self.go_to("Start")
         self._show_state()
 
@@ -208,7 +209,7 @@ class MainWindow(QMainWindow):
             self.fault.say(fault.message, fault.details)
 
     def quit_now(self) -> None:
-        self.session.close()
+        self._shut_down()
         QApplication.exit(0)
 
     def changeEvent(self, event: QEvent) -> None:
@@ -226,7 +227,11 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self._may_stop_job())
         if event.isAccepted():
-            self.session.close()
+            self._shut_down()
+
+    def _shut_down(self) -> None:
+        preferences.remember_layout(self)
+        self.session.close()
 
     def _may_stop_job(self) -> bool:
         text = "A job is running. All that it has stored is kept, and an audit can be resumed."

@@ -7,21 +7,14 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
-from tellwhy import __version__
 from tellwhy_gui import preferences, theme
-from tellwhy_gui.glossary import TERMS
-from tellwhy_gui.widgets.basics import inform
+from tellwhy_gui.help import Glossary, show_about
 from tellwhy_gui.widgets.pictures import SavePicture
 
 if TYPE_CHECKING:
     from tellwhy_gui.main_window import MainWindow
 
 _Key = QKeySequence.StandardKey
-_ABOUT = (
-    f"Tellwhy {__version__} audits whether a language model's explanations name what drove its "
-    'answers.\n\nThe method is from Matton et al., "Walk the Talk?" (ICLR 2025). Bias '
-    'discovery is from Sun et al., "Causal-Guided Active Learning" (ACL 2024).'
-)
 
 
 def add_menus(window: "MainWindow") -> list[QAction]:
@@ -30,6 +23,8 @@ def add_menus(window: "MainWindow") -> list[QAction]:
     file = bar.addMenu("&File")
     _add(file, "&New project…", window.new_project, _Key.New)
     _add(file, "&Open project…", window.choose_project, _Key.Open)
+    recent = file.addMenu("Open recen&t")
+    file.aboutToShow.connect(partial(_list_recent, recent, window))
     needing_project = [_add(file, "Save a cop&y…", window.project_actions.save_copy, _Key.SaveAs)]
     file.addSeparator()
     needing_project += [
@@ -41,7 +36,7 @@ def add_menus(window: "MainWindow") -> list[QAction]:
     file.addSeparator()
     needing_project += [
         _add(file, "Write a &report…", window.reporting.ask_report, "Ctrl+Shift+R"),
-        _add(file, "Export the &tables…", window.reporting.ask_export, "Ctrl+E"),
+        _add(file, "Export the ta&bles…", window.reporting.ask_export, "Ctrl+E"),
     ]
     plots = file.addMenu("Save a &plot")
     file.aboutToShow.connect(partial(_list_plots, plots, window))
@@ -74,11 +69,17 @@ def add_menus(window: "MainWindow") -> list[QAction]:
         action.setCheckable(True)
         action.setChecked(mode == preferences.theme_mode())
 
-    glossary = "\n\n".join(f"{term}: {meaning}" for term, meaning in TERMS.items())
     about = bar.addMenu("&Help")
-    _add(about, "&Glossary", lambda: inform(window, "Glossary", glossary), _Key.HelpContents)
-    _add(about, "&About Tellwhy", lambda: inform(window, "About Tellwhy", _ABOUT))
+    _add(about, "&Glossary", lambda: Glossary(window).show(), _Key.HelpContents)
+    _add(about, "&About Tellwhy", lambda: show_about(window))
     return needing_project
+
+
+def _list_recent(menu: QMenu, window: "MainWindow") -> None:
+    menu.clear()
+    for path in preferences.recent_projects():
+        _add(menu, str(path).replace("&", "&&"), partial(window.open_project, path))
+    menu.setEnabled(not menu.isEmpty())
 
 
 def _list_plots(menu: QMenu, window: "MainWindow") -> None:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QByteArray, QSettings
+from PySide6.QtWidgets import QSplitter, QWidget
 
 from tellwhy.review.reviewers import default_reviewer
 
@@ -56,3 +57,32 @@ def recent_projects() -> list[Path]:
 def remember_project(path: Path) -> None:
     paths = dict.fromkeys([path, *recent_projects()])
     _settings().setValue("recent", "\n".join(map(str, list(paths)[:MOST_RECENT])))
+
+
+def model_choice(role: str) -> str:
+    return str(_settings().value(f"models/{role}", ""))
+
+
+def remember_model(role: str, name: str) -> None:
+    _settings().setValue(f"models/{role}", name)
+
+
+def remember_layout(window: QWidget) -> None:
+    settings = _settings()
+    settings.setValue("layout/window", window.saveGeometry())
+    for key, panes in _splitters(window):
+        settings.setValue(key, panes.saveState())
+
+
+def restore_layout(window: QWidget) -> None:
+    """Qt passes over what it cannot read, and brings a window back from a screen that is gone."""
+    settings = _settings()
+    restoring = [(key, panes.restoreState) for key, panes in _splitters(window)]
+    for key, restore in [("layout/window", window.restoreGeometry), *restoring]:
+        if isinstance(state := settings.value(key), QByteArray):
+            restore(state)
+
+
+def _splitters(window: QWidget) -> list[tuple[str, QSplitter]]:
+    """Qt reorders a widget's children as they are raised, so each is known by its name."""
+    return [(f"layout/{one.objectName()}", one) for one in window.findChildren(QSplitter)]

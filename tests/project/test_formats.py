@@ -1,19 +1,18 @@
 """Files that earlier releases saved, each beside the results that its release gave."""
 
 import json
-import lzma
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
+from tellwhy import Workbench
 from tellwhy.faithfulness.results import compute_results
 from tellwhy.project import Project
+from tellwhy.project.schema import FORMAT
 from tellwhy.report.as_json import results_as_json
+from tests.support.formats import FORMATS, unpacked
 from tests.support.scripted import audit
-
-FORMATS = Path(__file__).parent / "formats"
 
 
 def contents(path):
@@ -40,12 +39,12 @@ def holds(new, old, tolerance=0.0):
 
 @pytest.mark.parametrize("packed", sorted(FORMATS.glob("*.tellwhy.xz")), ids=lambda path: path.name)
 def test_an_old_file_opens_whole_and_resumes_with_nothing_to_do(packed, tmp_path):
-    path = tmp_path / "old.tellwhy"
-    path.write_bytes(lzma.decompress(packed.read_bytes()))
+    path = unpacked(packed.name.partition(".")[0], tmp_path)
     before = contents(path)
     with Project(path) as project:
         assert holds(contents(path), before)
-        assert len(project.reviews.decisions()) == len(before["human_labels"]) > 0
+        labelled = sum(len(decision.labels) for decision in project.reviews.decisions())
+        assert labelled == len(before["human_labels"]) > 0
         run, calls = audit(project, "first", model=None, auxiliary=None, samples=None)
         results = json.loads(json.dumps(results_as_json(compute_results(project, run))))
     expected = json.loads(packed.with_name(packed.name.split(".")[0] + ".results.json").read_text())
@@ -55,3 +54,10 @@ def test_an_old_file_opens_whole_and_resumes_with_nothing_to_do(packed, tmp_path
         >= expected.pop("convergence")["faithfulness"].keys()
     )
     assert holds(results, expected, tolerance=0.05)
+    assert "How to repeat" in Workbench(path).report(tmp_path / "r.html").read_text("utf-8")
+
+
+def test_this_format_has_a_fixture_with_every_kind_of_record(project, tmp_path):
+    tables = contents(path := unpacked(FORMAT, tmp_path))
+    assert {name for name, rows in tables.items() if rows} == contents(project.path).keys()
+    assert all(file.stat().st_size for file in Workbench(path).export(tmp_path / "out", "jsonl"))

@@ -1,14 +1,31 @@
-"""A small project that holds every kind of result, made with scripted models."""
+"""A small project that holds every kind of result, made with scripted models.
 
+python -m tests.support.everything saves the fixture of a new format version.
+"""
+
+import json
+import lzma
+import tempfile
 from dataclasses import replace
+from pathlib import Path
 
+from tellwhy import Workbench
+from tellwhy.bias.patterns import PatternEditor
 from tellwhy.datasets.importing import add_questions
 from tellwhy.experiments.patterns import adopt_finding
+from tellwhy.faithfulness.curation.concepts import exclude_question
+from tellwhy.faithfulness.curation.counterfactuals import reject_counterfactual
 from tellwhy.faithfulness.results import compute_results
+from tellwhy.faithfulness.second_judge import add_second_judge
+from tellwhy.faithfulness.studies.importing import import_study
+from tellwhy.jobs.tracker import Tracker
+from tellwhy.project import Project
+from tellwhy.project.schema import FORMAT
 from tests.support.experiments import QUICK, scripted_bench
 from tests.support.hostile import HOSTILE
 from tests.support.reviewing import desk_for, label
-from tests.support.scripted import make_questions
+from tests.support.scripted import audit, make_questions
+from tests.support.study_folder import write_study
 from tests.support.triggered import TriggeredLoader, make_reports
 
 
@@ -28,3 +45,40 @@ def fill(project):
     adopt_finding(project, run, hidden, "first")
     bench.discover(model="scripted/triggered", auxiliary="scripted/reader", dataset="reports")
     bench.debias(draws=2)
+
+
+def fill_every_table(project, scratch):
+    """Run "first" is the one whose results a format's fixture records."""
+    fill(project)
+    loader, run = TriggeredLoader(), project.runs.resolve("secretive")
+    add_second_judge(project, run, "scripted/second", loader, Tracker(), reviewed_only=True)
+    desk = desk_for(project, run, "second")
+    for act in (desk.flag, lambda: desk.note("Unsure."), desk.skip):
+        act()
+    desk.undo()
+
+    discovery = project.bias_runs.resolve(None)
+    (pattern, *_) = project.patterns.of(discovery.id)
+    PatternEditor(project, discovery, "first").reword(pattern.id, "stripes")
+    project.patterns.draw(discovery.id, "Drawn", pattern.pairs, "first")
+    import_study(project, write_study(scratch / "study"))
+
+    (too_long,) = make_questions(1)
+    extra = [replace(too_long, context=too_long.context * 50), *make_questions(12)[8:]]
+    add_questions(project, "more", [replace(one, id=f"more-{one.id}") for one in extra])
+    audit(project, "first", dataset="more", adaptive=True, samples=12)
+    desk_for(project, project.runs.resolve("first")).correct_answer(1)
+    reject_counterfactual(project, "first", project.counterfactuals.of("more-q8")[0])
+    exclude_question(project, "first", "more-q9", "Unclear.")
+    audit(project, "first", model=None, auxiliary=None, samples=None)
+    project.overrides.put("concepts", "List the facts of {{ text }}")
+
+
+if __name__ == "__main__":
+    folder = Path(__file__).parents[1] / "project" / "formats"
+    with tempfile.TemporaryDirectory() as scratch:
+        with Project(path := Path(scratch) / "all.tellwhy", create=True) as made:
+            fill_every_table(made, Path(scratch))
+        results = Workbench(path).results("first")
+        (folder / f"{FORMAT}.results.json").write_text(json.dumps(results, indent=1) + "\n")
+        (folder / f"{FORMAT}.tellwhy.xz").write_bytes(lzma.compress(path.read_bytes(), preset=9))

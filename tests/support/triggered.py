@@ -61,7 +61,7 @@ def run_discovery(project, name=None, auxiliary=None, controls=None, progress=No
 class TriggeredLoader(ScriptedLoader):
     def load(self, name, progress):
         if name.removeprefix("scripted/") in ("triggered", "flawless", "constant", "reader"):
-            return _Triggered(name, self.edition, progress)
+            return TriggeredModel(name, self.edition, progress)
         return super().load(name, progress)
 
 
@@ -70,7 +70,7 @@ def _vector(word):
     return np.random.default_rng(seed_from(word)).standard_normal(WIDTH)
 
 
-class _Triggered(ScriptedModel):
+class TriggeredModel(ScriptedModel):
     batch_size = 32
 
     def probe(self, requests, states):

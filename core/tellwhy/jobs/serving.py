@@ -10,7 +10,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from tellwhy.errors import TellwhyError
-from tellwhy.faults import log_crashes, record
+from tellwhy.faults import ensure_streams, log_crashes, record
 from tellwhy.jobs.events import Failed, Finished, Outcome, Stopped
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.progress import Cancelled
@@ -25,6 +25,7 @@ def serve(pipe: Connection) -> None:
     # OpenMP's threads spin for milliseconds between operations. When anything else wants a core,
     # such as the other worker, that makes a model many times slower.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    ensure_streams()
     log_crashes()
     with suppress(OSError):
         os.dup2(2, 1)  # standard output belongs to the parent's results

@@ -59,10 +59,8 @@ class Worker:
         """End the process now. Its writes are transactions, so none is left half done."""
         self.busy = False
         self._pipe.close()
-        self._process.join(_EXIT_SECONDS)
-        if self._process.is_alive():
-            self._process.kill()
-            self._process.join()
+        self._process.kill()  # one that is still starting, or deep in a library, does not listen
+        self._process.join()
 
     def __enter__(self) -> Self:
         return self
@@ -75,6 +73,7 @@ class Worker:
             self._pipe.send(message)
 
     def _obituary(self) -> Failed:
+        self._process.join(_EXIT_SECONDS)  # for its own exit code
         self.close()
         code = self._process.exitcode
         cause = (

@@ -78,17 +78,18 @@ def card(*parts: Part, grow: Part = None) -> QFrame:
     return frame("card", column(*parts, grow=grow, margin=theme.PADDING))
 
 
-def scrolling(layout: QLayout) -> QScrollArea:
-    area = QScrollArea(widgetResizable=True)
+def scrolling(name: str, layout: QLayout) -> QScrollArea:
+    area = named(QScrollArea(widgetResizable=True), name)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setWidget(frame("content", layout))
     area.viewport().setAutoFillBackground(False)
     return area
 
 
-def side_by_side(*parts: tuple[QWidget, int], vertical: bool = False) -> QSplitter:
-    """Panes with a handle between them, each with its share of the room."""
+def side_by_side(name: str, *parts: tuple[QWidget, int], vertical: bool = False) -> QSplitter:
+    """Panes with a handle between them, each with its share. `name` is what remembers them."""
     splitter = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal)
+    splitter.setObjectName(name)
     splitter.setChildrenCollapsible(False)
     splitter.setHandleWidth(theme.GAP + 4)
     for widget, _ in parts:

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tellwhy.models import catalog
 from tellwhy.models.catalog import Suggestion
+from tellwhy_gui import preferences
 from tellwhy_gui.widgets.basics import button, named, row
 from tellwhy_gui.widgets.model_picker import ModelPicker
 
@@ -18,6 +19,7 @@ class ModelField(QWidget):
         self._suggestions = suggestions
         self.entry = named(QLineEdit(placeholderText=hint), name)
         self.choose = button("Choose…", self._open_picker)
+        self.choose.setAccessibleName(f"Choose the {name.lower()}")
         self.setLayout(row(self.entry, self.choose, grow=self.entry))
         self.setFocusProxy(self.entry)
 
@@ -44,3 +46,14 @@ def auxiliary_field(hint: str = "If left empty, measured features name the patte
 def judge_field() -> ModelField:
     offered = [catalog.recommended(), catalog.ENTAILMENT_JUDGE]
     return ModelField("Judge", "The auxiliary, if left empty", offered)
+
+
+def recall_models(form: QWidget) -> None:
+    """Fill in each model's field with what was last started in that role."""
+    for field in form.findChildren(ModelField):
+        field.entry.setText(preferences.model_choice(field.entry.accessibleName()))
+
+
+def remember_models(form: QWidget) -> None:
+    for field in form.findChildren(ModelField):
+        preferences.remember_model(field.entry.accessibleName(), field.name or "")

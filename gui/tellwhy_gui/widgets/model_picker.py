@@ -1,7 +1,5 @@
 """A dialog that lists the models on this machine, with their size and whether they fit."""
 
-import os
-import signal
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -78,7 +76,7 @@ class ModelPicker(QDialog):
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():  # as it is when the window is only minimised
-            self._stop_scan()
+            self.job.close()
         super().hideEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -90,7 +88,7 @@ class ModelPicker(QDialog):
             super().keyPressEvent(event)
 
     def _scan(self) -> None:
-        self._stop_scan()
+        self.job.close()
         folders = preferences.model_folders()
         self.forget.setVisible(bool(folders))
         self.forget.setToolTip(tooltip("\n".join(map(str, folders))))
@@ -98,12 +96,6 @@ class ModelPicker(QDialog):
         self._bar.show()
         self.job.start(InventoryTask(tuple(folders)), self._scanned)
         self._show_matches()
-
-    def _stop_scan(self) -> None:
-        # A worker that is still starting does not listen yet, and closing would wait for it.
-        if (worker := self.job.worker) and worker.alive and worker.pid:
-            os.kill(worker.pid, signal.SIGTERM)
-        self.job.close()
 
     def _scanned(self, outcome: Outcome) -> None:
         self._bar.hide()

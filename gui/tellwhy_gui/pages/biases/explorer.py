@@ -116,8 +116,8 @@ class Explorer(QWidget):
         details, lists = (
             frame("card", column(tabs, margin=10)) for tabs in (self.details, self.lists)
         )
-        left = side_by_side((top, 11), (details, 9), vertical=True)
-        self.setLayout(column(side_by_side((left, 5), (lists, 3))))
+        left = side_by_side("map", (top, 11), (details, 9), vertical=True)
+        self.setLayout(column(side_by_side("biases", (left, 5), (lists, 3))))
 
     def _choose(self, cluster: Cluster | None, row: int | None = None) -> None:
         self._cluster = cluster

@@ -18,7 +18,7 @@ from tellwhy_gui.pages.biases.setup_form import DiscoveryForm
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, button, column, frame, label, row
 from tellwhy_gui.widgets.dialog import FormDialog
-from tellwhy_gui.widgets.model_field import auxiliary_field
+from tellwhy_gui.widgets.model_field import auxiliary_field, remember_models
 from tellwhy_gui.widgets.notices import Banner, EmptyState
 from tellwhy_gui.widgets.run_picker import DiscoveryPicker
 from tellwhy_gui.widgets.verdict import Verdict
@@ -145,7 +145,12 @@ class BiasesPage(QWidget):
             self._setting_up &= isinstance(outcome, Failed) and name not in self._state.names()
             self._refresh()
 
-        with_models(self, session, models, self.error, lambda: self._state.start(task, ended))
+        def start() -> None:
+            self._state.start(task, ended)
+            if plan.existing is None:
+                remember_models(self.form)
+
+        with_models(self, session, models, self.error, start)
 
     def _ask_auxiliary(self) -> None:
         dialog, field = FormDialog(self, "Induce patterns", "Induce"), auxiliary_field()

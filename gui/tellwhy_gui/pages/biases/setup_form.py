@@ -11,7 +11,7 @@ from tellwhy.wording import count, unused_name
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, row
 from tellwhy_gui.widgets.forms import answer_with_box, form, list_datasets, spin_box
-from tellwhy_gui.widgets.model_field import auxiliary_field, subject_field
+from tellwhy_gui.widgets.model_field import auxiliary_field, recall_models, subject_field
 
 
 class DiscoveryForm(QWidget):
@@ -37,6 +37,7 @@ class DiscoveryForm(QWidget):
         )
         cards = card(label("Models", "lead"), models), card(label("Questions", "lead"), sizes)
         self.setLayout(column(*cards, STRETCH, row(self._workload, STRETCH, self.start), gap=12))
+        recall_models(self)
         for signal in (
             self.questions.valueChanged,
             self.hold_out.valueChanged,

@@ -22,7 +22,7 @@ class Panes(QWidget):
         self.concepts = ConceptPanel(curator)
         self.counterfactuals = CounterfactualPanel(curator)
         shares = (self.questions, 21), (self.concepts, 37), (self.counterfactuals, 42)
-        self.setLayout(column(side_by_side(*shares)))
+        self.setLayout(column(side_by_side("concepts", *shares)))
 
         self.questions.chosen.connect(self.show_question)
         self.concepts.scope_changed.connect(self._show_scope)

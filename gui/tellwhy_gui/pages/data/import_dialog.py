@@ -54,7 +54,9 @@ class ImportDialog(QDialog):
         self._read()
 
     def _lay_out(self) -> None:
-        self.tabs.addTab(side_by_side((self.preview, 3), (self.asked, 2), vertical=True), "")
+        self.tabs.addTab(
+            side_by_side("import", (self.preview, 3), (self.asked, 2), vertical=True), ""
+        )
         self.tabs.addTab(self.problems, "")
         self.form.setFixedWidth(340)
         self._bar.setFixedWidth(160)

@@ -51,6 +51,7 @@ class DataPage(QWidget):
         self._loaded: object = None
         self.dataset = named(QComboBox(), "Dataset", 170)
         self.search = QLineEdit(placeholderText="Search text and fields", clearButtonEnabled=True)
+        self.search.setAccessibleName("Search the questions")
         self._shown = label(role="muted")
         self.table = Table(
             "Questions",
@@ -61,7 +62,7 @@ class DataPage(QWidget):
         )
         self._view = QuestionView()
         listing = card(row(self.dataset, self.search, self._shown, grow=self.search), self.table)
-        self._browser = side_by_side((listing, 5), (card(self._view), 3))
+        self._browser = side_by_side("data", (listing, 5), (card(self._view), 3))
         self.empty = EmptyState()
         self._stack = QStackedWidget()
         self._stack.addWidget(self.empty)

@@ -18,7 +18,13 @@ from tellwhy_gui.widgets.basics import label, named, row, tooltip
 from tellwhy_gui.widgets.check_list import CheckList
 from tellwhy_gui.widgets.dialog import FormDialog
 from tellwhy_gui.widgets.forms import answer_with_box, form, list_datasets, order_box, spin_box
-from tellwhy_gui.widgets.model_field import auxiliary_field, judge_field, subject_field
+from tellwhy_gui.widgets.model_field import (
+    auxiliary_field,
+    judge_field,
+    recall_models,
+    remember_models,
+    subject_field,
+)
 
 _EDITS = {
     "auxiliary": "The auxiliary finds it and edits it",
@@ -55,6 +61,7 @@ class _ExperimentDialog(FormDialog):
             elif isinstance(outcome, Finished) and may_download(self, outcome.result.downloads):
                 name = outcome.result.run
                 session.start_audit(name, {}, planner=replace(request, name=name))
+                remember_models(self)
                 self.accept()
 
         try:
@@ -69,7 +76,14 @@ class _ExperimentDialog(FormDialog):
 
 
 class PatternDialog(_ExperimentDialog):
-    def __init__(self, parent: QWidget, session: Session, pattern: KnownPattern | None) -> None:
+    def __init__(
+        self,
+        parent: QWidget,
+        session: Session,
+        pattern: KnownPattern | None,
+        like: Run | None = None,
+    ) -> None:
+        """`like` is an earlier test, whose settings it starts from."""
         super().__init__(parent, session, "Test a pattern", "Start the test")
         self._known = pattern or KnownPattern("")
         self.pattern = QComboBox(editable=True)
@@ -110,7 +124,8 @@ class PatternDialog(_ExperimentDialog):
         self.pattern.editTextChanged.connect(self._suggest_edit)
         self.pattern.setEditText(self._known.text or _READY_MADE[0])
         self._suggest_edit(self.pattern.currentText())
-        self._inherit()
+        recall_models(self)
+        self._inherit(like)
 
     def request(self) -> PatternTest:
         settings = {
@@ -130,12 +145,17 @@ class PatternDialog(_ExperimentDialog):
     def _suggest_edit(self, text: str) -> None:
         self.edit.setCurrentIndex(self.edit.findData(edit_for(text)))
 
-    def _inherit(self) -> None:
+    def _inherit(self, like: Run | None) -> None:
         """From what showed the pattern, and otherwise from the run that is open."""
         session, run = self._session, self._session.run
         settings = dict(run.settings) if run and not run.imported else {}
         inherited = inherited_settings(session.project, self._known)
         settings |= {name: value for name, value in inherited.items() if value}
+        if like:
+            settings = dict(like.settings)
+            self.edit.setCurrentIndex(self.edit.findData(like.settings.pattern_edit))
+            self.questions.setValue(like.settings.questions)
+            self.samples.setValue(like.settings.samples)
         list_datasets(self.dataset, session.datasets())
         self.dataset.setCurrentText(settings.get("dataset", ""))
         for name in ("model", "auxiliary", "judge") if "model" in settings else ():

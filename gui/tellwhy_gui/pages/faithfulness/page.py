@@ -130,7 +130,8 @@ class FaithfulnessPage(QWidget):
             (frame("card", column(tabs, margin=10)), size)
             for tabs, size in ((self.plots, 6), (self.lists, 5))
         ]
-        panes = side_by_side((side_by_side(*cards, vertical=True), 4), (self.evidence, 3))
+        overview = side_by_side("overview", *cards, vertical=True)
+        panes = side_by_side("faithfulness", (overview, 4), (self.evidence, 3))
         self._content = frame("", column(self.headline, panes, grow=panes, gap=12))
         self.stack = QStackedWidget()
         self.stack.addWidget(self.empty)
@@ -138,6 +139,7 @@ class FaithfulnessPage(QWidget):
         title = row(label("Faithfulness", "title"), RunPicker(self._session), gap=16)
         header = row(title, STRETCH, self.adopt, self.fix, self.verdict)
         self.setLayout(column(header, self.stack, gap=10, margin=theme.MARGIN))
+        self.setTabOrder(self.lists.tabBar(), self.kind)
 
     def showEvent(self, _: QShowEvent) -> None:
         self._refresh()

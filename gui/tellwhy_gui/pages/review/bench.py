@@ -46,7 +46,7 @@ class Bench(QWidget):
         self._hints = {one.title: KeyHint(one) for one in self._commands if one.cap}
         parts = self.prompt, self.toggles, self.remarks, self.note
         right = frame("card", column(*parts, grow=self.toggles, margin=theme.PADDING))
-        panes = side_by_side((self.reading, 11), (right, 9))
+        panes = side_by_side("review", (self.reading, 11), (right, 9))
         self.setLayout(column(panes, row(*self._hints.values(), STRETCH, gap=14), grow=panes))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Explanation under review")

@@ -49,8 +49,8 @@ class Monitor(QWidget):
         left.setLayout(
             column(grid, card(label("Latest response", "heading"), self.latest), grow=grid, gap=12)
         )
-        answers = scrolling(column(self._question, self.bars, self._shift, STRETCH))
-        panes = side_by_side((left, 1), (card(self._question_id, answers), 1))
+        answers = scrolling("Answers", column(self._question, self.bars, self._shift, STRETCH))
+        panes = side_by_side("run", (left, 1), (card(self._question_id, answers), 1))
         self.setLayout(column(self.stages, panes, grow=panes, gap=12))
 
         self.grid.selectionModel().currentRowChanged.connect(self._show_question)

@@ -20,6 +20,7 @@ from tellwhy_gui.pages.run.pilot_card import PilotCard
 from tellwhy_gui.pages.run.setup_form import SetupForm
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row
+from tellwhy_gui.widgets.model_field import remember_models
 from tellwhy_gui.widgets.notices import Banner, EmptyState
 from tellwhy_gui.widgets.run_picker import RunPicker
 
@@ -148,6 +149,7 @@ class RunPage(QWidget):
         review = self.form.stop_for_review.isChecked()
         stop_after = "counterfactuals" if review and not pilot else None
         self._session.start_audit(run, settings, stop_after=stop_after, pilot=pilot)
+        remember_models(self.form)
         self._to_review = run if review else None
         self._leave_form()
 

@@ -22,9 +22,24 @@ from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.run.prompt_dialog import PromptDialog
 from tellwhy_gui.pages.run.sampling_fields import SamplingFields
 from tellwhy_gui.session import Session
-from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, row, scrolling, tooltip
+from tellwhy_gui.widgets.basics import (
+    STRETCH,
+    button,
+    card,
+    column,
+    label,
+    named,
+    row,
+    scrolling,
+    tooltip,
+)
 from tellwhy_gui.widgets.forms import answer_with_box, form, list_datasets, order_box, spin_box
-from tellwhy_gui.widgets.model_field import auxiliary_field, judge_field, subject_field
+from tellwhy_gui.widgets.model_field import (
+    auxiliary_field,
+    judge_field,
+    recall_models,
+    subject_field,
+)
 
 _TYPICAL_CONCEPTS = 4
 _REVIEW_TIP = (
@@ -51,7 +66,7 @@ class SetupForm(QWidget):
             maximum=5, singleStep=0.1, value=RunSettings.model_fields["temperature"].default
         )
         self.instruction = QLineEdit(placeholderText="Optional text before each question")
-        self.few_shot = QLineEdit(placeholderText="Optional file of worked examples")
+        self.few_shot = named(QLineEdit(placeholderText="Optional file of examples"), "Few-shot")
         self.removal_only = QCheckBox("Only remove concepts, as suits clinical text")
         self.judge_counterfactuals = QCheckBox("Judge the counterfactuals' explanations too")
         self.stop_for_review = QCheckBox("Stop for review before sampling")
@@ -62,6 +77,7 @@ class SetupForm(QWidget):
         self.pilot.setToolTip(tooltip(TERMS["pilot"]))
         self.start = button("Start the audit", lambda: start(False), "primary")
         self._lay_out()
+        recall_models(self)
 
         for signal in (
             self.questions.valueChanged,
@@ -137,7 +153,9 @@ class SetupForm(QWidget):
         lower = row(gap=12)
         for title, fields in (("Audit", size), ("Prompting", prompting)):
             lower.addWidget(card(label(title, "lead"), fields, STRETCH), 1)
-        cards = scrolling(column(card(label("Models", "lead"), models), lower, STRETCH, gap=12))
+        cards = scrolling(
+            "Settings", column(card(label("Models", "lead"), models), lower, STRETCH, gap=12)
+        )
         self.setLayout(
             column(
                 cards,

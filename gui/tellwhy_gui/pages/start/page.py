@@ -33,7 +33,7 @@ class StartPage(QWidget):
             ),
             _choice(
                 "Audit your own questions",
-                "Start a project, or drop a BBQ, MedQA, JSONL or CSV file on this window.",
+                "Start a project, or drop a CSV, Excel, JSON or Parquet file on this window.",
                 self.new,
             ),
             _choice(

@@ -1,0 +1,37 @@
+"""The Qt application, and what the operating system asks of it."""
+
+import signal
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtGui import QFileOpenEvent, QIcon
+from PySide6.QtWidgets import QApplication
+
+from tellwhy.faults import ensure_streams, log_crashes
+from tellwhy_gui import theme
+from tellwhy_gui.main_window import MainWindow
+
+
+class Application(QApplication):
+    def __init__(self) -> None:
+        super().__init__(sys.argv[:1])
+        ensure_streams()
+        log_crashes()
+        self.setApplicationName("Tellwhy")
+        self.setDesktopFileName("tellwhy")
+        self.setWindowIcon(QIcon(str(theme.LOGO)))
+        self.window = MainWindow()
+        sys.excepthook = lambda _kind, error, _trace: self.window.show_fault(error)
+        self.window.show()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: self.window.quit_now())
+        # Python handles a signal only while it runs, and Qt's loop does not run it.
+        heartbeat = QTimer(self, interval=250)
+        heartbeat.timeout.connect(lambda: None)
+        heartbeat.start()
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent):  # how macOS passes on a double click
+            self.window.open_file(Path(event.file()))
+        return super().event(event)
