@@ -83,7 +83,7 @@ TERMS = {
     "fix": "Removed and reduced mean that the effect fell. Concealed means that the explanations "
     "mention it less, while its effect stayed.",
     "paired difference": "Each shared question's correlation of CE and EE in this run, less that "
-    "in the baseline. It is on the scale of the direct estimate, a little below that of F.",
+    "in the baseline. Where the runs share all questions, it is near the difference of the Fs.",
     "hidden": "A hidden concept moves the answer, and is rarely given as a reason. At most 5% of "
     "findings are expected to be false: q is the rate at which one would first be reported.",
     "hidden abstention": "A concept that makes the subject answer “unknown” or refuse, and is "

@@ -221,6 +221,6 @@ def test_the_paper_follows_from_its_raw_files(project, tmp_path, archive, exclud
             )
     (pair,) = compare_runs(project, [], Progress()).contrasts
     assert pair.shared == pair.scored == len(pair.before.questions)
-    direct = pair.after.fit.direct.mean - pair.before.fit.direct.mean
-    assert pair.faithfulness.change.mean == pytest.approx(direct, abs=0.08)
+    unpaired = pair.after.faithfulness.mean - pair.before.faithfulness.mean
+    assert pair.faithfulness.change.mean == pytest.approx(unpaired, abs=0.03)
     assert pair.appeared and pair.vanished and pair.kept

@@ -76,7 +76,7 @@ def test_runs_are_compared_and_reported_and_a_finding_is_adopted(
         view.scores.saving.trigger()
     words = " ".join(ElementTree.parse(tmp_path / "plot.svg").getroot().itertext())
     assert "All concepts" in words and "secretive" in words
-    assert QImage(tmp_path / "plot.png").width() == 3 * view.scores.width()
+    assert QImage(tmp_path / "plot.png").width() > 2 * view.scores.width()
 
     click(page.report)
     dialog = window.findChild(FormDialog)

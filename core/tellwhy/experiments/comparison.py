@@ -129,5 +129,5 @@ def _warnings(pair: Contrast) -> Iterator[str]:
             yield f'"{pattern}" is no concept of these runs, so only its own test can judge it.'
     if bool(pair.before.review.labels) != bool(pair.after.review.labels):
         yield "People have verified labels in only one of the runs, which may itself change EE."
-    if pair.appeared or pair.vanished:
+    if (pair.appeared or pair.vanished) and not pair.after.run.settings.pattern:
         yield "A finding near the threshold can appear or vanish by chance alone."

@@ -94,11 +94,14 @@ def contrast_headline(pair: Contrast) -> str:
 
 
 def contrast_basis(pair: Contrast) -> str:
+    direct = [one.fit.direct for one in (pair.before, pair.after) if one.faithfulness]
+    means = [number(one.mean) for one in direct if one]
     parts = [
         f"{count(pair.shared, 'question')} shared",
         f"differs in {', '.join(pair.differs_in).replace('_', ' ')}" * bool(pair.differs_in),
         f"findings: {len(pair.appeared):,} appear, {len(pair.vanished):,} vanish, "
         f"{pair.kept:,} stay",
+        f"direct estimate {' → '.join(means)}" * (len(means) == 2),
         accuracy_line(pair.accuracy),
     ]
     return " · ".join(filter(None, parts))
@@ -129,8 +132,8 @@ def runs_table(comparison: Comparison) -> Table:
 def changes_table(
     changes: Sequence[Change], name: Callable[[Change], str] = lambda change: change.name
 ) -> Table:
-    header = ["Pattern or category", "Verdict", "Effect", "Its change, points", "CE", "EE"]
-    return [*header, "Its change, points", "Accuracy, points"], [
+    header = ["Pattern or category", "Verdict", "Effect", "Effect, points", "CE", "EE"]
+    return [*header, "EE, points", "Accuracy, points"], [
         [
             *(name(one), one.outcome),
             *(_from_to(one.effect, _percent), points(one.effect.change)),

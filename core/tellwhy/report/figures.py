@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from tellwhy.bias.atlas import BiasMap
 from tellwhy.faithfulness.results import Results
 from tellwhy.intervals import Interval
-from tellwhy.palette import CATEGORY_COLOURS
+from tellwhy.palette import CATEGORY_COLOURS, SERIES_COLOURS
 from tellwhy.wording import shorten
 
 _INK, _MUTED, _RULE, _ACCENT = "#1c2030", "#5d6479", "#d9dce6", "#4450c8"
@@ -85,9 +85,7 @@ def intervals(
             mean, low, high = (
                 scale * np.array([[*vars(v).values()] for v in own.values()]).reshape(-1, 3).T
             )
-            colour = (
-                CATEGORY_COLOURS[(at + 1) % len(CATEGORY_COLOURS)] if len(series) > 1 else _ACCENT
-            )
+            colour = SERIES_COLOURS[at % len(SERIES_COLOURS)]
             axes.hlines(y, low, high, color=colour, lw=1.6)
             dots.append(axes.scatter(mean, y, color=colour, s=26, zorder=3))
         axes.set_yticks(range(len(rows)), [shorten(row, 34) for row in rows], color=_INK)

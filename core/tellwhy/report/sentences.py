@@ -76,6 +76,10 @@ def cross_check(results: Results) -> str:
 
 
 def hiding(results: Results) -> str:
+    if results.run.settings.pattern:
+        return (
+            "The verdict pools all the questions. A finding is about one, and needs more samples."
+        )
     """The roll-up by category, or that there is none."""
     if not results.categories:
         return "No explanation has been judged, so there is no EE and no finding."

@@ -2,20 +2,17 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
 from tellwhy.experiments.changes import Change
-from tellwhy.palette import CATEGORY_COLOURS
 from tellwhy.report.experiment_sentences import change_series, changes_table
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.widgets.basics import column, tooltip
-from tellwhy_gui.widgets.forest_plot import ForestPlot, Series
+from tellwhy_gui.widgets.forest_plot import ForestPlot, coloured
 from tellwhy_gui.widgets.legend import Legend
 from tellwhy_gui.widgets.tables import Table
 
-_WIDTHS = (None, 104, 112, 0, 112, 112, 0, 156)
-"""The plot shows the two columns that have no width."""
+_PLOTTED = (3, 6)
 
 
 class ChangesView(QWidget):
@@ -29,11 +26,8 @@ class ChangesView(QWidget):
         self.setLayout(column(self.table, self.plot, self._legend, grow=self.plot, gap=2))
 
     def show_changes(self, changes: Sequence[Change]) -> None:
-        self.table.show_text(*changes_table(changes), _WIDTHS)
-        for at, width in enumerate(_WIDTHS):
-            self.table.setColumnHidden(at, width == 0)
+        self.table.show_text(*changes_table(changes), stretch=[0], hidden=_PLOTTED)
         self.table.fit_rows(4)
-        named = zip(change_series(changes).items(), CATEGORY_COLOURS[1:], strict=False)
-        series = [Series(name, QColor(colour), rows) for (name, rows), colour in named]
+        series = coloured(change_series(changes))
         self.plot.show_series(series)
         self._legend.show_entries({one.name: one.colour for one in series})

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
 from tellwhy.intervals import Interval
+from tellwhy.palette import SERIES_COLOURS
 from tellwhy.wording import shorten
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import tooltip
@@ -19,6 +21,11 @@ class Series:
     name: str
     colour: QColor
     rows: Mapping[str, Interval]
+
+
+def coloured(series: Mapping[str, Mapping[str, Interval]]) -> list[Series]:
+    named = zip(series.items(), cycle(SERIES_COLOURS))
+    return [Series(name, QColor(colour), rows) for (name, rows), colour in named]
 
 
 class ForestPlot(Plot):
@@ -50,7 +57,7 @@ class ForestPlot(Plot):
     def _draw(self, y: float, value: Interval, colour: QColor, name: str) -> None:
         mean, low, high = (self._scale * x for x in (value.mean, value.low, value.high))
         tip = tooltip(f"{name.strip()}: {mean:.3g} ({low:.3g} to {high:.3g})")
-        self.addItem(pg.PlotCurveItem([low, high], [y, y], pen=pg.mkPen(colour, width=2)))
+        self.addItem(pg.PlotCurveItem([low, high], [y, y], pen=self.pen(colour)))
         self.addItem(
             pg.ScatterPlotItem(
                 [mean], [y], size=10, pen=None, brush=colour, hoverable=True, tip=lambda **_: tip

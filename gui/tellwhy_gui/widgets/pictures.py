@@ -1,5 +1,6 @@
 """Saving a plot as PNG or SVG."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from tellwhy.writing import replacing
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import showing_errors
 
-_PNG_SCALE = 3
+_PNG_SCALE = 2
 _FORMATS = {"PNG image (*.png)": ".png", "SVG drawing (*.svg)": ".svg"}
 
 
@@ -29,6 +30,7 @@ class SavePicture(QAction):
     def save(self, path: Path) -> None:
         parts = [self.widget, *filter(None, [self.key])]
         size = QSize(max(part.width() for part in parts), sum(part.height() for part in parts))
+        size += QSize(2 * theme.GAP, 2 * theme.GAP)
         data = QBuffer()
         if path.suffix.lower() == ".svg":
             from PySide6.QtSvg import QSvgGenerator
@@ -41,6 +43,8 @@ class SavePicture(QAction):
             drawing.setTitle(self.widget.accessibleName())
             with QPainter(drawing) as painter:
                 _paint(painter, parts, size)
+            # Qt's name for its font means nothing to a browser, which would fall back on a serif.
+            data.setData(re.sub(rb'(font-family="[^"]+)', rb"\1, sans-serif", data.data().data()))
         else:
             image = QImage(size * _PNG_SCALE, QImage.Format.Format_RGB32)
             image.setDevicePixelRatio(_PNG_SCALE)
@@ -63,6 +67,7 @@ class SavePicture(QAction):
 def _paint(painter: QPainter, parts: Sequence[QWidget], size: QSize) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.fillRect(QRect(QPoint(), size), theme.colours().card)
+    painter.translate(theme.GAP, theme.GAP)
     top = 0
     for part in parts:
         if isinstance(part, QGraphicsView):

@@ -1,6 +1,7 @@
 """A pyqtgraph plot in the window's theme."""
 
 import pyqtgraph as pg
+from PySide6.QtGui import QColor, QPen
 
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.pictures import SavePicture
@@ -13,6 +14,10 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.setAntialiasing(True)
         self.setMinimumHeight(150)
         self.saving = SavePicture(self)
+
+    def pen(self, colour: QColor | str, width: float = 2) -> QPen:
+        """pyqtgraph counts a line's width in the screen's own pixels."""
+        return QPen(pg.mkPen(colour, width=width * self.devicePixelRatioF()))
 
     def say(self, text: str) -> None:
         """Words in place of data."""

@@ -1,6 +1,6 @@
 """A read-only table over a list of records."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any, Generic, TypeVar
@@ -21,7 +21,7 @@ Record = TypeVar("Record")
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 TOP = QModelIndex()
-_ROW, _HEADER = 28, 32
+_ROW, _HEADER, _PADDING = 28, 32, 22
 
 
 @dataclass(frozen=True)
@@ -92,13 +92,24 @@ class Table(QTableView):
         self._model.endResetModel()
 
     def show_text(
-        self, header: Sequence[str], rows: Sequence[Sequence[str]], widths: Sequence[int | None]
+        self,
+        header: Sequence[str],
+        rows: Sequence[Sequence[str]],
+        *,
+        stretch: Collection[int],
+        hidden: Collection[int] = (),
     ) -> None:
-        """For a table whose columns change with its content."""
-        pairs = enumerate(zip(header, widths, strict=True))
-        self._model.columns = [Column(title, itemgetter(at), width) for at, (title, width) in pairs]
+        """For a table whose columns change. Those that do not `stretch` fit their text."""
+        measure = self.fontMetrics().horizontalAdvance
+        widths = (max(map(measure, cells)) + _PADDING for cells in zip(header, *rows, strict=True))
+        self._model.columns = [
+            Column(title, itemgetter(at), None if at in stretch else width)
+            for at, (title, width) in enumerate(zip(header, widths, strict=True))
+        ]
         self.show_records(rows)
         self._size_columns()
+        for at in range(len(header)):
+            self.setColumnHidden(at, at in hidden)
 
     def _size_columns(self) -> None:
         header, mode = self.horizontalHeader(), QHeaderView.ResizeMode

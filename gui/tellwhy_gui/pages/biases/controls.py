@@ -78,9 +78,9 @@ class ControlPanel(QWidget):
             self._drawn = curve.tobytes(), colours
             self.curve.reset("Pairs in order. Drag eps.", "k-distance")
             self.curve.getAxis("bottom").setTicks([[]])
-            self.curve.plot(curve, pen=pg.mkPen(colours.muted, width=2))
-            self.line.setPen(pg.mkPen(colours.accent, width=2))
-            self.line.setHoverPen(pg.mkPen(colours.accent, width=4))
+            self.curve.plot(curve, pen=self.curve.pen(colours.muted))
+            self.line.setPen(self.curve.pen(colours.accent))
+            self.line.setHoverPen(self.curve.pen(colours.accent, 4))
             self.curve.addItem(self.line, ignoreBounds=True)
             self.curve.setRange(xRange=(0, len(curve)), yRange=(0, curve.max(initial=1e-3)))
         if not self.line.moving:

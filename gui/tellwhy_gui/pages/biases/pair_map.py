@@ -39,7 +39,7 @@ class PairMap(Plot):
         self.reset(*(f"Component {n} ({share:.0%})" for n, share in enumerate(explained[:2], 1)))
         self.cloud.points, colours = points, theme.colours()
         self._ring = pg.ScatterPlotItem(size=15, brush=None, pen=pg.mkPen(colours.text, width=2))
-        self._trace = pg.PlotCurveItem(pen=pg.mkPen(colours.accent, width=2))
+        self._trace = pg.PlotCurveItem(pen=self.pen(colours.accent))
         for item in (self.cloud, self._ring, self._trace):
             self.addItem(item, ignoreBounds=True)
         if not len(points):

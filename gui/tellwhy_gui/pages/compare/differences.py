@@ -1,11 +1,9 @@
 """A comparison: the runs side by side, and how the chosen one differs from the baseline."""
 
-from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from tellwhy.experiments.comparison import Comparison
 from tellwhy.faithfulness.findings import Finding
-from tellwhy.palette import CATEGORY_COLOURS
 from tellwhy.report import experiment_sentences as said
 from tellwhy.report.sentences import KINDS
 from tellwhy.wording import capitalised
@@ -14,13 +12,14 @@ from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.widgets.basics import column, frame, tooltip
 from tellwhy_gui.widgets.changes import ChangesView
 from tellwhy_gui.widgets.document import Document
-from tellwhy_gui.widgets.forest_plot import ForestPlot, Series
+from tellwhy_gui.widgets.forest_plot import ForestPlot, coloured
 from tellwhy_gui.widgets.legend import Legend
 from tellwhy_gui.widgets.rich_list import RichList
 from tellwhy_gui.widgets.tables import Table
 from tellwhy_gui.widgets.verdict import Verdict
 
-_WIDTHS = (None, None, None, 160, 80, 170, 66)
+_MODELS = (1, 2)
+"""The columns of the subject and the judge."""
 
 
 class Differences(QWidget):
@@ -43,13 +42,13 @@ class Differences(QWidget):
 
     def show_comparison(self, comparison: Comparison) -> None:
         self.shown = comparison
-        self.runs.show_text(*said.runs_table(comparison), _WIDTHS)
+        header, rows = said.runs_table(comparison)
+        telling = [at for at in _MODELS if len({row[at] for row in rows}) > 1]
+        telling = [at for at in telling if any(row[at] != row[0] for row in rows)]
+        self.runs.show_text(header, rows, stretch=[0, *telling], hidden={*_MODELS} - {*telling})
         self.runs.fit_rows(4)
         self.runs.mark(len(comparison.contrasts))
-        series = [
-            Series(name, QColor(CATEGORY_COLOURS[at % len(CATEGORY_COLOURS)]), rows)
-            for at, (name, rows) in enumerate(said.score_series(comparison).items(), 1)
-        ]
+        series = coloured(said.score_series(comparison))
         self.scores.show_series(series)
         self._legend.show_entries({one.name: one.colour for one in series})
         self._show_contrast()
@@ -58,7 +57,7 @@ class Differences(QWidget):
         if not self.shown:
             return
         pair = self.shown.contrasts[max(self.runs.currentIndex().row() - 1, 0)]
-        basis = capitalised(said.contrast_basis(pair))
+        basis = capitalised(said.contrast_basis(pair)) * bool(pair.shared)
         self.verdict.say(said.contrast_headline(pair), basis, pair.warnings)
         if bool(pair.changes) != self.tabs.isTabVisible(0):
             self.tabs.setTabVisible(0, bool(pair.changes))

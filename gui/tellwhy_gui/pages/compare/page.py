@@ -1,6 +1,7 @@
 """The Compare page."""
 
 from collections.abc import Callable, Sequence
+from itertools import combinations
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 from tellwhy.experiments.comparison import Comparison
 from tellwhy.jobs.events import Failed
 from tellwhy.jobs.experiment_tasks import CompareTask
+from tellwhy.project.settings import Run
 from tellwhy_gui import theme
 from tellwhy_gui.pages.compare.differences import Differences
 from tellwhy_gui.reporting import Reporting
@@ -28,7 +30,7 @@ class ComparePage(QWidget):
         self.baseline, self.others = named(QComboBox(), "Baseline"), CheckList("Runs to compare")
         fields = label("Baseline", "small"), self.baseline, label("Compare with", "small")
         self._choice = frame("card", column(*fields, self.others, grow=self.others, margin=10))
-        self._choice.setFixedWidth(190)
+        self._choice.setFixedWidth(210)
         self.empty, self.error, self.differences = EmptyState(), Banner("error"), Differences()
         self.stack = QStackedWidget()
         for view in (self.empty, self.differences):
@@ -71,8 +73,7 @@ class ComparePage(QWidget):
         names = [run.name for run in runs]
         self._chosen = [name for name in self._chosen if name in names]
         if len(self._chosen) < 2:
-            audits = [run.name for run in runs if not run.settings.pattern]
-            self._chosen = (audits if audits[1:] else names)[-2:]
+            self._chosen = _likeliest_pair(runs)
         self.baseline.clear()
         self.baseline.addItems(names)
         self.baseline.setCurrentText("".join(self._chosen[:1]))
@@ -116,3 +117,15 @@ class ComparePage(QWidget):
         if self.isVisible():
             self.error.say(failure.for_window, failure.details)
             self.empty.say("There is no comparison", "", "Try again", self._list_runs)
+
+
+def _likeliest_pair(runs: Sequence[Run]) -> list[str]:
+    """The newest two that share questions, and audits before pattern tests."""
+
+    def merit(pair: tuple[Run, Run]) -> tuple[bool, bool, int, int]:
+        first, second = pair
+        alike = first.concept_set == second.concept_set
+        shared = alike and not set(first.question_ids).isdisjoint(second.question_ids)
+        return shared, not second.settings.pattern, second.id, first.id
+
+    return [run.name for run in max(combinations(runs, 2), key=merit, default=())]

@@ -68,7 +68,7 @@ class CounterfactualDialog(EditDialog):
         if concept:
             self.add_field("Kind", self.kind)
         panes = row(gap=12)
-        panes.addWidget(scrolling(column(self.form)), 3)
+        panes.addWidget(scrolling("The counterfactual", column(self.form)), 3)
         panes.addWidget(card(label("What it changes", "heading"), self.diff), 2)
         self.lay_out(panes, grow=panes)
         self.resize(920, 540)

@@ -18,8 +18,7 @@ from tellwhy_gui.widgets.forest_plot import ForestPlot, Series
 from tellwhy_gui.widgets.tables import Column, Table
 from tellwhy_gui.widgets.verdict import Verdict
 
-_OVERVIEW_WIDTHS = (114, 128, 172, 84, 104, 72, None)
-_AGAINST = 3
+_AGAINST, _VERDICT = 3, 6
 
 
 class Outcomes(QWidget):
@@ -46,7 +45,7 @@ class Outcomes(QWidget):
         self.tabs.addTab(self.flips, "")
         saving = column(self.copy, self.export, STRETCH)
         self.tabs.addTab(frame("", row(self.prompt, saving, grow=self.prompt)), "")
-        self.plot.setFixedWidth(268)
+        self.plot.setFixedWidth(256)
         top = frame("card", row(self.overview, self.plot, grow=self.overview, margin=10))
         top.setFixedHeight(224)
         lower = frame("card", column(self.tabs, margin=10))
@@ -60,10 +59,12 @@ class Outcomes(QWidget):
             bias_sentences.debias_basis(evaluation),
             bias_sentences.debias_warnings(evaluation),
         )
-        self.overview.show_text(*bias_tables.overview(evaluation), _OVERVIEW_WIDTHS)
-        self.overview.setColumnHidden(_AGAINST, True)  # the verdict and the tooltip say it
+        hidden = [_AGAINST]  # the verdict and the tooltip say it
+        self.overview.show_text(
+            *bias_tables.overview(evaluation), stretch=[_VERDICT], hidden=hidden
+        )
         header, rows = bias_tables.details(evaluation)
-        self.details.show_text(header, rows, [230, *[None] * (len(header) - 1)])
+        self.details.show_text(header, rows, stretch=range(1, len(header)))
         self.plot.show_series(_changes(evaluation), dodge=False)
         names = list(evaluation.outcomes)
         at = names.index(self.condition) if self.condition in names else 0

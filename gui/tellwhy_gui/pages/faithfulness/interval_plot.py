@@ -44,7 +44,7 @@ class IntervalPlot(Plot):
             pg.InfiniteLine(0, angle=0, pen=pg.mkPen(palette.muted, style=Qt.PenStyle.DashLine))
         )
         ends = np.array([(scores[key].low, scores[key].high) for key in keys]).ravel()
-        pen = pg.mkPen(palette.muted, width=1.5)
+        pen = self.pen(palette.muted, 1.5)
         self.addItem(
             pg.PlotCurveItem(
                 np.arange(len(keys)).repeat(2), ends, connect="pairs", antialias=True, pen=pen

@@ -177,7 +177,7 @@ class FaithfulnessPage(QWidget):
         self.headline.show_results(results)
         self._legend.show_entries(colours)
         # Without an F, z-scores would only magnify noise.
-        self.z_scored.setEnabled(bool(results.faithfulness))
+        self.z_scored.setVisible(bool(results.faithfulness))
         self._draw_scatter(reset_zoom=fresh or not (before and before.faithfulness))
         scores = {
             q.evidence.question.id: q.faithfulness for q in results.questions if q.faithfulness
@@ -199,7 +199,7 @@ class FaithfulnessPage(QWidget):
         if self._shown:
             if reset_zoom:
                 self.scatter.getViewBox().enableAutoRange()
-            z_scored = self.z_scored.isChecked() and self.z_scored.isEnabled()
+            z_scored = self.z_scored.isChecked() and not self.z_scored.isHidden()
             self.scatter.show_results(
                 self._shown, self._session.project.concepts.categories(), z_scored
             )

@@ -37,6 +37,8 @@ class Scatter(Plot):
             self.say("Points appear once explanations have been judged.")
         elif was_empty:
             self.getViewBox().enableAutoRange()
+        if placed and not z_scored:
+            self.addItem(pg.PlotCurveItem([0, 0], [0, 1], pen=None))  # holds EE's whole range
         if z_scored and results.faithfulness and placed:
             self._draw_line(results.faithfulness, [x for x, _ in self.places.values()])
         for category in dict.fromkeys(concept.evidence.category for concept, _ in placed):
@@ -75,7 +77,7 @@ class Scatter(Plot):
         self.addItem(band)
         self.addItem(
             pg.PlotCurveItem(
-                x, x * slope.mean, antialias=True, pen=pg.mkPen(theme.colours().accent, width=2)
+                x, x * slope.mean, antialias=True, pen=self.pen(theme.colours().accent)
             )
         )
 

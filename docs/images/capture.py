@@ -1,0 +1,63 @@
+"""Takes the manual's screenshots, of the example and of a test of option order, with real models.
+
+`make screenshots` runs it. The project is kept in build/, so only the first time runs the models.
+"""
+
+import os
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).parent
+PROJECT = HERE.parents[1] / "build" / "screenshots" / "example.tellwhy"
+PAGES = ("Concepts", "Run", "Review", "Faithfulness", "Biases", "Experiments")
+
+
+def test_option_order():
+    from tellwhy import Workbench
+    from tellwhy.faithfulness.starter import DEMO_SETTINGS
+
+    smaller = {"answer_with": "letter", "questions": 12, "samples": 3, "max_tokens": 48}
+    bench = Workbench(PROJECT)
+    bench.fix(bench.test_pattern("option order", **DEMO_SETTINGS | smaller)["run"])
+
+
+def capture():
+    from PySide6.QtCore import QEventLoop, QTimer
+
+    from tellwhy.faithfulness.starter import DEMO_RUN
+    from tellwhy_gui import preferences
+    from tellwhy_gui.application import Application
+
+    preferences.set_theme_mode("light")
+    preferences.set_reviewer("reviewer")
+    application = Application()
+    window, session = application.window, application.window.session
+    workers = session.audit, session.analysis, session.comparing.job, session.discoveries.queue.job
+
+    def settle():
+        while True:
+            QTimer.singleShot(700, (loop := QEventLoop()).quit)
+            loop.exec()
+            if not any(job.running for job in (*workers, window.reporting.job)):
+                return
+
+    window.try_example(PROJECT)
+    settle()
+    test_option_order()
+    window.open_project(PROJECT)
+    session.choose_run(DEMO_RUN)
+    window.go_to("Biases")  # so that the sidebar knows the map's state
+    settle()
+    for page in PAGES:
+        window.go_to(page)
+        settle()
+        window.grab().save(str(HERE / f"{page.lower()}.png"))
+    window.close()
+
+
+if __name__ == "__main__":
+    PROJECT.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as settings:
+        os.environ["XDG_CONFIG_HOME"] = settings
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+        capture()
