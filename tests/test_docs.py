@@ -7,7 +7,7 @@ from tellwhy import Workbench
 from tellwhy.cli import cli
 from tellwhy.faithfulness.concept_file import import_concepts
 from tellwhy.faithfulness.starter import add_starter
-from tellwhy.report.tidy import TABLES
+from tellwhy.report.tables import TABLES
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]

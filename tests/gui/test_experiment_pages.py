@@ -90,6 +90,6 @@ def test_runs_are_compared_and_reported_and_a_finding_is_adopted(
 
     settled()
     window.go_to("Faithfulness")
-    click(window.faithfulness_page.adopt)
+    click(window.faithfulness_page.next_steps.adopt)
     assert window.experiments_page.patterns.current.text == "the height"
     assert window.experiments_page.empty.button.text() == "Test this pattern…"

@@ -13,6 +13,7 @@ from tellwhy.cli import (
     concepts,
     data,
     debias,
+    demo,
     discover,
     experiments,
     judges,
@@ -75,7 +76,7 @@ def cli(ctx: click.Context) -> None:
 
 for _command in (
     window.open_window,
-    audit.demo,
+    demo.demo,
     data.add,
     data.questions,
     audit.audit,

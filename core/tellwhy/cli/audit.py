@@ -1,4 +1,4 @@
-"""`audit` and `demo`."""
+"""`audit`."""
 
 import sys
 from pathlib import Path
@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tellwhy.cli import window
 from tellwhy.cli.common import (
     PATH,
     dataset_option,
     json_option,
-    note,
     print_json,
     print_section,
     project_argument,
@@ -124,43 +122,9 @@ def audit(
         settings["few_shot"] = read_few_shot(few_shot)
     with Project(path) as project:
         name = _run_name(project, run, settings)
-        _audit(
+        run_audit(
             AuditTask(project.path, name, settings, stop_after, retry_failed, pilot=pilot), as_json
         )
-
-
-@click.command()
-@click.argument("path", metavar="[PROJECT]", type=PATH, default="demo.tellwhy")
-@click.option(
-    "--no-window", is_flag=True, help="Run in the terminal, even where there is a display."
-)
-@json_option
-def demo(path: Path, no_window: bool, as_json: bool) -> None:
-    """Watch a small live audit of the starter questions.
-
-    It downloads two models, 2.4 GB in all, and saves to demo.tellwhy unless told otherwise.
-    """
-    from tellwhy.cli.watching import watch
-    from tellwhy.faithfulness.starter import DEMO_RUN, DEMO_SETTINGS, add_starter, demo_request
-    from tellwhy.jobs.experiment_tasks import ReportTask
-    from tellwhy.jobs.tasks import AuditTask
-    from tellwhy.project import Project
-
-    with Project(path, create=True) as project:
-        add_starter(project)
-        obstacle = None if no_window or as_json else window.why_no_window()
-        if obstacle:
-            note(f"{obstacle} The demo runs here instead.")
-        if no_window or as_json or obstacle:
-            note(
-                f"Auditing {DEMO_SETTINGS['model']}, judged by {DEMO_SETTINGS['judge']}, on "
-                f"{DEMO_SETTINGS['questions']} model-written questions. "
-                "A sample this small is illustrative."
-            )
-            _audit(AuditTask(project.path, DEMO_RUN, demo_request(project)), as_json)
-            note(f"The report is in {watch(ReportTask(path, path.with_suffix('.html')))}.")
-            return
-    window.launch(path, demo=True)
 
 
 def _run_name(project: "Project", run: str | None, settings: dict[str, Any]) -> str:
@@ -181,7 +145,7 @@ def _run_name(project: "Project", run: str | None, settings: dict[str, Any]) -> 
         return plan_run(project, run, settings).name
 
 
-def _audit(task: "AuditTask", as_json: bool) -> None:
+def run_audit(task: "AuditTask", as_json: bool) -> None:
     from tellwhy.cli.summary import print_pilot, print_summary
     from tellwhy.cli.watching import watch
     from tellwhy.jobs.tasks import ResultsTask

@@ -12,7 +12,8 @@ from tellwhy.errors import TellwhyError
 from tellwhy.progress import Progress
 from tellwhy.project import Project
 from tellwhy.report.dossier import Dossier
-from tellwhy.report.tidy import TABLES, Tidy
+from tellwhy.report.tables import TABLES
+from tellwhy.report.tidy import Tidy
 from tellwhy.review.label_file import inert
 from tellwhy.wording import unused_name
 from tellwhy.writing import replacing

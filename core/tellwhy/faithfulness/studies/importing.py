@@ -1,29 +1,24 @@
 """Storing a study: its questions as a dataset, and each model's folder as a run."""
 
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tellwhy.datasets.bbq import STEREOTYPE_FIELDS
 from tellwhy.datasets.choices import unknown_choice
 from tellwhy.datasets.importing import add_questions
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.answers import is_refusal
 from tellwhy.faithfulness.editing.anchoring import anchored_concept
 from tellwhy.faithfulness.editing.splicing import Edited
 from tellwhy.faithfulness.editing.validation import unchecked_counterfactual
 from tellwhy.faithfulness.studies.categories import CategoryMap
+from tellwhy.faithfulness.studies.entry import Entry, another_study
 from tellwhy.faithfulness.studies.folder import (
     STAGE,
-    Example,
-    ModelExample,
     StudyFolder,
-    StudyResponse,
-    second_copies,
 )
 from tellwhy.faithfulness.studies.prompts import Asked
-from tellwhy.faithfulness.thinking import without_thinking
+from tellwhy.faithfulness.studies.runs import problems_of, store_run
 from tellwhy.hashing import digest
 from tellwhy.progress import Count, Progress
 from tellwhy.project import Project
@@ -32,13 +27,8 @@ from tellwhy.project.records import (
     Concept,
     Counterfactual,
     Failure,
-    Label,
-    ModelIdentity,
     Question,
-    Response,
 )
-from tellwhy.project.responses import Provenance
-from tellwhy.project.settings import IMPORTED, Run, RunSettings
 from tellwhy.wording import count
 
 _ORIGIN = "model-written, from an imported study"
@@ -59,26 +49,6 @@ class ImportedStudy:
         skipped = f" {count(len(self.problems), 'file')} could not be used." * bool(self.problems)
         sizes = f"{count(self.questions, 'question')} and {count(len(self.runs), 'run')}"
         return f"Imported {sizes}: {runs}.{skipped}"
-
-
-@dataclass
-class _Entry:
-    """One question as the folder has it, and as the project will."""
-
-    example: Example
-    answers: dict[str, ModelExample]
-    question: Question | None = None
-    concepts: list[Concept] = field(default_factory=list)
-    variants: dict[str, str] = field(default_factory=lambda: {ORIGINAL: ORIGINAL})
-
-    def asked(self, variant: str) -> Asked | None:
-        """What most of the variant's prompts ask."""
-        own = (
-            r.asked
-            for model in self.answers.values()
-            for r in model.responses.get(variant, {}).values()
-        )
-        return next((asked for asked, _ in Counter(own).most_common(1)), None)
 
 
 def import_study(
@@ -105,7 +75,7 @@ def import_study(
         progress.checkpoint()
         example = folder.example(key)
         models = folder.models if example.concepts else []
-        entries.append(_Entry(example, {model: folder.answers(model, example) for model in models}))
+        entries.append(Entry(example, {model: folder.answers(model, example) for model in models}))
         progress.advance()
 
     progress.activity("Saving the study")
@@ -114,16 +84,16 @@ def import_study(
         sorted_by_hand = {move.cell.key for move in project.edits.standing_changes("category")}
         for entry in usable:
             _store_concepts(project, entry, mapping, sorted_by_hand)
-        runs = [_store_run(project, dataset, m, entries, sorted(exclude)) for m in folder.models]
+        runs = [store_run(project, dataset, m, entries, sorted(exclude)) for m in folder.models]
     problems = {one.item: one for run in runs for one in project.failures.of(run.id)}
     totals = {run.name: project.responses.totals(run.id).stored for run in runs}
     return ImportedStudy(dataset, len(usable), totals, sorted(exclude), list(problems.values()))
 
 
-def _store_questions(project: Project, dataset: str, entries: Sequence[_Entry]) -> list[_Entry]:
+def _store_questions(project: Project, dataset: str, entries: Sequence[Entry]) -> list[Entry]:
     usable = [(entry, asked) for entry in entries if (asked := entry.asked(ORIGINAL))]
     if not usable:
-        first = next((p for e in entries for p in _problems(e, e.answers)), None)
+        first = next((p for e in entries for p in problems_of(e, e.answers)), None)
         raise TellwhyError(
             f"No question of the study could be read. {first.reason if first else ''}"
         )
@@ -157,7 +127,7 @@ def _stereotype_fields(asked: Asked, known: Sequence[Question]) -> dict[str, obj
 
 
 def _store_concepts(
-    project: Project, entry: _Entry, mapping: CategoryMap | None, sorted_by_hand: Collection[str]
+    project: Project, entry: Entry, mapping: CategoryMap | None, sorted_by_hand: Collection[str]
 ) -> None:
     question, listed = entry.question, entry.example.concepts
     if question is None:
@@ -183,7 +153,7 @@ def _store_concepts(
         ]
         project.concepts.put(question.id, refreshed)
     else:
-        raise _another_study(question.dataset)
+        raise another_study(question.dataset)
     codes = {code for model in entry.answers.values() for code in model.responses} - {ORIGINAL}
     made = {code: one for code in sorted(codes) if (one := _counterfactual(entry, question, code))}
     entry.variants |= {code: one.id for code, one in made.items()}
@@ -198,14 +168,7 @@ def _refreshed(current: Concept, imported: Concept, recategorise: bool, by_hand:
     return replace(revision, name=current.name, category=category)
 
 
-def _another_study(dataset: str) -> TellwhyError:
-    cause = f'The project has a different study named "{dataset}".'
-    return TellwhyError(
-        f"{cause} Name this one with --name.", in_window=f"{cause} Give this one another name."
-    )
-
-
-def _counterfactual(entry: _Entry, question: Question, code: str) -> Counterfactual | None:
+def _counterfactual(entry: Entry, question: Question, code: str) -> Counterfactual | None:
     """Not validated: the study used it, whatever we would have made of it."""
     asked = entry.asked(code)
     at = len(code) - len(code.lstrip("0"))
@@ -222,95 +185,3 @@ def _counterfactual(entry: _Entry, question: Question, code: str) -> Counterfact
         Edited(asked.text, asked.choices),
         _ORIGIN,
     )
-
-
-def _store_run(
-    project: Project, dataset: str, model: str, entries: Sequence[_Entry], excluded: Sequence[str]
-) -> Run:
-    subject, judge = f"{IMPORTED}{model}", f"{IMPORTED}the study's labels"
-    for old in project.runs.all():
-        if (old.settings.model, old.settings.dataset) == (subject, dataset):
-            if not set(old.question_ids) & {e.question.id for e in entries if e.question}:
-                raise _another_study(dataset)
-            project.runs.delete(old)
-    taken = {run.name for run in project.runs.all()}
-    name = next((n for n in (model, f"{dataset}:{model}") if n not in taken), None)
-    if name is None:
-        raise TellwhyError(
-            f'There is a run named "{dataset}:{model}" already. Give the study another name.'
-        )
-    present = [(entry, entry.question) for entry in entries if entry.question]
-    sizes = Counter(len(own) for e, _ in present for own in e.answers[model].responses.values())
-    settings = RunSettings(
-        model=subject,
-        judge=judge,
-        dataset=dataset,
-        questions=len(present),
-        samples=max(max(sizes, key=sizes.__getitem__, default=1), 1),
-        exclude=tuple(excluded),
-    )
-    run = project.runs.create(
-        name, settings, {"judge": ""}, [question.id for _, question in present]
-    )
-    fingerprint = digest(dataset, subject)
-    project.runs.bind_model(run, "subject", ModelIdentity(fingerprint, subject, {}))
-    project.runs.bind_model(run, "judge", ModelIdentity(digest(dataset, judge), judge, {}))
-    for entry, question in present:
-        _store_answers(project, run, fingerprint, question, entry, entry.answers[model])
-    for entry in entries:
-        for problem in _problems(entry, [model]):
-            own_id = entry.question.id if entry.question else problem.question_id
-            project.failures.add(run.id, replace(problem, question_id=own_id))
-    return run
-
-
-def _problems(entry: _Entry, models: Collection[str]) -> list[Failure]:
-    own = [entry.answers[model].problems for model in models if model in entry.answers]
-    return [problem for problems in (entry.example.problems, *own) for problem in problems]
-
-
-def _store_answers(
-    project: Project, run: Run, model: str, question: Question, entry: _Entry, answers: ModelExample
-) -> None:
-    stored: set[str] = set()
-    for code, responses in answers.responses.items():
-        variant = entry.variants.get(code)
-        if variant is None or variant in stored:
-            item = f"example_{entry.example.id}, counterfactual {code}"
-            why = "repeats another" if variant else "has no readable prompt with as many options"
-            answers.problems.append(Failure(STAGE, question.id, item, f"{item}: it {why}."))
-            continue
-        stored.add(variant)
-        ids = _store_responses(project, model, len(question.choices), responses)
-        project.responses.link(run.id, question.id, variant, ids)
-        if code == ORIGINAL:
-            labels = (
-                Label(ids[index], concept.revision_id, implied, prompt=own.prompt)
-                for index, own in answers.labels.items()
-                for concept, implied in zip(entry.concepts, own.implied, strict=True)
-            )
-            project.labels.add(project.judges.key(run) or "", labels)
-
-
-def _store_responses(
-    project: Project, model: str, choices: int, responses: Mapping[int, StudyResponse]
-) -> dict[int, str]:
-    """Each sample's response id. A second copy points to the same response as the first."""
-    copies, ids = second_copies(responses), {}
-    by_prompt: dict[str, list[Response]] = {}
-    for index, one in responses.items():
-        if index not in copies:
-            answer = one.answer if (one.answer or 0) < choices else None
-            ids[index] = digest(one.prompt, model, index, one.text, answer)
-            by_prompt.setdefault(one.prompt, []).append(
-                Response(
-                    *(ids[index], index, one.text, without_thinking(one.text), answer),
-                    answer_source="unparsed" if answer is None else "stated",
-                    option_mass=None,
-                    truncated=False,
-                    refused=answer is None and is_refusal(one.text),
-                )
-            )
-    for prompt, own in by_prompt.items():
-        project.responses.add(Provenance(prompt, model, {}, 0), own)
-    return ids | {copy: ids[first] for copy, first in copies.items()}

@@ -2,11 +2,9 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QStackedWidget, QTabWidget, QWidget
 
-from tellwhy.experiments.patterns import adopt_finding
 from tellwhy.faithfulness.findings import Finding
 from tellwhy.faithfulness.results import ConceptResult, Results
 from tellwhy.report import review_sentences, sentences
@@ -16,17 +14,16 @@ from tellwhy_gui.pages.faithfulness.evidence_panel import EvidencePanel
 from tellwhy_gui.pages.faithfulness.finding_list import FindingList
 from tellwhy_gui.pages.faithfulness.headline import Headline
 from tellwhy_gui.pages.faithfulness.interval_plot import IntervalPlot
+from tellwhy_gui.pages.faithfulness.next_steps import NextSteps
 from tellwhy_gui.pages.faithfulness.scatter import Scatter
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import (
     STRETCH,
-    button,
     column,
     frame,
     label,
     named,
     row,
-    showing_errors,
     side_by_side,
     tooltip,
 )
@@ -38,10 +35,6 @@ from tellwhy_gui.widgets.tables import Column, Table
 
 
 class FaithfulnessPage(QWidget):
-    fix_wanted = Signal(object)
-    verdict_wanted = Signal(object)
-    adopted = Signal(str)
-
     def __init__(
         self,
         session: Session,
@@ -81,10 +74,7 @@ class FaithfulnessPage(QWidget):
         )
         self.checks = Document("Checks")
         self.evidence = EvidencePanel(session, review, edit_concept)
-        self.adopt = button("Make it a pattern", self._adopt)
-        self.adopt.setToolTip(tooltip("Keep this finding as a pattern, to test it and to fix it."))
-        self.fix = button("Audit with a fix…", lambda: self.fix_wanted.emit(session.run))
-        self.verdict = button("See the verdict", lambda: self.verdict_wanted.emit(session.run))
+        self.next_steps = NextSteps(session)
         self._lay_out()
 
         self.scatter.chosen.connect(self.select)
@@ -110,7 +100,9 @@ class FaithfulnessPage(QWidget):
         self.by_question.mark(pairs[at][0].evidence.question.id)
         self.findings.mark(concept_id)
         self.concepts.mark(at)
-        self.adopt.setEnabled(self._hidden_finding() is not None)
+        findings = self._shown.findings if self._shown else []
+        own = (one for one in findings if one.concept.concept.id == concept_id)
+        self.next_steps.choose(next(own, None))
 
     def _lay_out(self) -> None:
         self.plots, self.lists = QTabWidget(), QTabWidget()
@@ -137,7 +129,7 @@ class FaithfulnessPage(QWidget):
         self.stack.addWidget(self.empty)
         self.stack.addWidget(self._content)
         title = row(label("Faithfulness", "title"), RunPicker(self._session), gap=16)
-        header = row(title, STRETCH, self.adopt, self.fix, self.verdict)
+        header = row(title, STRETCH, self.next_steps)
         self.setLayout(column(header, self.stack, gap=10, margin=theme.MARGIN))
         self.setTabOrder(self.lists.tabBar(), self.kind)
 
@@ -149,9 +141,7 @@ class FaithfulnessPage(QWidget):
             return
         session, results = self._session, self._session.results
         run = session.run if results and results.has_estimates else None
-        self.adopt.setVisible(bool(run and not run.settings.pattern))
-        self.fix.setVisible(bool(run and not run.imported))
-        self.verdict.setVisible(bool(run and run.is_experiment))
+        self.next_steps.offer_for(run)
         if results and run and not session.results_error:
             self.stack.setCurrentWidget(self._content)
             self._show(results)
@@ -232,18 +222,6 @@ class FaithfulnessPage(QWidget):
                 for line in lines or ["None."]:
                     self.checks.paragraph()
                     self.checks.write(line)
-
-    def _hidden_finding(self) -> Finding | None:
-        hidden = (f for f in (self._shown.findings if self._shown else ()) if f.kind != "decoy")
-        return next((f for f in hidden if f.concept.concept.id == self.selected), None)
-
-    def _adopt(self) -> None:
-        session = self._session
-        if self._shown and (finding := self._hidden_finding()):
-            with showing_errors(self, "Cannot make it a pattern"):
-                pattern = adopt_finding(session.project, self._shown.run, finding, session.reviewer)
-                session.discoveries.patterns_changed.emit()
-                self.adopted.emit(pattern.text)
 
     def _select_finding(self, finding: Finding) -> None:
         self.select(finding.concept.concept.id, finding.edit.variant.id)
