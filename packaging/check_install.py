@@ -40,7 +40,7 @@ def check_commands(program: Path, models: list[str], folder: Path) -> None:
 def check_window(program: Path, project: Path) -> None:
     with subprocess.Popen([program, project], cwd=project.parent) as window:
         try:
-            search = ["xdotool", "search", "--sync", "--onlyvisible", "--name", "^check . Tellwhy$"]
+            search = ["xdotool", "search", "--sync", "--onlyvisible", "--name", "^check.*Tellwhy$"]
             subprocess.run(search, check=True, timeout=60, capture_output=True)
         finally:
             window.terminate()

@@ -33,6 +33,7 @@ analysis = Analysis(
     ],
     datas=[
         *hooks.collect_data_files("tellwhy_resources"),
+        *hooks.collect_data_files("kernels"),  # which transformers imports for every model
         *hooks.copy_metadata("tellwhy", recursive=True),
         *hooks.copy_metadata("llama-cpp-python"),
     ],

@@ -1,5 +1,9 @@
 """Writing the report and the exports from the window."""
 
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QUrl
@@ -91,8 +95,22 @@ class Reporting(QObject):
             inform(self._window, f"Cannot write {self.written.name}", outcome.for_window)
 
     def _open_written(self) -> None:
-        QDesktopServices.openUrl(QUrl.fromLocalFile(self.written))
+        with _system_libraries():
+            QDesktopServices.openUrl(QUrl.fromLocalFile(self.written))
 
     def _stop(self) -> None:
         self.job.close()
         self.notice.say("")
+
+
+@contextmanager
+def _system_libraries() -> Iterator[None]:
+    """A frozen build puts its own libraries first, and a browser would inherit them."""
+    ours = os.environ.get("LD_LIBRARY_PATH") if hasattr(sys, "frozen") else None
+    if ours:
+        os.environ["LD_LIBRARY_PATH"] = os.environ.get("LD_LIBRARY_PATH_ORIG", "")
+    try:
+        yield
+    finally:
+        if ours:
+            os.environ["LD_LIBRARY_PATH"] = ours

@@ -33,6 +33,7 @@ def check_part(name: str, _: Progress) -> Check:
 def _transformers() -> str:
     import torch
     import transformers
+    import transformers.modeling_utils  # the package itself imports almost nothing
 
     from tellwhy.models.torch_loading import best_device
 

@@ -62,7 +62,7 @@ def store_run(
     for entry, question in present:
         _store_answers(project, run, fingerprint, question, entry, entry.answers[model])
     for entry in entries:
-        for problem in _problems(entry, [model]):
+        for problem in problems_of(entry, [model]):
             own_id = entry.question.id if entry.question else problem.question_id
             project.failures.add(run.id, replace(problem, question_id=own_id))
     return run
