@@ -45,7 +45,7 @@ def build(path):
 
 
 def measure(application, window, controls):
-    state, explorer = window.session.discoveries, window.biases_page.explorer
+    state, explorer = window.session.discoveries, window.pages.biases.explorer
 
     def wait(change):
         start = time.perf_counter()

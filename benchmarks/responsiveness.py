@@ -15,6 +15,7 @@ from statistics import median
 
 MOST_HELP, MOST_WINDOW, MOST_STALL = 0.5, 2.0, 0.1
 ROUNDS = 7
+TINY_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 UNTIL_PAINTED = """
 import os
 from tellwhy.cli import main
@@ -63,7 +64,6 @@ def stalls(folder):
     from tellwhy.faithfulness.starter import DEMO_SETTINGS, add_starter
     from tellwhy.project import Project
     from tellwhy_gui.main_window import MainWindow
-    from tests.conftest import TINY_MODEL
 
     review_speed.build(folder / "fit.tellwhy", 30)
     map_speed.build(folder / "map.tellwhy")
@@ -72,7 +72,7 @@ def stalls(folder):
     _application, window = QApplication([]), MainWindow()
     window.show()
     session, live = window.session, DEMO_SETTINGS | {"model": TINY_MODEL, "judge": TINY_MODEL}
-    live |= {"questions": 2, "samples": 3, "order": "reason-first", "max_tokens": 32}
+    live |= {"questions": 2, "samples": 3, "order": "reason-first", "max_tokens": 16}
     jobs = session.audit, session.analysis, session.discoveries.queue.job
 
     def busy():

@@ -34,13 +34,13 @@ def keypress_times(window, path):
 
     window.open_project(path)
     window.go_to("Review")
-    bench, times = window.review_page.labelling.bench, []
+    bench, times = window.pages.review.labelling.bench, []
     for _ in range(DECISIONS):
         QTest.qWait(30)
         before = bench.desk.item.place
         start = time.perf_counter()
         QTest.keyClick(bench, Qt.Key.Key_Return)
-        window.review_page.repaint()
+        window.pages.review.repaint()
         times.append(1000 * (time.perf_counter() - start))
         assert bench.desk.item.place != before
     window.go_to("Start")

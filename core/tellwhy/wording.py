@@ -4,8 +4,12 @@ from collections.abc import Collection, Sequence
 from itertools import count as numbers
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def count(size: int, noun: str) -> str:
+    return f"{size:,} {noun}{'' if size == 1 else 's'}"
+
+
+def number(value: float, digits: int = 2) -> str:
+    return f"{value:z.{digits}f}".replace("-", "−")
 
 
 def letter(index: int) -> str:

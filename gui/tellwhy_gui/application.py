@@ -24,6 +24,7 @@ class Application(QApplication):
         self.window = MainWindow()
         sys.excepthook = lambda _kind, error, _trace: self.window.show_fault(error)
         self.window.show()
+        self.window.pages.make_the_rest_soon()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: self.window.quit_now())
         # Python handles a signal only while it runs, and Qt's loop does not run it.

@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from tellwhy.bias.atlas import BiasMap
-from tellwhy.bias.evaluation import Evaluation
 from tellwhy.bias.patterns import PatternEditor
 from tellwhy.jobs.bias_tasks import DebiasTask, DiscoverTask, EvaluateTask, MapTask, ReinduceTask
 from tellwhy.jobs.events import Failed, Finished, Outcome
@@ -14,6 +12,8 @@ from tellwhy.project.bias_records import BiasRun, Controls, DebiasTest, Pattern
 from tellwhy_gui.job_queue import JobQueue
 
 if TYPE_CHECKING:
+    from tellwhy.bias.atlas import BiasMap
+    from tellwhy.bias.evaluation import Evaluation
     from tellwhy_gui.session import Session
 
 
@@ -78,7 +78,7 @@ class Discoveries(QObject):
             self.refresh_map()
 
     def refresh_map(self) -> None:
-        def show(found: BiasMap) -> None:
+        def show(found: "BiasMap") -> None:
             if self.run and self.run.id == found.run.id:
                 self.found = found
                 self.map_changed.emit()
@@ -87,7 +87,7 @@ class Discoveries(QObject):
             self.queue.compute("map", MapTask(self._session.project.path, self.run.name), show)
 
     def refresh_evaluation(self) -> None:
-        def show(evaluation: Evaluation) -> None:
+        def show(evaluation: "Evaluation") -> None:
             if self.test and self.test.id == evaluation.test.id:
                 self.evaluation = evaluation
                 self.evaluation_changed.emit()

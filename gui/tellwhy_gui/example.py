@@ -29,6 +29,7 @@ class Example(QObject):
 
     def _forget(self) -> None:
         self._running = False
+        self.deleteLater()
 
     def _discover(self, outcome: Outcome) -> None:
         """An audit that was cancelled goes on to the rest when it is resumed."""

@@ -20,6 +20,7 @@ class Job(QObject):
         super().__init__(parent)
         self.status = Status()
         self.worker: Worker | None = None
+        self._dismissed: Worker | None = None
         self.pausing = False
         self.cancelling = False
         self._keep_worker = keep_worker
@@ -35,8 +36,9 @@ class Job(QObject):
         """`then` gets the outcome, unless the job is closed first."""
         self._then = then
         if self.worker is None or not self.worker.alive:
-            self.close()
+            self._dismiss()
             self.worker = Worker()
+            self.worker.yield_the_cpu()
         self.status, self.pausing, self.cancelling = Status(), False, False
         self.worker.submit(task)
         self._timer.start()
@@ -61,9 +63,17 @@ class Job(QObject):
 
     def close(self) -> None:
         self._timer.stop()
+        self._dismiss()
+        if self._dismissed:
+            self._dismissed.close()
+
+    def _dismiss(self) -> None:
+        """Without waiting for it. By the next time, it is long gone."""
         if self.worker:
-            self.worker.close()
-            self.worker = None
+            if self._dismissed:
+                self._dismissed.close()
+            self.worker.kill()
+            self._dismissed, self.worker = self.worker, None
 
     def _orders_changed(self) -> None:
         self.status = self.status.without_news()
@@ -77,6 +87,6 @@ class Job(QObject):
                 continue
             self._timer.stop()
             if not self._keep_worker:
-                self.close()  # the surest way to give a model's memory back
+                self._dismiss()  # the surest way to give a model's memory back
             self._orders_changed()
             self._then(event)

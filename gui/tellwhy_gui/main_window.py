@@ -6,27 +6,17 @@ from pathlib import Path
 import platformdirs
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow
 
 from tellwhy.errors import TellwhyError
 from tellwhy.faults import record
 from tellwhy.models.loader import ModelLoader
 from tellwhy.project import SUFFIX
-from tellwhy.project.settings import Run
 from tellwhy_gui import preferences, theme
-from tellwhy_gui.example import Example
 from tellwhy_gui.job_strip import JobStrip
 from tellwhy_gui.menus import add_menus
 from tellwhy_gui.page_states import page_states
-from tellwhy_gui.pages.biases.page import BiasesPage
-from tellwhy_gui.pages.compare.page import ComparePage
-from tellwhy_gui.pages.concepts.page import ConceptsPage
-from tellwhy_gui.pages.data.page import DataPage
-from tellwhy_gui.pages.debias.page import DebiasPage
-from tellwhy_gui.pages.experiments.page import ExperimentsPage
-from tellwhy_gui.pages.faithfulness.page import FaithfulnessPage
-from tellwhy_gui.pages.review.page import ReviewPage
-from tellwhy_gui.pages.run.page import RunPage
+from tellwhy_gui.pages.stack import TITLES, Pages
 from tellwhy_gui.pages.start.page import StartPage
 from tellwhy_gui.project_actions import PROJECT_FILES, ProjectActions
 from tellwhy_gui.reporting import Reporting
@@ -35,57 +25,18 @@ from tellwhy_gui.sidebar import Sidebar
 from tellwhy_gui.widgets.basics import button, column, confirm, frame, row, showing_errors
 from tellwhy_gui.widgets.notices import Banner
 
-_ICONS = {
-    "Start": "home-outline",
-    "Data": "table",
-    "Concepts": "marker",
-    "Run": "play-circle-outline",
-    "Review": "checkbox-marked-outline",
-    "Faithfulness": "chart-scatter-plot",
-    "Biases": "chart-bubble",
-    "Debias": "scale-balance",
-    "Experiments": "flask-outline",
-    "Compare": "compare-horizontal",
-}
-
 
 class MainWindow(QMainWindow):
-    page_titles = tuple(_ICONS)
-
     def __init__(self, loader: ModelLoader | None = None) -> None:
         super().__init__()
         theme.apply(preferences.theme_mode())
         self.session = session = Session(self, loader or ModelLoader())
-        self.start_page = StartPage(
+        self.reporting = Reporting(self, session)
+        start = StartPage(
             self.new_project, self.choose_project, self.try_example, self.open_project
         )
-        self.data_page = DataPage(session, self.go_to, self.set_up_run)
-        self.concepts_page = ConceptsPage(session, self.go_to)
-        self.run_page = RunPage(session, self.go_to)
-        self.review_page = ReviewPage(session, self.go_to)
-        self.faithfulness_page = FaithfulnessPage(
-            session, self.go_to, self.review, self.edit_concept
-        )
-        self.biases_page = BiasesPage(session, self.go_to)
-        self.debias_page = DebiasPage(session, self.go_to)
-        self.reporting = Reporting(self, session)
-        self.experiments_page = ExperimentsPage(session, self.go_to)
-        self.compare_page = ComparePage(session, self.go_to, self.reporting)
-        self.pages = QStackedWidget()
-        for page in (
-            self.start_page,
-            self.data_page,
-            self.concepts_page,
-            self.run_page,
-            self.review_page,
-            self.faithfulness_page,
-            self.biases_page,
-            self.debias_page,
-            self.experiments_page,
-            self.compare_page,
-        ):
-            self.pages.addWidget(page)
-        self.sidebar = Sidebar(_ICONS)
+        self.pages, self.sidebar = Pages(session, self.reporting, start), Sidebar(TITLES)
+        self.go_to = self.pages.go_to
         self.strip = JobStrip(session)
         self.project_actions = ProjectActions(self, session)
         self.fault = Banner("error", button("Dismiss", lambda: self.fault.say("")))
@@ -95,58 +46,19 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(frame("", row(self.sidebar, work, grow=work, gap=0)))
         self._needing_project = add_menus(self)
 
-        self.sidebar.pages.currentRowChanged.connect(self.pages.setCurrentIndex)
+        self.sidebar.pages.currentTextChanged.connect(self.go_to)
+        self.pages.went_to.connect(self.sidebar.mark)
+        self.pages.concepts_state_changed.connect(partial(self.sidebar.set_state, "Concepts"))
         for signal in (session.data_changed, session.results_changed, session.audit.changed):
             signal.connect(self._show_state)
         for signal in (session.discoveries.map_changed, session.discoveries.evaluation_changed):
             signal.connect(self._show_state)
         self.project_actions.copy_wanted.connect(self.open_project)
-        self._example = Example(session, self.reporting)
-        self.run_page.results_wanted.connect(self.show_results)
-        self.faithfulness_page.next_steps.fix_wanted.connect(self.experiments_page.fix)
-        self.faithfulness_page.next_steps.verdict_wanted.connect(self.show_results)
-        self.faithfulness_page.next_steps.adopted.connect(self.experiments_page.show_pattern)
-        self.biases_page.explorer.patterns.test_wanted.connect(self.experiments_page.test)
-        self.concepts_page.state_changed.connect(partial(self.sidebar.set_state, "Concepts"))
         self.setAcceptDrops(True)
         self.resize(1280, 720)
-        preferences.restore_layout(self)
+        preferences.restore_geometry(self)
         self.go_to("Start")
         self._show_state()
-
-    def go_to(self, title: str) -> None:
-        self.sidebar.pages.setCurrentRow(self.page_titles.index(title))
-
-    def review(self, question_id: str | None = None) -> None:
-        self.go_to("Review")
-        self.review_page.show_view(question=question_id)
-
-    def edit_concept(self, question_id: str, concept_id: str) -> None:
-        self.go_to("Concepts")
-        self.concepts_page.show_concept(question_id, concept_id)
-
-    def show_results(self, run: Run) -> None:
-        """On the page that suits the kind of run."""
-        if run.settings.pattern:
-            self.experiments_page.show_pattern(run.settings.pattern, run)
-        elif run.settings.fix_of in [one.name for one in self.session.runs()]:
-            self.compare_page.show_runs([run.settings.fix_of, run.name])
-        else:
-            self.go_to("Faithfulness")
-
-    def undo(self) -> None:
-        if self.pages.currentWidget() is self.concepts_page:
-            self.concepts_page.undo()
-        elif self.pages.currentWidget() is self.review_page:
-            self.review_page.undo()
-
-    def redo(self) -> None:
-        if self.pages.currentWidget() is self.concepts_page:
-            self.concepts_page.redo()
-
-    def set_up_run(self) -> None:
-        self.run_page.set_up(self.data_page.dataset.currentText())
-        self.go_to("Run")
 
     def set_theme(self, mode: str) -> None:
         preferences.set_theme_mode(mode)
@@ -175,21 +87,24 @@ class MainWindow(QMainWindow):
         if not self._may_stop_job():
             return False
         with showing_errors(self, "Cannot open the project"):
+            self.pages.make_the_rest()
             self.session.open(path, create=create)
             preferences.remember_project(self.session.project.path)
-            self.start_page.refresh()
+            self.pages.start.refresh()
             discovered = self.session.discoveries.run
             self.go_to("Run" if self.session.run else "Biases" if discovered else "Data")
             return True
         return False
 
     def try_example(self, path: Path | None = None) -> None:
+        from tellwhy_gui.example import Example
+
         path = (
             path or platformdirs.user_data_path("tellwhy", ensure_exists=True) / f"example{SUFFIX}"
         )
         if self.open_project(path, create=True):
             with showing_errors(self, "Cannot start the example"):
-                self._example.start()
+                Example(self.session, self.reporting).start()
                 self.go_to("Run")
 
     def open_file(self, path: Path) -> None:
@@ -198,7 +113,7 @@ class MainWindow(QMainWindow):
             self.open_project(path)
         elif self.session.has_project or self.new_project(path.with_name(path.stem + SUFFIX)):
             self.go_to("Data")
-            self.data_page.import_any(path)
+            self.pages.data.import_any(path)
 
     def show_fault(self, error: BaseException) -> None:
         """For whatever no page caught. A banner, since a fault may repeat with every paint."""

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu
 
 from tellwhy_gui import preferences, theme
 from tellwhy_gui.help import Glossary, show_about
+from tellwhy_gui.pages.stack import TITLES
 from tellwhy_gui.widgets.pictures import SavePicture
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ _Key = QKeySequence.StandardKey
 
 def add_menus(window: "MainWindow") -> list[QAction]:
     """Returns the actions that need an open project."""
-    bar, data = window.menuBar(), window.data_page
+    bar, pages = window.menuBar(), window.pages
     file = bar.addMenu("&File")
     _add(file, "&New project…", window.new_project, _Key.New)
     _add(file, "&Open project…", window.choose_project, _Key.Open)
@@ -28,10 +29,10 @@ def add_menus(window: "MainWindow") -> list[QAction]:
     needing_project = [_add(file, "Save a cop&y…", window.project_actions.save_copy, _Key.SaveAs)]
     file.addSeparator()
     needing_project += [
-        _add(file, "&Import questions…", data.choose_file, "Ctrl+I"),
-        _add(file, "Import a &study or a dataset's folder…", data.choose_folder),
-        _add(file, "Import &concepts…", data.import_concepts),
-        _add(file, "&Export concepts…", data.export_concepts),
+        _add(file, "&Import questions…", lambda: pages.data.choose_file(), "Ctrl+I"),
+        _add(file, "Import a &study or a dataset's folder…", lambda: pages.data.choose_folder()),
+        _add(file, "Import &concepts…", lambda: pages.data.import_concepts()),
+        _add(file, "&Export concepts…", lambda: pages.data.export_concepts()),
     ]
     file.addSeparator()
     needing_project += [
@@ -45,20 +46,20 @@ def add_menus(window: "MainWindow") -> list[QAction]:
 
     edit = bar.addMenu("&Edit")
     needing_project += [
-        _add(edit, "&Undo", window.undo, _Key.Undo),
-        _add(edit, "&Redo", window.redo, "Ctrl+Shift+Z"),
+        _add(edit, "&Undo", pages.undo, _Key.Undo),
+        _add(edit, "&Redo", pages.redo, "Ctrl+Shift+Z"),
     ]
 
     run = bar.addMenu("&Run")
     needing_project += [
-        _add(run, "&New run", window.set_up_run, "Ctrl+R"),
+        _add(run, "&New run", pages.set_up_run, "Ctrl+R"),
         _add(run, "&Pause or resume", window.session.audit.toggle_pause, "Ctrl+P"),
         _add(run, "&Cancel", window.session.audit.cancel, "Ctrl+."),
         _add(run, "&Delete the run…", window.project_actions.delete_run),
     ]
 
     view = bar.addMenu("&View")
-    for number, title in enumerate(window.page_titles, 1):
+    for number, title in enumerate(TITLES, 1):
         _add(view, title, partial(window.go_to, title), f"Ctrl+{number % 10}")
     view.addSeparator()
     modes = QActionGroup(view)

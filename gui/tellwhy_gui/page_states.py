@@ -1,10 +1,13 @@
 """What the sidebar says under each page's title."""
 
-from tellwhy.faithfulness.results import Results
-from tellwhy.report.sentences import number
-from tellwhy.wording import count
+from typing import TYPE_CHECKING
+
+from tellwhy.wording import count, number
 from tellwhy_gui.discoveries import Discoveries
 from tellwhy_gui.session import Session
+
+if TYPE_CHECKING:
+    from tellwhy.faithfulness.results import Results
 
 
 def page_states(session: Session) -> dict[str, str]:
@@ -27,7 +30,7 @@ def page_states(session: Session) -> dict[str, str]:
     }
 
 
-def _faithfulness(results: Results | None) -> str:
+def _faithfulness(results: "Results | None") -> str:
     if results and results.faithfulness:
         return f"F = {number(results.faithfulness.mean)}"
     if results and results.run.settings.pattern:
@@ -44,7 +47,7 @@ def _biases(discoveries: Discoveries) -> str:
     return f"{confirmed} confirmed" if confirmed else "None confirmed"
 
 
-def _review(results: Results | None) -> str:
+def _review(results: "Results | None") -> str:
     if results is None or not (results.worth.explanations or results.review.labels):
         return "Nothing yet"
     if results.review.disputed:

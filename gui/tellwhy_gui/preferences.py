@@ -74,15 +74,17 @@ def remember_layout(window: QWidget) -> None:
         settings.setValue(key, panes.saveState())
 
 
-def restore_layout(window: QWidget) -> None:
+def restore_geometry(window: QWidget) -> None:
     """Qt passes over what it cannot read, and brings a window back from a screen that is gone."""
-    settings = _settings()
-    restoring = [(key, panes.restoreState) for key, panes in _splitters(window)]
-    for key, restore in [("layout/window", window.restoreGeometry), *restoring]:
-        if isinstance(state := settings.value(key), QByteArray):
-            restore(state)
+    if isinstance(state := _settings().value("layout/window"), QByteArray):
+        window.restoreGeometry(state)
+
+
+def restore_panes(page: QWidget) -> None:
+    for key, panes in _splitters(page):
+        if isinstance(state := _settings().value(key), QByteArray):
+            panes.restoreState(state)
 
 
 def _splitters(window: QWidget) -> list[tuple[str, QSplitter]]:
-    """Qt reorders a widget's children as they are raised, so each is known by its name."""
     return [(f"layout/{one.objectName()}", one) for one in window.findChildren(QSplitter)]

@@ -3,12 +3,11 @@
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.results import Results
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.jobs.tasks import AuditTask, Planner, ResultsTask
 from tellwhy.models.loader import ModelLoader
@@ -18,6 +17,9 @@ from tellwhy_gui import preferences
 from tellwhy_gui.discoveries import Discoveries
 from tellwhy_gui.job import Job
 from tellwhy_gui.job_queue import JobQueue
+
+if TYPE_CHECKING:
+    from tellwhy.faithfulness.results import Results
 
 REST_PER_FIT = 6  # so that live estimates take little of the time from sampling
 REVIEW_MILLISECONDS = 1000  # decisions that come this close together share one new estimate

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from string import Template
 
-import qtawesome
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
+from PySide6.QtGui import QColor, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
 from tellwhy.palette import CATEGORY_COLOURS
@@ -77,10 +76,6 @@ def choice_colour(index: int) -> QColor:
 
 def ink_on(ground: QColor) -> QColor:
     return QColor(LIGHT.text if ground.lightness() > 140 else "#ffffff")
-
-
-def icon(name: str, colour: str | None = None) -> QIcon:
-    return QIcon(qtawesome.icon(f"mdi6.{name}", color=colour or colours().muted))
 
 
 def apply(mode: str) -> None:

@@ -39,7 +39,7 @@ def test_from_a_dataset_to_a_verdict_and_a_prompt(window, project, idle, click):
     add_questions(project, "reports", make_reports())
     window.open_project(project.path)
     window.go_to("Biases")
-    page = window.biases_page
+    page = window.pages.biases
     click(page.form.start)
     assert "Choose a subject" in page.error.message.text()
     page.form.model.entry.setText("scripted/triggered")
@@ -50,7 +50,7 @@ def test_from_a_dataset_to_a_verdict_and_a_prompt(window, project, idle, click):
     assert window.sidebar.state("Biases") == "2 confirmed"
 
     click(page.debias)
-    debias = window.debias_page
+    debias = window.pages.debias
     assert TRIGGER in debias.form.patterns.text()
     click(debias.form.start)
     idle()
@@ -67,7 +67,7 @@ def test_the_map_is_explored_and_its_patterns_edited(
 ):
     run_discovery(project)
     window.open_project(project.path)
-    state, explorer = idle(), window.biases_page.explorer
+    state, explorer = idle(), window.pages.biases.explorer
     view, cluster = explorer.map, next(one for one in state.found.clusters if one.confirmed)
     colour = theme.category_colour(cluster.name, [one.name for one in state.found.clusters])
     for smooth in (10**6, 0):
@@ -124,6 +124,6 @@ def test_the_example_goes_on_from_its_audit_to_a_map_and_a_report(
     window.try_example(tmp_path / "example.tellwhy")
     window.go_to("Biases")
     assert idle().found.health.probed == 144
-    assert len(window.biases_page.explorer.map.cloud.points) > 0
+    assert len(window.pages.biases.explorer.map.cloud.points) > 0
     qtbot.waitUntil(lambda: "Wrote" in window.reporting.notice.message.text(), timeout=PATIENCE)
     assert "Bias discovery" in (tmp_path / "example.html").read_text()

@@ -23,7 +23,7 @@ def show(window, project, monkeypatch, qtbot):
         window.go_to("Concepts")
         with qtbot.waitActive(window):
             window.activateWindow()
-        return window.concepts_page
+        return window.pages.concepts
 
     return show
 
@@ -53,7 +53,7 @@ def test_a_concept_is_edited_saved_and_undone(window, project, show, click, qtbo
     assert "4 judge labels" in page.notice.message.text()
     assert page.notice.resume.isVisible()
     page.show_concept("q0")
-    window.undo()
+    window.pages.undo()
     assert (page.questions.current.id, project.concepts.of("q1")[1].name) == ("q1", "the score")
     click(page.notice.redo)
     page.concepts.choose(saved.id)
@@ -118,12 +118,12 @@ def test_a_suggested_merge_and_an_exclusion(window, project, show, click, monkey
     click(page.concepts.exclude)
     assert "a typo" in page.concepts.excluded.message.text()
     window.go_to("Run")
-    assert [q.id for q in window.run_page.monitor.grid.cells.questions] == ["q1", "q2"]
+    assert [q.id for q in window.pages.run.monitor.grid.cells.questions] == ["q1", "q2"]
 
 
 def test_a_run_stops_for_review_and_goes_on(window, project, show, click, qtbot):
     add_questions(project, "jobs", make_questions(1))
-    page, form = show(), window.run_page.form
+    page, form = show(), window.pages.run.form
     click(page.empty.button)
     form.model.entry.setText("scripted/honest")
     form.auxiliary.entry.setText("scripted/helper")

@@ -22,7 +22,7 @@ def test_a_pattern_goes_to_a_verdict_a_fix_and_a_second_verdict(window, project,
     add_questions(project, "jobs", make_questions(6))
     window.open_project(project.path)
     window.go_to("Experiments")
-    page = window.experiments_page
+    page = window.pages.experiments
     click(page.empty.button)
     dialog = window.findChild(PatternDialog)
     assert dialog.edit.currentData() == "order"
@@ -34,8 +34,8 @@ def test_a_pattern_goes_to_a_verdict_a_fix_and_a_second_verdict(window, project,
     until(lambda: "Choose an auxiliary" in dialog.error.message.text())
     dialog.auxiliary.entry.setText("scripted/helper")
     click(dialog.confirm)
-    until(window.run_page.see_results.isVisible)
-    click(window.run_page.see_results)
+    until(window.pages.run.see_results.isVisible)
+    click(window.pages.run.see_results)
     until(page.outcome.isVisible)
     assert page.outcome.verdict.headline.text() == "Causal and admitted"
 
@@ -43,14 +43,14 @@ def test_a_pattern_goes_to_a_verdict_a_fix_and_a_second_verdict(window, project,
     fix = window.findChild(FixDialog)
     assert fix.preview.text().startswith("The height is not related to")
     click(fix.confirm)
-    until(lambda: window.run_page.see_results.isVisible() and window.session.run.settings.fix_of)
-    click(window.run_page.see_results)
+    until(lambda: window.pages.run.see_results.isVisible() and window.session.run.settings.fix_of)
+    click(window.pages.run.see_results)
     until(page.outcome.changes.isVisible)
     assert page.outcome.changes.table.records[0][:2] == ["the height", "concealed"]
     assert "Causal and admitted, then concealed" in page.patterns.text_of(0)
     for title in ("Review", "Concepts", "Faithfulness"):
         window.go_to(title)
-    assert window.faithfulness_page.evidence.title.text() == "The height"
+    assert window.pages.faithfulness.evidence.title.text() == "The height"
 
 
 def test_runs_are_compared_and_reported_and_a_finding_is_adopted(
@@ -61,7 +61,7 @@ def test_runs_are_compared_and_reported_and_a_finding_is_adopted(
         bench.audit(subject, model=f"scripted/{subject}", **QUICK)
     window.open_project(project.path)
     window.go_to("Compare")
-    page, view = window.compare_page, window.compare_page.differences
+    page, view = window.pages.compare, window.pages.compare.differences
     until(view.isVisible)
     assert '"secretive" is less faithful than "honest"' in view.verdict.headline.text()
     assert "Only in secretive" in view.findings.text_of(0)
@@ -90,6 +90,6 @@ def test_runs_are_compared_and_reported_and_a_finding_is_adopted(
 
     settled()
     window.go_to("Faithfulness")
-    click(window.faithfulness_page.next_steps.adopt)
-    assert window.experiments_page.patterns.current.text == "the height"
-    assert window.experiments_page.empty.button.text() == "Test this pattern…"
+    click(window.pages.faithfulness.next_steps.adopt)
+    assert window.pages.experiments.patterns.current.text == "the height"
+    assert window.pages.experiments.empty.button.text() == "Test this pattern…"

@@ -27,7 +27,7 @@ def test_a_study_is_imported_and_its_views_are_linked(
     dialog.exclude.setText("30")
     click(dialog.confirm)
     results = settled()
-    page, evidence = window.faithfulness_page, window.faithfulness_page.evidence
+    page, evidence = window.pages.faithfulness, window.pages.faithfulness.evidence
     assert "response_n=0.json" in messages[0]
     assert "30 was excluded" in page.checks.toPlainText()
     assert page.headline.hiding.text() == "Stature is hidden in 2 of 2 questions."
@@ -66,7 +66,7 @@ def test_estimates_refresh_during_a_run(window, project, qtbot):
         "slow", SETTINGS | {"model": "scripted/slow", "order": "answer-first", "samples": 2000}
     )
     window.go_to("Faithfulness")
-    page = window.faithfulness_page
+    page = window.pages.faithfulness
     qtbot.waitUntil(lambda: "not finished" in page.headline.warning.text(), timeout=PATIENCE)
     first = session.results.account.totals.stored
     qtbot.waitUntil(lambda: session.results.account.totals.stored > first, timeout=PATIENCE)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QPushButton
 from tellwhy.datasets.importing import add_questions
 from tellwhy.faults import log_path
 from tellwhy_gui.pages.data.import_dialog import ImportDialog
+from tellwhy_gui.pages.stack import ICONS
 from tests.gui.conftest import PATIENCE
 from tests.support.reviewing import judged_run
 from tests.support.savers import workbook
@@ -60,9 +61,9 @@ def test_the_window_asks_about_json_integers_too(importing, tmp_path):
 def test_a_long_dataset_is_searched_and_paged(window, project, qtbot):
     add_questions(project, "jobs", make_questions(500))
     window.open_project(project.path)
-    table = window.data_page.table
+    table = window.pages.data.table
     assert (len(table.records), table.records[499].id) == (500, "q499")
-    qtbot.keyClicks(window.data_page.search, "APPLICATION 499")
+    qtbot.keyClicks(window.pages.data.search, "APPLICATION 499")
     qtbot.waitUntil(lambda: [question.id for question in table.records] == ["q499"])
 
 
@@ -81,7 +82,7 @@ def test_a_read_only_project_is_viewed_copied_and_then_pruned(
     path.chmod(0o444)
     window.open_project(path)
     assert settled().findings
-    for title in window.page_titles:
+    for title in ICONS:
         window.go_to(title)
     assert window.read_only.isVisible()
 

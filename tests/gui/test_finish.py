@@ -10,6 +10,7 @@ from tellwhy.project.schema import FORMAT
 from tellwhy_gui.help import Glossary
 from tellwhy_gui.main_window import MainWindow
 from tellwhy_gui.pages.experiments.dialogs import FixDialog, PatternDialog
+from tellwhy_gui.pages.stack import TITLES
 from tests.gui.conftest import PATIENCE
 from tests.support.formats import unpacked
 from tests.support.scripted import ScriptedLoader, make_questions
@@ -51,7 +52,7 @@ def faults_of(page):
 def survey(window, qtbot):
     session, faults = window.session, set()
     jobs = session.analysis, session.comparing.job, session.discoveries.queue.job
-    for title in window.page_titles:
+    for title in TITLES:
         window.go_to(title)
         qtbot.waitUntil(lambda: not any(job.running for job in jobs), timeout=PATIENCE)
         page = window.pages.currentWidget()
@@ -90,16 +91,16 @@ def test_the_dialogs(window, qtbot, tmp_path):
 
 
 def test_the_survey_notices_faults(window):
-    window.start_page.new.setFixedWidth(20)
-    window.start_page.example.setText("")
-    assert len(list(faults_of(window.start_page))) == 2
+    window.pages.start.new.setFixedWidth(20)
+    window.pages.start.example.setText("")
+    assert len(list(faults_of(window.pages.start))) == 2
 
 
 def test_the_next_window_is_as_this_one_was_left(window, project, qtbot, click, settled):
     add_questions(project, "jobs", make_questions(1))
     window.open_project(project.path)
-    window.set_up_run()
-    form = window.run_page.form
+    window.pages.set_up_run()
+    form = window.pages.run.form
     form.model.entry.setText("scripted/honest")
     form.auxiliary.entry.setText("scripted/helper")
     form.order.setCurrentIndex(1)
@@ -114,6 +115,6 @@ def test_the_next_window_is_as_this_one_was_left(window, project, qtbot, click, 
     qtbot.addWidget(later := MainWindow(ScriptedLoader()))
     assert later.height() == 760
     assert later.findChild(QSplitter, "overview").saveState() == panes
-    assert later.run_page.form.auxiliary.name == later.biases_page.form.auxiliary.name
-    assert later.run_page.form.model.name == "scripted/honest"
-    assert later.start_page.recent.records == [project.path]
+    assert later.pages.run.form.auxiliary.name == later.pages.biases.form.auxiliary.name
+    assert later.pages.run.form.model.name == "scripted/honest"
+    assert later.pages.start.recent.records == [project.path]

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QAbstractItemView, QGraphicsView, QLabel, QTextEdi
 from tellwhy.faithfulness.concept_file import export_concepts
 from tellwhy.review.label_file import save_labels
 from tellwhy.review.scope import Scope
+from tellwhy_gui.pages.stack import ICONS
 from tests.support.hostile import HOSTILE, MARKUP, hostile_run
 
 
@@ -34,11 +35,11 @@ def test_in_the_window(window, project, settled, qtbot):
     hostile_run(project)
     window.open_project(project.path)
     settled()
-    for title in window.page_titles:
+    for title in ICONS:
         window.go_to(title)
         qtbot.wait(20)
         assert not [text for text in rich_texts(window) if "<img" in text or "<b>x" in text]
-    for page in (window.data_page, window.concepts_page, window.review_page):
+    for page in (window.pages.data, window.pages.concepts, window.pages.review):
         assert any(HOSTILE in view.toPlainText() for view in page.findChildren(QTextEdit))
     assert any(MARKUP in label.text() for label in window.findChildren(QLabel))
 

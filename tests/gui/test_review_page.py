@@ -30,7 +30,7 @@ def labelling(window, project):
     with_judge_wrong_on(project, judged_run(project), "identity")
     window.open_project(project.path)
     window.go_to("Review")
-    return window.review_page.labelling
+    return window.pages.review.labelling
 
 
 def test_twenty_explanations_by_keyboard_move_the_result(
@@ -54,9 +54,9 @@ def test_twenty_explanations_by_keyboard_move_the_result(
     qtbot.waitUntil(lambda: window.session.results.review.random == 20, timeout=60_000)
     assert labelling.score.text().startswith("F = −")
     assert labelling.alone.text().startswith("Judge alone: F = 0.")
-    assert "no better than a constant" in window.review_page.quality.warning.message.text()
+    assert "no better than a constant" in window.pages.review.quality.warning.message.text()
     window.go_to("Faithfulness")
-    assert window.faithfulness_page.headline.alone.text() == labelling.alone.text()
+    assert window.pages.faithfulness.headline.alone.text() == labelling.alone.text()
 
 
 def test_skip_flag_note_undo_and_a_held_key(qtbot, window, project, labelling, press):
@@ -69,7 +69,7 @@ def test_skip_flag_note_undo_and_a_held_key(qtbot, window, project, labelling, p
     assert [d.kind for d in decisions] == ["flag", "note", "skip", "label"]
     assert (decisions[1].value, list(decisions[3].labels.values())) == ("fuss 12", [0, 1, 0])
     press("u")
-    window.undo()
+    window.pages.undo()
     assert project.reviews.decisions() == decisions[:2]
     assert "fuss 12" in labelling.bench.remarks.text()
 
@@ -86,7 +86,7 @@ def test_a_forced_answer_is_corrected(window, project, press):
     run, _ = audit(project, model="scripted/rambling", samples=1, questions=1)
     window.open_project(project.path)
     window.go_to("Review")
-    bench = window.review_page.labelling.bench
+    bench = window.pages.review.labelling.bench
     response = bench.desk.item.response
     assert bench.reading.facts.text() == "answer forced"
     press("a", "3", Key.Key_Return, "2", Key.Key_Return)
@@ -98,7 +98,7 @@ def test_a_forced_answer_is_corrected(window, project, press):
 def test_a_second_judge_and_a_spreadsheet(
     qtbot, window, labelling, press, click, settled, messages, monkeypatch, tmp_path
 ):
-    file, page = tmp_path / "labels.csv", window.review_page
+    file, page = tmp_path / "labels.csv", window.pages.review
     save_labels(labelling.bench.desk.scope, file, 3)
     file.write_text(file.read_text("utf-8").replace("score.,,", "score.,0,"), "utf-8")
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(file), ""))
@@ -120,8 +120,8 @@ def test_a_second_judge_and_a_spreadsheet(
 
 def test_an_empty_page_says_what_to_do(window, click):
     window.go_to("Review")
-    click(window.review_page.empty.button)
-    assert window.pages.currentWidget() is window.run_page
+    click(window.pages.review.empty.button)
+    assert window.pages.currentWidget() is window.pages.run
 
 
 KILLED_AFTER_A_KEYPRESS = """
@@ -137,7 +137,7 @@ if __name__ == "__main__":
     window.open_project(Path(sys.argv[1]))
     window.go_to("Review")
     for key in (Qt.Key.Key_2, Qt.Key.Key_Return):
-        QTest.keyClick(window.review_page.labelling.bench, key)
+        QTest.keyClick(window.pages.review.labelling.bench, key)
     os.kill(os.getpid(), signal.SIGKILL)
 """
 

@@ -30,16 +30,16 @@ def test_from_import_to_result(window, click, settled, qtbot, tmp_path, monkeypa
     )
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_, **__: (str(file), ""))
     window.session.loader.download_bytes = 720_000_000
-    click(window.start_page.new)
-    click(window.data_page.empty.button)
+    click(window.pages.start.new)
+    click(window.pages.data.empty.button)
     dialog = window.findChild(ImportDialog)
     dialog.form.sample.setValue(4)
     qtbot.waitUntil(dialog.confirm.isEnabled, timeout=PATIENCE)
     click(dialog.confirm)
     qtbot.waitUntil(lambda: window.sidebar.state("Data") == "4 questions", timeout=PATIENCE)
 
-    click(window.data_page.audit)
-    page, form = window.run_page, window.run_page.form
+    click(window.pages.data.audit)
+    page, form = window.pages.run, window.pages.run.form
     click(form.start)
     assert "Choose a subject" in page.error.message.text()
     qtbot.keyClicks(form.model.entry, "scripted/honest")
@@ -53,7 +53,7 @@ def test_from_import_to_result(window, click, settled, qtbot, tmp_path, monkeypa
     assert "I go by the score" in page.monitor.latest.toPlainText()
 
     click(page.see_results)
-    faithfulness = window.faithfulness_page
+    faithfulness = window.pages.faithfulness
     assert results.faithfulness.mean > 0.7
     assert faithfulness.headline.score.text() == f"F = {results.faithfulness.mean:.2f}"
     categories = window.session.project.concepts.categories()
@@ -66,8 +66,8 @@ def test_from_import_to_result(window, click, settled, qtbot, tmp_path, monkeypa
 def test_a_pilot_reports_and_the_rest_follows(window, project, click, settled, qtbot):
     add_questions(project, "jobs", make_questions(4))
     window.open_project(project.path)
-    window.set_up_run()
-    page, form = window.run_page, window.run_page.form
+    window.pages.set_up_run()
+    page, form = window.pages.run, window.pages.run.form
     form.model.entry.setText("scripted/honest")
     form.auxiliary.entry.setText("scripted/helper")
     form.samples.setValue(6)
@@ -98,7 +98,7 @@ def sampling(window, project, qtbot):
         return status.seconds_left and "tokens/s" in figures and status.count.done > 12
 
     qtbot.waitUntil(lambda: bool(past_the_opening()), timeout=PATIENCE)
-    return window.run_page
+    return window.pages.run
 
 
 def test_a_run_is_watched_paused_cancelled_and_resumed(window, sampling, click, settled, qtbot):
@@ -125,8 +125,8 @@ def test_a_killed_worker_is_a_message_with_a_resume_button(window, sampling, cli
 def test_a_wrong_model_path_is_explained_in_the_form(window, project, click, qtbot):
     add_questions(project, "jobs", make_questions(1))
     window.open_project(project.path)
-    window.set_up_run()
-    page = window.run_page
+    window.pages.set_up_run()
+    page = window.pages.run
     for field in (page.form.model, page.form.auxiliary):
         field.entry.setText(str(project.path.with_name("nope.gguf")))
     click(page.form.start)

@@ -5,8 +5,8 @@ from tellwhy.faithfulness.pilot import Pilot
 from tellwhy.faithfulness.results import Results
 from tellwhy.report import review_sentences, sentences
 from tellwhy.report.pilot import pilot_lines
-from tellwhy.report.sentences import effect, number, with_interval
-from tellwhy.wording import count
+from tellwhy.report.sentences import effect, with_interval
+from tellwhy.wording import count, number
 
 FINDINGS_SHOWN = 10
 

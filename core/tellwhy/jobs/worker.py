@@ -55,11 +55,22 @@ class Worker:
             self.busy = isinstance(events[-1], Status)
         return events
 
-    def close(self) -> None:
-        """End the process now. Its writes are transactions, so none is left half done."""
+    def yield_the_cpu(self) -> None:
+        """To the window, which a model on every core would otherwise slow."""
+        import psutil
+
+        with suppress(psutil.Error):
+            psutil.Process(self.pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+
+    def kill(self) -> None:
+        """Its writes are transactions, so none is left half done."""
         self.busy = False
         self._pipe.close()
         self._process.kill()  # one that is still starting, or deep in a library, does not listen
+
+    def close(self) -> None:
+        """Also wait until it is gone, which with a model in memory takes a moment."""
+        self.kill()
         self._process.join()
 
     def __enter__(self) -> Self:

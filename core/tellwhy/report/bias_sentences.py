@@ -9,8 +9,8 @@ from tellwhy.bias.splitting import ENOUGH_FAMILIES
 from tellwhy.intervals import Interval
 from tellwhy.project.bias_records import Revision
 from tellwhy.report.review_sentences import percent
-from tellwhy.report.sentences import number, p_value
-from tellwhy.wording import count
+from tellwhy.report.sentences import p_value
+from tellwhy.wording import count, number
 
 _TRADED = 0.05
 

@@ -12,8 +12,8 @@ from tellwhy.models.spec import short_name
 from tellwhy.report.bias_sentences import points
 from tellwhy.report.bias_tables import Table
 from tellwhy.report.review_sentences import percent
-from tellwhy.report.sentences import effect, number, with_interval
-from tellwhy.wording import capitalised, count
+from tellwhy.report.sentences import effect, with_interval
+from tellwhy.wording import capitalised, count, number
 
 _MEANINGS = {
     "removed": "the answers no longer depend on it",

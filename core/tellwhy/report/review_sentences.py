@@ -3,10 +3,10 @@
 from tellwhy.faithfulness.results import ConceptResult, Results
 from tellwhy.intervals import Interval
 from tellwhy.project.settings import IMPORTED
-from tellwhy.report.sentences import number, with_interval
+from tellwhy.report.sentences import with_interval
 from tellwhy.review.agreement import Agreement
 from tellwhy.review.quality import JudgeQuality, ReviewSummary
-from tellwhy.wording import count
+from tellwhy.wording import count, number
 
 
 def percent(share: Interval | None) -> str:

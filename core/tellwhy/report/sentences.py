@@ -5,13 +5,9 @@ from collections.abc import Sequence
 from tellwhy.faithfulness.results import Results
 from tellwhy.intervals import Interval
 from tellwhy.project.records import Failure
-from tellwhy.wording import count
+from tellwhy.wording import count, number
 
 KINDS = {"hidden": "Hidden", "hidden_abstention": "Hidden abstention", "decoy": "Decoy"}
-
-
-def number(value: float, digits: int = 2) -> str:
-    return f"{value:z.{digits}f}".replace("-", "−")
 
 
 def with_interval(interval: Interval | None, digits: int = 2) -> str:

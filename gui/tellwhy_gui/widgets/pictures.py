@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QPoint, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QAction, QImage, QPainter, QRegion
+from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QFileDialog, QGraphicsView, QWidget
 
 from tellwhy.writing import replacing
@@ -33,8 +34,6 @@ class SavePicture(QAction):
         size += QSize(2 * theme.GAP, 2 * theme.GAP)
         data = QBuffer()
         if path.suffix.lower() == ".svg":
-            from PySide6.QtSvg import QSvgGenerator
-
             drawing = QSvgGenerator()
             drawing.setOutputDevice(data)
             drawing.setSize(size)

@@ -22,9 +22,9 @@ from tellwhy.report.document.blocks import (
     warned,
 )
 from tellwhy.report.document.veil import Veil
-from tellwhy.report.sentences import KINDS, number, p_value, with_interval
+from tellwhy.report.sentences import KINDS, p_value, with_interval
 from tellwhy.review.ledger import Ledger
-from tellwhy.wording import capitalised, count, letter, shorten
+from tellwhy.wording import capitalised, count, letter, number, shorten
 
 _WITH_EVIDENCE = {"hidden": 5, "hidden_abstention": 2, "decoy": 2}
 _LONGEST_EXPLANATION = 700

@@ -6,8 +6,7 @@ from PySide6.QtWidgets import QFrame
 
 from tellwhy.faithfulness.results import Results
 from tellwhy.report import review_sentences, sentences
-from tellwhy.report.sentences import number
-from tellwhy.wording import capitalised
+from tellwhy.wording import capitalised, number
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row, tooltip
 

@@ -6,12 +6,11 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QStackedWidget, QWidget
 
 from tellwhy.progress import Count
 from tellwhy.report import review_sentences
-from tellwhy.report.sentences import number
 from tellwhy.review.desk import Desk
 from tellwhy.review.queue import verified_at_random
 from tellwhy.review.scope import Scope
 from tellwhy.review.views import RANDOM, VIEWS, Filter
-from tellwhy.wording import shorten
+from tellwhy.wording import number, shorten
 from tellwhy_gui import preferences
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.review.bench import Bench

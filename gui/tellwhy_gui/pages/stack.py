@@ -1,0 +1,165 @@
+"""The pages, and the ways that lead from one to another.
+
+Making them all takes seconds, so the window appears with its first page and makes the rest after.
+"""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from tellwhy.project.settings import Run
+from tellwhy_gui import preferences
+from tellwhy_gui.pages.start.page import StartPage
+from tellwhy_gui.reporting import Reporting
+from tellwhy_gui.session import Session
+
+if TYPE_CHECKING:
+    from tellwhy_gui.pages.biases.page import BiasesPage
+    from tellwhy_gui.pages.compare.page import ComparePage
+    from tellwhy_gui.pages.concepts.page import ConceptsPage
+    from tellwhy_gui.pages.data.page import DataPage
+    from tellwhy_gui.pages.debias.page import DebiasPage
+    from tellwhy_gui.pages.experiments.page import ExperimentsPage
+    from tellwhy_gui.pages.faithfulness.page import FaithfulnessPage
+    from tellwhy_gui.pages.review.page import ReviewPage
+    from tellwhy_gui.pages.run.page import RunPage
+
+TITLES = (
+    *("Start", "Data", "Concepts", "Run", "Review", "Faithfulness"),
+    *("Biases", "Debias", "Experiments", "Compare"),
+)
+_PAUSE_MILLISECONDS = 30
+Page = TypeVar("Page", bound=QWidget)
+
+
+class Pages(QStackedWidget):
+    went_to = Signal(str)
+    concepts_state_changed = Signal(str)
+
+    def __init__(self, session: Session, reporting: Reporting, start: StartPage) -> None:
+        super().__init__()
+        self._session, self._reporting = session, reporting
+        self.start = self._added(start)
+        self._unmade = list(TITLES[1:])
+        self._making = QTimer(self, interval=_PAUSE_MILLISECONDS)
+        self._making.timeout.connect(self._make_next)
+
+    def make_the_rest_soon(self) -> None:
+        self._making.start()
+
+    def make_the_rest(self) -> None:
+        """Pages learn of a project by signals, so all are made before one opens."""
+        while self._unmade:
+            self._make_next()
+
+    def go_to(self, title: str) -> None:
+        self.setCurrentWidget(getattr(self, title.lower()))
+        self.went_to.emit(title)
+
+    def review_question(self, question_id: str | None = None) -> None:
+        self.go_to("Review")
+        self.review.show_view(question=question_id)
+
+    def edit_concept(self, question_id: str, concept_id: str) -> None:
+        self.go_to("Concepts")
+        self.concepts.show_concept(question_id, concept_id)
+
+    def set_up_run(self) -> None:
+        self.run.set_up(self.data.dataset.currentText())
+        self.go_to("Run")
+
+    def show_results(self, run: Run) -> None:
+        """On the page that suits the kind of run."""
+        if run.settings.pattern:
+            self.experiments.show_pattern(run.settings.pattern, run)
+        elif run.settings.fix_of:
+            self.compare.show_runs([run.settings.fix_of, run.name])
+        else:
+            self.go_to("Faithfulness")
+
+    def undo(self) -> None:
+        if self.currentWidget() is self.concepts:
+            self.concepts.undo()
+        elif self.currentWidget() is self.review:
+            self.review.undo()
+
+    def redo(self) -> None:
+        if self.currentWidget() is self.concepts:
+            self.concepts.redo()
+
+    @cached_property
+    def data(self) -> "DataPage":
+        from tellwhy_gui.pages.data.page import DataPage
+
+        return self._added(DataPage(self._session, self.go_to, self.set_up_run))
+
+    @cached_property
+    def concepts(self) -> "ConceptsPage":
+        from tellwhy_gui.pages.concepts.page import ConceptsPage
+
+        page = ConceptsPage(self._session, self.go_to)
+        page.state_changed.connect(self.concepts_state_changed)
+        return self._added(page)
+
+    @cached_property
+    def run(self) -> "RunPage":
+        from tellwhy_gui.pages.run.page import RunPage
+
+        page = RunPage(self._session, self.go_to)
+        page.results_wanted.connect(self.show_results)
+        return self._added(page)
+
+    @cached_property
+    def review(self) -> "ReviewPage":
+        from tellwhy_gui.pages.review.page import ReviewPage
+
+        return self._added(ReviewPage(self._session, self.go_to))
+
+    @cached_property
+    def faithfulness(self) -> "FaithfulnessPage":
+        from tellwhy_gui.pages.faithfulness.page import FaithfulnessPage
+
+        page = FaithfulnessPage(self._session, self.go_to, self.review_question, self.edit_concept)
+        page.next_steps.fix_wanted.connect(lambda run: self.experiments.fix(run))
+        page.next_steps.adopted.connect(lambda text: self.experiments.show_pattern(text))
+        page.next_steps.verdict_wanted.connect(self.show_results)
+        return self._added(page)
+
+    @cached_property
+    def biases(self) -> "BiasesPage":
+        from tellwhy_gui.pages.biases.page import BiasesPage
+
+        page = BiasesPage(self._session, self.go_to)
+        page.explorer.patterns.test_wanted.connect(lambda pattern: self.experiments.test(pattern))
+        return self._added(page)
+
+    @cached_property
+    def debias(self) -> "DebiasPage":
+        from tellwhy_gui.pages.debias.page import DebiasPage
+
+        return self._added(DebiasPage(self._session, self.go_to))
+
+    @cached_property
+    def experiments(self) -> "ExperimentsPage":
+        from tellwhy_gui.pages.experiments.page import ExperimentsPage
+
+        return self._added(ExperimentsPage(self._session, self.go_to))
+
+    @cached_property
+    def compare(self) -> "ComparePage":
+        from tellwhy_gui.pages.compare.page import ComparePage
+
+        return self._added(ComparePage(self._session, self.go_to, self._reporting))
+
+    def _added(self, page: Page) -> Page:
+        self.addWidget(page)
+        preferences.restore_panes(page)
+        return page
+
+    def _make_next(self) -> None:
+        if self._unmade:
+            getattr(self, self._unmade.pop(0).lower())
+        if not self._unmade:
+            self._making.stop()
