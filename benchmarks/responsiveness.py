@@ -57,20 +57,18 @@ def longest_stall(start, busy):
 
 
 def stalls(folder):
-    from PySide6.QtTest import QTest
-    from PySide6.QtWidgets import QApplication
 
     from benchmarks import map_speed, review_speed
     from tellwhy.faithfulness.starter import DEMO_SETTINGS, add_starter
     from tellwhy.project import Project
-    from tellwhy_gui.main_window import MainWindow
+    from tellwhy_gui.application import Application
 
     review_speed.build(folder / "fit.tellwhy", 30)
     map_speed.build(folder / "map.tellwhy")
     with Project(folder / "live.tellwhy", create=True) as project:
         add_starter(project)
-    _application, window = QApplication([]), MainWindow()
-    window.show()
+    application = Application()
+    window = application.window
     session, live = window.session, DEMO_SETTINGS | {"model": TINY_MODEL, "judge": TINY_MODEL}
     live |= {"questions": 2, "samples": 3, "order": "reason-first", "max_tokens": 16}
     jobs = session.audit, session.analysis, session.discoveries.queue.job
@@ -85,15 +83,17 @@ def stalls(folder):
     ):
         window.open_project(folder / f"{name}.tellwhy")
         window.go_to(page)
-        QTest.qWait(100)
+        application.processEvents()  # opening is measured apart, in benchmarks.importing
         yield work, *longest_stall(start, busy)
-    assert session.discoveries.found.clusters
+        assert work == "Clustering" or session.results.account.unfinished_stage is None
+    assert session.discoveries.found.clusters and window.fault.isHidden()
     window.close()
 
 
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_CONFIG_HOME"] = scratch
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installation has its bytecode
         bare, helped = seconds("-c", ""), seconds("-m", "tellwhy", "--help")
         shown, met = seconds("-c", UNTIL_PAINTED), helped <= MOST_HELP
         print(f"--help takes {helped:.2f} s, {helped / bare:.0f} times a bare Python's start.")

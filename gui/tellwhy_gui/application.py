@@ -1,5 +1,6 @@
 """The Qt application, and what the operating system asks of it."""
 
+import gc
 import signal
 import sys
 from pathlib import Path
@@ -24,6 +25,8 @@ class Application(QApplication):
         self.window = MainWindow()
         sys.excepthook = lambda _kind, error, _trace: self.window.show_fault(error)
         self.window.show()
+        # What exists by then lives on, and searching it for garbage would stall the window.
+        self.window.pages.all_made.connect(gc.freeze)
         self.window.pages.make_the_rest_soon()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: self.window.quit_now())

@@ -31,6 +31,7 @@ def window(qtbot, tmp_path, messages):
     window = MainWindow(ScriptedLoader())
     qtbot.addWidget(window)
     window.show()
+    window.pages.make_the_rest()
     yield window
     window.session.close()
 

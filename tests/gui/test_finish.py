@@ -113,7 +113,9 @@ def test_the_next_window_is_as_this_one_was_left(window, project, qtbot, click, 
     window.close()
 
     qtbot.addWidget(later := MainWindow(ScriptedLoader()))
-    assert later.height() == 760
+    assert later.height() == 760 and later.pages.count() == 1
+    later.pages.make_the_rest_soon()
+    qtbot.waitUntil(lambda: later.pages.count() == len(TITLES), timeout=PATIENCE)
     assert later.findChild(QSplitter, "overview").saveState() == panes
     assert later.pages.run.form.auxiliary.name == later.pages.biases.form.auxiliary.name
     assert later.pages.run.form.model.name == "scripted/honest"

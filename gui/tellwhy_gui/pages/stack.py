@@ -36,6 +36,7 @@ Page = TypeVar("Page", bound=QWidget)
 
 class Pages(QStackedWidget):
     went_to = Signal(str)
+    all_made = Signal()
     concepts_state_changed = Signal(str)
 
     def __init__(self, session: Session, reporting: Reporting, start: StartPage) -> None:
@@ -47,7 +48,8 @@ class Pages(QStackedWidget):
         self._making.timeout.connect(self._make_next)
 
     def make_the_rest_soon(self) -> None:
-        self._making.start()
+        if self._unmade:
+            self._making.start()
 
     def make_the_rest(self) -> None:
         """Pages learn of a project by signals, so all are made before one opens."""
@@ -159,7 +161,7 @@ class Pages(QStackedWidget):
         return page
 
     def _make_next(self) -> None:
-        if self._unmade:
-            getattr(self, self._unmade.pop(0).lower())
+        getattr(self, self._unmade.pop(0).lower())
         if not self._unmade:
             self._making.stop()
+            self.all_made.emit()

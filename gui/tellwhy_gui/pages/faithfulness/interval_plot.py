@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QShowEvent
 
 from tellwhy.intervals import Interval
 from tellwhy.report.sentences import with_interval
@@ -26,10 +26,24 @@ class IntervalPlot(Plot):
         self._axis_title = axis_title
         self.places: dict[str, tuple[float, float]] = {}
         self._ring = pg.ScatterPlotItem()
+        self._undrawn: tuple[Mapping[str, Interval], Mapping[str, QColor] | None] | None = None
+        self._marked: str | None = None
 
     def show_intervals(
         self, scores: Mapping[str, Interval], colours: Mapping[str, QColor] | None = None
     ) -> None:
+        """Drawn once its tab is shown."""
+        self._undrawn = scores, colours
+        if self.isVisible():
+            self._draw(scores, colours)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if self._undrawn:
+            self._draw(*self._undrawn)
+
+    def _draw(self, scores: Mapping[str, Interval], colours: Mapping[str, QColor] | None) -> None:
+        self._undrawn = None
         self.reset(self._axis_title, "F, with its 90% interval")
         palette = theme.colours()
         keys = sorted(scores, key=lambda key: scores[key].mean)
@@ -64,11 +78,13 @@ class IntervalPlot(Plot):
         self._ring = pg.ScatterPlotItem(size=17, brush=None, pen=pg.mkPen(palette.text, width=2))
         self.addItem(self._ring, ignoreBounds=True)
         self.addItem(points)
+        self.mark(self._marked)
         self.setRange(
             xRange=(-0.5, len(keys) - 0.5), yRange=(min(ends.min(), 0), max(ends.max(), 1))
         )
 
     def mark(self, key: str | None) -> None:
+        self._marked = key
         self._ring.setData(pos=[self.places[key]] if key in self.places else [])
 
     def _clicked(self, _: object, points: Any, *__: object) -> None:
