@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QPushButton
 from tellwhy.datasets.importing import add_questions
 from tellwhy.faults import log_path
 from tellwhy_gui.pages.data.import_dialog import ImportDialog
-from tellwhy_gui.pages.stack import ICONS
+from tellwhy_gui.pages.stack import TITLES
 from tests.gui.conftest import PATIENCE
 from tests.support.reviewing import judged_run
 from tests.support.savers import workbook
@@ -82,7 +82,7 @@ def test_a_read_only_project_is_viewed_copied_and_then_pruned(
     path.chmod(0o444)
     window.open_project(path)
     assert settled().findings
-    for title in ICONS:
+    for title in TITLES:
         window.go_to(title)
     assert window.read_only.isVisible()
 

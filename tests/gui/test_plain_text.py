@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QAbstractItemView, QGraphicsView, QLabel, QTextEdi
 from tellwhy.faithfulness.concept_file import export_concepts
 from tellwhy.review.label_file import save_labels
 from tellwhy.review.scope import Scope
-from tellwhy_gui.pages.stack import ICONS
+from tellwhy_gui.pages.stack import TITLES
 from tests.support.hostile import HOSTILE, MARKUP, hostile_run
 
 
@@ -35,7 +35,7 @@ def test_in_the_window(window, project, settled, qtbot):
     hostile_run(project)
     window.open_project(project.path)
     settled()
-    for title in ICONS:
+    for title in TITLES:
         window.go_to(title)
         qtbot.wait(20)
         assert not [text for text in rich_texts(window) if "<img" in text or "<b>x" in text]
