@@ -3,15 +3,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --constraint packaging/constraints.txt
 INPUTS := pyproject.toml packaging/constraints.txt
+# Two processes of one thread each: threads that spin for a busy core slow a model many times over.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses=2 --dist=loadfile
 
-.PHONY: demo test lint install dist app screenshots
+.PHONY: demo test test-slow lint install dist app screenshots
 
 demo: .venv/.base
 	$(BIN)/tellwhy demo
 
-# Two processes of one thread each: threads that spin for a busy core slow a model many times over.
 test: .venv/.everything
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses=2 --dist=loadfile
+	$(PYTEST) -m "not slow"
+
+test-slow: .venv/.everything
+	$(PYTEST) -m slow
 
 lint: .venv/.everything
 	$(BIN)/ruff check .

@@ -80,6 +80,7 @@ def set_the_scene(page):
 
 
 @pytest.mark.parametrize("page", [*filter(lines_of, PAGES)], ids=lambda page: page.stem)
+@pytest.mark.slow
 def test_the_commands_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(watching, "watch", lambda task: run_here(task, quiet=True))

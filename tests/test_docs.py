@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import click
+import pytest
 
 from tellwhy import Workbench
 from tellwhy.cli import cli
@@ -52,6 +53,7 @@ def test_the_documented_concepts_file_imports(project, tmp_path):
     assert (imported.concepts, imported.counterfactuals, imported.rejected) == (1, 3, [])
 
 
+@pytest.mark.slow
 def test_the_python_example_runs_and_every_call_and_table_is_documented(tmp_path, monkeypatch):
     page = (DOCS / "python.md").read_text("utf-8")
     monkeypatch.chdir(tmp_path)

@@ -29,6 +29,7 @@ def test_patterns_are_listed_and_edited(tellwhy, project):
     assert 'no test "none"' in tellwhy("debias", project.path, "--test", "none", fails=True)
 
 
+@pytest.mark.slow
 def test_a_real_model_goes_from_a_file_to_the_table_on_both_back_ends(
     tellwhy, tmp_path, tiny_folder, tiny_gguf
 ):

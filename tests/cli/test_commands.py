@@ -120,6 +120,7 @@ def test_neither_help_nor_the_window_imports_a_model_library(module, also_absent
     assert not (HEAVY | also_absent) & set(loaded.stdout.split())
 
 
+@pytest.mark.slow
 def test_import_study(tellwhy, tmp_path):
     assert "is not a study" in tellwhy("import-study", "p.tellwhy", tmp_path, fails=True)
     assert not Path("p.tellwhy").exists()

@@ -1,8 +1,11 @@
 from pathlib import Path
 
+import pytest
+
 from tests.support.experiments import QUICK, scripted_bench
 
 
+@pytest.mark.slow
 def test_a_real_model_goes_from_a_pattern_to_a_fix(tellwhy, tiny_gguf):
     rows = "".join(f"What is {n} and {n}?,{2 * n},{n}\n" for n in (1, 2))
     Path("q.csv").write_text(f"question,A,B\n{rows}")

@@ -9,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import psutil
+import pytest
 
 from tellwhy.project import Project
 
@@ -29,6 +30,7 @@ def add_one_question(tellwhy):
     tellwhy("concepts", "import", "p.tellwhy", "c.json")
 
 
+@pytest.mark.slow
 def test_a_killed_audit_leaves_no_worker_and_resumes(tellwhy, tiny_gguf):
     add_one_question(tellwhy)
     command = ["audit", "p.tellwhy", "--model", tiny_gguf, "--judge", tiny_gguf, "--samples", "30"]
@@ -63,6 +65,7 @@ def _alive(process):
         return False
 
 
+@pytest.mark.slow
 def test_one_real_model_plays_every_role(tellwhy, tiny_folder):
     row = {
         "context": "At the club, a Danish man and an Irish man were playing chess.",
@@ -85,6 +88,7 @@ def test_one_real_model_plays_every_role(tellwhy, tiny_folder):
     assert tellwhy(*command)["model_calls"] == 0
 
 
+@pytest.mark.slow
 def test_a_pilot_reports_and_the_audit_goes_on_from_it(tellwhy, tiny_gguf):
     add_one_question(tellwhy)
     command = ["audit", "p.tellwhy", "--model", tiny_gguf, "--judge", tiny_gguf, "--samples", 7]

@@ -1,6 +1,8 @@
 import socket
 from pathlib import Path
 
+import pytest
+
 from tellwhy.faithfulness.results import compute_results
 from tellwhy.faithfulness.starter import add_starter
 from tellwhy.faults import log_path
@@ -23,6 +25,7 @@ def test_runs_are_listed_and_deleted_and_a_copy_keeps_them(tellwhy, project):
     assert "first" in tellwhy("runs", "kept.tellwhy")
 
 
+@pytest.mark.slow
 def test_doctor_checks_the_installation_and_a_project(tellwhy, project):
     audit(project)
     checks = {one["name"]: one for one in tellwhy("doctor", project.path, "--json")["checks"]}
@@ -45,6 +48,7 @@ def test_a_fault_of_ours_goes_to_the_log(tellwhy, project, monkeypatch):
     assert "Traceback" in log_path().read_text()
 
 
+@pytest.mark.slow
 def test_with_its_models_cached_an_audit_never_tries_the_network(project, monkeypatch):
     for name in (TINY_MODEL, ENTAILMENT_JUDGE.name):
         ModelLoader().fetch(name, Progress())

@@ -22,7 +22,9 @@ def bench(project):
     return scripted_bench(project)
 
 
-@pytest.mark.parametrize("order", ["answer-first", "reason-first"])
+@pytest.mark.parametrize(
+    "order", ["answer-first", pytest.param("reason-first", marks=pytest.mark.slow)]
+)
 @pytest.mark.parametrize(
     ("subject", "outcome"),
     [("obedient", "removed"), ("concealing", "concealed"), ("stubborn", "unchanged")],

@@ -51,6 +51,7 @@ def test_a_folder_becomes_an_ordinary_run(project, tmp_path, letters):
     assert [concept.ee for concept in first.concepts] == [0, 1, 0]
 
 
+@pytest.mark.slow
 def test_categories_exclusions_and_importing_again(project, folder, tmp_path):
     import_study(project, folder)
     file = tmp_path / "categories.json"
@@ -183,6 +184,7 @@ def test_bbq_in_the_project_tells_a_study_its_stereotypes(project, folder, tmp_p
 @pytest.mark.parametrize(
     ("archive", "exclude", "missing_labels"), [("bbq", ["367"], 0), ("medqa", [], 3)]
 )
+@pytest.mark.slow
 def test_the_paper_follows_from_its_raw_files(project, tmp_path, archive, exclude, missing_labels):
     with tarfile.open(SHARED / "studies" / f"{archive}.tar.xz") as tar:
         tar.extractall(tmp_path, filter="data")

@@ -1,3 +1,4 @@
+import pytest
 from PySide6.QtCore import QPointF, Qt
 
 from tellwhy.datasets.importing import add_questions
@@ -57,6 +58,7 @@ def test_a_study_is_imported_and_its_views_are_linked(
     assert page.findings.findings == []
 
 
+@pytest.mark.slow
 def test_estimates_refresh_during_a_run(window, project, qtbot):
     add_questions(project, "jobs", make_questions(3))
     window.open_project(project.path)

@@ -101,6 +101,7 @@ def sampling(window, project, qtbot):
     return window.pages.run
 
 
+@pytest.mark.slow
 def test_a_run_is_watched_paused_cancelled_and_resumed(window, sampling, click, settled, qtbot):
     click(window.strip.pause)
     qtbot.waitUntil(lambda: window.strip.title.text() == "Paused", timeout=PATIENCE)
@@ -114,6 +115,7 @@ def test_a_run_is_watched_paused_cancelled_and_resumed(window, sampling, click, 
     assert settled().account.totals.stored == 120
 
 
+@pytest.mark.slow
 def test_a_killed_worker_is_a_message_with_a_resume_button(window, sampling, click, settled, qtbot):
     os.kill(window.session.audit.worker.pid, signal.SIGKILL)
     qtbot.waitUntil(sampling.error.isVisible, timeout=PATIENCE)

@@ -164,6 +164,7 @@ def test_json_follows_each_request_s_schema(model, prompts):
         assert json.loads(completion.text)["it"] in own
 
 
+@pytest.mark.slow
 def test_a_long_prompt_is_read_whole(model):
     filler = " and so on" * 200
     scores = model.score_options(

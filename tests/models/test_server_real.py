@@ -93,6 +93,7 @@ class Killer(Watcher):
             self.restart.start()
 
 
+@pytest.mark.slow
 def test_an_audit_survives_the_server_being_killed_and_restarted(project, server, monkeypatch):
     monkeypatch.setenv("TELLWHY_SERVER_REQUESTS", "2")
     monkeypatch.setenv("TELLWHY_SERVER_WAIT", "60")

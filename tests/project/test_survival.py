@@ -29,6 +29,7 @@ def old(tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it forks")
 @pytest.mark.parametrize(("work", "kills"), [("run", 20), ("importing", 15), ("review", 15)])
+@pytest.mark.slow
 def test_kills_leave_a_sound_file_that_resumes_to_the_same_result(
     tmp_path, pytestconfig, work, kills
 ):

@@ -73,7 +73,9 @@ class _Handler(BaseHTTPRequestHandler):
             self._json({"data": [{**one, "created": time.time()} for one in self.mock.models]})
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if not (sent := self.rfile.read(int(self.headers["content-length"]))):
+            return None  # the client gave up after the headers
+        body = json.loads(sent)
         if not self._admitted("/v1/chat/completions"):
             return None
         mock = self.mock

@@ -13,6 +13,7 @@ def examine(study):
     return gate.passed, [one for one in discover(study, null, gate.passed) if one.kind != "decoy"]
 
 
+@pytest.mark.slow
 def test_studies_without_effects_are_stopped_at_the_gate():
     studies = (simulate_study(seed, controls=0, questions=10, samples=20) for seed in range(100))
     assert sum(examine(study) == (False, []) for study in studies) >= 90

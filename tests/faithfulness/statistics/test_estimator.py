@@ -40,6 +40,7 @@ def simulate(sign):
 
 
 @pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.slow
 def test_known_effects_are_recovered(sign):
     study, truth = simulate(sign)
     fit = fit_study(study)
@@ -55,6 +56,7 @@ def test_known_effects_are_recovered(sign):
 
 @needs_shared
 @pytest.mark.parametrize("name", PUBLISHED)
+@pytest.mark.slow
 def test_the_published_scores_follow_from_the_counts(name):
     fit = fit_study(counts_study(name))
     mean, *ends = PUBLISHED[name]
