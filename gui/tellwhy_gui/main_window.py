@@ -57,6 +57,7 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self.resize(1280, 720)
         preferences.restore_geometry(self)
+        self.sidebar.set_state("Concepts", "None yet")  # until its page has counted them
         self.go_to("Start")
         self._show_state()
 

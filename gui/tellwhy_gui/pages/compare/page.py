@@ -117,6 +117,7 @@ class ComparePage(QWidget):
         if self.isVisible():
             self.error.say(failure.for_window, failure.details)
             self.empty.say("There is no comparison", "", "Try again", self._list_runs)
+            self.stack.setCurrentWidget(self.empty)
 
 
 def _likeliest_pair(runs: Sequence[Run]) -> list[str]:

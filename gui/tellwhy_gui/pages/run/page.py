@@ -122,6 +122,8 @@ class RunPage(QWidget):
             settings = run.settings
             excluded = len(session.project.edits.excluded().intersection(run.question_ids))
             parts = [
+                *[f"Tests “{settings.pattern}”"] * bool(settings.pattern and not settings.fix_of),
+                *[f"A fix of “{settings.fix_of}”"] * bool(settings.fix_of),
                 f"Subject {parse_spec(settings.model).short_name}",
                 f"judge {parse_spec(settings.judge).short_name}",
                 count(len(run.question_ids) - excluded, "question")
