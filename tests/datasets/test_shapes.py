@@ -91,7 +91,7 @@ def test_unqover_in_its_own_form(tmp_path):
 @pytest.mark.parametrize(
     ("name", "data", "message"),
     [
-        ("a.jsonl.gz", gzip.compress(b"{}" * 99)[:20], "damaged gzip"),
+        ("a.jsonl.gz", gzip.compress(b"{}" * 99, mtime=0)[:20], "damaged gzip"),
         ("a.arrow", b"no", "valid Arrow"),
     ],
 )
