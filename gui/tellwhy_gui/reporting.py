@@ -37,7 +37,7 @@ class Reporting(QObject):
         names = [run.name for run in self._session.runs()]
         runs = CheckList("Runs to report")
         runs.show_entries(names, names)
-        runs.setFixedHeight(26 * min(len(names), 6) + 4)
+        runs.fit_rows(6)
         redact = QCheckBox("Leave out the text of questions and responses")
 
         def choose_file() -> None:

@@ -64,9 +64,8 @@ class PatternTest:
             )
         questions = _held_out(project, pattern, given["dataset"])
         if edit == "length" and questions[0].task_type != PAIRWISE:
-            given["answer_with"] = (
-                "letter"  # a longer text is less likely whatever the subject thinks
-            )
+            # A longer text is less likely, whatever the subject thinks.
+            given["answer_with"] = "letter"
         settings = new_settings(project, given)
         if run := _same_run(project, self.name, settings, {one.id for one in questions}):
             return plan_run(project, run.name, {"samples": settings.samples})
@@ -142,7 +141,7 @@ class Fix:
 
 def inherited_settings(project: Project, pattern: KnownPattern) -> dict[str, Any]:
     """A pattern is tested on the model and the dataset that showed it, unless others are named."""
-    for source in _source_runs(project, pattern)[:1]:
+    if source := next(iter(_source_runs(project, pattern)), None):
         return source.settings.model_dump(include={"dataset"} if source.imported else _INHERITED)
     if pattern.discovery is None:
         return {}

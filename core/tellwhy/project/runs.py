@@ -95,7 +95,7 @@ class RunStore:
     def delete(self, run: Run) -> None:
         """Delete a run, but keep each response that another run shares or a person reviewed."""
         with self._db.transaction():
-            for fix in (one for one in self.all() if one.settings.fix_of == run.name):
+            if fix := next((one for one in self.all() if one.settings.fix_of == run.name), None):
                 raise TellwhyError(
                     f'Run "{fix.name}" is a fix of "{run.name}", and is judged against it. '
                     "Delete the fix first."

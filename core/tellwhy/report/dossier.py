@@ -39,14 +39,13 @@ class Dossier:
     @cached_property
     def fixes(self) -> list[Contrast]:
         by_name = {one.run.name: one for one in self.results}
-        fixed = ((by_name.get(one.run.settings.fix_of), one) for one in self.results)
-        return [contrast(before, after) for before, after in fixed if before]
+        fixed = (one for one in self.results if one.run.settings.fix_of)
+        return [contrast(by_name[one.run.settings.fix_of], one) for one in fixed]
 
     @cached_property
     def comparison(self) -> Comparison | None:
         """Of the audits. A fix has its own, with the run that it fixes."""
-        fixed = {pair.after.run.id for pair in self.fixes}
-        plain = [one for one in self.audits if one.run.id not in fixed]
+        plain = [one for one in self.results if not one.run.is_experiment]
         return compare(plain) if plain[1:] else None
 
     @cached_property

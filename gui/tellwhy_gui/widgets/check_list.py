@@ -7,6 +7,8 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from tellwhy_gui.widgets.basics import tooltip
 
+_ROW = 26  # as in the style sheet
+
 
 class CheckList(QListWidget):
     changed = Signal()
@@ -25,6 +27,10 @@ class CheckList(QListWidget):
             item.setToolTip(tooltip(text))
             item.setCheckState(Qt.CheckState.Checked if text in ticked else Qt.CheckState.Unchecked)
             self.addItem(item)
+
+    def fit_rows(self, most: int) -> None:
+        """Be as high as the rows need, and scroll past `most` of them."""
+        self.setFixedHeight(_ROW * min(self.count(), most) + 4)
 
     def checked(self) -> list[str]:
         items = map(self.item, range(self.count()))

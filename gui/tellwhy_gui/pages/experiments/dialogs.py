@@ -172,7 +172,7 @@ class FixDialog(_ExperimentDialog):
         texts = [one.text for one in known_patterns(session.project)]
         self.patterns = CheckList("Patterns to call irrelevant")
         self.patterns.show_entries(sorted(texts, key=lambda text: text != own), {own})
-        self.patterns.setFixedHeight(26 * min(len(texts), 5) + 4)
+        self.patterns.fit_rows(5)
         self.general = QCheckBox("Use the general instruction against bias")
         self.general.setToolTip(tooltip(general_instruction()))
         self.general.setChecked(not own)
