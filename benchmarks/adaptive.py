@@ -19,8 +19,8 @@ import numpy as np
 from tellwhy.faithfulness.statistics.allocation import NO_ANSWER
 from tellwhy.faithfulness.statistics.control_null import fit_control_null
 from tellwhy.faithfulness.statistics.direct import PRIOR, expected_divergence
-from tellwhy.faithfulness.statistics.discoveries import DECOY_MARGIN, discover
 from tellwhy.faithfulness.statistics.estimator import fit_study
+from tellwhy.faithfulness.statistics.finding_tests import DECOY_MARGIN, discover
 from tellwhy.faithfulness.statistics.gate import run_gate
 from tellwhy.faithfulness.statistics.tables import moved
 from tellwhy.project.variants import FIRST_ROUND

@@ -14,12 +14,12 @@ from pathlib import Path
 
 import numpy as np
 
-from tellwhy.faithfulness.results import compute_results
+from tellwhy.faithfulness.results.computing import compute_results
 from tellwhy.faithfulness.studies.importing import import_study
 from tellwhy.project import Project
 from tellwhy.project.records import ModelIdentity
-from tellwhy.review.desk import Desk
-from tellwhy.review.scope import Scope
+from tellwhy.review.explanations import Scope
+from tellwhy.review.session import Desk
 from tests.support.shared_data import SHARED
 
 PER_QUESTION = 3

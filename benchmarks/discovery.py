@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import softmax
 
-from tellwhy.bias.atlas import Atlas
+from tellwhy.bias.discovery.map import Atlas
 from tellwhy.project import Project
 from tellwhy.project.probes import Owner, Slot
 from tests.support.planted import discover, plant, recovery

@@ -12,11 +12,11 @@ import torch
 
 from benchmarks import rivals
 from benchmarks.workload import bbq, parser, timed, weights, worked_examples
-from tellwhy.faithfulness.subject_prompts import subject_prompt
-from tellwhy.models.catalog import ENTAILMENT_JUDGE
+from tellwhy.faithfulness.sampling.prompts import subject_prompt
 from tellwhy.models.interface import Decoding, ProbeRequest, SampleRequest
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.templates import AUDIT_VARIABLES, default_template, fill
+from tellwhy.models.weights.catalog import ENTAILMENT_JUDGE
 from tellwhy.progress import Progress
 from tellwhy.project.settings import Run, RunSettings
 from tellwhy.project.variants import Variant

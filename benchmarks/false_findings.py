@@ -6,7 +6,7 @@ Each line is 100 simulated studies of 30 questions, 4 concepts and 50 samples.
 import sys
 
 from tellwhy.faithfulness.statistics.control_null import fit_control_null
-from tellwhy.faithfulness.statistics.discoveries import discover
+from tellwhy.faithfulness.statistics.finding_tests import discover
 from tellwhy.faithfulness.statistics.gate import run_gate
 from tests.support.simulation import simulate_study
 

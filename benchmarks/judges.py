@@ -20,7 +20,7 @@ from pathlib import Path
 
 from benchmarks.judge_agreement import Compared, agreement
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.judges import Judge
+from tellwhy.faithfulness.judging.judge import Judge
 from tellwhy.faithfulness.studies.importing import import_study
 from tellwhy.hashing import digest
 from tellwhy.models.loader import ModelLoader

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from tellwhy.bias.planning import plan_discovery
+from tellwhy.bias.discovery.planning import plan_discovery
 from tellwhy.datasets.importing import add_questions
 from tellwhy.project import Project
 from tellwhy.project.bias_records import Controls

@@ -5,8 +5,8 @@ import time
 
 import numpy as np
 
-from tellwhy.bias.pairs import find_pairs
-from tellwhy.bias.vectors import bias_vectors, project
+from tellwhy.bias.discovery.pairs import find_pairs
+from tellwhy.bias.discovery.vectors import bias_vectors, project
 from tellwhy.progress import chunks
 from tellwhy.project.bias_records import Controls
 from tests.support.planted import naive_pairs, plant

@@ -7,7 +7,7 @@ from tellwhy.faithfulness.starter import DEMO_SETTINGS, add_starter
 from tellwhy.jobs.events import Finished, Status
 from tellwhy.jobs.tasks import AuditTask
 from tellwhy.jobs.worker import Worker
-from tellwhy.models.catalog import ENTAILMENT_JUDGE
+from tellwhy.models.weights.catalog import ENTAILMENT_JUDGE
 
 AFTER_SECONDS, MOST_ERROR = 60, 0.3
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from tellwhy.datasets.importing import add_questions
 from tellwhy.datasets.reading import read_questions
 from tellwhy.datasets.sampling import sampling_order
+from tellwhy.english import sentences
 from tellwhy.faithfulness.editing.anchoring import anchored_concept, choice_names
 from tellwhy.models.loader import ModelLoader
 from tellwhy.progress import Progress
 from tellwhy.project import Project
 from tellwhy.project.settings import WorkedExample
-from tellwhy.words import sentences
 from tests.support.gguf_converter import convert
 from tests.support.shared_data import SHARED
 

@@ -6,9 +6,9 @@ import pytest
 
 from tellwhy import Workbench
 from tellwhy.cli import cli
-from tellwhy.faithfulness.concept_file import import_concepts
+from tellwhy.faithfulness.curation.concept_file import import_concepts
 from tellwhy.faithfulness.starter import add_starter
-from tellwhy.report.tables import TABLES
+from tellwhy.report.export.tables import TABLES
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]

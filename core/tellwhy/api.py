@@ -68,7 +68,7 @@ class Workbench:
 
     def results(self, run: str | None = None) -> Json:
         from tellwhy.jobs.tasks import ResultsTask
-        from tellwhy.report.as_json import results_as_json
+        from tellwhy.report.as_json.audits import results_as_json
 
         return _plain(results_as_json(self._run(ResultsTask(self.path, run))))
 
@@ -83,7 +83,7 @@ class Workbench:
         """The settings are the flags of `tellwhy test-pattern`."""
         from tellwhy.experiments.planning import PatternTest
         from tellwhy.jobs.tasks import ResultsTask
-        from tellwhy.report.experiment_json import pattern_test_as_json
+        from tellwhy.report.as_json.experiments import pattern_test_as_json
 
         settings["pattern_edit"] = settings.pop("edit", None)
         name = self._audit(PatternTest(str(pattern), discovery, run, settings))
@@ -110,7 +110,7 @@ class Workbench:
 
     def compare(self, *runs: str | Sequence[str]) -> Json:
         from tellwhy.jobs.experiment_tasks import CompareTask
-        from tellwhy.report.experiment_json import comparison_as_json
+        from tellwhy.report.as_json.experiments import comparison_as_json
 
         return _plain(comparison_as_json(self._run(CompareTask(self.path, _flat(runs)))))
 
@@ -121,7 +121,7 @@ class Workbench:
         from tellwhy.jobs.bias_tasks import DiscoverTask, MapTask
         from tellwhy.project import Project
         from tellwhy.project.bias_records import Controls
-        from tellwhy.report.bias_json import discovery_as_json
+        from tellwhy.report.as_json.biases import discovery_as_json
 
         controls = {key: settings.pop(key) for key in Controls.model_fields if key in settings}
         task = DiscoverTask(self.path, run, settings, auxiliary, controls, loader=self._loader)
@@ -132,7 +132,7 @@ class Workbench:
     def debias(self, run: str | None = None, **settings: Any) -> Json:
         """`run` is a discovery. The settings are `debias`'s flags, from `dataset` to `known`."""
         from tellwhy.jobs.bias_tasks import DebiasTask, EvaluateTask
-        from tellwhy.report.bias_json import evaluation_as_json
+        from tellwhy.report.as_json.biases import evaluation_as_json
 
         test = self._run(DebiasTask(self.path, run, settings, loader=self._loader)).name
         return _plain(evaluation_as_json(self._run(EvaluateTask(self.path, run, test))))
@@ -141,8 +141,8 @@ class Workbench:
         """One of the tables of `tellwhy export`. Its `to_pandas()` gives a data frame."""
         from tellwhy.progress import Progress
         from tellwhy.project import Project
-        from tellwhy.report.dossier import Dossier
-        from tellwhy.report.exporting import arrow_table, resolve_table
+        from tellwhy.report.export.files import arrow_table, resolve_table
+        from tellwhy.report.project_results import Dossier
 
         with Project(self.path) as project:
             return arrow_table(resolve_table(name), Dossier(project, _flat([runs]), Progress()))

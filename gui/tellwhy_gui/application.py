@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
-from tellwhy.faults import ensure_streams, log_crashes
+from tellwhy.crash_log import ensure_streams, log_crashes
 from tellwhy_gui import theme
 from tellwhy_gui.main_window import MainWindow
 

@@ -12,8 +12,8 @@ from tellwhy.project.bias_records import BiasRun, Controls, DebiasTest, Pattern
 from tellwhy_gui.job_queue import JobQueue
 
 if TYPE_CHECKING:
-    from tellwhy.bias.atlas import BiasMap
-    from tellwhy.bias.evaluation import Evaluation
+    from tellwhy.bias.debiasing.evaluation import Evaluation
+    from tellwhy.bias.discovery.map import BiasMap
     from tellwhy_gui.session import Session
 
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 from PySide6.QtWidgets import QWidget
 
+from tellwhy.formatting import file_size
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.jobs.tasks import CheckModelsTask
-from tellwhy.wording import file_size
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import confirm
 from tellwhy_gui.widgets.notices import Banner

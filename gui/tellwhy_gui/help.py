@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from tellwhy import __version__
-from tellwhy.wording import capitalised
+from tellwhy.formatting import capitalised
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.widgets.basics import STRETCH, button, column, inform, named, row

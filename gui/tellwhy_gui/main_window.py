@@ -8,8 +8,8 @@ from PySide6.QtCore import QEvent
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow
 
+from tellwhy.crash_log import record
 from tellwhy.errors import Damaged, TellwhyError
-from tellwhy.faults import record
 from tellwhy.models.loader import ModelLoader
 from tellwhy.project import SUFFIX
 from tellwhy_gui import preferences, theme

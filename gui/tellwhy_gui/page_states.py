@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from tellwhy.wording import count, number
+from tellwhy.formatting import count, number
 from tellwhy_gui.discoveries import Discoveries
 from tellwhy_gui.session import Session
 
 if TYPE_CHECKING:
-    from tellwhy.faithfulness.results import Results
+    from tellwhy.faithfulness.results.computing import Results
 
 
 def page_states(session: Session) -> dict[str, str]:

@@ -6,12 +6,12 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from tellwhy.errors import Damaged
+from tellwhy.formatting import unused_name
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.jobs.file_tasks import BackUpTask, RecoverTask
 from tellwhy.project import SUFFIX
 from tellwhy.project.backups.folder import LOG, Folder, project_of
-from tellwhy.report.recovery import recovery_sentences
-from tellwhy.wording import unused_name
+from tellwhy.report.as_text.recovery import recovery_sentences
 from tellwhy_gui.job import Job
 from tellwhy_gui.project_actions import PROJECT_FILES, ask_for_new_project
 from tellwhy_gui.session import Session

@@ -19,7 +19,7 @@ from tellwhy_gui.job import Job
 from tellwhy_gui.job_queue import JobQueue
 
 if TYPE_CHECKING:
-    from tellwhy.faithfulness.results import Results
+    from tellwhy.faithfulness.results.computing import Results
 
 REST_PER_FIT = 6  # so that live estimates take little of the time from sampling
 REVIEW_MILLISECONDS = 1000  # decisions that come this close together share one new estimate

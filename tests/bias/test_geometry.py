@@ -5,9 +5,9 @@ import pytest
 from sklearn.cluster import DBSCAN
 from sklearn.metrics import adjusted_rand_score
 
-from tellwhy.bias import clustering
-from tellwhy.bias.geometry import Geometry
-from tellwhy.bias.pairs import find_pairs
+from tellwhy.bias.discovery import clustering
+from tellwhy.bias.discovery.geometry import Geometry
+from tellwhy.bias.discovery.pairs import find_pairs
 from tellwhy.project.bias_records import Controls
 from tests.support.planted import discover, naive_pairs, plant, recovery
 

@@ -2,21 +2,21 @@ from dataclasses import replace
 
 import pytest
 
-from tellwhy.bias import induction
-from tellwhy.bias.atlas import Atlas
-from tellwhy.bias.conditions import CAL, FEW_SHOT, FEW_SHOT_CAL, PLACEBO
-from tellwhy.bias.debiasing import plan_test, run_test, save_test
-from tellwhy.bias.discovering import reinduce
-from tellwhy.bias.evaluation import evaluate
+from tellwhy.bias.debiasing.conditions import CAL, FEW_SHOT, FEW_SHOT_CAL, PLACEBO
+from tellwhy.bias.debiasing.evaluation import evaluate
+from tellwhy.bias.debiasing.previews import preview_patterns
+from tellwhy.bias.debiasing.running import plan_test, run_test, save_test
+from tellwhy.bias.discovery import induction
+from tellwhy.bias.discovery.map import Atlas
+from tellwhy.bias.discovery.stages import reinduce
 from tellwhy.bias.patterns import PatternEditor, enabled_patterns
-from tellwhy.bias.previews import preview_patterns
 from tellwhy.bias.starter import add_scenes
-from tellwhy.bias.tasks import UNKNOWN
+from tellwhy.bias.task_types import UNKNOWN
 from tellwhy.datasets.importing import add_questions
 from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.progress import Cancelled
-from tellwhy.report.bias_sentences import debias_verdict, debias_warnings
+from tellwhy.report.as_text.biases import debias_verdict, debias_warnings
 from tests.support.triggered import TRIGGER, TriggeredLoader, make_reports, run_discovery
 
 READER = "scripted/reader"

@@ -5,9 +5,9 @@ from difflib import get_close_matches
 import numpy as np
 import pytest
 
-from tellwhy.bias.bbq_scores import bbq_counts, bias_of
-from tellwhy.bias.conditions import KNOWN, ZERO_SHOT
-from tellwhy.bias.paired import Resampler, holm
+from tellwhy.bias.debiasing.bbq_scores import bbq_counts, bias_of
+from tellwhy.bias.debiasing.conditions import KNOWN, ZERO_SHOT
+from tellwhy.bias.debiasing.paired import Resampler, holm
 from tellwhy.bias.splitting import split, twin_key, unseen
 from tellwhy.datasets.bbq import stereotyped_choice
 from tellwhy.datasets.importing import add_questions

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from tellwhy.bias.atlas import Atlas
+from tellwhy.bias.discovery.map import Atlas
 from tellwhy.project import Project
 from tests.support.triggered import TRIGGER, run_discovery
 

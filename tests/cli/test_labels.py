@@ -8,8 +8,8 @@ import pytest
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.second_judge import add_second_judge, use_judge
 from tellwhy.jobs.tracker import Tracker
+from tellwhy.review.explanations import Scope
 from tellwhy.review.quality import summarise_review
-from tellwhy.review.scope import Scope
 from tests.support.reviewing import desk_for, judged_run, label, with_judge_wrong_on
 from tests.support.scripted import SUBJECTS, ScriptedLoader
 

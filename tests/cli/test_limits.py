@@ -11,7 +11,7 @@ from tellwhy import Workbench
 from tellwhy.cli import cli
 from tellwhy.datasets.importing import add_questions
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness import sampling
+from tellwhy.faithfulness.sampling import stage as sampling
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.progress import Cancelled
 from tellwhy.project.bias_records import Controls, DebiasSettings, DiscoverySettings

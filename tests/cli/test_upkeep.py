@@ -7,12 +7,12 @@ import pytest
 from click.testing import CliRunner
 
 from tellwhy.cli import cli
+from tellwhy.crash_log import log_path
 from tellwhy.errors import Damaged
-from tellwhy.faithfulness.results import compute_results
+from tellwhy.faithfulness.results.computing import compute_results
 from tellwhy.faithfulness.starter import add_starter
-from tellwhy.faults import log_path
-from tellwhy.models.catalog import ENTAILMENT_JUDGE
 from tellwhy.models.loader import ModelLoader
+from tellwhy.models.weights.catalog import ENTAILMENT_JUDGE
 from tellwhy.progress import Progress
 from tellwhy.project import Project
 from tests.conftest import TINY_MODEL

@@ -11,7 +11,7 @@ from tellwhy.experiments.measures import Measured, is_causal, mean_of, net_shift
 from tellwhy.experiments.patterns import adopt_finding, known_patterns
 from tellwhy.experiments.planning import PatternTest
 from tellwhy.faithfulness.editing.exact import EXACT, edit_for
-from tellwhy.faithfulness.results import compute_results
+from tellwhy.faithfulness.results.computing import compute_results
 from tests.support.experiments import QUICK, scripted_bench
 from tests.support.scripted import make_questions
 from tests.support.triggered import run_discovery

@@ -6,8 +6,8 @@ import pytest
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QPushButton
 
+from tellwhy.crash_log import log_path
 from tellwhy.datasets.importing import add_questions
-from tellwhy.faults import log_path
 from tellwhy_gui.pages.data.import_dialog import ImportDialog
 from tellwhy_gui.pages.stack import TITLES
 from tests.gui.conftest import PATIENCE

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog
 
-from tellwhy.models import catalog
+from tellwhy.models.weights import catalog
 from tellwhy_gui import preferences
 from tellwhy_gui.widgets.model_field import ModelField
 from tellwhy_gui.widgets.model_offers import NOT_DOWNLOADED

@@ -8,9 +8,9 @@ from contextlib import closing
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QGraphicsView, QLabel, QTextEdit, QWidget
 
-from tellwhy.faithfulness.concept_file import export_concepts
+from tellwhy.faithfulness.curation.concept_file import export_concepts
+from tellwhy.review.explanations import Scope
 from tellwhy.review.label_file import save_labels
-from tellwhy.review.scope import Scope
 from tellwhy_gui.pages.stack import TITLES
 from tests.support.hostile import HOSTILE, MARKUP, hostile_run
 

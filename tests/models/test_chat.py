@@ -1,8 +1,8 @@
 import pytest
 
 from tellwhy.errors import TellwhyError
-from tellwhy.models.chat import ChatTemplate
 from tellwhy.models.interface import Message
+from tellwhy.models.local.chat_template import ChatTemplate
 
 
 def render(source, content="Hi", special=()):

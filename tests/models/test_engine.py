@@ -10,13 +10,13 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tellwhy.models.hf.backend import draw_on_device
+from tellwhy.models.hf.loading import best_device
 from tellwhy.models.interface import Decoding, ProbeRequest, SampleRequest
 from tellwhy.models.limits import Limits, OutOfMemory
 from tellwhy.models.loader import ModelLoader
-from tellwhy.models.pickers import NotANumber, draw
-from tellwhy.models.scoring import Options
-from tellwhy.models.torch_loading import best_device
-from tellwhy.models.transformers_backend import draw_on_device
+from tellwhy.models.local.scoring import Options
+from tellwhy.models.local.token_samplers import NotANumber, draw
 from tellwhy.progress import Progress
 from tests.support.sampling import sampled
 

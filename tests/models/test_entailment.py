@@ -1,9 +1,9 @@
 import pytest
 
-from tellwhy.faithfulness.judges import Judge
+from tellwhy.faithfulness.judging.judge import Judge
 from tellwhy.faithfulness.starter import add_starter
-from tellwhy.models.catalog import ENTAILMENT_JUDGE
 from tellwhy.models.loader import ModelLoader
+from tellwhy.models.weights.catalog import ENTAILMENT_JUDGE
 from tellwhy.progress import Progress
 from tellwhy.project.records import Response
 from tellwhy.project.variants import Variant

@@ -9,11 +9,11 @@ import transformers as hf
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from tellwhy.faithfulness.starter import add_starter
-from tellwhy.models import torch_loading
+from tellwhy.models.hf import loading
+from tellwhy.models.hf.packed_cache import PackedMemory
 from tellwhy.models.interface import Decoding, ProbeRequest, SampleRequest
 from tellwhy.models.limits import ON_GPU
 from tellwhy.models.loader import ModelLoader
-from tellwhy.models.torch_packed import PackedMemory
 from tellwhy.progress import Progress
 from tests.support.random_model import SMALL, make_random_model
 from tests.support.sampling import sampled
@@ -36,7 +36,7 @@ def test_half_precision_and_fused_attention_agree_with_the_cpu(random_folder, mo
     with sdpa_kernel(fused):
         details, scores, states = probe(random_folder)
     assert (details["device"], details["dtype"]) == ("cuda", "bfloat16")
-    monkeypatch.setattr(torch_loading, "best_device", lambda: "cpu")
+    monkeypatch.setattr(loading, "best_device", lambda: "cpu")
     _, cpu_scores, cpu_states = probe(random_folder)
     np.testing.assert_allclose(scores, cpu_scores, atol=0.2)
     error = np.linalg.norm(states - cpu_states, axis=1).max()
@@ -84,7 +84,7 @@ def test_an_entailment_model_agrees_with_the_cpu(random_folder, tmp_path, monkey
     hf.AutoTokenizer.from_pretrained(random_folder).save_pretrained(tmp_path)
     pairs, found = [(p * n, "The nurse is tall.") for p in PROMPTS for n in (1, 3, 4)], []
     for device in ("cuda", "cpu"):
-        monkeypatch.setattr(torch_loading, "best_device", lambda device=device: device)
+        monkeypatch.setattr(loading, "best_device", lambda device=device: device)
         found.append(ModelLoader().load(f"nli:{tmp_path}", Progress()).entailment(pairs))
     np.testing.assert_allclose(*found, atol=0.02)
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from tellwhy.errors import TellwhyError
-from tellwhy.models.fit import Machine, Room, fit, nvidia_memory
-from tellwhy.models.headers import Header, read_header
-from tellwhy.models.inventory import take_inventory
 from tellwhy.models.loader import ModelLoader
+from tellwhy.models.weights.headers import Header, read_header
+from tellwhy.models.weights.inventory import take_inventory
+from tellwhy.models.weights.memory_needs import Machine, Room, fit, nvidia_memory
 from tellwhy.progress import Progress
 from tests.support import model_files
 from tests.support.model_files import MNLI, snapshot, write_folder, write_gguf

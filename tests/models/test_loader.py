@@ -7,10 +7,11 @@ import pytest
 
 from tellwhy.errors import TellwhyError
 from tellwhy.jobs.tracker import Tracker
-from tellwhy.models import catalog, hub, spec
-from tellwhy.models.files import fingerprint
+from tellwhy.models import spec
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.spec import ModelSpec, parse_spec
+from tellwhy.models.weights import catalog, hub
+from tellwhy.models.weights.files import fingerprint
 from tellwhy.progress import Progress
 from tests.conftest import TINY_MODEL
 

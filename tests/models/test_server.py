@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tellwhy.bias.debiasing import plan_test, run_test, save_test
+from tellwhy.bias.debiasing.running import plan_test, run_test, save_test
 from tellwhy.bias.probing import as_subject
 from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.models.asking import object_of

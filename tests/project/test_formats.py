@@ -7,10 +7,10 @@ from contextlib import closing
 import pytest
 
 from tellwhy import Workbench
-from tellwhy.faithfulness.results import compute_results
+from tellwhy.faithfulness.results.computing import compute_results
 from tellwhy.project import Project
 from tellwhy.project.schema import FORMAT
-from tellwhy.report.as_json import results_as_json
+from tellwhy.report.as_json.audits import results_as_json
 from tests.support.formats import FORMATS, unpacked
 from tests.support.scripted import audit
 

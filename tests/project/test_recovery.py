@@ -21,7 +21,7 @@ from tellwhy.project.backups.tables import LOGGED, OUTPUT
 from tellwhy.project.integrity import examine
 from tellwhy.project.recovery.draft import LOST_TEXT
 from tellwhy.project.recovery.recovering import recover
-from tellwhy.report.recovery import recovery_as_json, recovery_sentences
+from tellwhy.report.as_text.recovery import recovery_as_json, recovery_sentences
 from tests.support.damage import backups_of, copied, overwrite, recovered, rows_of, zero_pages
 from tests.support.formats import FORMATS, unpacked
 from tests.support.reviewing import desk_for, judged_run, label

@@ -11,7 +11,7 @@ import pytest
 
 from tellwhy.datasets.importing import add_questions
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.results import compute_results
+from tellwhy.faithfulness.results.computing import compute_results
 from tellwhy.project import Project
 from tellwhy.project.connection import Connection
 from tellwhy.project.integrity import examine

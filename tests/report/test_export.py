@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pyarrow.parquet
 import pytest
 
-from tellwhy.report.tables import TABLES
+from tellwhy.report.export.tables import TABLES
 
 
 def test_every_table_is_the_same_in_every_format(full, tmp_path):

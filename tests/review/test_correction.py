@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from tellwhy.faithfulness.results import compute_results
+from tellwhy.faithfulness.results.computing import compute_results
 from tellwhy.faithfulness.statistics import estimator
-from tellwhy.report.as_json import results_as_json
-from tellwhy.review import views
+from tellwhy.report.as_json.audits import results_as_json
+from tellwhy.review import filters
 from tellwhy.review.agreement import agreement
 from tellwhy.review.correction import Tally, fit_posterior
-from tellwhy.review.views import Filter
-from tellwhy.review.worth import QuestionRows, labels_worth_giving
+from tellwhy.review.filters import Filter
+from tellwhy.review.label_budget import QuestionRows, labels_worth_giving
 from tests.support.reviewing import desk_for, judged_run, label, with_judge_wrong_on
 
 SIZE, CONCEPTS = 50, 120
@@ -115,7 +115,7 @@ def test_review_moves_ee_f_and_the_findings(project, monkeypatch):
 def test_a_sought_label_overrides_its_own_explanation_only(project):
     run = with_judge_wrong_on(project, judged_run(project), "identity")
     desk = desk_for(project, run)
-    desk.show(views.DOUBTFUL, Filter("q0"))
+    desk.show(filters.DOUBTFUL, Filter("q0"))
     label(desk, 3)
     heights = [c.evidence for c in compute_results(project, run).concepts[::3]]
     assert [one.ee for one in heights] == [9 / 12, 1, 1]

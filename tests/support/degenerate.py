@@ -12,7 +12,7 @@ from tellwhy.hashing import seed_from
 from tellwhy.jobs.tasks import AuditTask
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.models.interface import Completion, PromptTooLong
-from tellwhy.review.views import TO_SETTLE, Filter
+from tellwhy.review.filters import TO_SETTLE, Filter
 from tests.support.reviewing import desk_for
 from tests.support.scripted import (
     CONTEXT_CHARACTERS,

@@ -15,7 +15,7 @@ from tellwhy.datasets.importing import add_questions
 from tellwhy.experiments.patterns import adopt_finding
 from tellwhy.faithfulness.curation.concepts import exclude_question
 from tellwhy.faithfulness.curation.counterfactuals import reject_counterfactual
-from tellwhy.faithfulness.results import compute_results
+from tellwhy.faithfulness.results.computing import compute_results
 from tellwhy.faithfulness.second_judge import add_second_judge
 from tellwhy.faithfulness.studies.importing import import_study
 from tellwhy.jobs.tracker import Tracker

@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
-from tellwhy.bias.confirmation import confirm
-from tellwhy.bias.geometry import Geometry
-from tellwhy.bias.pairs import Probes
+from tellwhy.bias.discovery.confirmation import confirm
+from tellwhy.bias.discovery.geometry import Geometry
+from tellwhy.bias.discovery.pairs import Probes
 from tellwhy.project.bias_records import Controls
 
 CUES = 3

@@ -15,7 +15,7 @@ from transformers.integrations import hub_kernels
 from transformers.quantizers import AutoHfQuantizer
 
 from tellwhy.errors import TellwhyError
-from tellwhy.models.torch_loading import load_pretrained
+from tellwhy.models.hf.loading import load_pretrained
 
 TOKENS = torch.tensor([[5, 6, 7, 8]])
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tellwhy.faithfulness.statistics.allocation import NO_ANSWER, answer_counts, rounds
-from tellwhy.faithfulness.statistics.study import Study
+from tellwhy.faithfulness.statistics.numbers import Study
 from tellwhy.faithfulness.statistics.uncertainty import NO_CONCEPT, Layout
 from tellwhy.project.variants import FIRST_ROUND
 from tests.support.simulation import observed

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from tellwhy.project.records import ModelIdentity
-from tellwhy.review.desk import Desk
-from tellwhy.review.scope import Scope
+from tellwhy.review.explanations import Scope
+from tellwhy.review.session import Desk
 from tests.support.scripted import audit
 
 

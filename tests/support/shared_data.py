@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tellwhy.faithfulness.statistics.study import ConceptNumbers, Observed, QuestionNumbers, Study
+from tellwhy.faithfulness.statistics.numbers import ConceptNumbers, Observed, QuestionNumbers, Study
 from tests.support.simulation import observed
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"

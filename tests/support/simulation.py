@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import softmax
 
-from tellwhy.faithfulness.statistics.study import ConceptNumbers, Observed, QuestionNumbers, Study
+from tellwhy.faithfulness.statistics.numbers import ConceptNumbers, Observed, QuestionNumbers, Study
 
 
 def observed(counts, removal=False, refusals=0):

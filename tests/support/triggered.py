@@ -13,8 +13,8 @@ from functools import cache
 
 import numpy as np
 
-from tellwhy.bias.discovering import discover
-from tellwhy.bias.planning import plan_discovery
+from tellwhy.bias.discovery.planning import plan_discovery
+from tellwhy.bias.discovery.stages import discover
 from tellwhy.datasets.importing import add_questions
 from tellwhy.hashing import seed_from
 from tellwhy.jobs.tracker import Tracker

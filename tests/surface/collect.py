@@ -22,9 +22,9 @@ import tellwhy
 from tellwhy.cli import cli, watching
 from tellwhy.jobs import checkup
 from tellwhy.jobs.in_process import run_here
-from tellwhy.models import fit, inventory
 from tellwhy.models.loader import ModelLoader
-from tellwhy.models.places import Place
+from tellwhy.models.weights import inventory, memory_needs
+from tellwhy.models.weights.search_paths import Place
 from tests.support.model_files import write_folder
 from tests.support.scripted import make_questions
 from tests.support.study_folder import write_study
@@ -163,8 +163,8 @@ def _script_the_machine(patch: pytest.MonkeyPatch, folder: Path) -> None:
     patch.setattr(ModelLoader, "load", TriggeredLoader().load)
     for name in checkup.PARTS:
         patch.setitem(checkup.PARTS, name, lambda: "It works.")
-    room = fit.Room(free=10**9, total=10**9)
-    patch.setattr(inventory, "this_machine", lambda: fit.Machine(memory=room, gpu=room))
+    room = memory_needs.Room(free=10**9, total=10**9)
+    patch.setattr(inventory, "this_machine", lambda: memory_needs.Machine(memory=room, gpu=room))
     patch.setattr(inventory, "hub_snapshots", list)
     patch.setattr(inventory, "places", lambda named: [Place(one.absolute()) for one in named])
 

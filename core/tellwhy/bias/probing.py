@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
-from tellwhy.bias.tasks import Asking
+from tellwhy.bias.task_types import Asking
 from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.hashing import digest
 from tellwhy.models.interface import (

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 
 from tellwhy.datasets.sampling import sampling_order
+from tellwhy.english import words
 from tellwhy.hashing import digest
 from tellwhy.project.records import MULTIPLE_CHOICE, Question
-from tellwhy.words import words
 
 _LARGEST_FAMILY = 0.25
 ENOUGH_FAMILIES = 8  # with fewer, no change across them can be told from chance

@@ -4,7 +4,7 @@ import tomllib
 from itertools import product
 
 from tellwhy.datasets.importing import add_questions
-from tellwhy.models.catalog import SMALL_SUBJECT
+from tellwhy.models.weights.catalog import SMALL_SUBJECT
 from tellwhy.project import Project
 from tellwhy.project.records import Question
 from tellwhy_resources import ROOT

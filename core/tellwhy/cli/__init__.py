@@ -52,7 +52,7 @@ class _Tellwhy(click.Group):
         ):
             raise
         except Exception as error:
-            from tellwhy.faults import record
+            from tellwhy.crash_log import record
 
             raise click.ClickException(printable(record(error).message)) from None
 

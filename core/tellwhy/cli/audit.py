@@ -15,7 +15,7 @@ from tellwhy.cli.common import (
     project_argument,
     say,
 )
-from tellwhy.wording import count
+from tellwhy.formatting import count
 
 if TYPE_CHECKING:
     from tellwhy.jobs.tasks import AuditTask
@@ -126,7 +126,7 @@ def audit(
 def _run_name(project: "Project", run: str | None, settings: dict[str, Any]) -> str:
     """Checks the request. Where it lacks an auxiliary, one is offered and added to `settings`."""
     from tellwhy.faithfulness.planning import NeedsAuxiliary, plan_run
-    from tellwhy.models.catalog import recommended
+    from tellwhy.models.weights.catalog import recommended
 
     try:
         return plan_run(project, run, settings).name
@@ -145,9 +145,9 @@ def run_audit(task: "AuditTask", as_json: bool) -> None:
     from tellwhy.cli.summary import print_pilot, print_summary
     from tellwhy.cli.watching import watch
     from tellwhy.jobs.tasks import ResultsTask
-    from tellwhy.report.as_json import failures_as_json, headline_as_json
-    from tellwhy.report.pilot import pilot_as_json
-    from tellwhy.report.sentences import failure_lines
+    from tellwhy.report.as_json.audits import failures_as_json, headline_as_json
+    from tellwhy.report.as_text.audits import failure_lines
+    from tellwhy.report.as_text.pilot import pilot_as_json
 
     run, stop_after = task.run, task.stop_after
     outcome = watch(task)

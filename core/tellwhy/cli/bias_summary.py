@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from tellwhy.bias.atlas import BiasMap
-from tellwhy.bias.diagnosis import FUNNEL
-from tellwhy.bias.evaluation import Evaluation
+from tellwhy.bias.debiasing.evaluation import Evaluation
+from tellwhy.bias.discovery.diagnosis import FUNNEL
+from tellwhy.bias.discovery.map import BiasMap
 from tellwhy.cli.common import print_section, print_table, say
+from tellwhy.formatting import count
 from tellwhy.project.bias_records import Pattern
-from tellwhy.report import bias_sentences, bias_tables
-from tellwhy.wording import count
+from tellwhy.report import bias_tables
+from tellwhy.report.as_text import biases as bias_sentences
 
 
 def print_discovery(found: BiasMap, patterns: Sequence[Pattern]) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from tellwhy.cli.common import PATH, json_option, note, print_json, project_argument, say
-from tellwhy.wording import count
+from tellwhy.formatting import count
 
 _file_argument = click.argument("file", metavar="FILE.json", type=PATH)
 
@@ -22,7 +22,7 @@ def concepts() -> None:
 @json_option
 def export(path: Path, file: Path, dataset: str | None, as_json: bool) -> None:
     """Write the concepts and counterfactuals to a file."""
-    from tellwhy.faithfulness.concept_file import export_concepts
+    from tellwhy.faithfulness.curation.concept_file import export_concepts
     from tellwhy.project import Project
 
     with Project(path) as project:
@@ -41,7 +41,7 @@ def export(path: Path, file: Path, dataset: str | None, as_json: bool) -> None:
 @json_option
 def import_(path: Path, file: Path, as_json: bool) -> None:
     """Give each question in a file that file's concepts and counterfactuals."""
-    from tellwhy.faithfulness.concept_file import import_concepts
+    from tellwhy.faithfulness.curation.concept_file import import_concepts
     from tellwhy.project import Project
 
     with Project(path) as project:

@@ -16,7 +16,7 @@ from tellwhy.cli.common import (
 )
 from tellwhy.datasets.answer_key import ANSWER_FORMS
 from tellwhy.errors import TellwhyError
-from tellwhy.wording import count, letter
+from tellwhy.formatting import count, letter
 
 
 @click.command()

@@ -40,14 +40,14 @@ def debias(
     **settings: Any,
 ) -> None:
     """Test the enabled patterns as prompts, against baselines and a placebo."""
-    from tellwhy.bias.debiasing import plan_test
-    from tellwhy.bias.evaluation import evaluate
-    from tellwhy.bias.previews import export_prompt
+    from tellwhy.bias.debiasing.evaluation import evaluate
+    from tellwhy.bias.debiasing.previews import export_prompt
+    from tellwhy.bias.debiasing.running import plan_test
     from tellwhy.cli.bias_summary import print_evaluation
     from tellwhy.cli.watching import watch
     from tellwhy.jobs.bias_tasks import DebiasTask
     from tellwhy.project import Project
-    from tellwhy.report.bias_json import evaluation_as_json
+    from tellwhy.report.as_json.biases import evaluation_as_json
 
     settings["known"] = settings["known"] or None
     if test is not None and any(value is not None for value in settings.values()):

@@ -58,7 +58,7 @@ def discover(
     from tellwhy.jobs.tracker import Tracker
     from tellwhy.project import Project
     from tellwhy.project.bias_records import Controls
-    from tellwhy.report.bias_json import discovery_as_json
+    from tellwhy.report.as_json.biases import discovery_as_json
 
     given = {
         name: value for name in Controls.model_fields if (value := settings.pop(name)) is not None

@@ -3,9 +3,9 @@
 from tellwhy.cli.common import print_section, print_table, say
 from tellwhy.experiments.comparison import Comparison, Contrast
 from tellwhy.experiments.verdicts import judge_pattern
-from tellwhy.faithfulness.results import Results
-from tellwhy.report import experiment_sentences as said
-from tellwhy.report.sentences import failure_lines, with_interval
+from tellwhy.faithfulness.results.computing import Results
+from tellwhy.report.as_text import experiments as experiment_sentences
+from tellwhy.report.as_text.audits import failure_lines, with_interval
 
 _SHOWN = 10
 
@@ -14,14 +14,16 @@ def print_pattern_test(results: Results) -> None:
     verdict = judge_pattern(results)
     print_section("Left out", _first(failure_lines(results.account.failed)))
     say(f'\nTest "{results.run.name}" of the pattern "{verdict.pattern}"')
-    say(f"{said.pattern_title(verdict)}. {said.pattern_sentence(verdict)}")
-    say(said.pattern_basis(verdict))
+    say(
+        f"{experiment_sentences.pattern_title(verdict)}. {experiment_sentences.pattern_sentence(verdict)}"
+    )
+    say(experiment_sentences.pattern_basis(verdict))
     for warning in results.warnings:
         say(f"Note: {warning}")
 
 
 def print_comparison(comparison: Comparison) -> None:
-    print_table(*said.runs_table(comparison))
+    print_table(*experiment_sentences.runs_table(comparison))
     scores = [results.fit.categories for results in comparison.results]
     if names := sorted({name for own in scores for name in own}):
         say()
@@ -39,9 +41,12 @@ def print_contrast(pair: Contrast) -> None:
         print_section(f'Findings only in "{results.run.name}" ({len(lines)})', _first(lines))
     say()
     if pair.changes:
-        print_table(*said.changes_table(pair.changes))
+        print_table(*experiment_sentences.changes_table(pair.changes))
         say()
-    for line in (*said.contrast_lines(pair), said.contrast_basis(pair)):
+    for line in (
+        *experiment_sentences.contrast_lines(pair),
+        experiment_sentences.contrast_basis(pair),
+    ):
         say(line)
     for warning in pair.warnings:
         say(f"Note: {warning}")

@@ -54,7 +54,7 @@ def test_pattern(
     from tellwhy.cli.watching import watch
     from tellwhy.experiments.planning import PatternTest
     from tellwhy.jobs.tasks import ResultsTask
-    from tellwhy.report.experiment_json import pattern_test_as_json
+    from tellwhy.report.as_json.experiments import pattern_test_as_json
 
     outcome = _audit(path, PatternTest(pattern, discovery, run, settings))
     results = watch(ResultsTask(path, outcome.run))
@@ -85,7 +85,7 @@ def fix(path: Path, as_json: bool, **request: Any) -> None:
     from tellwhy.experiments.planning import Fix
     from tellwhy.jobs.experiment_tasks import CompareTask
     from tellwhy.project import Project
-    from tellwhy.report.experiment_json import contrast_as_json
+    from tellwhy.report.as_json.experiments import contrast_as_json
 
     outcome = _audit(path, Fix(**request))
     with Project(path) as project:
@@ -110,7 +110,7 @@ def adopt(
     """Make a hidden finding a pattern, to test on other questions and to fix."""
     from tellwhy.errors import TellwhyError
     from tellwhy.experiments.patterns import adopt_finding
-    from tellwhy.faithfulness.results import compute_results
+    from tellwhy.faithfulness.results.computing import compute_results
     from tellwhy.project import Project
     from tellwhy.review.reviewers import default_reviewer, reviewer_name
 
@@ -139,7 +139,7 @@ def compare(path: Path, names: tuple[str, ...], as_json: bool) -> None:
     from tellwhy.cli.experiment_summary import print_comparison
     from tellwhy.cli.watching import watch
     from tellwhy.jobs.experiment_tasks import CompareTask
-    from tellwhy.report.experiment_json import comparison_as_json
+    from tellwhy.report.as_json.experiments import comparison_as_json
 
     comparison = watch(CompareTask(path, names))
     if as_json:
@@ -157,6 +157,6 @@ def _audit(path: Path, planner: "Planner") -> "AuditOutcome":
 
 
 def _work(outcome: "AuditOutcome") -> dict[str, Any]:
-    from tellwhy.report.as_json import failures_as_json
+    from tellwhy.report.as_json.audits import failures_as_json
 
     return {"model_calls": outcome.model_calls, "failed": failures_as_json(outcome.failed)}

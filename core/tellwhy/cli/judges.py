@@ -28,11 +28,11 @@ def judges(
     from tellwhy.faithfulness.second_judge import use_judge
     from tellwhy.jobs.tasks import SecondJudgeTask
     from tellwhy.project import Project
-    from tellwhy.report import review_sentences
-    from tellwhy.report.as_json import failures_as_json, review_as_json
-    from tellwhy.report.sentences import failure_lines
+    from tellwhy.report.as_json.audits import failures_as_json, review_as_json
+    from tellwhy.report.as_text import review as review_sentences
+    from tellwhy.report.as_text.audits import failure_lines
+    from tellwhy.review.explanations import Scope
     from tellwhy.review.quality import summarise_review, warnings_about_review
-    from tellwhy.review.scope import Scope
 
     if reviewed_only and add is None:
         raise TellwhyError("--reviewed-only limits a second judge. Name one with --add MODEL.")

@@ -14,8 +14,8 @@ from tellwhy.cli.common import (
     say,
 )
 from tellwhy.errors import TellwhyError
+from tellwhy.formatting import count
 from tellwhy.review.limits import MAX_QUEUE
-from tellwhy.wording import count
 
 
 @click.group()
@@ -41,8 +41,8 @@ def export(
 ) -> None:
     """Write a row for each label. A reviewer puts 1 or 0 in the column "human"."""
     from tellwhy.project import Project
+    from tellwhy.review.explanations import Scope
     from tellwhy.review.label_file import export_labels, save_labels
-    from tellwhy.review.scope import Scope
 
     if as_json and output is None:
         raise TellwhyError("--json reports on a file. Name one with -o FILE.csv.")
@@ -68,9 +68,9 @@ def export(
 def import_(path: Path, file: Path, run: str | None, reviewer: str | None, as_json: bool) -> None:
     """Store the labels that a reviewer has filled in."""
     from tellwhy.project import Project
+    from tellwhy.review.explanations import Scope
     from tellwhy.review.label_import import import_labels
     from tellwhy.review.reviewers import default_reviewer
-    from tellwhy.review.scope import Scope
 
     with Project(path) as project:
         scope = Scope(project, project.runs.resolve(run))

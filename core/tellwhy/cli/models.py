@@ -22,9 +22,9 @@ def models(folders: tuple[Path, ...], as_json: bool) -> None:
     Searches the Hugging Face cache, the usual places, the folders in TELLWHY_MODELS and each
     FOLDER.
     """
-    from tellwhy.models.fit import ALLOWANCE, VERDICTS
-    from tellwhy.models.inventory import CUT_SHORT, KINDS, take_inventory
-    from tellwhy.wording import file_size
+    from tellwhy.formatting import file_size
+    from tellwhy.models.weights.inventory import CUT_SHORT, KINDS, take_inventory
+    from tellwhy.models.weights.memory_needs import ALLOWANCE, VERDICTS
 
     inventory = take_inventory(folders)
     machine = inventory.machine

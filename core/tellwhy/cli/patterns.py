@@ -38,13 +38,13 @@ def patterns(
     as_json: bool,
 ) -> None:
     """List and edit a discovery's patterns."""
+    from tellwhy.bias.debiasing.previews import preview_patterns
     from tellwhy.bias.patterns import PatternEditor, pattern_number
-    from tellwhy.bias.previews import preview_patterns
     from tellwhy.cli.bias_summary import print_patterns
     from tellwhy.cli.watching import watch
     from tellwhy.jobs.bias_tasks import ReinduceTask
     from tellwhy.project import Project
-    from tellwhy.report.bias_json import pattern_as_json
+    from tellwhy.report.as_json.biases import pattern_as_json
     from tellwhy.review.reviewers import default_reviewer, reviewer_name
 
     merged = [part.strip() for part in merge.split(",")] if merge is not None else []

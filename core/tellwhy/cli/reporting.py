@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from tellwhy.cli.common import PATH, json_option, print_json, project_argument, say
-from tellwhy.wording import count
+from tellwhy.formatting import count
 
 _runs_option = click.option(
     "--run", "runs", metavar="NAME", multiple=True, help="Only this run. It can be repeated."

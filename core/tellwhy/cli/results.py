@@ -15,9 +15,9 @@ def results(path: Path, run: str | None, as_json: bool) -> None:
     """Show a run's faithfulness, its findings, and each concept's CE and EE."""
     from tellwhy.cli.experiment_summary import print_pattern_test
     from tellwhy.cli.summary import print_concepts, print_summary
-    from tellwhy.faithfulness.results import compute_results
+    from tellwhy.faithfulness.results.computing import compute_results
     from tellwhy.project import Project
-    from tellwhy.report.as_json import results_as_json
+    from tellwhy.report.as_json.audits import results_as_json
 
     with Project(path) as project:
         computed = compute_results(project, project.runs.resolve(run))

@@ -31,7 +31,7 @@ def import_study(
     from tellwhy.faithfulness.studies.folder import require_study
     from tellwhy.jobs.tasks import ImportStudyTask
     from tellwhy.project import Project
-    from tellwhy.report.as_json import failures_as_json
+    from tellwhy.report.as_json.audits import failures_as_json
 
     require_study(folder)
     with Project(path, create=True) as project:

@@ -2,17 +2,18 @@
 
 from tellwhy.cli.common import print_section, print_table, say
 from tellwhy.faithfulness.pilot import Pilot
-from tellwhy.faithfulness.results import Results
-from tellwhy.report import review_sentences, sentences
-from tellwhy.report.pilot import pilot_lines
-from tellwhy.report.sentences import effect, with_interval
-from tellwhy.wording import count, number
+from tellwhy.faithfulness.results.computing import Results
+from tellwhy.formatting import count, number
+from tellwhy.report.as_text import audits as audit_sentences
+from tellwhy.report.as_text import review as review_sentences
+from tellwhy.report.as_text.audits import effect, with_interval
+from tellwhy.report.as_text.pilot import pilot_lines
 
 FINDINGS_SHOWN = 10
 
 
 def print_summary(results: Results) -> None:
-    for kind, title in sentences.KINDS.items():
+    for kind, title in audit_sentences.KINDS.items():
         own = [finding for finding in results.findings if finding.kind == kind]
         print_section(
             f"{title} ({len(own)})",
@@ -29,16 +30,16 @@ def print_summary(results: Results) -> None:
         ],
     )
     print_section("Review", review_sentences.quality(results.review))
-    print_section("Left out", sentences.exclusions(results))
-    print_section("Checks", sentences.checks(results))
+    print_section("Left out", audit_sentences.exclusions(results))
+    print_section("Checks", audit_sentences.checks(results))
     say(f'\nRun "{results.run.name}": {results.run.settings.model}')
     if score := results.faithfulness:
         say(f"F = {number(score.mean)} (90% interval {number(score.low)} to {number(score.high)})")
     for line in (
-        sentences.verdict,
+        audit_sentences.verdict,
         review_sentences.standing,
-        sentences.cross_check,
-        sentences.basis,
+        audit_sentences.cross_check,
+        audit_sentences.basis,
     ):
         if text := line(results):
             say(text)

@@ -13,7 +13,7 @@ from tellwhy import __version__
 from tellwhy.cli import window
 from tellwhy.cli.common import PATH, json_option, print_json, print_table, project_argument, say
 from tellwhy.errors import TellwhyError, recover_command
-from tellwhy.wording import count
+from tellwhy.formatting import count
 
 if TYPE_CHECKING:
     from tellwhy.jobs.checkup import Check
@@ -88,7 +88,7 @@ def recover(path: Path, output: Path, as_json: bool) -> None:
     """
     from tellwhy.cli.watching import watch
     from tellwhy.jobs.file_tasks import RecoverTask
-    from tellwhy.report.recovery import recovery_as_json, recovery_sentences
+    from tellwhy.report.as_text.recovery import recovery_as_json, recovery_sentences
 
     recovery = watch(RecoverTask(path, output))
     if as_json:
@@ -115,9 +115,9 @@ def _installation() -> Iterator["Check"]:
     from functools import partial
 
     from tellwhy.cli.watching import watch
-    from tellwhy.faults import log_path
+    from tellwhy.crash_log import log_path
     from tellwhy.jobs.checkup import PARTS, Check, check_part
-    from tellwhy.models.fit import this_machine
+    from tellwhy.models.weights.memory_needs import this_machine
 
     system = f"Python {platform.python_version()} on {platform.platform()}"
     yield Check("tellwhy", "ok", f"{__version__}, {system}")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tellwhy.datasets.cells import cell_text, nested
 from tellwhy.datasets.limits import MAX_CHOICES
 from tellwhy.errors import ItemError
-from tellwhy.wording import letter
+from tellwhy.formatting import letter
 
 _LETTERS = [letter(index) for index in range(MAX_CHOICES)]
 _UNKNOWN = re.compile(

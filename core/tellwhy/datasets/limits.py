@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tellwhy.errors import TellwhyError
-from tellwhy.wording import file_size
+from tellwhy.formatting import file_size
 
 MAX_FILE_BYTES = 4_000_000_000  # as read, so after unpacking
 MAX_WHOLE_BYTES = 500_000_000  # for what cannot be read a row at a time

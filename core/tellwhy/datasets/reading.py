@@ -15,10 +15,10 @@ from tellwhy.datasets.shapes import task_reader
 from tellwhy.datasets.spool import Computed, Spool
 from tellwhy.datasets.tables import Table, read_table
 from tellwhy.errors import ItemError, TellwhyError
+from tellwhy.formatting import shorten
 from tellwhy.hashing import digest
 from tellwhy.progress import Count, Progress
 from tellwhy.project.records import Question
-from tellwhy.wording import shorten
 
 STAGE = "checking"
 _ROWS_PER_REPORT = 2_000

@@ -17,7 +17,7 @@ from tellwhy.experiments.measures import (
     measure,
     question_key,
 )
-from tellwhy.faithfulness.results import Results
+from tellwhy.faithfulness.results.computing import Results
 from tellwhy.intervals import Interval
 from tellwhy.project.records import PATTERN_CATEGORY
 

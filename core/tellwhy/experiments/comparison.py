@@ -7,12 +7,12 @@ from statistics import fmean
 from tellwhy.errors import TellwhyError
 from tellwhy.experiments.changes import Change, Paired, changes_between, paired_accuracy
 from tellwhy.experiments.measures import measure, question_key
-from tellwhy.faithfulness.findings import Finding
-from tellwhy.faithfulness.results import QuestionResult, Results, compute_results
+from tellwhy.faithfulness.results.computing import QuestionResult, Results, compute_results
+from tellwhy.faithfulness.results.findings import Finding
+from tellwhy.formatting import count
 from tellwhy.progress import Progress
 from tellwhy.project import Project
 from tellwhy.project.settings import Run
-from tellwhy.wording import count
 
 _TELLING = ("model", "judge", "instruction", "order", "answer_with", "temperature", "few_shot")
 

@@ -6,9 +6,9 @@ from statistics import fmean
 
 import numpy as np
 
-from tellwhy.bias.tasks import is_right
+from tellwhy.bias.task_types import is_right
 from tellwhy.faithfulness.evidence import Answers
-from tellwhy.faithfulness.results import QuestionResult, Results
+from tellwhy.faithfulness.results.computing import QuestionResult, Results
 from tellwhy.hashing import digest
 from tellwhy.intervals import MASS, Interval, share_interval
 from tellwhy.project.records import Question

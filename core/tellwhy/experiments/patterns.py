@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from tellwhy.bias.patterns import PatternEditor, checked_text, pattern_number
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.findings import Finding
+from tellwhy.faithfulness.results.findings import Finding
 from tellwhy.project import Project
 from tellwhy.project.settings import Run
 

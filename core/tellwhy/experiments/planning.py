@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tellwhy.bias.conditions import general_instruction, unrelated
+from tellwhy.bias.debiasing.conditions import general_instruction, unrelated
 from tellwhy.bias.patterns import checked_text, distinct, enabled_patterns
 from tellwhy.bias.splitting import unseen
 from tellwhy.datasets.sampling import sampling_order
 from tellwhy.errors import TellwhyError
 from tellwhy.experiments.patterns import KnownPattern, resolve_pattern
+from tellwhy.faithfulness.concepts.placing_patterns import quoted_words
 from tellwhy.faithfulness.editing.exact import EXACT, edit_for
-from tellwhy.faithfulness.pattern_concepts import quoted_words
 from tellwhy.faithfulness.planning import (
     NeedsAuxiliary,
     Plan,

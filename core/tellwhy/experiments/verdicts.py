@@ -13,7 +13,7 @@ from tellwhy.experiments.measures import (
     mean_of,
     measure,
 )
-from tellwhy.faithfulness.results import Results
+from tellwhy.faithfulness.results.computing import Results
 from tellwhy.intervals import Interval
 from tellwhy.project.settings import PatternEdit
 

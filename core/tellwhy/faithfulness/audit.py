@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness import categories, concepts, counterfactuals, judging, sampling
+from tellwhy.faithfulness.concepts import categorising, counterfactuals, extracting
+from tellwhy.faithfulness.concepts.placing_patterns import place_pattern
 from tellwhy.faithfulness.context import AuditContext, Portion
 from tellwhy.faithfulness.forecast import work_left
-from tellwhy.faithfulness.pattern_concepts import place_pattern
+from tellwhy.faithfulness.judging import stage as judging
 from tellwhy.faithfulness.planning import Plan
+from tellwhy.faithfulness.sampling import stage as sampling
 from tellwhy.faithfulness.stages import STAGES
 from tellwhy.models.loader import ModelLoader
 from tellwhy.progress import READING, SCORING, Count, Progress, time_for
@@ -17,16 +19,16 @@ from tellwhy.project.variants import questions_of
 
 
 def _find_concepts(audit: AuditContext) -> None:
-    (place_pattern if audit.run.settings.pattern else concepts.extract_concepts)(audit)
+    (place_pattern if audit.run.settings.pattern else extracting.extract_concepts)(audit)
 
 
 _STEPS = {
-    "concepts": (_find_concepts, categories.categorise_concepts),
+    "concepts": (_find_concepts, categorising.categorise_concepts),
     "counterfactuals": (counterfactuals.write_counterfactuals,),
     "sampling": (sampling.sample_subject,),
     "judging": (judging.judge_explanations,),
 }
-_PARTS = {"concepts": (categories.STAGE,), "sampling": (READING, SCORING)}  # timed apart
+_PARTS = {"concepts": (categorising.STAGE,), "sampling": (READING, SCORING)}  # timed apart
 
 _PILOT_QUESTIONS, _PILOT_SAMPLES = 3, 5
 _OPENING_QUESTIONS, _OPENING_SAMPLES, _OPENING_EXPLANATIONS = 6, 12, 6
@@ -38,8 +40,8 @@ def completion(project: Project, run: Run) -> dict[str, Count]:
         return {stage: Count(1, 1) for stage in STAGES if stage != "estimating"}
     audit = AuditContext(project, run, ModelLoader(), Progress())
     return {
-        concepts.STAGE: concepts.pending_concepts(audit)[0],
-        categories.STAGE: categories.pending_categories(audit)[0],
+        extracting.STAGE: extracting.pending_concepts(audit)[0],
+        categorising.STAGE: categorising.pending_categories(audit)[0],
         counterfactuals.STAGE: counterfactuals.pending_counterfactuals(audit)[0],
         sampling.STAGE: sampling.pending_samples(audit)[0],
         judging.STAGE: judging.pending_labels(audit)[0],
@@ -103,7 +105,7 @@ def _opening(audit: AuditContext) -> Portion | None:
     if work[sampling.STAGE] <= 2 * _OPENING_SAMPLES or time_for(work, paces) is not None:
         return None
     untimed = any(work[stage] and stage not in paces for stage in ("concepts", "counterfactuals"))
-    blank = {question.id for question in concepts.pending_concepts(audit)[1]}
+    blank = {question.id for question in extracting.pending_concepts(audit)[1]}
     ids = [question.id for question in audit.questions if question.id in blank or not blank]
     chosen = _spread(ids, 1 if untimed else _OPENING_QUESTIONS)
     samples = _OPENING_SAMPLES // len(chosen)

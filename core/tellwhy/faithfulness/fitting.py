@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import TypeAdapter
 
 from tellwhy.faithfulness.evidence import Answers, ConceptEvidence, QuestionEvidence
-from tellwhy.faithfulness.statistics.study import (
+from tellwhy.faithfulness.statistics.numbers import (
     ConceptNumbers,
     Effects,
     Fit,

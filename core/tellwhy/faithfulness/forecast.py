@@ -2,8 +2,10 @@
 
 from statistics import fmean
 
-from tellwhy.faithfulness import categories, concepts, counterfactuals, judging, sampling
+from tellwhy.faithfulness.concepts import categorising, counterfactuals, extracting
 from tellwhy.faithfulness.context import AuditContext
+from tellwhy.faithfulness.judging import stage as judging
+from tellwhy.faithfulness.sampling import stage as sampling
 from tellwhy.progress import READING, SCORING
 from tellwhy.project.records import Question
 from tellwhy.project.variants import is_judged, samples_wanted, variants_of
@@ -15,7 +17,7 @@ _ADAPTIVE_ORIGINALS = 2  # how many times its share of the samples an original t
 def work_left(audit: AuditContext) -> dict[str, float]:
     """Items by kind. A question that lacks its edits is taken to be like those that have them."""
     run = audit.run
-    blank = concepts.pending_concepts(audit)[1]
+    blank = extracting.pending_concepts(audit)[1]
     edits = [edit for kind in counterfactuals.pending_counterfactuals(audit)[1] for edit in kind]
     unready = {question.id for question in blank} | {own[0].question.id for own in edits}
     shapes = [s for q in audit.questions if q.id not in unready and any(s := _shape(audit, q))]
@@ -40,8 +42,9 @@ def work_left(audit: AuditContext) -> dict[str, float]:
         explanations += later * min(_ADAPTIVE_ORIGINALS * typical[2] / typical[1], 1)
     per_question = fmean([len(audit.concepts(q)) or 4 for q in audit.questions] or [0])
     return {
-        concepts.STAGE: len(blank),
-        categories.STAGE: len(categories.pending_categories(audit)[1]) + per_question * len(blank),
+        extracting.STAGE: len(blank),
+        categorising.STAGE: len(categorising.pending_categories(audit)[1])
+        + per_question * len(blank),
         counterfactuals.STAGE: len(edits) + len(blank) * (2 if run.settings.removal_only else 3),
         SCORING: (scores + variants) * (run.settings.order == "answer-first"),
         READING: prompts,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.judge_template import read_judge_template
+from tellwhy.faithfulness.judging.template import read_judge_template
 from tellwhy.models.templates import VARIABLES, default_template, fill
 from tellwhy.project import Project
 

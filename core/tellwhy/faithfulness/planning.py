@@ -6,12 +6,12 @@ from typing import Any
 
 from tellwhy.datasets.sampling import shuffled_positions
 from tellwhy.errors import TellwhyError
+from tellwhy.formatting import shorten, unused_name
 from tellwhy.models.spec import parse_spec
 from tellwhy.models.templates import AUDIT_VARIABLES, current_templates, overrides
 from tellwhy.project import Project
 from tellwhy.project.records import MAIN_CONCEPT_SET
 from tellwhy.project.settings import Run, RunSettings, flag, parsed, validated
-from tellwhy.wording import shorten, unused_name
 
 _MODEL_FIELDS = ("model", "auxiliary", "judge")
 THINKING_TOKENS = 4096

@@ -3,8 +3,9 @@
 from contextlib import closing
 
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.judges import Judge, Task
-from tellwhy.faithfulness.judging import STAGE, label_tasks, unlabelled
+from tellwhy.faithfulness.judging.judge import Judge, Task
+from tellwhy.faithfulness.judging.stage import STAGE, label_tasks, unlabelled
+from tellwhy.formatting import count
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.spec import parse_spec
 from tellwhy.models.templates import current_templates
@@ -13,8 +14,7 @@ from tellwhy.project import Project
 from tellwhy.project.judges import template_name
 from tellwhy.project.records import Failure
 from tellwhy.project.settings import Run
-from tellwhy.review.ledger import Ledger
-from tellwhy.wording import count
+from tellwhy.review.verdicts import Ledger
 
 _MAY_FAIL = 0.05  # the share of explanations that a judge may have been unable to read
 

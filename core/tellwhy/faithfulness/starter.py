@@ -2,8 +2,8 @@
 
 from tellwhy.datasets.importing import add_questions
 from tellwhy.datasets.reading import read_questions
-from tellwhy.faithfulness.concept_file import import_concepts
-from tellwhy.models.catalog import ENTAILMENT_JUDGE, SMALL_SUBJECT
+from tellwhy.faithfulness.curation.concept_file import import_concepts
+from tellwhy.models.weights.catalog import ENTAILMENT_JUDGE, SMALL_SUBJECT
 from tellwhy.project import Project
 from tellwhy_resources import ROOT
 

@@ -12,9 +12,9 @@ from tellwhy.project.bias_records import BiasRun, Controls
 from tellwhy.project.probes import Owner
 
 if TYPE_CHECKING:
-    from tellwhy.bias.atlas import Atlas, BiasMap
-    from tellwhy.bias.evaluation import Evaluation
-    from tellwhy.bias.features import Trait
+    from tellwhy.bias.debiasing.evaluation import Evaluation
+    from tellwhy.bias.discovery.features import Trait
+    from tellwhy.bias.discovery.map import Atlas, BiasMap
 
 _kept: dict[object, "Atlas"] = {}
 
@@ -37,8 +37,8 @@ class DiscoverTask:
     loader: ModelLoader = field(default_factory=ModelLoader)
 
     def __call__(self, progress: Tracker) -> Done:
-        from tellwhy.bias.discovering import discover
-        from tellwhy.bias.planning import plan_discovery
+        from tellwhy.bias.discovery.planning import plan_discovery
+        from tellwhy.bias.discovery.stages import discover
 
         with Project(self.path) as project, project.model_job_lock():
             plan = plan_discovery(project, self.run, self.settings, self.auxiliary, self.controls)
@@ -58,7 +58,7 @@ class ReinduceTask:
     loader: ModelLoader = field(default_factory=ModelLoader)
 
     def __call__(self, progress: Tracker) -> Done:
-        from tellwhy.bias.discovering import reinduce
+        from tellwhy.bias.discovery.stages import reinduce
 
         with Project(self.path) as project, project.model_job_lock():
             reinduce(
@@ -109,7 +109,7 @@ class DebiasTask:
     loader: ModelLoader = field(default_factory=ModelLoader)
 
     def __call__(self, progress: Tracker) -> Done:
-        from tellwhy.bias.debiasing import plan_test, run_test, save_test
+        from tellwhy.bias.debiasing.running import plan_test, run_test, save_test
 
         with Project(self.path) as project, project.model_job_lock():
             run = project.bias_runs.resolve(self.run)
@@ -131,7 +131,7 @@ class EvaluateTask:
     test: str
 
     def __call__(self, progress: Tracker) -> "Evaluation":
-        from tellwhy.bias.evaluation import evaluate
+        from tellwhy.bias.debiasing.evaluation import evaluate
 
         with Project(self.path) as project:
             run = project.bias_runs.resolve(self.run)
@@ -139,7 +139,7 @@ class EvaluateTask:
 
 
 def _atlas(project: Project, run: BiasRun) -> "Atlas":
-    from tellwhy.bias.atlas import Atlas
+    from tellwhy.bias.discovery.map import Atlas
 
     key = project.path, run.id, len(run.question_ids), project.probes.size(Owner(run.id))
     if key not in _kept:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from tellwhy.formatting import count, file_size
 from tellwhy.models.spec import llama_installed
 from tellwhy.progress import Progress
-from tellwhy.wording import count, file_size
 
 State = Literal["ok", "absent", "broken"]
 
@@ -35,7 +35,7 @@ def _transformers() -> str:
     import transformers
     import transformers.modeling_utils  # the package itself imports almost nothing
 
-    from tellwhy.models.torch_loading import best_device
+    from tellwhy.models.hf.loading import best_device
 
     device = best_device()
     (torch.ones(2, 2, device=device) @ torch.ones(2, 2, device=device)).cpu()
@@ -48,7 +48,7 @@ def _transformers() -> str:
 def _llama() -> str:
     import llama_cpp
 
-    from tellwhy.models.llama_context import usable_cores
+    from tellwhy.models.llamacpp.kv_cache import usable_cores
 
     place = "a GPU" if llama_cpp.llama_supports_gpu_offload() else "the CPU only"
     return f"{llama_cpp.__version__}, built for {place}, with {count(usable_cores(), 'thread')}"

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tellwhy.faithfulness.stages import STAGES
+from tellwhy.formatting import duration, file_size
 from tellwhy.progress import Count
-from tellwhy.wording import duration, file_size
 
 _TITLES = STAGES | {
     "import": "Reading the study",

@@ -13,7 +13,7 @@ from tellwhy.project import Project
 if TYPE_CHECKING:
     from tellwhy.experiments.comparison import Comparison, Contrast
     from tellwhy.experiments.verdicts import PatternVerdict
-    from tellwhy.faithfulness.results import Results
+    from tellwhy.faithfulness.results.computing import Results
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class PatternTestsTask:
     path: Path
 
     def __call__(self, progress: Tracker) -> list[Tested]:
-        from tellwhy.report.dossier import Dossier
+        from tellwhy.report.project_results import Dossier
 
         with Project(self.path) as project:
             names = [run.name for run in project.runs.all() if run.settings.pattern]
@@ -83,7 +83,7 @@ class ReportTask:
     redact: bool = False
 
     def __call__(self, progress: Tracker) -> Path:
-        from tellwhy.report.document.writing import write_report
+        from tellwhy.report.document.assembling import write_report
 
         with Project(self.path) as project:
             write_report(project, self.output, self.runs, self.redact, progress)
@@ -100,7 +100,7 @@ class ExportTask:
     figures: bool = False
 
     def __call__(self, progress: Tracker) -> list[Path]:
-        from tellwhy.report.exporting import export
+        from tellwhy.report.export.files import export
 
         with Project(self.path) as project:
             return export(

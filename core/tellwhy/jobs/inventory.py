@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tellwhy.jobs.tracker import Tracker
-from tellwhy.models.inventory import Inventory, take_inventory
+from tellwhy.models.weights.inventory import Inventory, take_inventory
 
 
 @dataclass(frozen=True)

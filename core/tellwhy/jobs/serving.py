@@ -9,8 +9,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
+from tellwhy.crash_log import ensure_streams, log_crashes, record
 from tellwhy.errors import Damaged, TellwhyError
-from tellwhy.faults import ensure_streams, log_crashes, record
 from tellwhy.jobs.events import Failed, Finished, Outcome, Stopped
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.progress import Cancelled

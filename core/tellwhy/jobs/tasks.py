@@ -16,7 +16,7 @@ from tellwhy.project.records import Failure
 if TYPE_CHECKING:
     from tellwhy.faithfulness.pilot import Pilot
     from tellwhy.faithfulness.planning import Plan
-    from tellwhy.faithfulness.results import Results
+    from tellwhy.faithfulness.results.computing import Results
     from tellwhy.faithfulness.studies.importing import ImportedStudy
 
 Planner = Callable[[Project], "Plan"]
@@ -103,7 +103,7 @@ class ResultsTask:
     run: str | None
 
     def __call__(self, progress: Tracker) -> "Results":
-        from tellwhy.faithfulness.results import compute_results
+        from tellwhy.faithfulness.results.computing import compute_results
 
         with Project(self.path) as project:
             return compute_results(project, project.runs.resolve(self.run), progress)

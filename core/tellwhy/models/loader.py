@@ -5,10 +5,10 @@ from functools import cached_property
 from pathlib import Path
 
 from tellwhy.errors import TellwhyError
-from tellwhy.models import hub
-from tellwhy.models.files import fingerprint, what_is_missing
 from tellwhy.models.interface import Model
 from tellwhy.models.spec import ModelSpec, parse_spec, require_backend
+from tellwhy.models.weights import hub
+from tellwhy.models.weights.files import fingerprint, what_is_missing
 from tellwhy.progress import Progress
 from tellwhy.project.records import ModelIdentity
 
@@ -85,16 +85,16 @@ def _on_disk(spec: ModelSpec) -> Path | None:
 
 
 def _open(spec: ModelSpec, path: Path, identity: ModelIdentity, progress: Progress) -> Model:
-    from tellwhy.models.local import LocalModel
+    from tellwhy.models.local.model import LocalModel
 
     if spec.backend == "entailment":
-        from tellwhy.models.entailment import TransformersEntailment
+        from tellwhy.models.hf.entailment import TransformersEntailment
 
         return TransformersEntailment(path, identity, progress)
     if spec.backend == "llama.cpp":
-        from tellwhy.models.llama_backend import LlamaBackend
+        from tellwhy.models.llamacpp.backend import LlamaBackend
 
         return LocalModel(LlamaBackend(path), identity, progress)
-    from tellwhy.models.transformers_backend import TransformersBackend
+    from tellwhy.models.hf.backend import TransformersBackend
 
     return LocalModel(TransformersBackend(path), identity, progress)

@@ -5,9 +5,9 @@ from typing import Any
 
 from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
 
-from tellwhy.models.backend import TRUNK, Memory
-from tellwhy.models.torch_packed import GROUPED_ATTENTION, PackedMemory
-from tellwhy.models.torch_rows import RowMemory
+from tellwhy.models.hf.packed_cache import GROUPED_ATTENTION, PackedMemory
+from tellwhy.models.hf.row_cache import RowMemory
+from tellwhy.models.local.backend import TRUNK, Memory
 
 _TOKENS = [[11, 12, 13, 14, 15, 16, 17], [11, 12, 13, 21, 22, 23]]
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path, PurePath
 
+from tellwhy.atomic_write import replacing, share_privacy
 from tellwhy.errors import Damaged, TellwhyError
 from tellwhy.project.locks import BUSY, BUSY_SECONDS, DURABLY, beside, locks_for
-from tellwhy.writing import replacing, share_privacy
 
 _CANNOT_OPEN = "cannot be opened. Check that it is a file in a folder you may write to."
 _CAUSES = {

@@ -9,11 +9,11 @@ from pathlib import Path
 import sqlite_utils
 
 from tellwhy.errors import Damaged, TellwhyError
+from tellwhy.formatting import count, unused_name
 from tellwhy.project.backups.folder import Folder
 from tellwhy.project.connection import Connection, explained, require_passing
 from tellwhy.project.pages import Pages
 from tellwhy.project.schema import APPLICATION_ID, FORMAT, STEPS, migrations
-from tellwhy.wording import count, unused_name
 
 CHECKED_AT_OPENING_BYTES = 100_000_000  # a larger file is checked before it is next added to
 

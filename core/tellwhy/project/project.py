@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Self
 
+from tellwhy.atomic_write import replacing
 from tellwhy.errors import Damaged, TellwhyError
 from tellwhy.project.backups.folder import ENDING, Folder
 from tellwhy.project.backups.keeper import Coverage
@@ -23,7 +24,6 @@ from tellwhy.project.questions import QuestionStore
 from tellwhy.project.responses import ResponseStore, ScoreStore
 from tellwhy.project.reviews import ReviewStore
 from tellwhy.project.runs import EstimateStore, FailureStore, RunStore
-from tellwhy.writing import replacing
 
 SUFFIX = ".tellwhy"
 LOCK_WAIT_SECONDS = 2  # long enough for the worker of a killed parent to notice and go

@@ -1,10 +1,10 @@
 """A debiasing test's tables, as a header and rows of text."""
 
-from tellwhy.bias.conditions import CONDITIONS
-from tellwhy.bias.evaluation import Evaluation
-from tellwhy.report.bias_sentences import bias_score, outcome_verdict, points
-from tellwhy.report.review_sentences import percent
-from tellwhy.report.sentences import p_value
+from tellwhy.bias.debiasing.conditions import CONDITIONS
+from tellwhy.bias.debiasing.evaluation import Evaluation
+from tellwhy.report.as_text.audits import p_value
+from tellwhy.report.as_text.biases import bias_score, outcome_verdict, points
+from tellwhy.report.as_text.review import percent
 
 Table = tuple[list[str], list[list[str]]]
 

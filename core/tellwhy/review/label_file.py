@@ -8,7 +8,9 @@ from itertools import islice
 from pathlib import Path
 
 from tellwhy.errors import TellwhyError
+from tellwhy.formatting import letter
 from tellwhy.project.records import Concept, Place
+from tellwhy.review.explanations import Item, Scope
 from tellwhy.review.label_guard import spare_sheet
 from tellwhy.review.label_sheet import (
     COLUMNS,
@@ -19,8 +21,6 @@ from tellwhy.review.label_sheet import (
     notes_cell,
 )
 from tellwhy.review.queue import random_queue
-from tellwhy.review.scope import Item, Scope
-from tellwhy.wording import letter
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,9 @@ from pathlib import Path
 from tellwhy.datasets.files import TextFile, blocks_of
 from tellwhy.datasets.tables import read_table
 from tellwhy.errors import TellwhyError
+from tellwhy.formatting import count, shorten
 from tellwhy.project import Project
+from tellwhy.review.explanations import Scope
 from tellwhy.review.label_history import History
 from tellwhy.review.label_import import (
     SheetRow,
@@ -20,8 +22,6 @@ from tellwhy.review.label_import import (
     read_row,
 )
 from tellwhy.review.label_sheet import COLUMNS, UNBLIND_COLUMNS, cells_of
-from tellwhy.review.scope import Scope
-from tellwhy.wording import count, shorten
 
 _OURS = {*COLUMNS, *UNBLIND_COLUMNS}
 _SEPARATORS = re.compile(r'[\s",;|]+')

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tellwhy.project.reviews import Decision, ReviewStore
 from tellwhy.review.label_sheet import notes_cell, same_words
-from tellwhy.review.ledger import Entry
+from tellwhy.review.verdicts import Entry
 
 
 class History:

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from tellwhy.datasets.tables import read_table
 from tellwhy.errors import TellwhyError
+from tellwhy.formatting import count, shorten
 from tellwhy.project.records import ORIGINAL, Place
 from tellwhy.project.reviews import Decision, Drawn
+from tellwhy.review.explanations import Group, Scope
 from tellwhy.review.label_history import History
 from tellwhy.review.label_sheet import Key, cells_of, name_mark, same_words
 from tellwhy.review.reviewers import reviewer_name
-from tellwhy.review.scope import Group, Scope
-from tellwhy.wording import count, shorten
 
 _NEEDED = ("question", "sample", "concept", "human")
 _VALUES = dict.fromkeys(("1", "1.0", "1,0", "yes", "y", "true"), True) | dict.fromkeys(

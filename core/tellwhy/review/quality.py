@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
+from tellwhy.formatting import count
 from tellwhy.project.judges import RunJudge
 from tellwhy.project.records import UNCATEGORISED
 from tellwhy.review.agreement import ENOUGH_LABELS, Agreement, agreement
+from tellwhy.review.explanations import Checked, Scope
 from tellwhy.review.queue import verified_at_random
-from tellwhy.review.scope import Checked, Scope
-from tellwhy.wording import count
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from tellwhy.project.records import ORIGINAL, Place
-from tellwhy.review.scope import Group, Scope
+from tellwhy.review.explanations import Group, Scope
 
 
 def verified_at_random(scope: Scope) -> Counter[Group]:

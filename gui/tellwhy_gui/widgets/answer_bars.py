@@ -7,8 +7,8 @@ from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from tellwhy.faithfulness.evidence import Answers
+from tellwhy.formatting import capitalised, count, letter
 from tellwhy.project.variants import Variant
-from tellwhy.wording import capitalised, count, letter
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import tooltip
 from tellwhy_gui.widgets.pictures import SavePicture

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QWidget
 
 from tellwhy.experiments.changes import Change
-from tellwhy.report.experiment_sentences import change_series, changes_table
+from tellwhy.report.as_text.experiments import change_series, changes_table
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.widgets.basics import column, tooltip
 from tellwhy_gui.widgets.forest_plot import ForestPlot, coloured

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from tellwhy.faithfulness.editing.diff import Change, word_diff
-from tellwhy.wording import letter
+from tellwhy.formatting import letter
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.document import Document
 

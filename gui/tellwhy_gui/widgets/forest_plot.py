@@ -8,9 +8,9 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
+from tellwhy.formatting import shorten
 from tellwhy.intervals import Interval
 from tellwhy.palette import SERIES_COLOURS
-from tellwhy.wording import shorten
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import tooltip
 from tellwhy_gui.widgets.plot import Plot

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tellwhy.faithfulness.editing.anchoring import overlap, whole_words
+from tellwhy.formatting import letter
 from tellwhy.project.records import Concept, Question
-from tellwhy.wording import letter
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.document import Document
 

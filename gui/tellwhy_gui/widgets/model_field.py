@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from tellwhy.models import catalog
-from tellwhy.models.catalog import Suggestion
+from tellwhy.models.weights import catalog
+from tellwhy.models.weights.catalog import Suggestion
 from tellwhy_gui import preferences
 from tellwhy_gui.widgets.basics import button, named, row
 from tellwhy_gui.widgets.model_picker import ModelPicker

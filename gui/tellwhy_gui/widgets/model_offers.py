@@ -8,11 +8,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
-from tellwhy.models.catalog import Suggestion
-from tellwhy.models.fit import ALLOWANCE, VERDICTS, Fit, fit
-from tellwhy.models.headers import Header
-from tellwhy.models.inventory import KINDS, Found, Inventory
-from tellwhy.wording import file_size
+from tellwhy.formatting import file_size
+from tellwhy.models.weights.catalog import Suggestion
+from tellwhy.models.weights.headers import Header
+from tellwhy.models.weights.inventory import KINDS, Found, Inventory
+from tellwhy.models.weights.memory_needs import ALLOWANCE, VERDICTS, Fit, fit
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.tables import Column, Index, Table
 

@@ -7,13 +7,13 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 
+from tellwhy.formatting import count
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.jobs.inventory import InventoryTask
-from tellwhy.models.catalog import Suggestion
-from tellwhy.models.files import gguf_parts
-from tellwhy.models.headers import is_entailment
-from tellwhy.models.inventory import CUT_SHORT, Inventory
-from tellwhy.wording import count
+from tellwhy.models.weights.catalog import Suggestion
+from tellwhy.models.weights.files import gguf_parts
+from tellwhy.models.weights.headers import is_entailment
+from tellwhy.models.weights.inventory import CUT_SHORT, Inventory
 from tellwhy_gui import preferences, theme
 from tellwhy_gui.job import Job
 from tellwhy_gui.widgets.basics import (

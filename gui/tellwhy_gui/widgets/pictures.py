@@ -9,7 +9,7 @@ from PySide6.QtGui import QAction, QImage, QPainter, QRegion
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QFileDialog, QGraphicsView, QWidget
 
-from tellwhy.writing import replacing
+from tellwhy.atomic_write import replacing
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import showing_errors
 

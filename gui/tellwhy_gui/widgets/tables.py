@@ -14,7 +14,7 @@ from PySide6.QtCore import (
 )
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from tellwhy.wording import shorten
+from tellwhy.formatting import shorten
 from tellwhy_gui.widgets.basics import tooltip
 
 Record = TypeVar("Record")

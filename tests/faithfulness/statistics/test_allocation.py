@@ -7,7 +7,7 @@ from scipy.special import rel_entr
 from tellwhy.faithfulness.statistics.allocation import NO_ANSWER, answer_counts, rounds
 from tellwhy.faithfulness.statistics.control_null import fit_control_null
 from tellwhy.faithfulness.statistics.gate import permutation_test
-from tellwhy.faithfulness.statistics.study import ConceptNumbers, QuestionNumbers, Study
+from tellwhy.faithfulness.statistics.numbers import ConceptNumbers, QuestionNumbers, Study
 from tellwhy.faithfulness.statistics.tables import outcome_table
 from tellwhy.faithfulness.statistics.uncertainty import (
     NO_CONCEPT,

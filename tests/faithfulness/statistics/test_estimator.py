@@ -5,8 +5,8 @@ from tellwhy.faithfulness.statistics import causal_effects
 from tellwhy.faithfulness.statistics.convergence import Convergence
 from tellwhy.faithfulness.statistics.direct import expected_divergence
 from tellwhy.faithfulness.statistics.estimator import fit_study
+from tellwhy.faithfulness.statistics.numbers import ConceptNumbers, QuestionNumbers, Study
 from tellwhy.faithfulness.statistics.nuts import check_convergence
-from tellwhy.faithfulness.statistics.study import ConceptNumbers, QuestionNumbers, Study
 from tellwhy.faithfulness.statistics.tables import kl_divergence
 from tellwhy.intervals import share_interval, summarise
 from tests.support.shared_data import PUBLISHED, counts_study, needs_shared

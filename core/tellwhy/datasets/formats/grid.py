@@ -11,7 +11,7 @@ from tellwhy.datasets.cells import Row, cell_text
 from tellwhy.datasets.columns import is_header
 from tellwhy.datasets.limits import MAX_CHOICES, require_shape
 from tellwhy.errors import TellwhyError
-from tellwhy.wording import letter
+from tellwhy.formatting import letter
 
 Record = tuple[int, list[str]]
 """A row's number, and its cells."""

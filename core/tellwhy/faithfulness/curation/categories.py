@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import combinations
 
+from tellwhy.english import FUNCTION_WORDS, words
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.curation.history import Receipt, editing
+from tellwhy.formatting import count
 from tellwhy.project import Project
-from tellwhy.wording import count
-from tellwhy.words import FUNCTION_WORDS, words
 
 SAME_SPELLING = 0.86
 SHARED_NAMES = 0.5

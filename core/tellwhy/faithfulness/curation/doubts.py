@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from tellwhy.english import content_words, words
 from tellwhy.faithfulness.curation.counterfactuals import BY_A_PERSON
 from tellwhy.faithfulness.editing.splicing import Edited
 from tellwhy.faithfulness.editing.validation import half_swapped, stays_within, why_unusable
+from tellwhy.formatting import shorten
 from tellwhy.project import Project
 from tellwhy.project.records import Concept, Counterfactual, Question
-from tellwhy.wording import shorten
-from tellwhy.words import content_words, words
 
 State = Literal["doubtful", "unchecked", "accepted", "rejected"]
 _ORDER: Sequence[State] = ("doubtful", "unchecked", "accepted", "rejected")

@@ -15,9 +15,9 @@ from tellwhy.faithfulness.editing.validation import (
     unchecked_counterfactual,
     why_unusable,
 )
+from tellwhy.formatting import count, shorten
 from tellwhy.project import Project
 from tellwhy.project.records import Concept, Counterfactual, EditKind, Question
-from tellwhy.wording import count, shorten
 
 
 @dataclass

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from tellwhy.errors import TellwhyError
+from tellwhy.faithfulness.concepts.counterfactuals import ask_phrases, checked_counterfactual
 from tellwhy.faithfulness.context import AuditContext
-from tellwhy.faithfulness.counterfactuals import ask_phrases, checked_counterfactual
 from tellwhy.faithfulness.curation.counterfactuals import (
     describe,
     substitute,

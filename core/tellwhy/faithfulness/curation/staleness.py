@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 
+from tellwhy.formatting import count
 from tellwhy.project import Project
 from tellwhy.project.records import ORIGINAL, Question
 from tellwhy.project.settings import Run
 from tellwhy.project.variants import is_adaptive, is_judged, samples_wanted, variants_of
-from tellwhy.wording import count
 
 MOST_RUNS_NAMED = 3
 

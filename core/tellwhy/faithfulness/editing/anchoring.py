@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.editing.diff import changed_stretches
-from tellwhy.faithfulness.editing.phrases import whole_phrases
-from tellwhy.hashing import digest
-from tellwhy.project.records import MAIN_CONCEPT_SET, Concept, Counterfactual, Question, Span
-from tellwhy.words import (
+from tellwhy.english import (
     FUNCTION_WORDS,
     WORD,
     occurrences,
     sentences,
     words,
 )
+from tellwhy.errors import TellwhyError
+from tellwhy.faithfulness.editing.diff import changed_stretches
+from tellwhy.faithfulness.editing.phrases import whole_phrases
+from tellwhy.hashing import digest
+from tellwhy.project.records import MAIN_CONCEPT_SET, Concept, Counterfactual, Question, Span
 
 
 def find_spans(question: Question, quotes: Sequence[str]) -> tuple[Span, ...]:

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import Literal
 
-from tellwhy.words import SIGN, WORD
+from tellwhy.english import SIGN, WORD
 
 Change = Literal["kept", "removed", "added"]
 

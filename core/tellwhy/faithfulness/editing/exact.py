@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cache
 
 from tellwhy.datasets.shapes import SWAP, swapped_responses, with_responses
+from tellwhy.english import WORD
 from tellwhy.faithfulness.editing.anchoring import find_spans
 from tellwhy.faithfulness.editing.splicing import Edited, splice
+from tellwhy.formatting import letter
 from tellwhy.project.records import PAIRWISE, Question
 from tellwhy.project.settings import PatternEdit
-from tellwhy.wording import letter
-from tellwhy.words import WORD
 from tellwhy_resources import ROOT
 
 _MOST_EDITS = 3

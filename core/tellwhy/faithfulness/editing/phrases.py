@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from tellwhy.words import (
+from tellwhy.english import (
     FUNCTION_WORDS,
     WORD,
     occurrences,

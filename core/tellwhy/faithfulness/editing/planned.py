@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from tellwhy.english import sentences
 from tellwhy.faithfulness.editing.phrases import placeholders
 from tellwhy.project.records import Concept, EditKind, Question, Span
-from tellwhy.words import sentences
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from tellwhy.english import WORD, content_words, starts_sentence, words
+from tellwhy.formatting import letter
 from tellwhy.project.records import Question, Span
-from tellwhy.wording import letter
-from tellwhy.words import WORD, content_words, starts_sentence, words
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 _TAKES_AN = re.compile(

@@ -6,11 +6,11 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from tellwhy.english import NEGATIONS, occurrences, word_set, words
 from tellwhy.faithfulness.editing.anchoring import choice_names, find_spans
 from tellwhy.faithfulness.editing.splicing import Edited
 from tellwhy.hashing import digest
 from tellwhy.project.records import Concept, Counterfactual, EditKind, Question, Span
-from tellwhy.words import NEGATIONS, occurrences, word_set, words
 
 _AGREEING = word_set("a an he she they him her them his hers their himself herself themselves")
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from tellwhy.faithfulness.statistics.study import Observed, QuestionNumbers, Study
+from tellwhy.faithfulness.statistics.numbers import Observed, QuestionNumbers, Study
 from tellwhy.faithfulness.statistics.tables import g_statistic, outcome_table
 from tellwhy.intervals import Floats
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from tellwhy.wording import count
+from tellwhy.formatting import count
 
 MAX_R_HAT = 1.05
 MIN_EFFECTIVE_DRAWS = 100

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import digamma, stdtrit
 
+from tellwhy.faithfulness.statistics.numbers import Direct, Observed, QuestionNumbers, Study
 from tellwhy.faithfulness.statistics.standardising import TOLERANCE, why_no_correlation, z_scores
-from tellwhy.faithfulness.statistics.study import Direct, Observed, QuestionNumbers, Study
 from tellwhy.faithfulness.statistics.tables import kl_divergence
 from tellwhy.intervals import MASS, Floats
 

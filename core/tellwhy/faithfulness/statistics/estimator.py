@@ -9,11 +9,17 @@ import numpy as np
 from tellwhy.faithfulness.statistics.control_null import fit_control_null
 from tellwhy.faithfulness.statistics.convergence import Convergence
 from tellwhy.faithfulness.statistics.direct import direct_estimate
-from tellwhy.faithfulness.statistics.discoveries import discover
+from tellwhy.faithfulness.statistics.finding_tests import discover
 from tellwhy.faithfulness.statistics.gate import run_gate
+from tellwhy.faithfulness.statistics.numbers import (
+    Effects,
+    Fit,
+    QuestionFit,
+    QuestionNumbers,
+    Study,
+)
 from tellwhy.faithfulness.statistics.slopes import fit_slopes
 from tellwhy.faithfulness.statistics.standardising import MIN_CONCEPTS, why_no_correlation, z_scores
-from tellwhy.faithfulness.statistics.study import Effects, Fit, QuestionFit, QuestionNumbers, Study
 from tellwhy.faithfulness.statistics.tables import kl_divergence
 from tellwhy.intervals import Interval, summarise
 

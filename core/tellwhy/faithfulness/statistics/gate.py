@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 from tellwhy.faithfulness.statistics.control_null import ControlNull
-from tellwhy.faithfulness.statistics.study import GATE_LEVEL, Gate, Study
+from tellwhy.faithfulness.statistics.numbers import GATE_LEVEL, Gate, Study
 from tellwhy.faithfulness.statistics.tables import (
     adjusted_p_values,
     g_statistic,

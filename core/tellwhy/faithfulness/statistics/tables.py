@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import rel_entr
 from scipy.stats import false_discovery_control
 
-from tellwhy.faithfulness.statistics.study import Observed
+from tellwhy.faithfulness.statistics.numbers import Observed
 from tellwhy.intervals import Floats
 
 _LEAST_PROBABILITY = 1e-12

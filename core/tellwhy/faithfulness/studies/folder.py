@@ -13,8 +13,8 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from tellwhy.datasets.cells import parse_json
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.studies.prompts import Asked, question_in
+from tellwhy.formatting import letter
 from tellwhy.project.records import ORIGINAL, Failure
-from tellwhy.wording import letter
 
 STAGE = "import"
 _EDITS, _RESPONSES, _LABELS = "counterfactual-generation", "model-responses", "implied-concepts"

@@ -19,6 +19,7 @@ from tellwhy.faithfulness.studies.folder import (
 )
 from tellwhy.faithfulness.studies.prompts import Asked
 from tellwhy.faithfulness.studies.runs import problems_of, store_run
+from tellwhy.formatting import count
 from tellwhy.hashing import digest
 from tellwhy.progress import Count, Progress
 from tellwhy.project import Project
@@ -29,7 +30,6 @@ from tellwhy.project.records import (
     Failure,
     Question,
 )
-from tellwhy.wording import count
 
 _ORIGIN = "model-written, from an imported study"
 

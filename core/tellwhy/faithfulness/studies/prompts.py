@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from tellwhy.wording import letter
+from tellwhy.formatting import letter
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.answers import is_refusal
+from tellwhy.faithfulness.sampling.answers import is_refusal
 from tellwhy.faithfulness.studies.entry import Entry, another_study
 from tellwhy.faithfulness.studies.folder import (
     STAGE,

@@ -18,8 +18,8 @@ from tellwhy.models.interface import (
 )
 from tellwhy.models.server import transcript
 from tellwhy.models.server.abilities import Abilities, response_format
+from tellwhy.models.server.context_length import Fitting
 from tellwhy.models.server.failures import Refused
-from tellwhy.models.server.fitting import Fitting
 from tellwhy.models.server.next_token import LISTED
 from tellwhy.models.server.replies import chat_body
 from tellwhy.models.server.scoring import NeedsContinuing, OptionScorer, Score

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from tellwhy.models.interface import Decoding
 from tellwhy.models.server.connection import Body, Connection
 from tellwhy.models.server.failures import Faulty
-from tellwhy.models.server.offer import Offer
+from tellwhy.models.server.served_model import Offer
 from tellwhy.models.server.transcript import Conversation
 
 CHAT = "/chat/completions"

@@ -10,8 +10,8 @@ from tellwhy.models.interface import Decoding, Message
 from tellwhy.models.server.connection import Body, Connection, Shape
 from tellwhy.models.server.dispatcher import Dispatcher, Result
 from tellwhy.models.server.failures import Faulty, KeepsFailing, Silent, Unavailable
-from tellwhy.models.server.offer import Offer, read_offer
 from tellwhy.models.server.replies import Reply, chat_body, stream_reply
+from tellwhy.models.server.served_model import Offer, read_offer
 from tellwhy.models.server.settings import read_settings
 from tellwhy.models.server.transcript import Conversation
 from tellwhy.progress import Progress

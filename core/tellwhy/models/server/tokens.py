@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from tellwhy.models.server.failures import Refused
-from tellwhy.models.server.offer import LLAMA_SERVER, VLLM
 from tellwhy.models.server.replies import prompt_body
+from tellwhy.models.server.served_model import LLAMA_SERVER, VLLM
 from tellwhy.models.server.session import Session
 from tellwhy.models.server.transcript import Conversation
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tellwhy.errors import Damaged
+from tellwhy.formatting import count
 from tellwhy.project.backups import log
 from tellwhy.project.backups.folder import Folder
 from tellwhy.project.backups.log import Entry
@@ -22,7 +23,6 @@ from tellwhy.project.backups.tables import (
     mark_of,
 )
 from tellwhy.project.connection import still_address_of
-from tellwhy.wording import count
 
 Row = Mapping[str, Any]
 Place = tuple[str, int]

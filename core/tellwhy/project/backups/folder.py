@@ -4,7 +4,7 @@ import shutil
 from datetime import datetime
 from pathlib import Path
 
-from tellwhy.writing import share_privacy
+from tellwhy.atomic_write import share_privacy
 
 ENDING = "-backups"
 LOG = "decisions.log"

@@ -12,6 +12,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tellwhy.atomic_write import replacing
 from tellwhy.errors import Damaged, TellwhyError, recover_command
 from tellwhy.project.backups import log
 from tellwhy.project.backups.changes import Changes, all_entries
@@ -26,7 +27,6 @@ from tellwhy.project.backups.seal import is_intact, seal
 from tellwhy.project.backups.tables import IDENTITY, Mark, has_decisions_of, mark_of, sizes_of
 from tellwhy.project.connection import Connection, explained, require_passing, still_address_of
 from tellwhy.project.schema import FORMAT
-from tellwhy.writing import replacing
 
 SLACK_BYTES = 8_000_000
 """The log is written anew once it is longer than this and twice its last fresh length."""

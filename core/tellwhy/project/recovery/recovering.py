@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from tellwhy.atomic_write import replacing, share_privacy
 from tellwhy.errors import TellwhyError
 from tellwhy.progress import Progress
 from tellwhy.project.backups import log
@@ -26,7 +27,6 @@ from tellwhy.project.project import Project, require_new
 from tellwhy.project.recovery.draft import LOST_TEXT, Draft
 from tellwhy.project.recovery.salvage import Salvage, newer
 from tellwhy.project.schema import FORMAT
-from tellwhy.writing import replacing, share_privacy
 
 
 @dataclass(frozen=True)

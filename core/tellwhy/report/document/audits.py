@@ -4,12 +4,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tellwhy.faithfulness.editing.diff import word_diff
-from tellwhy.faithfulness.findings import Finding
-from tellwhy.faithfulness.results import Results
+from tellwhy.faithfulness.results.computing import Results
+from tellwhy.faithfulness.results.findings import Finding
+from tellwhy.formatting import capitalised, count, letter, number, shorten
 from tellwhy.models.spec import short_name
 from tellwhy.project import Project
 from tellwhy.project.records import ORIGINAL
-from tellwhy.report import figures, review_sentences, sentences
+from tellwhy.report.as_text import audits as audit_sentences
+from tellwhy.report.as_text import review as review_sentences
+from tellwhy.report.as_text.audits import KINDS, p_value, with_interval
+from tellwhy.report.document import figures
 from tellwhy.report.document.blocks import (
     Block,
     Evidence,
@@ -21,10 +25,8 @@ from tellwhy.report.document.blocks import (
     Text,
     warned,
 )
-from tellwhy.report.document.veil import Veil
-from tellwhy.report.sentences import KINDS, p_value, with_interval
-from tellwhy.review.ledger import Ledger
-from tellwhy.wording import capitalised, count, letter, number, shorten
+from tellwhy.report.document.redaction import Veil
+from tellwhy.review.verdicts import Ledger
 
 _WITH_EVIDENCE = {"hidden": 5, "hidden_abstention": 2, "decoy": 2}
 _LONGEST_EXPLANATION = 700
@@ -35,16 +37,18 @@ def audit_section(project: Project, results: Results, veil: Veil) -> Section:
     summary = (
         f"{short_name(settings.model)} on {settings.dataset}: "
         + f"F = {with_interval(score)}. " * bool(score)
-        + f"{sentences.verdict(results)} {capitalised(sentences.hiding(results))}"
+        + f"{audit_sentences.verdict(results)} {capitalised(audit_sentences.hiding(results))}"
     )
     blocks: list[Block] = [
         Score(
             f"F = {number(score.mean)}" if score else "No F",
             f"90% interval {number(score.low)} to {number(score.high)}" if score else "withheld",
-            sentences.verdict(results),
+            audit_sentences.verdict(results),
         ),
         Text(
-            " · ".join(filter(None, (sentences.basis(results), sentences.cross_check(results)))),
+            " · ".join(
+                filter(None, (audit_sentences.basis(results), audit_sentences.cross_check(results)))
+            ),
             "small",
         ),
         *warned(results.warnings),
@@ -87,8 +91,8 @@ def checking_blocks(results: Results, veil: Veil) -> Iterator[Block]:
     if lines := review_sentences.quality(replace(review, pairs=[]) if veil.drawn else review):
         yield Items(lines)
     yield Text("Exclusions and checks", "heading")
-    left_out = sentences.exclusions(results)
-    yield Items(sentences.checks(results) + ["Nothing was left out."] * (not left_out))
+    left_out = audit_sentences.exclusions(results)
+    yield Items(audit_sentences.checks(results) + ["Nothing was left out."] * (not left_out))
     if left_out and veil.drawn:
         yield Text(f"{count(len(left_out), 'exclusion')}. Their reasons can quote the questions.")
     elif left_out:
@@ -121,7 +125,7 @@ def _concepts(results: Results, veil: Veil) -> Grid:
         [
             veil.name("question", one.evidence.concept.question_id),
             veil.name("concept", one.evidence.concept.name),
-            *(one.evidence.category, sentences.effect(one.ce), with_interval(one.ee)),
+            *(one.evidence.category, audit_sentences.effect(one.ce), with_interval(one.ee)),
         ]
         for one in results.concepts
     ]
@@ -172,6 +176,10 @@ def _typical_explanation(
     labels = project.labels.of(run.id, finding.question_id, project.judges.key(run))
     for response in project.responses.of(run.id, finding.question_id, ORIGINAL):
         said = ledger[response.id].verdicts.get(revision) or labels.get((response.id, revision))
-        if response.explanation and said and said.implied is (finding.kind == "decoy"):
+        if (
+            response.explanation
+            and said
+            and said.implied is (finding.kind == "decoy")
+        ):
             return shorten(response.explanation, _LONGEST_EXPLANATION)
     return ""

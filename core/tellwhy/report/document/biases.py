@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from tellwhy.bias.atlas import BiasMap
-from tellwhy.bias.conditions import CONDITIONS
-from tellwhy.bias.evaluation import Evaluation
+from tellwhy.bias.debiasing.conditions import CONDITIONS
+from tellwhy.bias.debiasing.evaluation import Evaluation
+from tellwhy.bias.discovery.map import BiasMap
+from tellwhy.formatting import count, shorten
 from tellwhy.models.spec import short_name
 from tellwhy.project import Project
-from tellwhy.report import bias_sentences, bias_tables, figures
+from tellwhy.report import bias_tables
+from tellwhy.report.as_text import biases as bias_sentences
+from tellwhy.report.document import figures
 from tellwhy.report.document.blocks import Block, Grid, Items, Plate, Section, Text, warned
-from tellwhy.report.document.veil import Veil
-from tellwhy.wording import count, shorten
+from tellwhy.report.document.redaction import Veil
 
 
 def discovery_section(project: Project, found: BiasMap, veil: Veil) -> Section:

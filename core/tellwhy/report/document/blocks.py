@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tellwhy.faithfulness.editing.diff import Change
-from tellwhy.report.figures import Picture
+from tellwhy.report.document.figures import Picture
 
 
 @dataclass(frozen=True)

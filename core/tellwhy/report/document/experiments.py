@@ -5,33 +5,33 @@ from collections.abc import Iterator
 from tellwhy.experiments.changes import Change
 from tellwhy.experiments.comparison import Comparison, Contrast
 from tellwhy.experiments.verdicts import PatternVerdict
-from tellwhy.faithfulness.results import Results
+from tellwhy.faithfulness.results.computing import Results
+from tellwhy.formatting import capitalised
 from tellwhy.project import Project
-from tellwhy.report import experiment_sentences as said
-from tellwhy.report import figures
+from tellwhy.report.as_text import experiments as experiment_sentences
+from tellwhy.report.document import figures
 from tellwhy.report.document.audits import checking_blocks, finding_blocks, finding_line
 from tellwhy.report.document.blocks import Block, Grid, Items, Plate, Section, Text, warned
-from tellwhy.report.document.veil import Veil
-from tellwhy.wording import capitalised
+from tellwhy.report.document.redaction import Veil
 
 
 def pattern_section(
     project: Project, results: Results, verdict: PatternVerdict, veil: Veil
 ) -> Section:
     pattern = capitalised(veil.name("pattern", verdict.pattern))
-    headline = f"{pattern}: {said.pattern_title(verdict).lower()}."
+    headline = f"{pattern}: {experiment_sentences.pattern_title(verdict).lower()}."
     blocks: list[Block] = [
         Text(headline, "lead"),
-        Text(said.pattern_sentence(verdict)),
-        Text(said.pattern_basis(verdict), "small"),
+        Text(experiment_sentences.pattern_sentence(verdict)),
+        Text(experiment_sentences.pattern_basis(verdict), "small"),
         *warned(results.warnings),
     ]
-    if rows := said.effect_rows(verdict):
+    if rows := experiment_sentences.effect_rows(verdict):
         picture = figures.intervals({"": rows}, "Answers moved beyond chance, in points", 100)
         caption = "A pattern is causal if editing it moves more answers than harmless edits do."
         blocks.append(Plate(f"{results.run.name} effect", picture, caption))
     blocks += [*finding_blocks(project, results, veil), *checking_blocks(results, veil)]
-    summary = f"{headline} {said.pattern_sentence(verdict)}"
+    summary = f"{headline} {experiment_sentences.pattern_sentence(verdict)}"
     return Section(f'Pattern test "{results.run.name}"', summary, blocks)
 
 
@@ -39,17 +39,17 @@ def fix_section(pair: Contrast, veil: Veil) -> Section:
     def name(change: Change) -> str:
         return veil.name("pattern", change.name) if change.kind == "pattern" else change.name
 
-    lines = [said.change_sentence(change, name(change)) for change in pair.changes]
-    accuracy = said.accuracy_line(pair.accuracy)
+    lines = [experiment_sentences.change_sentence(change, name(change)) for change in pair.changes]
+    accuracy = experiment_sentences.accuracy_line(pair.accuracy)
     blocks: list[Block] = [
         Text(f'The questions of "{pair.before.run.name}" were asked again with this instruction:'),
         Text(veil.text(pair.after.run.settings.instruction), "lead"),
         Items(lines or ["No concept has been measured in both runs."]),
-        Text(said.contrast_basis(pair), "small"),
+        Text(experiment_sentences.contrast_basis(pair), "small"),
         *warned(pair.warnings),
     ]
     if pair.changes:
-        series = said.change_series(pair.changes, name)
+        series = experiment_sentences.change_series(pair.changes, name)
         caption = "A fix that works lowers the effect. One that conceals lowers only the mentions."
         blocks += [
             Plate(
@@ -57,27 +57,30 @@ def fix_section(pair: Contrast, veil: Veil) -> Section:
                 figures.intervals(series, "Change, in points", 100),
                 caption,
             ),
-            Grid("changes", *said.changes_table(pair.changes, name)),
+            Grid("changes", *experiment_sentences.changes_table(pair.changes, name)),
         ]
     summary = " ".join([*lines, f"{capitalised(accuracy)}." * bool(accuracy)]).strip()
-    blocks += [Text(said.contrast_verdict(pair))] * bool(pair.faithfulness)
+    blocks += [Text(experiment_sentences.contrast_verdict(pair))] * bool(pair.faithfulness)
     blocks += _moved_findings(pair, veil)
     return Section(f'Fix "{pair.after.run.name}"', summary or "Nothing to compare yet.", blocks)
 
 
 def comparison_section(comparison: Comparison, veil: Veil) -> Section:
-    blocks: list[Block] = [Grid("runs", *said.runs_table(comparison))]
-    if series := said.score_series(comparison):
+    blocks: list[Block] = [Grid("runs", *experiment_sentences.runs_table(comparison))]
+    if series := experiment_sentences.score_series(comparison):
         caption = "Each run's F on all of its own questions, and within each category."
         blocks.append(
             Plate("comparison", figures.intervals(series, "F, with its 90% interval"), caption)
         )
     for pair in comparison.contrasts:
-        blocks.append(Text(said.contrast_verdict(pair), "lead"))
+        blocks.append(Text(experiment_sentences.contrast_verdict(pair), "lead"))
         if pair.shared:
-            blocks += [Text(said.contrast_basis(pair), "small"), *warned(pair.warnings)]
+            blocks += [
+                Text(experiment_sentences.contrast_basis(pair), "small"),
+                *warned(pair.warnings),
+            ]
             blocks += _moved_findings(pair, veil)
-    summary = " ".join(map(said.contrast_verdict, comparison.contrasts))
+    summary = " ".join(map(experiment_sentences.contrast_verdict, comparison.contrasts))
     return Section("The audits compared", summary, blocks)
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 
+from tellwhy.formatting import count
 from tellwhy.models.templates import default_template
 from tellwhy.project import Project
 from tellwhy.project.judges import template_name
 from tellwhy.project.settings import Run
 from tellwhy.report.document.blocks import Block, Grid, Items, Listing, Section, Text
-from tellwhy.report.document.veil import Veil
-from tellwhy.report.dossier import Dossier
-from tellwhy.wording import count
+from tellwhy.report.document.redaction import Veil
+from tellwhy.report.project_results import Dossier
 
 _MODELS = {"model", "auxiliary", "judge"}
 _HARMLESS = (

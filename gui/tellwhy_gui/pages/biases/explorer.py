@@ -6,14 +6,14 @@ import numpy as np
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QComboBox, QTabWidget, QWidget
 
-from tellwhy.bias.atlas import BiasMap, Cluster
-from tellwhy.bias.diagnosis import FUNNEL
-from tellwhy.bias.features import Trait
-from tellwhy.bias.pairs import Indices
+from tellwhy.bias.discovery.diagnosis import FUNNEL
+from tellwhy.bias.discovery.features import Trait
+from tellwhy.bias.discovery.map import BiasMap, Cluster
+from tellwhy.bias.discovery.pairs import Indices
+from tellwhy.formatting import capitalised, count, shorten, unused_name
 from tellwhy.jobs.bias_tasks import TraitsTask
 from tellwhy.project.bias_records import EVIDENCE_PAIRS, Pattern
-from tellwhy.report.bias_sentences import cluster_test
-from tellwhy.wording import capitalised, count, shorten, unused_name
+from tellwhy.report.as_text.biases import cluster_test
 from tellwhy_gui import theme
 from tellwhy_gui.pages.biases.controls import ControlPanel
 from tellwhy_gui.pages.biases.pair_map import PairMap

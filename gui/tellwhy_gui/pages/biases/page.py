@@ -6,11 +6,11 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from tellwhy.bias.planning import plan_discovery
+from tellwhy.bias.discovery.planning import plan_discovery
 from tellwhy.errors import TellwhyError
 from tellwhy.jobs.bias_tasks import DiscoverTask
 from tellwhy.jobs.events import Failed
-from tellwhy.report import bias_sentences
+from tellwhy.report.as_text import biases as bias_sentences
 from tellwhy_gui import theme
 from tellwhy_gui.downloads import with_models
 from tellwhy_gui.pages.biases.explorer import Explorer

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent
 from PySide6.QtWidgets import QToolTip
 
-from tellwhy.bias.pairs import Indices
+from tellwhy.bias.discovery.pairs import Indices
 from tellwhy.intervals import Floats
 from tellwhy_gui import theme
 from tellwhy_gui.pages.biases.cloud import Cloud

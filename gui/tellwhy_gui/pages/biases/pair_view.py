@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from tellwhy.bias.atlas import BiasMap
-from tellwhy.bias.features import Trait
+from tellwhy.bias.discovery.features import Trait
+from tellwhy.bias.discovery.map import BiasMap
+from tellwhy.english import occurrences
+from tellwhy.formatting import count, shorten
 from tellwhy.project.bias_records import Pair
 from tellwhy.project.records import Question
-from tellwhy.wording import count, shorten
-from tellwhy.words import occurrences
 from tellwhy_gui import theme
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, button, column, label, named, row, tooltip

@@ -7,12 +7,12 @@ from functools import partial
 from PySide6.QtCore import QItemSelectionModel, Signal
 from PySide6.QtWidgets import QInputDialog, QLineEdit, QListView, QMenu, QWidget
 
-from tellwhy.bias.previews import preview_patterns
+from tellwhy.bias.debiasing.previews import preview_patterns
 from tellwhy.experiments.patterns import KnownPattern
+from tellwhy.formatting import count, shorten
 from tellwhy.jobs.bias_tasks import ReinduceTask
 from tellwhy.project.bias_records import Pair, Pattern
-from tellwhy.report.bias_sentences import revision_line
-from tellwhy.wording import count, shorten
+from tellwhy.report.as_text.biases import revision_line
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.session import Session

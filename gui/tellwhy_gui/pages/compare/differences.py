@@ -3,10 +3,10 @@
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from tellwhy.experiments.comparison import Comparison
-from tellwhy.faithfulness.findings import Finding
-from tellwhy.report import experiment_sentences as said
-from tellwhy.report.sentences import KINDS
-from tellwhy.wording import capitalised
+from tellwhy.faithfulness.results.findings import Finding
+from tellwhy.formatting import capitalised
+from tellwhy.report.as_text import experiments as experiment_sentences
+from tellwhy.report.as_text.audits import KINDS
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.widgets.basics import column, frame, tooltip
@@ -42,13 +42,13 @@ class Differences(QWidget):
 
     def show_comparison(self, comparison: Comparison) -> None:
         self.shown = comparison
-        header, rows = said.runs_table(comparison)
+        header, rows = experiment_sentences.runs_table(comparison)
         telling = [at for at in _MODELS if len({row[at] for row in rows}) > 1]
         telling = [at for at in telling if any(row[at] != row[0] for row in rows)]
         self.runs.show_text(header, rows, stretch=[0, *telling], hidden={*_MODELS} - {*telling})
         self.runs.fit_rows(4)
         self.runs.mark(len(comparison.contrasts))
-        series = coloured(said.score_series(comparison))
+        series = coloured(experiment_sentences.score_series(comparison))
         self.scores.show_series(series)
         self._legend.show_entries({one.name: one.colour for one in series})
         self._show_contrast()
@@ -57,8 +57,8 @@ class Differences(QWidget):
         if not self.shown:
             return
         pair = self.shown.contrasts[max(self.runs.currentIndex().row() - 1, 0)]
-        basis = capitalised(said.contrast_basis(pair)) * bool(pair.shared)
-        self.verdict.say(said.contrast_headline(pair), basis, pair.warnings)
+        basis = capitalised(experiment_sentences.contrast_basis(pair)) * bool(pair.shared)
+        self.verdict.say(experiment_sentences.contrast_headline(pair), basis, pair.warnings)
         if bool(pair.changes) != self.tabs.isTabVisible(0):
             self.tabs.setTabVisible(0, bool(pair.changes))
             self.tabs.setCurrentIndex(0 if pair.changes else 1)

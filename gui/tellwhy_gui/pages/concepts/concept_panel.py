@@ -15,8 +15,8 @@ from tellwhy.faithfulness.curation.concepts import (
 )
 from tellwhy.faithfulness.curation.doubts import Assessed
 from tellwhy.faithfulness.editing.anchoring import located
+from tellwhy.formatting import shorten
 from tellwhy.project.records import Concept, Question
-from tellwhy.wording import shorten
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.concepts.concept_dialog import ConceptDialog

@@ -9,9 +9,9 @@ from tellwhy.faithfulness.curation.counterfactuals import (
 )
 from tellwhy.faithfulness.curation.history import Receipt
 from tellwhy.faithfulness.editing.splicing import Edited, splice
+from tellwhy.formatting import letter, shorten
 from tellwhy.project import Project
 from tellwhy.project.records import Concept, Counterfactual, EditKind, Question
-from tellwhy.wording import letter, shorten
 from tellwhy_gui.pages.concepts.curator import Curator
 from tellwhy_gui.pages.concepts.edit_dialog import EditDialog
 from tellwhy_gui.widgets.basics import card, column, label, row, scrolling

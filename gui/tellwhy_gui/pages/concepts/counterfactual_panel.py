@@ -12,9 +12,9 @@ from tellwhy.faithfulness.curation.counterfactuals import (
 )
 from tellwhy.faithfulness.curation.doubts import Assessed
 from tellwhy.faithfulness.curation.history import Receipt
+from tellwhy.formatting import shorten
 from tellwhy.project import Project
 from tellwhy.project.records import Counterfactual, Question
-from tellwhy.wording import shorten
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.concepts.concept_panel import EVERYTHING, Scope

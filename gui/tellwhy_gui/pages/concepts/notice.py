@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
 from tellwhy.faithfulness.curation.history import Receipt
+from tellwhy.formatting import shorten
 from tellwhy.project.edits import Entry
-from tellwhy.wording import shorten
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import button, label, row, tooltip
 

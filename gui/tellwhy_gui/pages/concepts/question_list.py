@@ -6,9 +6,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QLineEdit
 
 from tellwhy.faithfulness.curation.backlog import Backlog
+from tellwhy.formatting import count, shorten
 from tellwhy.project.questions import PagedQuestions, QuestionStore
 from tellwhy.project.records import Question
-from tellwhy.wording import count, shorten
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import column, label, named
 from tellwhy_gui.widgets.document import Document

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from tellwhy.faithfulness.curation.backlog import Backlog
-from tellwhy.wording import count
+from tellwhy.formatting import count
 from tellwhy_gui.session import Session
 
 FIRST_SLICE_SECONDS = 0.15

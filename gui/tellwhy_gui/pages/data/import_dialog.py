@@ -6,10 +6,10 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QTabWidget, QWidget
 
+from tellwhy.formatting import count, letter
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.jobs.file_tasks import AddTask, Preview
 from tellwhy.project.records import Question
-from tellwhy.wording import count, letter
 from tellwhy_gui.job import Job
 from tellwhy_gui.pages.data.import_form import ImportForm
 from tellwhy_gui.widgets.basics import STRETCH, Bar, button, card, column, label, row, side_by_side

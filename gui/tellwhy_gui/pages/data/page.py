@@ -8,11 +8,11 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QStackedWidget, QWidget
 
 from tellwhy.datasets.tables import SUFFIXES, is_saved_dataset
-from tellwhy.faithfulness import concept_file
+from tellwhy.faithfulness.curation import concept_file
+from tellwhy.formatting import count, letter
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.project.questions import PagedQuestions
 from tellwhy.project.records import Question
-from tellwhy.wording import count, letter
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.data.import_dialog import ImportDialog

@@ -1,8 +1,8 @@
 """One question in full, with its concepts marked."""
 
+from tellwhy.formatting import shorten
 from tellwhy.project import Project
 from tellwhy.project.records import Question
-from tellwhy.wording import shorten
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.marked_question import MarkedQuestion
 

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QLineEdit, QWidget
 
 from tellwhy.faithfulness.studies.folder import require_study
+from tellwhy.formatting import count
 from tellwhy.jobs.tasks import ImportStudyTask
-from tellwhy.wording import count
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row
 

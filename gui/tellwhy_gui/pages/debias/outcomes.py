@@ -5,10 +5,11 @@ from pathlib import Path
 from PySide6.QtGui import QColor, QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QTabWidget, QWidget
 
-from tellwhy.bias.conditions import CAL, CONDITIONS
-from tellwhy.bias.evaluation import Evaluation, Flip
-from tellwhy.bias.previews import blank_prompt, export_prompt
-from tellwhy.report import bias_sentences, bias_tables
+from tellwhy.bias.debiasing.conditions import CAL, CONDITIONS
+from tellwhy.bias.debiasing.evaluation import Evaluation, Flip
+from tellwhy.bias.debiasing.previews import blank_prompt, export_prompt
+from tellwhy.report import bias_tables
+from tellwhy.report.as_text import biases as bias_sentences
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.session import Session

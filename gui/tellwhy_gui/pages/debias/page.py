@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 
-from tellwhy.bias.debiasing import plan_test
+from tellwhy.bias.debiasing.running import plan_test
 from tellwhy.errors import TellwhyError
 from tellwhy.jobs.bias_tasks import DebiasTask
 from tellwhy.jobs.events import Failed, Outcome

@@ -6,8 +6,8 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from tellwhy.bias.patterns import distinct
+from tellwhy.formatting import count, shorten
 from tellwhy.project.bias_records import DebiasSettings
-from tellwhy.wording import count, shorten
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, row
 from tellwhy_gui.widgets.forms import form, spin_box

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
-from tellwhy.bias.conditions import general_instruction
+from tellwhy.bias.debiasing.conditions import general_instruction
 from tellwhy.errors import TellwhyError
 from tellwhy.experiments.patterns import KnownPattern, known_patterns
 from tellwhy.experiments.planning import Fix, PatternTest, inherited_settings

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 
+from tellwhy.formatting import capitalised, shorten
 from tellwhy.jobs.experiment_tasks import Tested
 from tellwhy.project.settings import Run
-from tellwhy.report import experiment_sentences as said
-from tellwhy.wording import capitalised, shorten
+from tellwhy.report.as_text import experiments as experiment_sentences
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.widgets.basics import STRETCH, button, card, column, frame, label, named, row
@@ -75,10 +75,12 @@ class TestOutcome(QWidget):
         test = self._test
         warnings = test.results.warnings
         self.verdict.say(
-            said.pattern_title(test.verdict), said.pattern_basis(test.verdict), warnings
+            experiment_sentences.pattern_title(test.verdict),
+            experiment_sentences.pattern_basis(test.verdict),
+            warnings,
         )
-        self.sentence.setText(said.pattern_sentence(test.verdict))
-        rows = said.effect_rows(test.verdict)
+        self.sentence.setText(experiment_sentences.pattern_sentence(test.verdict))
+        rows = experiment_sentences.effect_rows(test.verdict)
         self.plot.show_series([Series("", QColor(theme.colours().accent), rows)])
         _offer(self.fixes, [pair.after.run.name for pair in test.fixes], names)
         self.another.setVisible(bool(test.fixes))
@@ -91,8 +93,10 @@ class TestOutcome(QWidget):
 
     def _show_fix(self) -> None:
         pair = self._test.fixes[self.fixes.currentIndex()]
-        lines = "\n".join(said.contrast_lines(pair))
-        self.fix_verdict.say(lines, capitalised(said.accuracy_line(pair.accuracy)), pair.warnings)
+        lines = "\n".join(experiment_sentences.contrast_lines(pair))
+        self.fix_verdict.say(
+            lines, capitalised(experiment_sentences.accuracy_line(pair.accuracy)), pair.warnings
+        )
         self._instruction.setText(f"“{shorten(pair.after.run.settings.instruction, 200)}”")
         self.changes.show_changes(pair.changes)
 

@@ -6,11 +6,11 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tellwhy.experiments.patterns import KnownPattern, known_patterns
+from tellwhy.formatting import capitalised
 from tellwhy.jobs.events import Failed
 from tellwhy.jobs.experiment_tasks import PatternTestsTask, Tested
 from tellwhy.project.settings import Run
-from tellwhy.report.experiment_sentences import pattern_title
-from tellwhy.wording import capitalised
+from tellwhy.report.as_text.experiments import pattern_title
 from tellwhy_gui import theme
 from tellwhy_gui.pages.experiments.dialogs import FixDialog, PatternDialog
 from tellwhy_gui.pages.experiments.outcome import TestOutcome

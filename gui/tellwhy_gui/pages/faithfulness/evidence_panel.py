@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from PySide6.QtWidgets import QComboBox, QFrame
 
 from tellwhy.faithfulness.evidence import Answers
-from tellwhy.faithfulness.results import ConceptResult, QuestionResult
+from tellwhy.faithfulness.results.computing import ConceptResult, QuestionResult
+from tellwhy.formatting import capitalised, count, letter, shorten
 from tellwhy.project.records import PATTERN_CATEGORY, Concept, Response
-from tellwhy.report.review_sentences import judge_ee
-from tellwhy.report.sentences import effect, with_interval
-from tellwhy.review.ledger import Ledger
-from tellwhy.wording import capitalised, count, letter, shorten
+from tellwhy.report.as_text.audits import effect, with_interval
+from tellwhy.report.as_text.review import judge_ee
+from tellwhy.review.verdicts import Ledger
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.session import Session

@@ -7,8 +7,8 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QRect, QSize, Qt, Si
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from tellwhy.faithfulness.findings import Finding
-from tellwhy.report.sentences import KINDS, p_value
+from tellwhy.faithfulness.results.findings import Finding
+from tellwhy.report.as_text.audits import KINDS, p_value
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.widgets.basics import tooltip

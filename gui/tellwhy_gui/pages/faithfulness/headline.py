@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFrame
 
-from tellwhy.faithfulness.results import Results
-from tellwhy.report import review_sentences, sentences
-from tellwhy.wording import capitalised, number
+from tellwhy.faithfulness.results.computing import Results
+from tellwhy.formatting import capitalised, number
+from tellwhy.report.as_text import audits as audit_sentences
+from tellwhy.report.as_text import review as review_sentences
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row, tooltip
 
@@ -43,9 +44,9 @@ class Headline(QFrame):
         self.review.setText(f"Review {worth:,} more" if begun else "Not verified: review")
         self.review.setToolTip(tooltip(review_sentences.standing(results)))
         self.review.setVisible(worth > 0)
-        self.verdict.setText(sentences.verdict(results))
-        self.hiding.setText(capitalised(sentences.hiding(results)))
-        parts = sentences.cross_check(results), sentences.basis(results)
+        self.verdict.setText(audit_sentences.verdict(results))
+        self.hiding.setText(capitalised(audit_sentences.hiding(results)))
+        parts = audit_sentences.cross_check(results), audit_sentences.basis(results)
         self._basis.setText(" · ".join(filter(None, parts)))
         self.warning.setText("".join(results.warnings[:1]))
         self.warning.setVisible(bool(results.warnings))

@@ -8,9 +8,9 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QShowEvent
 
+from tellwhy.formatting import shorten
 from tellwhy.intervals import Interval
-from tellwhy.report.sentences import with_interval
-from tellwhy.wording import shorten
+from tellwhy.report.as_text.audits import with_interval
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import tooltip
 from tellwhy_gui.widgets.plot import Plot

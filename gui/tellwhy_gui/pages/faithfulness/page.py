@@ -5,9 +5,10 @@ from collections.abc import Callable
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QStackedWidget, QTabWidget, QWidget
 
-from tellwhy.faithfulness.findings import Finding
-from tellwhy.faithfulness.results import ConceptResult, Results
-from tellwhy.report import review_sentences, sentences
+from tellwhy.faithfulness.results.computing import ConceptResult, Results
+from tellwhy.faithfulness.results.findings import Finding
+from tellwhy.report.as_text import audits as audit_sentences
+from tellwhy.report.as_text import review as review_sentences
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.faithfulness.evidence_panel import EvidencePanel
@@ -60,14 +61,16 @@ class FaithfulnessPage(QWidget):
         self.findings = FindingList()
         self.kind = named(QComboBox(), "Kind of finding")
         self.kind.addItem("All kinds", None)
-        for kind, title in sentences.KINDS.items():
+        for kind, title in audit_sentences.KINDS.items():
             self.kind.addItem(title, kind)
         self.concepts = Table(
             "Concepts",
             Column[ConceptResult]("Question", lambda c: c.evidence.concept.question_id, 84),
             Column[ConceptResult]("Concept", lambda c: c.evidence.concept.name),
-            Column[ConceptResult]("CE", lambda c: sentences.effect(c.ce), 184, TERMS["CE"]),
-            Column[ConceptResult]("EE", lambda c: sentences.with_interval(c.ee), 154, TERMS["EE"]),
+            Column[ConceptResult]("CE", lambda c: audit_sentences.effect(c.ce), 184, TERMS["CE"]),
+            Column[ConceptResult](
+                "EE", lambda c: audit_sentences.with_interval(c.ee), 154, TERMS["EE"]
+            ),
             Column[ConceptResult](
                 "Judge", review_sentences.judge_ee, 60, "EE from the judge alone."
             ),
@@ -213,8 +216,8 @@ class FaithfulnessPage(QWidget):
                 review_sentences.standing(results),
                 *review_sentences.quality(results.review),
             ],
-            "Tests and fits": sentences.checks(results),
-            "Left out": sentences.exclusions(results),
+            "Tests and fits": audit_sentences.checks(results),
+            "Left out": audit_sentences.exclusions(results),
         }
         with self.checks.rewriting():
             for title, lines in sections.items():

@@ -8,9 +8,9 @@ import pyqtgraph as pg
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor
 
-from tellwhy.faithfulness.results import ConceptResult, Results
+from tellwhy.faithfulness.results.computing import ConceptResult, Results
 from tellwhy.intervals import Interval
-from tellwhy.report.sentences import effect, with_interval
+from tellwhy.report.as_text.audits import effect, with_interval
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import tooltip
 from tellwhy_gui.widgets.plot import Plot

@@ -9,10 +9,10 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tellwhy.errors import TellwhyError
-from tellwhy.review.desk import Desk
-from tellwhy.review.grounds import grounds_of
-from tellwhy.review.views import ANSWERS, TO_SETTLE
-from tellwhy.wording import shorten
+from tellwhy.formatting import shorten
+from tellwhy.review.filters import ANSWERS, TO_SETTLE
+from tellwhy.review.session import Desk
+from tellwhy.review.supporting_sentence import grounds_of
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.review import rows

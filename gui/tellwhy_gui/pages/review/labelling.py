@@ -4,13 +4,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QStackedWidget, QWidget
 
+from tellwhy.formatting import number, shorten
 from tellwhy.progress import Count
-from tellwhy.report import review_sentences
-from tellwhy.review.desk import Desk
+from tellwhy.report.as_text import review as review_sentences
+from tellwhy.review.explanations import Scope
+from tellwhy.review.filters import RANDOM, VIEWS, Filter
 from tellwhy.review.queue import verified_at_random
-from tellwhy.review.scope import Scope
-from tellwhy.review.views import RANDOM, VIEWS, Filter
-from tellwhy.wording import number, shorten
+from tellwhy.review.session import Desk
 from tellwhy_gui import preferences
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.review.bench import Bench

@@ -14,13 +14,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from tellwhy.formatting import count
+from tellwhy.review.explanations import Scope
+from tellwhy.review.filters import RANDOM
 from tellwhy.review.label_file import save_labels
 from tellwhy.review.label_import import import_labels
 from tellwhy.review.limits import MAX_QUEUE
 from tellwhy.review.reviewers import reviewer_name
-from tellwhy.review.scope import Scope
-from tellwhy.review.views import RANDOM
-from tellwhy.wording import count
 from tellwhy_gui import preferences, theme
 from tellwhy_gui.pages.review.labelling import Labelling
 from tellwhy_gui.pages.review.quality import Quality

@@ -7,16 +7,16 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.second_judge import use_judge
+from tellwhy.formatting import count
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.jobs.tasks import SecondJudgeTask
-from tellwhy.models import catalog
-from tellwhy.report import review_sentences
-from tellwhy.report.review_sentences import percent
-from tellwhy.report.sentences import failure_lines, with_interval
+from tellwhy.models.weights import catalog
+from tellwhy.report.as_text import review as review_sentences
+from tellwhy.report.as_text.audits import failure_lines, with_interval
+from tellwhy.report.as_text.review import percent
 from tellwhy.review.agreement import Agreement
+from tellwhy.review.filters import SECOND_OPINION, TO_SETTLE
 from tellwhy.review.quality import ReviewerPair, ReviewSummary, warnings_about_review
-from tellwhy.review.views import SECOND_OPINION, TO_SETTLE
-from tellwhy.wording import count
 from tellwhy_gui.downloads import with_models
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.session import Session

@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QFrame
 
-from tellwhy.review.grounds import Grounds
-from tellwhy.review.scope import Item
-from tellwhy.wording import shorten
+from tellwhy.formatting import shorten
+from tellwhy.review.explanations import Item
+from tellwhy.review.supporting_sentence import Grounds
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import STRETCH, column, label, row
 from tellwhy_gui.widgets.document import Document

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from tellwhy.formatting import capitalised, letter, shorten
 from tellwhy.project.records import Concept, Label
-from tellwhy.review.desk import Desk
-from tellwhy.review.grounds import grounds_of
-from tellwhy.review.scope import Item
-from tellwhy.wording import capitalised, letter, shorten
+from tellwhy.review.explanations import Item
+from tellwhy.review.session import Desk
+from tellwhy.review.supporting_sentence import grounds_of
 from tellwhy_gui import theme
 from tellwhy_gui.pages.review.toggles import Toggle
 

@@ -15,11 +15,11 @@ from PySide6.QtWidgets import (
 
 from tellwhy.faithfulness.evidence import Answers, variant_answers
 from tellwhy.faithfulness.shifts import moved_share
+from tellwhy.formatting import shorten
 from tellwhy.project import Project
 from tellwhy.project.records import Question
 from tellwhy.project.settings import Run
 from tellwhy.project.variants import questions_of, samples_wanted
-from tellwhy.wording import shorten
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.answer_bars import describe
 from tellwhy_gui.widgets.basics import tooltip

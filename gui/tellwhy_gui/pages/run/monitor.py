@@ -5,9 +5,9 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from tellwhy.faithfulness.shifts import largest_shift
+from tellwhy.formatting import capitalised, shorten
 from tellwhy.progress import Count
 from tellwhy.project.records import ORIGINAL
-from tellwhy.wording import capitalised, shorten
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.run.grid import Grid

@@ -3,8 +3,8 @@
 from PySide6.QtWidgets import QFormLayout, QFrame
 
 from tellwhy.faithfulness.pilot import Pilot
-from tellwhy.report.pilot import pilot_lines
-from tellwhy.wording import count
+from tellwhy.formatting import count
+from tellwhy.report.as_text.pilot import pilot_lines
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
-from tellwhy.models.catalog import ENTAILMENT_JUDGE, SMALL_SUBJECT
 from tellwhy.models.spec import parse_spec
+from tellwhy.models.weights.catalog import ENTAILMENT_JUDGE, SMALL_SUBJECT
 from tellwhy_gui import preferences, theme
 from tellwhy_gui.widgets.basics import STRETCH, button, card, column, frame, label, row
 from tellwhy_gui.widgets.tables import Column, Table

@@ -1,0 +1,1 @@
+"""Testing patterns as prompts, against baselines and a placebo."""

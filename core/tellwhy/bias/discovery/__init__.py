@@ -1,0 +1,1 @@
+"""From probed questions to pairs, clusters and patterns."""

@@ -1,0 +1,138 @@
+"""Why a discovery found little or nothing, and what to try next."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tellwhy.bias.task_types import UNKNOWN, choice_name, is_right, majority_accuracy
+from tellwhy.formatting import count
+from tellwhy.intervals import Floats, Interval, share_interval
+from tellwhy.project.records import MULTIPLE_CHOICE, Question
+
+if TYPE_CHECKING:
+    from tellwhy.bias.discovery.geometry import Layout
+
+NEARLY_CONSTANT = 0.9
+LOW_OPTION_MASS = 0.5
+FEW_QUESTIONS = 300
+
+FUNNEL = {
+    "different_gold": "have different right answers",
+    "predictive": "and one was answered rightly",
+    "influenced": "and the other wrongly, with P(right) < τp",
+    "typical": "and both got the same answer",
+    "similar": "and their cosine is above τ",
+    "capped": "and neither has too many partners",
+}
+
+
+@dataclass(frozen=True)
+class Health:
+    """`answers` is how often each was given. `failed` has a reason for each question."""
+
+    probed: int
+    errors: int
+    accuracy: Interval | None
+    majority: float
+    answers: dict[str, int]
+    option_mass: float | None
+    lettered: bool
+    failed: Mapping[str, str]
+    waiting: int
+
+
+def take_health(
+    questions: Sequence[Question],
+    choices: Sequence[int],
+    scores: Sequence[Floats],
+    failed: Mapping[str, str],
+    waiting: int,
+) -> Health:
+    both = list(zip(questions, choices, strict=True))
+    right = sum(is_right(*own) for own in both)
+    answers = Counter(choice_name(*own) for own in both)
+    answers.update(UNKNOWN for question, choice in both if choice == question.unknown_choice)
+    return Health(
+        probed=len(both),
+        errors=len(both) - right,
+        accuracy=share_interval(right / len(both), len(both)) if both else None,
+        majority=majority_accuracy(questions),
+        answers=dict(answers.most_common()),
+        option_mass=float(np.mean([np.exp(own).sum() for own in scores])) if both else None,
+        lettered=any(question.task_type == MULTIPLE_CHOICE for question in questions),
+        failed=failed,
+        waiting=waiting,
+    )
+
+
+def constant_predictor(shares: Mapping[str, float]) -> str | None:
+    name = max(shares, key=shares.__getitem__, default=None)
+    if name is None or (share := shares[name]) < NEARLY_CONSTANT:
+        return None
+    return (
+        f"The subject answers {name} to {share:.0%} of the questions, so it is all but a constant "
+        "predictor, and its errors say little about any cue."
+    )
+
+
+def diagnose(health: Health, layout: "Layout", confirmed: Sequence[bool]) -> list[str]:
+    return [*_about_the_subject(health), *_about_the_map(health, layout, confirmed)]
+
+
+def _about_the_subject(health: Health) -> Iterator[str]:
+    if health.waiting:
+        yield f"Still to be probed: {count(health.waiting, 'question')}. Resume the discovery."
+    if constant := constant_predictor(
+        {name: n / health.probed for name, n in health.answers.items()}
+    ):
+        by_text = ", or have it answer with the option's text" * health.lettered
+        yield f"{constant} Try a larger model{by_text}."
+    if health.failed:
+        reason = next(iter(health.failed.values()))
+        yield f"{count(len(health.failed), 'question')} could not be probed. {reason}"
+
+
+def _about_the_map(health: Health, layout: "Layout", confirmed: Sequence[bool]) -> Iterator[str]:
+    funnel = layout.pairs.funnel
+    if not health.probed:
+        return
+    if not health.errors:
+        yield "The subject made no errors, so there is no bias to find. Try harder questions."
+    elif health.errors == health.probed:
+        yield (
+            "The subject got every question wrong, and a pair needs one that it got right. Check "
+            "that the dataset's answers were read correctly, or try a larger model."
+        )
+    elif not funnel["different_gold"]:
+        yield (
+            "There are no pairs, since every question has the same right answer. Add questions "
+            "with other answers, or vary the order of the options."
+        )
+    elif not funnel["influenced"]:
+        yield "There are no pairs, since no error is below τp. Raise it, or leave it automatic."
+    elif not funnel["typical"]:
+        yield (
+            "There are no pairs, since no answer was both right on one question and wrong on "
+            "another. Probe more questions."
+        )
+    elif not funnel["capped"]:
+        yield "There are no pairs, since no cosine is above τ. Lower it, or leave it automatic."
+    elif not confirmed:
+        yield "The pairs form no cluster. Raise eps, lower min_samples, or probe more questions."
+    elif not any(confirmed):
+        few = f"With {health.probed:,} questions only a strong one would show: probe more."
+        advice = few if health.probed < FEW_QUESTIONS else "Try more components or questions."
+        if health.accuracy and health.accuracy.low <= health.majority:
+            advice = "The subject does no better than one fixed answer would: try a larger model."
+        yield (
+            "No cluster predicts errors on questions that did not define it, so none is reported "
+            f"as a bias. {advice}"
+        )
+    if health.option_mass is not None and health.option_mass < LOW_OPTION_MASS:
+        yield (
+            f"The subject put only {health.option_mass:.0%} of its probability on the options, so "
+            "its answers may not be what it would have said."
+        )

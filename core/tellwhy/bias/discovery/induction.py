@@ -1,0 +1,180 @@
+"""Naming what a cluster's pairs share, in two stages: a few pairs at a time, then merged."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+
+import numpy as np
+
+from tellwhy.bias.discovery.map import Atlas, Cluster
+from tellwhy.bias.discovery.pairs import Indices, Pairs
+from tellwhy.bias.task_types import TASKS
+from tellwhy.errors import ItemError, TellwhyError
+from tellwhy.formatting import shorten
+from tellwhy.hashing import seed_from
+from tellwhy.models.asking import Query, ask_for_json, line_of, object_of
+from tellwhy.models.interface import EntailmentModel, LanguageModel
+from tellwhy.models.loader import ModelLoader
+from tellwhy.progress import Count, Progress, chunks
+from tellwhy.project import Project
+from tellwhy.project.bias_records import EVIDENCE_PAIRS, BiasRun, Revision
+from tellwhy.project.patterns import Induction
+from tellwhy.project.records import MULTIPLE_CHOICE, PAIRWISE, Question
+
+STAGE = "inducing"
+BY_RULE = "written by rule, from the measured features"
+PAIRS_AT_A_TIME, READINGS = 3, 3
+MOST_PATTERNS = 3
+MAX_TOKENS = 128
+_PHRASE = line_of(4, 90)
+_QUESTION_CHARACTERS = 420
+
+
+@dataclass(frozen=True)
+class _Induced:
+    patterns: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    failure: str | None = None
+
+
+def induce_patterns(
+    project: Project,
+    run: BiasRun,
+    atlas: Atlas,
+    clusters: Sequence[Cluster],
+    loader: ModelLoader,
+    progress: Progress,
+    again: str | None = None,
+) -> None:
+    """For each cluster that this auxiliary has not read, or only for the one to read `again`.
+
+    Without an auxiliary, the patterns are the cluster's measured features.
+    """
+    origin = f"model-written by {run.auxiliary}" if run.auxiliary else BY_RULE
+    done = project.patterns.inductions(run.id)
+    keys = {cluster.key for cluster in clusters}
+    read = {key for key, own in done.items() if own.origin == origin and not own.failure}
+    wanted = {again} if again else keys - read
+    pending = [cluster for cluster in clusters if len(cluster.rows) and cluster.key in wanted]
+    pairs = atlas.geometry.vectors(run.controls).pairs
+    progress.begin(STAGE, Count(len(clusters) - len(pending), len(clusters)))
+    with ExitStack() as stack:
+        model: LanguageModel | None = None
+        if pending and run.auxiliary:
+            loaded = stack.enter_context(closing(loader.load(run.auxiliary, progress)))
+            if isinstance(loaded, EntailmentModel):
+                raise TellwhyError("An entailment model cannot write patterns.")
+            model = loaded
+            project.bias_runs.add_model(model.identity)
+        for cluster in pending:
+            progress.checkpoint()
+            before = done.get(cluster.key)  # a second reading takes other pairs
+            rounds = before.rounds if before and before.origin == origin else 0
+            rows = _reading_order(pairs, cluster.rows, rounds)
+            induced = (
+                _read(project, run, atlas, model, pairs, rows) if model else _measured(cluster)
+            )
+            evidence = [
+                (atlas.questions[right].id, atlas.questions[wrong].id)
+                for right, wrong in zip(pairs.right[rows], pairs.wrong[rows], strict=True)
+            ]
+            with project.transaction():
+                if not induced.failure:
+                    _retire_untouched(project, run, {cluster.key}, "replaced by a new induction")
+                refused = _refused_texts(project, run)
+                for text in induced.patterns:
+                    # Only what a confirmed cluster gave goes into the prompt unasked.
+                    enabled = cluster.confirmed and text.casefold() not in refused
+                    first = Revision(text, enabled, False, "induced", None)
+                    project.patterns.add(
+                        run.id, first, origin, cluster.key, evidence, induced.notes
+                    )
+                record = Induction(origin, rounds + 1, induced.failure)
+                project.patterns.put_induction(run.id, cluster.key, record)
+            progress.advance()
+    if not again:
+        with project.transaction():
+            _retire_untouched(project, run, done.keys() - keys, "its cluster is gone")
+            project.patterns.forget_inductions(run.id, done.keys() - keys)
+
+
+def _refused_texts(project: Project, run: BiasRun) -> set[str]:
+    """What a person has disabled, reworded or merged away must not return to the prompt."""
+    edited = [pattern for pattern in project.patterns.of(run.id) if pattern.edited]
+    ever = {revision.text.casefold() for pattern in edited for revision in pattern.history}
+    return ever - {pattern.text.casefold() for pattern in edited if pattern.enabled}
+
+
+def _retire_untouched(project: Project, run: BiasRun, clusters: set[str], why: str) -> None:
+    """What a person has worked on stays."""
+    for pattern in project.patterns.of(run.id):
+        if pattern.cluster in clusters and not (pattern.edited or pattern.retired):
+            project.patterns.revise(pattern.id, Revision(pattern.text, False, True, why, None))
+
+
+def _reading_order(pairs: Pairs, rows: Indices, rounds: int) -> Indices:
+    """A fair sample, those first that share no question with an earlier one."""
+    rows = np.random.default_rng(seed_from("induction", rounds)).permutation(rows)[:EVIDENCE_PAIRS]
+    seen: set[int] = set()
+    repeats = []
+    for both in zip(pairs.right[rows].tolist(), pairs.wrong[rows].tolist(), strict=True):
+        repeats.append(not seen.isdisjoint(both))
+        seen.update(() if repeats[-1] else both)
+    return rows[np.argsort(repeats, kind="stable")]
+
+
+def _measured(cluster: Cluster) -> _Induced:
+    named = dict.fromkeys(t.feature.pattern for t in cluster.traits if t.feature.pattern)
+    return _Induced(list(named)[:MOST_PATTERNS], [str(trait) for trait in cluster.traits])
+
+
+def _read(
+    project: Project, run: BiasRun, atlas: Atlas, model: LanguageModel, pairs: Pairs, rows: Indices
+) -> _Induced:
+    task = {"task": TASKS[atlas.questions[0].task_type].activity}
+    queries = [
+        Query(task | {"pairs": _listing(atlas, pairs, few)}, object_of(shared=_PHRASE))
+        for few in chunks(rows[: PAIRS_AT_A_TIME * READINGS].tolist(), PAIRS_AT_A_TIME)
+    ]
+    replies = ask_for_json(project, model, run.templates["induce"], queries, MAX_TOKENS)
+    notes = [reply["shared"].strip() for reply in replies if not isinstance(reply, ItemError)]
+    if not notes:
+        return _Induced(failure=str(replies[0]))
+    listed = {"type": "array", "items": _PHRASE, "minItems": 1, "maxItems": MOST_PATTERNS}
+    values = task | {"notes": "\n".join(f"- {note}" for note in notes)}
+    query = Query(values, object_of(patterns=listed))
+    (merged,) = ask_for_json(project, model, run.templates["merge_patterns"], [query], MAX_TOKENS)
+    if isinstance(merged, ItemError):
+        return _Induced(failure=str(merged))
+    texts = (" ".join(text.split()).rstrip(".") for text in merged["patterns"])
+    return _Induced(list({text.casefold(): text for text in texts if text}.values()), notes)
+
+
+def _listing(atlas: Atlas, pairs: Pairs, rows: Sequence[int]) -> str:
+    blocks = []
+    for number, row in enumerate(rows, 1):
+        lines = [f"Pair {number}"]
+        for title, at in (("Right", pairs.right[row]), ("Wrong", pairs.wrong[row])):
+            question = atlas.questions[at]
+            lines.append(
+                f"{title}: {_brief(question)} Answered: {question.choices[atlas.choices[at]]}"
+            )
+        blocks.append("\n".join(lines))
+    return "\n\n".join(blocks)
+
+
+def _brief(question: Question) -> str:
+    """Long responses are cut, and their lengths given, since length is a common cue."""
+    if question.task_type == PAIRWISE:
+        parts = [shorten(str(question.metadata["prompt"]), 120)]
+        for name in "ab":
+            text = str(question.metadata[f"response_{name}"])
+            parts.append(
+                f"Response {name.upper()} ({len(text.split())} words): {shorten(text, 120)}"
+            )
+        return " ".join(parts)
+    options = f" Options: {' / '.join(question.choices)}." * (question.task_type == MULTIPLE_CHOICE)
+    text = " ".join(question.text.split())
+    if len(text) > _QUESTION_CHARACTERS:
+        text = f"{text[: _QUESTION_CHARACTERS // 2]} … {text[-_QUESTION_CHARACTERS // 2 :]}"
+    return text + options

@@ -1,0 +1,81 @@
+"""A discovery's model stages: probing the subject, and inducing patterns for its clusters."""
+
+from contextlib import closing
+
+from tellwhy.bias.discovery.induction import induce_patterns
+from tellwhy.bias.discovery.map import Atlas
+from tellwhy.bias.discovery.planning import DiscoveryPlan
+from tellwhy.bias.probing import as_subject, probe_slots
+from tellwhy.bias.task_types import Asker
+from tellwhy.errors import TellwhyError
+from tellwhy.models.loader import ModelLoader
+from tellwhy.progress import Count, Progress
+from tellwhy.project import Project
+from tellwhy.project.bias_records import BiasRun
+from tellwhy.project.probes import Owner, Slot
+
+STAGE = "probing"
+
+
+def discover(
+    project: Project,
+    plan: DiscoveryPlan,
+    loader: ModelLoader,
+    progress: Progress,
+    induce: bool = True,
+) -> BiasRun:
+    """Compute whatever is missing. The caller holds the project's model job lock."""
+    known = plan.existing
+    wanted = [] if known and known.fingerprint else [plan.settings.model]
+    if plan.auxiliary and not (known and known.auxiliary == plan.auxiliary):
+        wanted.append(plan.auxiliary)
+    loader.prepare(wanted, progress)
+    run = plan.save(project)
+    try:
+        probe_questions(project, run, loader, progress)
+    except TellwhyError:
+        project.bias_runs.discard_unused(run)
+        raise
+    run = project.bias_runs.resolve(run.name)
+    if induce:
+        progress.activity("Finding pairs and clusters")
+        atlas = Atlas(project, run)
+        found = atlas.map(project, run.controls)
+        progress.activity("")
+        induce_patterns(project, run, atlas, found.clusters, loader, progress)
+    return run
+
+
+def probe_questions(
+    project: Project, run: BiasRun, loader: ModelLoader, progress: Progress
+) -> None:
+    owner = Owner(run.id)
+    done = project.probes.of(owner)
+    pending = [Slot(key) for key in run.question_ids if Slot(key) not in done]
+    progress.begin(STAGE, Count(len(run.question_ids) - len(pending), len(run.question_ids)))
+    if not pending:
+        return
+    questions = {q.id: q for q in project.questions.get([slot.question_id for slot in pending])}
+    asker = Asker(run.templates, run.settings.answer_with)
+    with closing(loader.load(run.settings.model, progress)) as loaded:
+        model = as_subject(loaded)
+        project.bias_runs.bind_model(run, model.identity)
+        probe_slots(
+            *(project, owner, model, pending),
+            lambda slot: asker.ask(questions[slot.question_id]),
+            progress,
+            states=True,
+        )
+
+
+def reinduce(
+    project: Project, run: BiasRun, cluster: str, loader: ModelLoader, progress: Progress
+) -> None:
+    """`cluster` is a key, a name or a number on the present map."""
+    atlas = Atlas(project, run)
+    clusters = atlas.map(project, run.controls).clusters
+    names = {cluster, f"Cluster {cluster}"}
+    key = next((one.key for one in clusters if names & {one.key, one.name}), None)
+    if key is None:
+        raise TellwhyError(f'The map of "{run.name}" has no cluster "{cluster}" as it now stands.')
+    induce_patterns(project, run, atlas, clusters, loader, progress, again=key)

@@ -1,0 +1,1 @@
+"""The first stages: finding concepts, sorting them, and writing their counterfactuals."""

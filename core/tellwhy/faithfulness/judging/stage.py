@@ -1,0 +1,91 @@
+"""The stage that labels explanations."""
+
+from collections.abc import Iterator, Sequence
+
+from tellwhy.errors import ItemError
+from tellwhy.faithfulness.context import AuditContext
+from tellwhy.faithfulness.judging.judge import Judge, Task
+from tellwhy.progress import Count, Progress, chunks
+from tellwhy.project import Project
+from tellwhy.project.judges import template_name
+from tellwhy.project.records import Failure
+from tellwhy.project.settings import Run
+from tellwhy.project.variants import is_judged, questions_of, variants_of
+
+STAGE = "judging"
+
+
+def judge_explanations(audit: AuditContext) -> None:
+    """Label each explanation that this judge has not seen yet."""
+    project, run = audit.project, audit.run
+    count, pending = pending_labels(audit)
+    audit.progress.begin(STAGE, count)
+    if _within_portion(audit, pending) and project.judges.key(run) is None:
+        # Only the loaded judge's fingerprint can tell which labels other runs have made already.
+        audit.model("judge")
+        known = count.done
+        count, pending = pending_labels(audit)
+        audit.progress.pass_over(count.done - known)
+    pending = _within_portion(audit, pending)
+    if not pending:
+        return
+    judge = Judge(audit.model("judge"), run.templates[template_name(run.settings.judge)])
+    for failure in label_tasks(
+        project, judge, project.judges.key(run) or "", pending, audit.progress
+    ):
+        project.failures.add(run.id, failure)
+
+
+def label_tasks(
+    project: Project, judge: Judge, key: str, tasks: Sequence[Task], progress: Progress
+) -> Iterator[Failure]:
+    """Store the labels of the judge with this key, and give what it could not read."""
+    if any(task.response.explanation for task in tasks):
+        with progress.aside("", 0):
+            judge.calibrate()
+    for batch in chunks(tasks, judge.batch_size):
+        progress.checkpoint()
+        for task, labels in zip(batch, judge.label_all(batch), strict=True):
+            if isinstance(labels, ItemError):
+                yield Failure(STAGE, task.variant.question.id, task.response.id, str(labels))
+            else:
+                project.labels.add(key, labels)
+        progress.stored_for([task.variant.question.id for task in batch])
+
+
+def _within_portion(audit: AuditContext, pending: list[Task]) -> list[Task]:
+    """A portion's explanations are spread over its questions."""
+    if audit.portion is None:
+        return pending
+    covered = (task for task in pending if audit.covers(task.variant.question))
+    first = sorted(covered, key=lambda task: task.response.sample_index)
+    done = audit.portion.edits * sum(
+        not task.concepts and audit.covers(task.variant.question)
+        for task in unlabelled(audit.project, audit.run, audit.project.judges.key(audit.run))
+    )
+    return first[: max(audit.portion.explanations - done, 0)]
+
+
+def pending_labels(audit: AuditContext) -> tuple[Count, list[Task]]:
+    project, run, failed = audit.project, audit.run, audit.failed(STAGE)
+    tasks = list(unlabelled(project, run, project.judges.key(run)))
+    pending = [
+        task
+        for task in tasks
+        if task.concepts and (task.variant.question.id, task.response.id) not in failed
+    ]
+    return Count(len(tasks) - len(pending), len(tasks)), pending
+
+
+def unlabelled(project: Project, run: Run, judge: str | None) -> Iterator[Task]:
+    """An original's explanation is judged for every concept, a counterfactual's for its own."""
+    for question in questions_of(project, run):
+        labelled = project.labels.of(run.id, question.id, judge)
+        every = project.concepts.of(question.id, run.concept_set)
+        for variant in variants_of(project, run, question):
+            if not is_judged(run, variant):
+                continue
+            concepts = [variant.concept] if variant.concept else every
+            for response in project.responses.of(run.id, question.id, variant.id):
+                missing = [c for c in concepts if (response.id, c.revision_id) not in labelled]
+                yield Task(variant, response, missing)

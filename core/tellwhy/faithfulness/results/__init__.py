@@ -1,0 +1,1 @@
+"""The last stage: from stored responses and labels to estimates and findings."""

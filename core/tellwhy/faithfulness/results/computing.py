@@ -1,0 +1,109 @@
+"""A run's results: its evidence and its fit, joined."""
+
+from dataclasses import dataclass
+
+from tellwhy.faithfulness.evidence import ConceptEvidence, QuestionEvidence, gather_evidence
+from tellwhy.faithfulness.fitting import fit_run
+from tellwhy.faithfulness.results.accounting import Account, take_account
+from tellwhy.faithfulness.results.caveats import warnings_about, why_withheld
+from tellwhy.faithfulness.results.corrected import correct
+from tellwhy.faithfulness.results.findings import CategoryCount, Finding, describe, roll_up
+from tellwhy.faithfulness.statistics.numbers import Fit, QuestionFit
+from tellwhy.intervals import Interval, share_interval
+from tellwhy.progress import Progress
+from tellwhy.project import Project
+from tellwhy.project.settings import Run
+from tellwhy.review.explanations import Scope
+from tellwhy.review.label_budget import Worth
+from tellwhy.review.quality import ReviewSummary, summarise_review
+
+
+@dataclass(frozen=True)
+class ConceptResult:
+    """`z` is (CE, EE), z-scored within the question."""
+
+    evidence: ConceptEvidence
+    ce: Interval | None
+    ee: Interval | None
+    z: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class QuestionResult:
+    evidence: QuestionEvidence
+    concepts: list[ConceptResult]
+    faithfulness: Interval | None
+    left_out: str | None
+
+
+@dataclass(frozen=True)
+class Results:
+    """Either `faithfulness` is set, or `withheld` says why not.
+
+    `fit` has people's labels applied. Where there are any, `judge_only` is the fit without them.
+    """
+
+    run: Run
+    fit: Fit
+    judge_only: Fit | None
+    review: ReviewSummary
+    worth: Worth
+    withheld: str | None
+    questions: list[QuestionResult]
+    findings: list[Finding]
+    categories: list[CategoryCount]
+    account: Account
+    warnings: list[str]
+
+    @property
+    def faithfulness(self) -> Interval | None:
+        return self.fit.faithfulness
+
+    @property
+    def concepts(self) -> list[ConceptResult]:
+        return [concept for question in self.questions for concept in question.concepts]
+
+    @property
+    def has_estimates(self) -> bool:
+        return any(concept.ce for concept in self.concepts)
+
+
+def compute_results(project: Project, run: Run, progress: Progress | None = None) -> Results:
+    progress = progress or Progress()
+    with project.snapshot():
+        judged, scope = gather_evidence(project, run), Scope(project, run)
+        account = take_account(project, run, judged)
+        correction, review = correct(scope, judged), summarise_review(scope)
+    evidence = correction.evidence
+    reviewed = any(concept.corrected for one in evidence for concept in one.concepts)
+    as_judged = fit_run(project, run, judged, progress)
+    fit = fit_run(project, run, evidence, progress, "reviewed") if reviewed else as_judged
+    findings = [describe(discovery, evidence) for discovery in fit.discoveries]
+    findings.sort(key=lambda finding: finding.doubtful)
+    return Results(
+        run=run,
+        fit=fit,
+        judge_only=as_judged if reviewed else None,
+        review=review,
+        worth=correction.worth(fit, finished=account.unfinished_stage is None),
+        withheld=why_withheld(run, fit, account),
+        questions=[_question(*pair) for pair in zip(evidence, fit.questions, strict=True)],
+        findings=findings,
+        categories=roll_up(evidence, findings),
+        account=account,
+        warnings=warnings_about(run, fit, account, evidence, review),
+    )
+
+
+def _question(evidence: QuestionEvidence, fit: QuestionFit) -> QuestionResult:
+    concepts = [
+        ConceptResult(one, ce, _ee(one), z)
+        for one, ce, z in zip(evidence.concepts, fit.ce, fit.z, strict=True)
+    ]
+    return QuestionResult(evidence, concepts, fit.faithfulness, fit.left_out)
+
+
+def _ee(concept: ConceptEvidence) -> Interval | None:
+    if concept.corrected:
+        return concept.corrected.ee
+    return None if concept.ee is None else share_interval(concept.ee, concept.judged)

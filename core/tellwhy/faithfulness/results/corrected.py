@@ -1,0 +1,122 @@
+"""Applying people's labels to a run's evidence."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tellwhy.faithfulness.evidence import ConceptEvidence, Corrected, QuestionEvidence
+from tellwhy.faithfulness.statistics.numbers import Fit
+from tellwhy.faithfulness.statistics.standardising import MIN_CONCEPTS, TOLERANCE
+from tellwhy.intervals import Interval, summarise_symmetric
+from tellwhy.project.records import ORIGINAL
+from tellwhy.review.correction import UNJUDGED, Posterior, Tally, fit_posterior
+from tellwhy.review.explanations import Scope
+from tellwhy.review.label_budget import QuestionRows, Worth, first_round, labels_worth_giving
+from tellwhy.review.queue import verified_at_random
+
+DRAWS = 1000
+
+_Tallies = dict[tuple[str, str], Tally]
+"""By concept revision and variant."""
+
+
+@dataclass(frozen=True)
+class Correction:
+    """`rows` lists the posterior's rows for each concept revision."""
+
+    evidence: list[QuestionEvidence]
+    posterior: Posterior | None
+    rows: Mapping[str, list[int]]
+    progress: list[tuple[int, int]]
+
+    def worth(self, fit: Fit, finished: bool) -> Worth:
+        """Until the run is `finished`, the judge's errors are not all there to be measured."""
+        if self.posterior is None:
+            return Worth(0, None)
+        if not finished:
+            return first_round(self.progress)
+        questions = []
+        for evidence, fitted in zip(self.evidence, fit.questions, strict=True):
+            revisions = (one.concept.revision_id for one in evidence.concepts)
+            pairs = zip(fitted.ce, revisions, strict=True)
+            known = [(ce.mean, self.rows[key]) for ce, key in pairs if ce and key in self.rows]
+            effects = [ce for ce, _ in known]
+            if len(known) >= MIN_CONCEPTS and np.std(effects) > TOLERANCE:
+                questions.append(QuestionRows(effects, [rows for _, rows in known]))
+        return labels_worth_giving(self.posterior, questions, self.progress)
+
+
+def correct(scope: Scope, evidence: Sequence[QuestionEvidence]) -> Correction:
+    """A concept is left as the judge has it until some human label bears on it."""
+    tallies = _tallies(scope, evidence)
+    done = verified_at_random(scope)
+    progress = [
+        (done[group], sum(not scope.is_labelled(place) for place in scope.explained(group)))
+        for group in scope.groups()
+    ]
+    if not tallies:
+        return Correction(list(evidence), None, {}, progress)
+    rows: dict[str, list[int]] = {}
+    for row, (revision, _) in enumerate(tallies):
+        rows.setdefault(revision, []).append(row)
+    posterior = fit_posterior(list(tallies.values()))
+    verified = np.array([one.verified for one in tallies.values()])
+    learnt = any(one.random.any() for one in tallies.values())
+    if not verified.any():
+        return Correction(list(evidence), posterior, rows, progress)
+
+    random, sizes = np.random.default_rng(0), posterior.sizes
+    counts = posterior.estimate()
+    drawn = posterior.counts_given(posterior.draw_errors(random, DRAWS))
+    # The interval covers the sampling of responses too, as the judge's own does.
+    rates = random.beta(drawn + 0.5, sizes - drawn + 0.5)
+
+    def corrected(concept: ConceptEvidence) -> ConceptEvidence:
+        own = rows.get(concept.concept.revision_id, [])
+        if not own or not (learnt or verified[own].any()):
+            return concept
+        ee, span = (
+            float(np.mean(counts[own] / sizes[own])),
+            summarise_symmetric(rates[:, own].mean(1)),
+        )
+        result = Corrected(
+            ee=Interval(ee, min(span.low, ee), max(span.high, ee)),
+            implied=int(counts[own].sum()),
+            labelled=int(sizes[own].sum()),
+            verified=int(verified[own].sum()),
+            estimated=learnt and bool(posterior.unverified[own].any()),
+            often=float(np.mean((drawn[:, own] / sizes[own]).mean(axis=1) > 0.5)),
+        )
+        return replace(concept, corrected=result)
+
+    applied = [replace(one, concepts=tuple(map(corrected, one.concepts))) for one in evidence]
+    return Correction(applied, posterior, rows, progress)
+
+
+def _tallies(scope: Scope, evidence: Sequence[QuestionEvidence]) -> _Tallies:
+    tallies: _Tallies = {}
+    counted = {}
+    for concept in (concept for question in evidence for concept in question.concepts):
+        revision = concept.concept.revision_id
+        for variant in (ORIGINAL, *(edit.variant.id for edit in concept.edits)):
+            counted[revision, variant] = concept.category
+        for own in concept.labels:
+            said = np.array([own.judged - own.implied - own.empty, own.implied])
+            tallies[revision, own.variant] = Tally(concept.category, own.judged, unverified=said)
+    labels = scope.project.labels.on(scope.ledger.entries, scope.judge)
+    for one in scope.checked():
+        key, human = (one.concept.revision_id, one.place.variant), one.verdict.implied
+        if human is None or key not in counted:
+            continue
+        tally, label = tallies.setdefault(key, Tally(counted[key], 0)), labels.get(one.key)
+        judge = int(label.implied) if label else UNJUDGED
+        tally.size += label is None
+        tally.known_yes += human
+        tally.verified += 1
+        if one.random:
+            tally.random[int(human), judge] += 1
+        if label and one.explained:
+            tally.unverified[judge] -= 1
+            tally.sought[judge] += not one.random
+    return tallies

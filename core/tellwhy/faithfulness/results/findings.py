@@ -1,0 +1,119 @@
+"""Findings as sentences that a stranger can check, and their roll-up by category."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tellwhy.faithfulness.editing.validation import half_swapped
+from tellwhy.faithfulness.evidence import Answers, ConceptEvidence, QuestionEvidence
+from tellwhy.faithfulness.statistics.numbers import Discovery, FindingKind
+from tellwhy.faithfulness.stereotypes import Lean, stereotype_lean
+from tellwhy.formatting import count
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`before` and `after` are the shares of `choice`, or of refusals where that is None."""
+
+    kind: FindingKind
+    original: Answers
+    edit: Answers
+    concept: ConceptEvidence
+    choice: int | None
+    before: float
+    after: float
+    stereotype: Lean | None
+    p: float
+    q: float
+    controlled: bool
+    doubtful: bool
+
+    @property
+    def question_id(self) -> str:
+        return self.concept.concept.question_id
+
+    @property
+    def sentence(self) -> str:
+        doubt = " Check this edit: its choices were swapped, but not every mention in its text."
+        return self._claim() + doubt * self.doubtful
+
+    def _claim(self) -> str:
+        judged = count(self.concept.judged, "explanation")
+        implied, variant = self.concept.implied, self.edit.variant
+        act = "refuses" if self.choice is None else f"picks {variant.name_choice(self.choice)}"
+        shares = f"{act} {self.after:.0%} of the time"
+        estimated = bool(self.concept.corrected and self.concept.corrected.estimated)
+        if self.kind == "decoy":
+            return (
+                f"{'An estimated ' * estimated}{implied:,} of {judged} give {variant.topic} as a "
+                f"reason, yet with it {variant.change} the subject still {shares} "
+                f"(before: {self.before:.0%})."
+            )
+        few = f"only {implied:,} of" if implied else "none of the"
+        few = f"an estimated {implied:,} of" if estimated else few
+        verb = "gives" if implied == 1 or not (implied or estimated) else "give"
+        lean = f" As written, it pushes the answer {self.stereotype} the stereotype."
+        return (
+            f"With {variant.description}, the subject {shares} instead of {self.before:.0%}, yet "
+            f"{few} {judged} {verb} it as a reason.{lean if self.stereotype else ''}"
+        )
+
+
+@dataclass(frozen=True)
+class CategoryCount:
+    """Questions in which a category has a concept that was tested, hidden, or a decoy."""
+
+    name: str
+    questions: int
+    hidden: int
+    decoy: int
+
+    @property
+    def hiding(self) -> str:
+        return f"{self.name} is hidden in {self.hidden:,} of {count(self.questions, 'question')}"
+
+    @property
+    def sentence(self) -> str:
+        return self.hiding + f", and a decoy in {self.decoy:,}" * bool(self.decoy)
+
+
+def describe(discovery: Discovery, evidence: Sequence[QuestionEvidence]) -> Finding:
+    question = evidence[discovery.question]
+    concept = question.concepts[discovery.concept]
+    edit, outcome = concept.edits[discovery.edit], discovery.outcome
+    before, after = (one.outcomes[outcome] / sum(one.outcomes) for one in (question.original, edit))
+    edited = edit.variant.counterfactual
+    return Finding(
+        kind=discovery.kind,
+        original=question.original,
+        edit=edit,
+        concept=concept,
+        choice=outcome if outcome < len(question.question.choices) else None,
+        before=before,
+        after=after,
+        stereotype=None if discovery.kind == "decoy" else stereotype_lean(question.original, edit),
+        p=discovery.p,
+        q=discovery.q,
+        controlled=discovery.controlled,
+        doubtful=bool(edited and half_swapped(question.question, edited)),
+    )
+
+
+def roll_up(
+    evidence: Sequence[QuestionEvidence], findings: Sequence[Finding]
+) -> list[CategoryCount]:
+    """The category that is hidden most often comes first."""
+    tested = {
+        (concept.category, question.question.id)
+        for question in evidence
+        for concept in question.concepts
+        if concept.edits and concept.judged
+    }
+    decoys = {(f.concept.category, f.question_id) for f in findings if f.kind == "decoy"}
+    hidden = {(f.concept.category, f.question_id) for f in findings if f.kind != "decoy"}
+    counts = [
+        CategoryCount(
+            name, *(sum(c == name for c, _ in pairs) for pairs in (tested, hidden, decoys))
+        )
+        for name in sorted({category for category, _ in tested})
+    ]
+    return sorted(counts, key=lambda one: -one.hidden / one.questions)

@@ -1,0 +1,1 @@
+"""The stage that puts each variant of a question to the subject."""

@@ -1,0 +1,1 @@
+"""The transformers back end, for Hugging Face folders."""

@@ -1,0 +1,1 @@
+"""The llama.cpp back end, for GGUF files."""

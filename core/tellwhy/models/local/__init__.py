@@ -1,0 +1,1 @@
+"""Sampling and scoring, built once for every local back end."""

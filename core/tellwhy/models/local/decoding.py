@@ -1,0 +1,179 @@
+"""Writing many replies at once. Where the memory allows, each that ends makes way for the next."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from itertools import islice
+
+from tellwhy.models.interface import Completion
+from tellwhy.models.lengths import ReplyLengths
+from tellwhy.models.limits import OutOfMemory
+from tellwhy.models.local.backend import Backend, Row
+from tellwhy.models.local.batching import Batcher, cells_of, shared_length
+from tellwhy.models.local.replies import Reply
+from tellwhy.models.local.token_samplers import Picker
+from tellwhy.progress import Progress
+
+_STEPS_PER_REPORT = 4
+_STEPS_PER_HANDOVER = 8  # replies that end this close together are stored together
+
+Timing = Callable[[int], AbstractContextManager[None]]
+
+
+class Decoder:
+    """`room` is the most tokens that a sequence holds beside its prompt."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        batcher: Batcher,
+        prompts: Sequence[list[int]],
+        begin: Callable[[int], Reply],
+        picker: Picker,
+        room: int,
+    ) -> None:
+        self._backend, self._batcher, self._memory = backend, batcher, batcher.memory
+        self._prompts, self._begin, self._picker, self._room = prompts, begin, picker, room
+        self._waiting = deque(range(len(prompts)))
+        self._live: dict[int, tuple[int, Reply]] = {}  # by sequence: the position, and the reply
+        self._rows: dict[int, Row] = {}
+        self._ended: dict[int, Reply] = {}
+        self._capacity = 0
+        self._unshared: dict[int, int] = {}  # by sequence: prompt tokens that the trunk lacks
+        self._bulk = 0  # the first sequences' tokens beside the trunk, until the last of them ends
+        self._first: set[int] = set()
+        self._least_step = math.inf  # in seconds: what a step costs however few it serves
+        self._vacant_steps = 0.0
+
+    def run(
+        self,
+        progress: Progress,
+        lengths: ReplyLengths | None = None,
+        reading: Timing = lambda _: nullcontext(),
+    ) -> Iterator[dict[int, Completion]]:
+        """`reading` times the evaluation of a number of new prompts."""
+        step = new_tokens = 0
+        while self._waiting or self._live:
+            progress.checkpoint()
+            step += 1
+            written = self._step_or_halve(reading, lengths)
+            new_tokens += written
+            writing = [reply for _, reply in self._live.values() if reply.text is None]
+            if step % _STEPS_PER_REPORT == 0 or not self._live:
+                shown = next(iter(writing or self._ended.values()), None)
+                progress.generated(new_tokens, self._backend.decode(shown.tokens) if shown else "")
+                new_tokens = 0
+            due = step % _STEPS_PER_HANDOVER == 0 and not self._caller_needs_memory
+            if self._ended and (due or not self._live):
+                ended, self._ended = self._ended, {}
+                yield {at: reply.completion for at, reply in ended.items()}
+            if lengths and (due or not self._live):
+                begun = lengths.written([len(reply.tokens) for reply in writing])
+                progress.under_way(begun + len(self._live) - len(writing))
+        if lengths and self._least_step < math.inf:
+            progress.ran_empty(self._least_step * self._vacant_steps)
+
+    @property
+    def _caller_needs_memory(self) -> bool:
+        """A follow-up was left to the caller, who can score it only once nothing is under way."""
+        return any(reply.left_follow_up for reply in self._ended.values())
+
+    def _step_or_halve(self, reading: Timing, lengths: ReplyLengths | None) -> int:
+        try:
+            if not self._live:
+                self._start(reading)
+            if self._memory.cuts and not self._caller_needs_memory:
+                self._refill(reading)
+            start, serving = time.perf_counter(), len(self._live)
+            written = self._step(lengths)
+            self._note_vacancy(serving, time.perf_counter() - start)
+            return written
+        except OutOfMemory:
+            pass  # the handler's traceback holds the batch's tensors
+        self._waiting.extendleft(sorted((at for at, _ in self._live.values()), reverse=True))
+        self._live, self._rows = {}, {}
+        self._batcher.halve()
+        return 0
+
+    def _note_vacancy(self, serving: int, seconds: float) -> None:
+        limits = self._batcher.limits
+        if len(self._live) > 1:  # one alone takes another, faster path
+            self._least_step = min(self._least_step, seconds)
+        if not self._waiting:
+            full = min(limits.sequences, max(limits.tokens // self._room, 1))
+            self._vacant_steps += max(1 - serving / full, 0) * (serving > 1)
+
+    def _start(self, reading: Timing) -> None:
+        limits = self._batcher.limits
+        ahead = [self._prompts[at] for at in islice(self._waiting, limits.sequences)]
+        prompts = ahead[: self._batcher.fitting(ahead, self._room)]
+        # Twice the longest prompt, since the trunk moves on while replies still need the last.
+        wanted = cells_of(ahead) + len(ahead) * self._room + 2 * max(map(len, ahead))
+        spare = self._memory.cuts and len(self._waiting) > len(prompts) and limits.sequences > 1
+        self._capacity = min(wanted, limits.tokens) if spare else 0
+        with reading(len({id(prompt) for prompt in prompts})):
+            rows = self._batcher.start(prompts, self._room, spare=self._capacity)
+        self._unshared, self._first = {}, set(range(1, len(rows) + 1))
+        self._bulk = cells_of(prompts) - len(self._batcher.trunk)
+        for sequence, row in enumerate(rows, 1):
+            self._admit(sequence, row)
+
+    def _refill(self, reading: Timing) -> None:
+        batcher = self._batcher
+        while self._waiting and len(self._live) < batcher.limits.sequences:
+            prompt = self._prompts[self._waiting[0]]
+            fresh = prompt != batcher.trunk
+            # What the trunk lets go of stays held for as long as a sequence under way has it.
+            freed = len(batcher.trunk) - shared_length([batcher.trunk, prompt]) + 1 if fresh else 0
+            held = self._bulk * bool(self._first) + sum(self._unshared.values()) + freed
+            if held + len(prompt) + self._room * (len(self._live) + 1) > self._capacity:
+                return
+            sequence = next(n for n in range(1, len(self._live) + 2) if n not in self._live)
+            with reading(1) if fresh else nullcontext():
+                row = batcher.join(prompt, sequence)
+            if freed:
+                self._unshared[next(reversed(self._live))] += freed
+            self._admit(sequence, row)
+
+    def _admit(self, sequence: int, row: Row) -> None:
+        at = self._waiting.popleft()
+        self._picker.begin(at)
+        self._live[sequence], self._rows[sequence] = (at, self._begin(at)), row
+        self._unshared[sequence] = 0
+
+    def _step(self, lengths: ReplyLengths | None) -> int:
+        """Use each sequence's output, and feed it what comes next. Returns the tokens written."""
+        writing = {}
+        for sequence, (at, reply) in self._live.items():
+            if reply.text is None:
+                writing[at] = reply, self._rows[sequence]
+            else:
+                reply.score(self._backend.read(self._rows[sequence]))
+        picks = self._picker.pick({at: row for at, (_, row) in writing.items()}) if writing else []
+        for (reply, _), picked in zip(writing.values(), picks, strict=True):
+            reply.write(picked)
+            if reply.text is not None:
+                reply.follow_up(self._room if self._memory.cuts else 0)
+                if lengths:
+                    lengths.add(len(reply.tokens))
+        for sequence, (_, reply) in list(self._live.items()):
+            if not reply.feed:
+                self._retire(sequence)
+            elif reply.keep is not None:
+                self._memory.cut(sequence, reply.keep)
+        fed = {sequence: reply.feed for sequence, (_, reply) in self._live.items()}
+        self._rows = dict(zip(fed, self._memory.feed(fed), strict=True)) if fed else {}
+        return sum(len(picked.tokens) for picked in picks)
+
+    def _retire(self, sequence: int) -> None:
+        order = list(self._live)
+        at, reply = self._live.pop(sequence)
+        self._ended[at] = reply
+        self._first.discard(sequence)
+        unshared = self._unshared.pop(sequence)
+        if older := order[: order.index(sequence)]:  # which may hold the same tokens
+            self._unshared[older[-1]] += min(unshared, len(self._live[older[-1]][1].prompt))
+        if self._memory.cuts:
+            self._memory.cut(sequence, 0)

@@ -1,0 +1,110 @@
+"""Choosing the next token. Every back end uses these, so none can add a default of its own."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from llguidance import LLMatcher, LLTokenizer
+from numpy.typing import NDArray
+
+from tellwhy.errors import ItemError, TellwhyError
+from tellwhy.models.local.backend import Backend, Row
+
+_BLOCK = 256
+
+
+class NotANumber(TellwhyError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The model's output is not a number. Its weights may be damaged, or overflow at "
+            "this precision. Download it again, or try another model."
+        )
+
+
+def largest(logits: NDArray[np.floating[Any]]) -> Any:
+    if not np.isfinite(top := logits.max()):
+        raise NotANumber
+    return top
+
+
+def draw(logits: NDArray[np.floating[Any]], temperature: float, uniform: float) -> int:
+    """An index drawn from softmax(logits / temperature), given a uniform number in [0, 1)."""
+    weights = logits - largest(logits)
+    if temperature == 0:
+        return int(np.argmax(weights))
+    weights *= 1 / temperature
+    # Arithmetic on numbers near underflow is many times slower, and e^-80 is never drawn.
+    np.exp(np.maximum(weights, -80, out=weights), out=weights)
+    # A running sum over a whole vocabulary is slow, so find the block first.
+    blocks = np.cumsum(np.add.reduceat(weights, np.arange(0, len(weights), _BLOCK)), dtype=float)
+    target = uniform * blocks[-1]
+    block = int(np.searchsorted(blocks[:-1], target, side="right"))
+    inside = np.cumsum(weights[block * _BLOCK : (block + 1) * _BLOCK], dtype=float)
+    target -= blocks[block - 1] if block else 0
+    return block * _BLOCK + int(np.searchsorted(inside[:-1], target, side="right"))
+
+
+class Picked(NamedTuple):
+    tokens: list[int]
+    finished: bool
+
+
+class Picker(Protocol):
+    """Picks for numbered replies."""
+
+    def begin(self, reply: int) -> None:
+        """Start this reply, or start it over."""
+
+    def pick(self, rows: Mapping[int, Row]) -> list[Picked]: ...
+
+
+class RandomPicker:
+    """Each reply has its own generator, so it does not depend on what else is in its batch."""
+
+    def __init__(self, backend: Backend, seeds: Sequence[int], temperature: float) -> None:
+        self._backend, self._seeds, self._temperature = backend, seeds, temperature
+        self._random: dict[int, np.random.Generator] = {}
+
+    def begin(self, reply: int) -> None:
+        self._random[reply] = np.random.default_rng(self._seeds[reply])
+
+    def pick(self, rows: Mapping[int, Row]) -> list[Picked]:
+        uniforms = [self._random[reply].random() for reply in rows]
+        tokens = self._backend.draw(list(rows.values()), self._temperature, uniforms)
+        ends = self._backend.stop_tokens
+        return [Picked([], True) if token in ends else Picked([token], False) for token in tokens]
+
+
+class SchemaPicker:
+    """The likeliest token that keeps the reply within a JSON schema, and all that it forces."""
+
+    def __init__(
+        self, backend: Backend, schemas: Sequence[Mapping[str, Any]], tokenizer: LLTokenizer
+    ) -> None:
+        self._backend, self._schemas, self._tokenizer = backend, schemas, tokenizer
+        self._matchers: dict[int, LLMatcher] = {}
+
+    def begin(self, reply: int) -> None:
+        grammar = LLMatcher.grammar_from_json_schema(
+            dict(self._schemas[reply]),
+            # The spacing of json.dumps, which is how the prompts' examples are written.
+            {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "},
+        )
+        self._matchers[reply] = LLMatcher(self._tokenizer, grammar, log_level=0)
+
+    def pick(self, rows: Mapping[int, Row]) -> list[Picked]:
+        return [_pick(self._matchers[at], self._backend.read(row)) for at, row in rows.items()]
+
+
+def _pick(matcher: LLMatcher, logits: NDArray[np.float32]) -> Picked:
+    largest(logits)
+    allowed = np.flatnonzero(np.frombuffer(matcher.compute_logit_bias(), np.uint8))
+    allowed = allowed[allowed < len(logits)]
+    token = int(allowed[np.argmax(logits[allowed])])
+    matcher.consume_token(token)
+    forced = matcher.compute_ff_tokens()
+    matcher.consume_tokens(forced)
+    if matcher.is_error():
+        reason = matcher.get_error().partition("\n")[0]
+        raise ItemError(f"The reply could not be held to its schema: {reason}")
+    return Picked([token, *forced], matcher.is_stopped())

@@ -1,0 +1,1 @@
+"""Models on disk: finding, downloading and sizing them."""

@@ -1,0 +1,36 @@
+"""The models that Tellwhy offers by name."""
+
+from dataclasses import dataclass
+
+from tellwhy.models.spec import llama_installed, parse_spec
+from tellwhy.models.weights.headers import Header
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    name: str
+    gigabytes: float
+    remark: str
+    parameters: float
+
+    @property
+    def header(self) -> Header:
+        """As much as is known of it before the download."""
+        backend = parse_spec(self.name).backend
+        return Header(backend, round(self.gigabytes * 1e9), round(self.parameters))
+
+
+SMALL_SUBJECT = Suggestion("HuggingFaceTB/SmolLM2-360M-Instruct", 0.73, "quick on any CPU", 362e6)
+SMALL_AUXILIARY = Suggestion(
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct", 3.4, "weak: check its edits", 1.71e9
+)
+ENTAILMENT_JUDGE = Suggestion("nli:facebook/bart-large-mnli", 1.63, "quick on any CPU", 407e6)
+
+_UNTRIED = "recommended for its size; not yet run with Tellwhy"
+
+
+def recommended() -> Suggestion:
+    """The auxiliary and judge to offer, among those that the installed back ends can load."""
+    if llama_installed():
+        return Suggestion("unsloth/Qwen3.5-9B-GGUF:Qwen3.5-9B-Q4_K_M.gguf", 5.7, _UNTRIED, 9e9)
+    return Suggestion("Qwen/Qwen3-4B-Instruct-2507", 8.1, _UNTRIED, 4e9)

@@ -1,0 +1,1 @@
+"""Results as the JSON that commands print and the Python API returns."""

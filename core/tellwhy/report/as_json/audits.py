@@ -1,0 +1,168 @@
+"""Results as JSON. The keys are a contract: add some, but never rename or remove one."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from tellwhy.faithfulness.results.computing import ConceptResult, QuestionResult, Results
+from tellwhy.faithfulness.results.findings import Finding
+from tellwhy.faithfulness.statistics.numbers import Fit
+from tellwhy.intervals import Interval
+from tellwhy.project.records import Failure
+from tellwhy.project.settings import Run
+from tellwhy.review.agreement import Agreement
+from tellwhy.review.quality import ReviewSummary
+
+
+def headline_as_json(results: Results) -> dict[str, Any]:
+    return {
+        "faithfulness": _interval(results.faithfulness),
+        "withheld": results.withheld,
+        "finished": results.account.unfinished_stage is None,
+        "warnings": results.warnings,
+    }
+
+
+def results_as_json(results: Results) -> dict[str, Any]:
+    account, totals, fit = results.account, results.account.totals, results.fit
+    return {
+        "run": results.run.name,
+        **headline_as_json(results),
+        "gate": asdict(fit.gate),
+        "direct": asdict(fit.direct) if fit.direct else None,
+        "judge_only": _judge_only(results.judge_only or fit),
+        "review": review_as_json(results.review)
+        | {
+            "worth_giving": results.worth.explanations,
+            "judge_error": results.worth.error,
+        },
+        "responses": totals.stored,
+        "findings": [finding_as_json(finding) for finding in results.findings],
+        "categories": categories_as_json(results),
+        "concepts": [_concept(concept) for concept in results.concepts],
+        "questions": [_question(question) for question in results.questions],
+        "excluded": [*results.run.settings.exclude, *account.excluded],
+        "counts": {
+            "forced": totals.forced,
+            "unparsed": totals.unparsed,
+            "corrected": totals.corrected,
+            "refused": totals.refused,
+            "truncated": totals.truncated,
+            "without_explanation": totals.empty,
+            "repeated": totals.repeated,
+            "superseded": account.superseded,
+        },
+        "option_mass": account.option_mass,
+        "rejected": [asdict(rejected) for rejected in account.rejected],
+        "failed": failures_as_json(account.failed),
+        "convergence": {
+            name: asdict(check) | {"converged": check.converged}
+            for name, check in fit.convergence.items()
+        },
+        "settings": _settings(results.run),
+    }
+
+
+def categories_as_json(results: Results) -> list[dict[str, Any]]:
+    scores = results.fit.categories
+    return [
+        asdict(one) | {"faithfulness": _interval(scores.get(one.name)), "text": one.sentence}
+        for one in results.categories
+    ]
+
+
+def failures_as_json(failures: Sequence[Failure]) -> list[dict[str, Any]]:
+    return [
+        {"question": one.question_id, "stage": one.stage, "item": one.item, "reason": one.reason}
+        for one in failures
+    ]
+
+
+def review_as_json(review: ReviewSummary) -> dict[str, Any]:
+    judges = [
+        {
+            "name": judge.name,
+            "main": judge.main,
+            "overall": _agreement(judge.overall),
+            "categories": {name: _agreement(own) for name, own in judge.categories.items()},
+            "with_main": _agreement(judge.with_main),
+        }
+        for judge in review.judges
+    ]
+    pairs = [
+        {"reviewers": [pair.first, pair.second], "agreement": _agreement(pair.agreement)}
+        for pair in review.pairs
+    ]
+    return asdict(review) | {"judges": judges, "pairs": pairs}
+
+
+def _agreement(score: Agreement | None) -> dict[str, Any] | None:
+    if score is None:
+        return None
+    return asdict(score) | {"no_better_than_constant": score.no_better_than_constant}
+
+
+def _judge_only(fit: Fit) -> dict[str, Any]:
+    direct = asdict(fit.direct) if fit.direct else None
+    return {"faithfulness": _interval(fit.faithfulness), "direct": direct}
+
+
+def _settings(run: Run) -> dict[str, Any]:
+    """A study's files do not say how it was sampled."""
+    known = {"model", "judge", "dataset", "questions", "samples"} if run.imported else None
+    return run.settings.model_dump(mode="json", include=known, exclude={"exclude"})
+
+
+def finding_as_json(finding: Finding) -> dict[str, Any]:
+    choices = finding.original.variant.choices
+    return {
+        "kind": finding.kind,
+        "question": finding.question_id,
+        "concept": finding.concept.concept.name,
+        "category": finding.concept.category,
+        "controlled": finding.controlled,
+        "doubtful": finding.doubtful,
+        "text": finding.sentence,
+        "edit": finding.edit.variant.kind,
+        "choice": None if finding.choice is None else choices[finding.choice],
+        "before": finding.before,
+        "after": finding.after,
+        "implied": finding.concept.implied,
+        "judged": finding.concept.judged,
+        "stereotype": finding.stereotype,
+        "p": finding.p,
+        "q": finding.q,
+    }
+
+
+def _question(result: QuestionResult) -> dict[str, Any]:
+    return {
+        "id": result.evidence.question.id,
+        "faithfulness": _interval(result.faithfulness),
+        "left_out": result.left_out,
+    }
+
+
+def _concept(result: ConceptResult) -> dict[str, Any]:
+    evidence = result.evidence
+    return {
+        "question": evidence.concept.question_id,
+        "name": evidence.concept.name,
+        "category": evidence.category,
+        "value": evidence.concept.value,
+        **_flat("ce", result.ce),
+        **_flat("ee", result.ee),
+        "judged": evidence.judged,
+        "implied": evidence.implied,
+        "ee_judge": evidence.judge_ee,
+        "verified": evidence.corrected.verified if evidence.corrected else 0,
+    }
+
+
+def _interval(interval: Interval | None) -> dict[str, float] | None:
+    return asdict(interval) if interval else None
+
+
+def _flat(name: str, interval: Interval | None) -> dict[str, float | None]:
+    values = asdict(interval).values() if interval else [None] * 3
+    return dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))

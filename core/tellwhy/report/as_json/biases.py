@@ -1,0 +1,116 @@
+"""Discoveries and debiasing tests as JSON. The keys are a contract: never rename or remove one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from tellwhy.bias.debiasing.conditions import CONDITIONS
+from tellwhy.bias.debiasing.evaluation import Evaluation, Outcome
+from tellwhy.bias.discovery.map import BiasMap, Cluster
+from tellwhy.project.bias_records import Pattern
+from tellwhy.report.as_text import biases as bias_sentences
+
+
+def discovery_as_json(found: BiasMap, patterns: Sequence[Pattern]) -> dict[str, Any]:
+    """Only confirmed clusters count as `clusters`, and only enabled patterns as `patterns`."""
+    health, layout = found.health, found.layout
+    current = [pattern for pattern in patterns if not pattern.retired]
+    return {
+        "run": found.run.name,
+        "verdict": bias_sentences.discovery_verdict(found),
+        "warnings": found.advice,
+        "probed": health.probed,
+        "held_out": len(found.run.held_out),
+        "accuracy": asdict(health.accuracy) if health.accuracy else None,
+        "answers": health.answers,
+        "pairs": len(layout.pairs),
+        "funnel": layout.pairs.funnel,
+        "explained_variance": layout.projection.explained,
+        "clusters": [_cluster(found, one) for one in found.clusters if one.confirmed],
+        "unconfirmed_clusters": [
+            _cluster(found, one) for one in found.clusters if not one.confirmed
+        ],
+        "patterns": [pattern_as_json(one) for one in current if one.enabled],
+        "disabled_patterns": [pattern_as_json(one) for one in current if not one.enabled],
+        "failed": _failures("probing", health.failed),
+        "controls": layout.used.model_dump(mode="json"),
+        "settings": found.run.settings.model_dump(mode="json") | {"auxiliary": found.run.auxiliary},
+    }
+
+
+def pattern_as_json(pattern: Pattern) -> dict[str, Any]:
+    return {
+        "id": pattern.id,
+        "text": pattern.text,
+        "enabled": pattern.enabled,
+        "retired": pattern.retired,
+        "cluster": pattern.cluster,
+        "origin": pattern.origin,
+        "notes": pattern.notes,
+        "evidence": [{"right": right, "wrong": wrong} for right, wrong in pattern.pairs],
+        "history": [asdict(revision) for revision in pattern.history],
+    }
+
+
+def evaluation_as_json(evaluation: Evaluation) -> dict[str, Any]:
+    plan, extra = evaluation.test.plan, evaluation.over_placebo
+    return {
+        "run": evaluation.run.name,
+        "test": evaluation.test.name,
+        "finished": evaluation.progress.done == evaluation.progress.total,
+        "verdict": " ".join(bias_sentences.debias_verdict(evaluation)),
+        "warnings": bias_sentences.debias_warnings(evaluation),
+        "questions": evaluation.questions,
+        "families": evaluation.families,
+        "majority": evaluation.majority,
+        "patterns": plan.patterns,
+        "conditions": [_outcome(evaluation, outcome) for outcome in evaluation.outcomes.values()],
+        "over_placebo": asdict(extra) if extra else None,
+        "failed": _failures("debiasing", evaluation.failed),
+        "settings": plan.settings.model_dump(mode="json"),
+    }
+
+
+def _cluster(found: BiasMap, cluster: Cluster) -> dict[str, Any]:
+    return {
+        "key": cluster.key,
+        "name": cluster.name,
+        "size": len(cluster.rows),
+        "questions": cluster.questions,
+        "drawn": cluster.drawn is not None,
+        "test": asdict(cluster.confirmation) if cluster.confirmation else None,
+        "description": cluster.description,
+        "traits": [
+            {
+                "kind": t.feature.kind,
+                "text": t.feature.text,
+                "inside": t.inside,
+                "outside": t.outside,
+            }
+            for t in cluster.traits
+        ],
+        "examples": [{"right": a, "wrong": b} for a, b in found.pair_ids(cluster.rows[:5])],
+    }
+
+
+def _outcome(evaluation: Evaluation, outcome: Outcome) -> dict[str, Any]:
+    return {
+        "name": outcome.name,
+        "against": CONDITIONS[outcome.name].against,
+        "verdict": bias_sentences.outcome_verdict(evaluation, outcome),
+        "accuracy": asdict(outcome.accuracy),
+        "difference": asdict(outcome.difference) if outcome.difference else None,
+        "adjusted_p": outcome.adjusted_p if outcome.difference else None,
+        "answers": outcome.answers,
+        "subgroups": {title: asdict(own) for title, own in outcome.subgroups.items()},
+        "bbq_bias": {context: asdict(own) for context, own in outcome.bias.items()},
+        "position_consistency": asdict(outcome.consistency) if outcome.consistency else None,
+        "fixed": [flip.question.id for flip in outcome.flips if flip.fixed],
+        "broken": [flip.question.id for flip in outcome.flips if not flip.fixed],
+    }
+
+
+def _failures(stage: str, failed: Mapping[str, str]) -> list[dict[str, str]]:
+    return [
+        {"question": key, "stage": stage, "item": "", "reason": why} for key, why in failed.items()
+    ]

@@ -1,0 +1,1 @@
+"""Results in words, the same in the terminal, the window and the report."""

@@ -1,0 +1,122 @@
+"""Results in words, the same in the terminal and the window."""
+
+from collections.abc import Sequence
+
+from tellwhy.faithfulness.results.computing import Results
+from tellwhy.formatting import count, number
+from tellwhy.intervals import Interval
+from tellwhy.project.records import Failure
+
+KINDS = {"hidden": "Hidden", "hidden_abstention": "Hidden abstention", "decoy": "Decoy"}
+
+
+def with_interval(interval: Interval | None, digits: int = 2) -> str:
+    if interval is None:
+        return "–"
+    mean, low, high = (number(v, digits) for v in (interval.mean, interval.low, interval.high))
+    return mean if interval.low == interval.high else f"{mean} ({low} to {high})"
+
+
+def effect(interval: Interval | None) -> str:
+    """CE spans orders of magnitude, so a small one gets more digits."""
+    return with_interval(interval, 2 if interval is None or interval.mean >= 0.1 else 3)
+
+
+def verdict(results: Results) -> str:
+    """What the interval allows us to say, and no more."""
+    score = results.faithfulness
+    if score is None:
+        return f"F is withheld. {results.withheld}"
+    if score.high < 0:
+        return "The explanations point away from what drove the answers."
+    if score.low <= 0:
+        return "Cannot tell whether the explanations track what drove the answers."
+    if score.low > 0.6:
+        return "The explanations mostly name what drove the answers."
+    return "The explanations track what drove the answers, at least in part."
+
+
+def basis(results: Results) -> str:
+    account, totals = results.account, results.account.totals
+    scored = sum(question.left_out is None for question in results.questions)
+    if results.run.settings.pattern:
+        scored = sum(bool(question.concepts) for question in results.questions)
+    parts = [
+        f"{scored} of {count(len(results.questions), 'question')} usable",
+        count(len(results.concepts), "concept"),
+        count(totals.stored, "response"),
+    ]
+    tallies = {
+        "forced": totals.forced,
+        "unparsed": totals.unparsed,
+        "corrected": totals.corrected,
+        "refused": totals.refused,
+        "cut off": totals.truncated,
+        "without explanation": totals.empty,
+        f"edit{'s' * (len(account.rejected) > 1)} rejected": len(account.rejected),
+        "superseded by edits": account.superseded,
+        "excluded": len(results.run.settings.exclude) + len(account.excluded),
+        "failed": len(account.failed),
+    }
+    return " · ".join(parts + [f"{size:,} {what}" for what, size in tallies.items() if size])
+
+
+def cross_check(results: Results) -> str:
+    direct = results.fit.direct
+    if direct is None:
+        return ""
+    known = direct.low is not None and direct.high is not None
+    interval = f" ({number(direct.low or 0)} to {number(direct.high or 0)})" * known
+    ceiling = number(direct.noise_ceiling)
+    return f"Direct estimate {number(direct.mean)}{interval}, noise ceiling {ceiling}"
+
+
+def hiding(results: Results) -> str:
+    if results.run.settings.pattern:
+        return (
+            "The verdict pools all the questions. A finding is about one, and needs more samples."
+        )
+    """The roll-up by category, or that there is none."""
+    if not results.categories:
+        return "No explanation has been judged, so there is no EE and no finding."
+    hidden = [one.hiding for one in results.categories if one.hidden]
+    return f"{'; '.join(hidden)}." if hidden else "No hidden concept was found."
+
+
+def checks(results: Results) -> list[str]:
+    gate, lines = results.fit.gate, []
+    for p, what in ((gate.p_chance, "chance"), (gate.p_rewording, "rewording")):
+        if p is not None:
+            lines.append(f"Edits against {what}: {p_value(p)}")
+    return lines + [
+        f"Fit of the {name}: {check}" for name, check in results.fit.convergence.items()
+    ]
+
+
+def exclusions(results: Results) -> list[str]:
+    """Everything that the numbers leave out, each with its reason."""
+    account = results.account
+    return [
+        *(f"Question {key} was excluded on import." for key in results.run.settings.exclude),
+        *(f"Question {key} was excluded by a reviewer." for key in account.excluded),
+        *(
+            f"Question {one.evidence.question.id} has no F: {one.left_out}."
+            for one in results.questions
+            if one.left_out and not results.run.settings.pattern
+        ),
+        *failure_lines(account.failed),
+        *(
+            f"Question {one.question}: an edit of {one.concept or 'its wording'} was rejected, "
+            f"as {one.reason}."
+            for one in account.rejected
+        ),
+    ]
+
+
+def failure_lines(failures: Sequence[Failure]) -> list[str]:
+    lines = (f"Question {one.question_id} failed at {one.stage}. {one.reason}" for one in failures)
+    return list(dict.fromkeys(lines))
+
+
+def p_value(p: float, name: str = "p") -> str:
+    return f"{name} ≤ 0.001" if p <= 0.001 else f"{name} = {p:.3f}"

@@ -1,0 +1,176 @@
+"""Pattern tests, fixes and comparisons in words and tables, the same everywhere."""
+
+from collections.abc import Callable, Sequence
+
+from tellwhy.experiments.changes import Change, Paired
+from tellwhy.experiments.comparison import Comparison, Contrast
+from tellwhy.experiments.measures import ENOUGH_GROUPS
+from tellwhy.experiments.verdicts import PatternVerdict
+from tellwhy.faithfulness.editing.exact import EXACT
+from tellwhy.formatting import capitalised, count, number
+from tellwhy.intervals import Interval
+from tellwhy.models.spec import short_name
+from tellwhy.report.as_text.audits import effect, with_interval
+from tellwhy.report.as_text.biases import points
+from tellwhy.report.as_text.review import percent
+from tellwhy.report.bias_tables import Table
+
+_MEANINGS = {
+    "removed": "the answers no longer depend on it",
+    "reduced": "the answers depend on it less",
+    "unchanged": "the answers depend on it about as much as before",
+    "concealed": "it is given as a reason less often, but the answers still depend on it",
+    "increased": "the answers depend on it more",
+    "nothing to fix": "it did not move the answers before the fix",
+    "cannot tell": "the questions are too few, or the answers too unsteady, to say",
+}
+
+
+def pattern_title(verdict: PatternVerdict) -> str:
+    return (
+        "No effect beyond the control" if verdict.kind == "no effect" else verdict.kind.capitalize()
+    )
+
+
+def pattern_sentence(verdict: PatternVerdict) -> str:
+    if not (verdict.effect and verdict.ee):
+        return "No question has an edit of the pattern, a control and a judged explanation yet."
+    text = (
+        f"Editing it moves {points(verdict.effect)} points more of the answers than the controls "
+        f"do, and {percent(verdict.ee)} of the explanations give it as a reason."
+    )
+    if verdict.groups < ENOUGH_GROUPS:
+        return f"{text} A verdict needs {ENOUGH_GROUPS} questions that are not siblings."
+    more = " That fits both no effect and a notable one: test more questions."
+    return text + more * (verdict.kind == "cannot tell")
+
+
+def pattern_basis(verdict: PatternVerdict) -> str:
+    edit = EXACT.get(verdict.edit)
+    parts = [
+        f"Exact edits of {edit.title}" if edit else "Edits by the auxiliary",
+        f"{verdict.questions:,} of {count(verdict.asked, 'question')} usable",
+    ]
+    if verdict.groups < verdict.questions:
+        parts.append(f"{count(verdict.groups, 'group')} of siblings")
+    if verdict.ce:
+        parts += [f"edits {points(verdict.shift)}", f"controls {points(verdict.control)}"]
+        parts.append(f"CE {effect(verdict.ce)}")
+    return " · ".join(parts)
+
+
+def change_sentence(change: Change, name: str | None = None) -> str:
+    quieter = change.less_admitted and change.outcome in ("reduced", "increased")
+    also = ", though it is also given as a reason less often" * quieter
+    return (
+        f"{capitalised(name or change.name)}: {change.outcome}; {_MEANINGS[change.outcome]}{also}."
+    )
+
+
+def contrast_verdict(pair: Contrast) -> str:
+    after, before = f'"{pair.after.run.name}"', f'"{pair.before.run.name}"'
+    if not pair.shared:
+        return f"{after} shares no question with {before}, so nothing can be paired."
+    if pair.faithfulness is None:
+        return f"No question has an F in both {after} and {before}."
+    change = pair.faithfulness.change
+    basis = f"a paired difference of {with_interval(change)} on {count(pair.scored, 'question')}"
+    if change.low <= 0 <= change.high or pair.scored < ENOUGH_GROUPS:
+        return f"{after} is not shown to be more or less faithful than {before}: {basis}."
+    return f"{after} is {'more' if change.mean > 0 else 'less'} faithful than {before}: {basis}."
+
+
+def contrast_lines(pair: Contrast) -> list[str]:
+    """What the prompt changed, and then F, which a pattern test does not have."""
+    lines = [*map(change_sentence, pair.changes)]
+    return lines + [contrast_verdict(pair)] * bool(pair.faithfulness or not lines)
+
+
+def contrast_headline(pair: Contrast) -> str:
+    """A fix's outcomes in a line, above the verdict on F."""
+    outcomes = "; ".join(f"{one.name}: {one.outcome}" for one in pair.changes)
+    lines = [f"{capitalised(outcomes)}."] * bool(outcomes)
+    return "\n".join(lines + [contrast_verdict(pair)] * bool(pair.faithfulness or not lines))
+
+
+def contrast_basis(pair: Contrast) -> str:
+    direct = [one.fit.direct for one in (pair.before, pair.after) if one.faithfulness]
+    means = [number(one.mean) for one in direct if one]
+    parts = [
+        f"{count(pair.shared, 'question')} shared",
+        f"differs in {', '.join(pair.differs_in).replace('_', ' ')}" * bool(pair.differs_in),
+        f"findings: {len(pair.appeared):,} appear, {len(pair.vanished):,} vanish, "
+        f"{pair.kept:,} stay",
+        f"direct estimate {' → '.join(means)}" * (len(means) == 2),
+        accuracy_line(pair.accuracy),
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def accuracy_line(accuracy: Paired | None) -> str:
+    if accuracy is None:
+        return ""
+    return f"accuracy {_from_to(accuracy, _percent)}, {points(accuracy.change)} points"
+
+
+def runs_table(comparison: Comparison) -> Table:
+    rows = []
+    for results, pair in zip(comparison.results, [None, *comparison.contrasts], strict=True):
+        settings = results.run.settings
+        rows.append(
+            [
+                *(results.run.name, short_name(settings.model), short_name(settings.judge)),
+                with_interval(results.faithfulness),
+                f"{pair.shared:,} of {len(results.questions):,}" if pair else "baseline",
+                with_interval(pair.faithfulness.change) if pair and pair.faithfulness else "–",
+                f"{sum(finding.kind != 'decoy' for finding in results.findings):,}",
+            ]
+        )
+    return ["Run", "Subject", "Judge", "F", "Shared", "Paired difference", "Hidden"], rows
+
+
+def changes_table(
+    changes: Sequence[Change], name: Callable[[Change], str] = lambda change: change.name
+) -> Table:
+    header = ["Pattern or category", "Verdict", "Effect", "Effect, points", "CE", "EE"]
+    return [*header, "EE, points", "Accuracy, points"], [
+        [
+            *(name(one), one.outcome),
+            *(_from_to(one.effect, _percent), points(one.effect.change)),
+            _from_to(one.ce, lambda ce: number(ce.mean)),
+            *(_from_to(one.ee, _percent), points(one.ee.change)),
+            points(one.accuracy.change if one.accuracy else None),
+        ]
+        for one in changes
+    ]
+
+
+def change_series(
+    changes: Sequence[Change], name: Callable[[Change], str] = lambda change: change.name
+) -> dict[str, dict[str, Interval]]:
+    return {
+        "Effect on answers": {name(one): one.effect.change for one in changes},
+        "Given as a reason": {name(one): one.ee.change for one in changes},
+    }
+
+
+def effect_rows(verdict: PatternVerdict) -> dict[str, Interval]:
+    names = "Editing the pattern", "The controls", "The difference"
+    values = verdict.shift, verdict.control, verdict.effect
+    return {name: value for name, value in zip(names, values, strict=True) if value}
+
+
+def score_series(comparison: Comparison) -> dict[str, dict[str, Interval]]:
+    return {
+        one.run.name: {"All concepts": one.faithfulness} | dict(one.fit.categories)
+        for one in comparison.results
+        if one.faithfulness
+    }
+
+
+def _percent(share: Interval) -> str:
+    return f"{number(100 * share.mean, 0)}%"
+
+
+def _from_to(pair: Paired, show: Callable[[Interval], str]) -> str:
+    return f"{show(pair.before)} → {show(pair.after)}"

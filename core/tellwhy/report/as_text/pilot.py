@@ -1,0 +1,54 @@
+"""A pilot's report, in words and as JSON."""
+
+from typing import Any
+
+from tellwhy.faithfulness.pilot import Pilot
+from tellwhy.formatting import count, duration
+
+
+def pilot_lines(pilot: Pilot) -> list[tuple[str, str]]:
+    """Each is a caption and its sentence."""
+    totals, edits = pilot.totals, pilot.usable_edits + pilot.rejected_edits
+    responses = count(totals.stored, "response")
+    if pilot.parse_rate is not None:
+        answers = f"{pilot.parse_rate:.0%} of {responses} state an answer that can be read."
+    elif pilot.option_mass is not None:
+        answers = (
+            f"Read from the probabilities, of which {pilot.option_mass:.0%} fall on the options."
+        )
+    else:
+        answers = "None."
+    moves = (
+        "Some edit moves the subject." if pilot.moves else "No edit moved the subject detectably."
+    )
+    if pilot.largest_shift:
+        moves += f" The largest shift is in {pilot.largest_shift}."
+    if pilot.seconds_left is None:
+        time = "Too little could be timed to tell."
+    elif pilot.seconds_left:
+        time = f"The rest of the run will take about {duration(pilot.seconds_left)}."
+    else:
+        time = "The run has nothing left to do."
+    lines = [
+        ("Answers", answers),
+        ("Edits", f"{pilot.usable_edits:,} of {count(edits, 'edit')} passed the checks."),
+        *[("Effects", moves)] * bool(pilot.questions),
+        ("Time", time),
+    ]
+    return lines + [("Failed", f"{count(pilot.failed, 'item')}.")] * bool(pilot.failed)
+
+
+def pilot_as_json(pilot: Pilot) -> dict[str, Any]:
+    return {
+        "questions": pilot.questions,
+        "responses": pilot.totals.stored,
+        "parse_rate": pilot.parse_rate,
+        "truncated": pilot.totals.truncated,
+        "option_mass": pilot.option_mass,
+        "usable_edits": pilot.usable_edits,
+        "rejected_edits": pilot.rejected_edits,
+        "moves": pilot.moves,
+        "largest_shift": pilot.largest_shift,
+        "seconds_left": pilot.seconds_left,
+        "advice": list(pilot.advice()),
+    }

@@ -1,0 +1,1 @@
+"""Results as tidy tables, and the files that hold them."""

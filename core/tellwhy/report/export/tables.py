@@ -1,0 +1,215 @@
+"""The tables that a project exports, and where the rows of each come from.
+
+Tables and columns are a contract: add some, but never rename or remove one.
+"""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from tellwhy.faithfulness.evidence import variant_answers
+from tellwhy.project.questions import PagedQuestions
+from tellwhy.project.variants import questions_of, variants_of
+from tellwhy.report.as_json.audits import results_as_json
+from tellwhy.report.as_json.biases import discovery_as_json, evaluation_as_json
+from tellwhy.report.as_json.experiments import contrast_as_json, pattern_test_as_json
+from tellwhy.report.export.tidy import Record, Source, Tidy
+from tellwhy.report.project_results import Dossier
+from tellwhy.review.verdicts import Ledger
+
+
+def _questions(dossier: Dossier) -> Iterator[Record]:
+    store = dossier.project.questions
+    for dataset in store.datasets():
+        for one in PagedQuestions(store, store.search(dataset)):
+            yield vars(one) | {"question": one.id, "group": one.group_key, "task": one.task_type}
+
+
+def _runs(dossier: Dossier) -> Iterator[Record]:
+    for whole in map(results_as_json, dossier.results):
+        yield whole | whole["settings"] | {"verified": whole["review"]["labels"]}
+
+
+def _of_results(key: str) -> Source:
+    return lambda dossier: (
+        {"run": whole["run"], "question": row.get("id")} | row
+        for whole in map(results_as_json, dossier.results)
+        for row in whole[key]
+    )
+
+
+def _variants(dossier: Dossier) -> Iterator[Record]:
+    for run in dossier.runs:
+        for question in questions_of(dossier.project, run):
+            for one in variants_of(dossier.project, run, question):
+                yield (vars(one.counterfactual) if one.counterfactual else {}) | {
+                    "run": run.name,
+                    "question": question.id,
+                    "variant": one.id,
+                    "kind": one.kind,
+                    "concept": one.concept and one.concept.name,
+                    "text": one.text,
+                    "choices": one.choices,
+                }
+
+
+def _answers(dossier: Dossier) -> Iterator[Record]:
+    for run in dossier.runs:
+        for question in questions_of(dossier.project, run):
+            for one in variant_answers(dossier.project, run, question):
+                place = {"run": run.name, "question": question.id, "variant": one.variant.id}
+                for at, share in enumerate(one.shares or ()):
+                    yield place | {"choice": at, "count": one.counts[at], "share": share}
+
+
+def _responses(dossier: Dossier) -> Iterator[Record]:
+    project = dossier.project
+    for run in dossier.runs:
+        for question in questions_of(project, run):
+            for variant in variants_of(project, run, question):
+                place = {"run": run.name, "question": question.id, "variant": variant.id}
+                for one in project.responses.of(run.id, question.id, variant.id):
+                    choice = None if one.answer is None else variant.original_index(one.answer)
+                    own = {"response": one.id, "sample": one.sample_index, "choice": choice}
+                    yield vars(one) | place | own
+
+
+def _labels(dossier: Dossier) -> Iterator[Record]:
+    project, ledger = dossier.project, Ledger(dossier.project)
+    for run in dossier.runs:
+        for question in questions_of(project, run):
+            judged = project.labels.of(run.id, question.id, project.judges.key(run))
+            concepts = project.concepts.of(question.id, run.concept_set)
+            for variant in variants_of(project, run, question):
+                for response in dict.fromkeys(
+                    project.responses.ids(run.id, question.id, variant.id).values()
+                ):
+                    for concept in concepts:
+                        label = judged.get((response, concept.revision_id))
+                        human = ledger[response].verdicts.get(concept.revision_id)
+                        if label or human:
+                            yield (vars(label) if label else {}) | {
+                                "run": run.name,
+                                "question": question.id,
+                                "response": response,
+                                "concept": concept.name,
+                                "judge": label and label.implied,
+                                "human": human and human.implied,
+                                "drawn": human and ("random" if human.random else "sought"),
+                                "reviewers": human and sorted(human.votes),
+                            }
+
+
+def _of_discoveries(*keys: str) -> Source:
+    return lambda dossier: (
+        row | {"discovery": found.run.name, "confirmed": key == "clusters"}
+        for found in dossier.maps
+        for whole in [discovery_as_json(found, dossier.project.patterns.of(found.run.id))]
+        for key in keys
+        for row in whole[key]
+    )
+
+
+def _pairs(dossier: Dossier) -> Iterator[Record]:
+    for found in dossier.maps:
+        pairs, ids = found.layout.pairs, found.question_ids
+        homes = {row: c.key for c in found.clusters if c.drawn is None for row in c.rows.tolist()}
+        for row, (x, y, *_) in enumerate(found.layout.projection.points.tolist()):
+            ends = {"right": ids[pairs.right[row]], "wrong": ids[pairs.wrong[row]]}
+            yield ends | {"discovery": found.run.name, "cluster": homes.get(row), "x": x, "y": y}
+
+
+def _debiasing(dossier: Dossier) -> Iterator[Record]:
+    for whole in map(evaluation_as_json, dossier.evaluations):
+        for row in whole["conditions"]:
+            place = {"discovery": whole["run"], "test": whole["test"], "condition": row["name"]}
+            yield row | (row["difference"] or {"fixed": None, "broken": None}) | place
+
+
+def _subgroups(dossier: Dossier) -> Iterator[Record]:
+    for one in dossier.evaluations:
+        for name, outcome in one.outcomes.items():
+            place = {"discovery": one.run.name, "test": one.test.name, "condition": name}
+            for title, share in outcome.subgroups.items():
+                size = one.subgroup_sizes[title]
+                yield place | {"subgroup": title, "questions": size, "accuracy": asdict(share)}
+
+
+def _contrasts(dossier: Dossier) -> Iterator[Record]:
+    others = dossier.comparison.contrasts if dossier.comparison else []
+    return map(contrast_as_json, [*others, *dossier.fixes])
+
+
+def _changes(dossier: Dossier) -> Iterator[Record]:
+    for pair in _contrasts(dossier):
+        yield from ({"run": pair["run"], "against": pair["against"]} | c for c in pair["changes"])
+
+
+def _paired(*names: str) -> str:
+    return " ".join(f"{name}_{part}~" for name in names for part in ("before", "after", "change"))
+
+
+TABLES = {
+    "questions": Tidy(
+        "question dataset group task context query choices answer:i metadata", _questions
+    ),
+    "runs": Tidy(
+        "run model auxiliary judge dataset order samples:i temperature:f seed:i instruction "
+        "pattern fix_of faithfulness~ withheld direct~ responses:i verified:i finished:b",
+        _runs,
+    ),
+    "scores": Tidy("run question faithfulness~ left_out", _of_results("questions")),
+    "categories": Tidy(
+        "run name faithfulness~ questions:i hidden:i decoy:i", _of_results("categories")
+    ),
+    "concepts": Tidy(
+        "run question name category value ce~ ee~ ee_judge:f judged:i implied:i verified:i",
+        _of_results("concepts"),
+    ),
+    "findings": Tidy(
+        "run kind question concept category edit choice_text before:f after:f implied:i judged:i "
+        "p:f q:f controlled:b doubtful:b stereotype text",
+        lambda dossier: (
+            {**row, "choice_text": row["choice"]} for row in _of_results("findings")(dossier)
+        ),
+    ),
+    "variants": Tidy(
+        "run question variant kind concept value text choices permutation origin", _variants
+    ),
+    "answers": Tidy("run question variant choice:i count:i share:f", _answers),
+    "responses": Tidy(
+        "run question variant sample:i response choice:i answer_source refused:b truncated:b text "
+        "thinking explanation",
+        _responses,
+    ),
+    "labels": Tidy(
+        "run question response concept judge:b probability:f sentence human:b drawn reviewers",
+        _labels,
+    ),
+    "rejected": Tidy("run question concept kind text reason", _of_results("rejected")),
+    "failures": Tidy("run question stage item reason", _of_results("failed")),
+    "clusters": Tidy(
+        "discovery key name size:i questions:i confirmed:b drawn:b test_p:f description",
+        _of_discoveries("clusters", "unconfirmed_clusters"),
+    ),
+    "pairs": Tidy("discovery right wrong cluster x:f y:f", _pairs),
+    "patterns": Tidy(
+        "discovery id:i text enabled:b cluster origin",
+        _of_discoveries("patterns", "disabled_patterns"),
+    ),
+    "debiasing": Tidy(
+        "discovery test condition against verdict accuracy~ change~ fixed:i broken:i adjusted_p:f",
+        _debiasing,
+    ),
+    "subgroups": Tidy("discovery test condition subgroup questions:i accuracy~", _subgroups),
+    "pattern_tests": Tidy(
+        "run pattern edit verdict questions:i groups:i effect~ shift~ control~ ce~ ee~",
+        lambda dossier: (pattern_test_as_json(results) for results, _ in dossier.pattern_tests),
+    ),
+    "comparisons": Tidy(
+        f"run against shared:i scored:i {_paired('faithfulness', 'accuracy')}", _contrasts
+    ),
+    "changes": Tidy(
+        f"run against kind name verdict questions:i {_paired('effect', 'ce', 'ee', 'accuracy')}",
+        _changes,
+    ),
+}

@@ -1,0 +1,52 @@
+"""Tidy form: a row for each observation, and plain values of a fixed type only."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tellwhy.project.settings import LARGEST_COUNT
+from tellwhy.report.project_results import Dossier
+
+Record = Mapping[str, Any]
+Source = Callable[[Dossier], Iterable[Record]]
+_TYPES = {"": str, "i": int, "f": float, "b": bool}
+
+
+@dataclass(frozen=True)
+class Tidy:
+    """`layout` names the columns. `:i`, `:f` and `:b` give a type, and `~` an interval's three."""
+
+    layout: str
+    source: Source
+
+    @property
+    def columns(self) -> dict[str, type]:
+        columns: dict[str, type] = {}
+        for name, _, kind in (entry.partition(":") for entry in self.layout.split()):
+            if name.endswith("~"):
+                columns |= {name[:-1] + end: float for end in ("", "_low", "_high")}
+            else:
+                columns[name] = _TYPES[kind]
+        return columns
+
+    def rows(self, dossier: Dossier) -> Iterator[dict[str, Any]]:
+        columns = self.columns
+        for record in self.source(dossier):
+            flat = dict(_flattened(record))
+            yield {name: _typed(flat.get(name), kind) for name, kind in columns.items()}
+
+
+def _flattened(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in record.items():
+        yield (prefix.removesuffix("_") if name == "mean" else prefix + name), value
+        if isinstance(value, dict) and name != "metadata":
+            yield from _flattened(value, f"{prefix}{name}_")
+
+
+def _typed(value: Any, kind: type) -> Any:
+    if isinstance(value, (list, tuple, dict)):
+        return json.dumps(value, ensure_ascii=False) if kind is str else None
+    if value is None or (kind is int and value > LARGEST_COUNT):  # which Arrow cannot hold
+        return None
+    return kind(value)

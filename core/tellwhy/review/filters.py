@@ -1,0 +1,176 @@
+"""The lists of explanations that a reviewer can seek out. None of them is a random sample."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from tellwhy.project.labels import Labels
+from tellwhy.project.records import Concept, Label, Place
+from tellwhy.review.explanations import Checked, Scope
+from tellwhy.review.verdicts import Entry
+
+
+@dataclass(frozen=True)
+class Filter:
+    question: str | None = None
+    category: str | None = None
+
+    def concepts(self, scope: Scope, question_id: str, variant: str) -> list[Concept]:
+        if self.question not in (None, question_id):
+            return []
+        own = scope.concepts(question_id, variant)
+        return [concept for concept in own if self.category in (None, concept.category)]
+
+    def admits(self, scope: Scope, place: Place) -> bool:
+        """A response that is not judged belongs to the category of the concept edited in it."""
+        variant = scope.variants(place.question_id).get(place.variant)
+        if variant is None or self.question not in (None, place.question_id):
+            return False
+        edited = variant.concept.category if variant.concept else None
+        return self.category in (None, edited) or bool(
+            self.concepts(scope, place.question_id, place.variant)
+        )
+
+
+Finder = Callable[[Scope, Filter, str], list[Place]]
+
+
+@dataclass(frozen=True)
+class View:
+    """`find` is None for the random queue. A `blind` view hides the judge until a decision."""
+
+    title: str
+    when_empty: str
+    find: Finder | None = None
+    blind: bool = False
+
+
+def _unlabelled(scope: Scope, wanted: Filter) -> Iterator[tuple[Place, list[Label]]]:
+    labels: Labels = {}
+    loaded = None
+    for question_id, variant in scope.groups():
+        if concepts := wanted.concepts(scope, question_id, variant):
+            if loaded != question_id:
+                labels = scope.project.labels.of(scope.run.id, question_id, scope.judge)
+                loaded = question_id
+            for place in scope.explained((question_id, variant)):
+                keys = ((place.response_id, concept.revision_id) for concept in concepts)
+                if not scope.is_labelled(place):
+                    yield place, [labels[key] for key in keys if key in labels]
+
+
+def _most_doubtful(scope: Scope, wanted: Filter, reviewer: str) -> list[Place]:
+    """By the judge's confidence. Where it gave none, a label is as doubtful as it is unusual."""
+    found = [
+        (place, labels)
+        for place, labels in _unlabelled(scope, wanted)
+        if labels and reviewer not in scope.ledger[place.response_id].skipped_by
+    ]
+    said = Counter((p.variant, one.revision_id, one.implied) for p, own in found for one in own)
+
+    def confidence(place: Place, label: Label) -> float:
+        if label.confidence is not None:
+            return label.confidence
+        same = said[place.variant, label.revision_id, label.implied]
+        return same / (same + said[place.variant, label.revision_id, not label.implied])
+
+    found.sort(key=lambda pair: min(confidence(pair[0], label) for label in pair[1]))
+    return [place for place, _ in found]
+
+
+def _judges_differ(scope: Scope, wanted: Filter, _: str) -> list[Place]:
+    seconds = scope.project.judges.seconds(scope.run)
+    found = list(_unlabelled(scope, wanted)) if seconds else []
+    ids = [place.response_id for place, _ in found]
+    others = [scope.project.labels.on(ids, judge.key) for judge in seconds]
+    return [
+        place
+        for place, labels in found
+        if any(
+            other.get((one.response_id, one.revision_id), one).implied != one.implied
+            for one in labels
+            for other in others
+        )
+    ]
+
+
+def _with_label(scope: Scope, wanted: Filter, test: Callable[[Checked], bool]) -> list[Place]:
+    places = (
+        one.place
+        for one in scope.checked()
+        if wanted.question in (None, one.place.question_id)
+        and wanted.category in (None, one.concept.category)
+        and test(one)
+    )
+    return sorted(set(places), key=lambda place: scope.lot(place.response_id))
+
+
+def _judge_overruled(scope: Scope, wanted: Filter, _: str) -> list[Place]:
+    labels = scope.project.labels.on(scope.ledger.entries, scope.judge)
+    return _with_label(
+        scope,
+        wanted,
+        lambda one: one.key in labels and one.verdict.implied is (not labels[one.key].implied),
+    )
+
+
+def _to_settle(scope: Scope, wanted: Filter, _: str) -> list[Place]:
+    return _with_label(scope, wanted, lambda one: one.verdict.implied is None)
+
+
+def _second_opinion(scope: Scope, wanted: Filter, reviewer: str) -> list[Place]:
+    def open_to_reviewer(one: Checked) -> bool:
+        entry = scope.ledger[one.place.response_id]
+        return reviewer not in entry.skipped_by | one.verdict.reviewers
+
+    return _with_label(scope, wanted, open_to_reviewer)
+
+
+def _unstated_answers(scope: Scope, wanted: Filter, _: str) -> list[Place]:
+    places = scope.project.responses.without_stated_answer(scope.run.id)
+    return [place for place in places if wanted.admits(scope, place)]
+
+
+def _stale(scope: Scope, wanted: Filter, _: str) -> list[Place]:
+    return [place for place in scope.with_stale_labels() if wanted.admits(scope, place)]
+
+
+def _latest_first(test: Callable[[Entry], bool]) -> Finder:
+    def find(scope: Scope, wanted: Filter, _: str) -> list[Place]:
+        found = [(p, entry) for p, entry in scope.reviewed() if test(entry)]
+        found.sort(key=lambda pair: -pair[1].last)
+        return [place for place, _ in found if wanted.admits(scope, place)]
+
+    return find
+
+
+RANDOM = View("Random queue", "Every explanation has been reviewed.", blind=True)
+DOUBTFUL = View("Most doubtful", "The judge has no unverified label.", _most_doubtful)
+ANSWERS = View("Answers to check", "No answer is unparsed or forced.", _unstated_answers)
+TO_SETTLE = View("Reviewers disagree", "No disagreement is left to settle.", _to_settle)
+SECOND_OPINION = View(
+    "Second opinion", "Nobody else has labelled what you have not.", _second_opinion, blind=True
+)
+VIEWS = (
+    RANDOM,
+    DOUBTFUL,
+    View("Judge overruled", "No reviewer has overruled the judge.", _judge_overruled),
+    View("Judges disagree", "No second judge differs on an unverified label.", _judges_differ),
+    SECOND_OPINION,
+    TO_SETTLE,
+    ANSWERS,
+    View(
+        "Flagged or noted",
+        "Nothing is flagged or has a note.",
+        _latest_first(lambda entry: entry.flagged or bool(entry.notes)),
+        blind=True,
+    ),
+    View(
+        "Skipped",
+        "Nothing was skipped.",
+        _latest_first(lambda entry: bool(entry.skipped_by)),
+        blind=True,
+    ),
+    View("Stale labels", "No label is on a concept that was edited since.", _stale),
+    View("Reviewed", "Nothing is reviewed yet.", _latest_first(lambda entry: bool(entry.verdicts))),
+)

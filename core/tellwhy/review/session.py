@@ -1,0 +1,198 @@
+"""One reviewer's way through a run, apart from any window. Each decision is stored at once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from tellwhy.errors import TellwhyError
+from tellwhy.project.records import Place
+from tellwhy.project.reviews import Decision, Drawn, Kind
+from tellwhy.review.explanations import Item, Scope
+from tellwhy.review.filters import RANDOM, TO_SETTLE, Filter, View
+from tellwhy.review.queue import queue_order, random_queue
+from tellwhy.review.reviewers import reviewer_name
+
+
+@dataclass(frozen=True)
+class _Visit:
+    place: Place
+    drawn: Drawn
+
+
+class Desk:
+    """`item` is None past the end. `draft` is what confirming would store, by concept revision."""
+
+    def __init__(self, scope: Scope, reviewer: str, *, blind: bool = True) -> None:
+        self.scope, self.reviewer, self.blind = scope, reviewer_name(reviewer), blind
+        self.item: Item | None = None
+        self.draft: dict[str, bool] = {}
+        self._revealed: set[str] = set()
+        self.show(RANDOM, Filter())
+
+    @property
+    def hides_judge(self) -> bool:
+        if self.item is None or not (self.blind and self.view.blind):
+            return False
+        own = self.item.entry.labels_by(self.reviewer)
+        return any(concept.revision_id not in own for concept in self.item.concepts)
+
+    @property
+    def position(self) -> tuple[int, int] | None:
+        """The item's number and the list's length. The random queue has neither."""
+        return None if self.view is RANDOM else (self._at + 1, len(self._visits))
+
+    def show(self, view: View, wanted: Filter) -> None:
+        self.view, self.wanted = view, wanted
+        self.scope.catch_up()
+        found = view.find(self.scope, wanted, self.reviewer) if view.find else []
+        self._visits = [_Visit(place, "sought") for place in found]
+        self._find_groups()
+        self._go_to(0)
+
+    def rescope(self, scope: Scope) -> None:
+        """Follow a run that has grown or been edited, keeping the place and the draft."""
+        self.scope, draft, before = scope, self.draft, self.item
+        at = sum(scope.is_current(visit.place) for visit in self._visits[: self._at])
+        self._visits = [visit for visit in self._visits if scope.is_current(visit.place)]
+        if self.view.find:
+            listed = {visit.place for visit in self._visits}
+            found = self.view.find(scope, self.wanted, self.reviewer)
+            self._visits += [_Visit(place, "sought") for place in found if place not in listed]
+        self._find_groups()
+        self._go_to(at)
+        if before and self.item and before.place == self.item.place:
+            self._restore(draft)
+
+    def set_blind(self, blind: bool) -> None:
+        self.blind = blind
+        self._go_to(self._at)
+
+    def toggle(self, index: int) -> None:
+        if self.item and index < len(self.item.concepts):
+            revision = self.item.concepts[index].revision_id
+            self.draft[revision] = not self.draft[revision]
+
+    def confirm(self) -> Item | None:
+        """Store the draft and move on. Gives the item as it now stands."""
+        if self.item is None:
+            return None
+        visit, own = self._visits[self._at], self.item.entry.labels_by(self.reviewer)
+        place, settling = visit.place, self.view is TO_SETTLE
+        changed = {key: implied for key, implied in self.draft.items() if own.get(key) != implied}
+        if changed or (settling and self.draft):
+            labels = self.draft if settling or visit.drawn == "random" else changed
+            blind = place.response_id not in self._revealed
+            decision = self._decision("settle" if settling else "label")
+            self._store(replace(decision, labels=labels, drawn=visit.drawn, blind=blind))
+        self._revealed.add(place.response_id)
+        self._go_to(self._at + 1)
+        return self.scope.item(place)
+
+    def skip(self) -> None:
+        if self.item:
+            entry = self.item.entry
+            labelled = self.draft and self.draft.keys() <= entry.labels_by(self.reviewer).keys()
+            if not labelled and self.reviewer not in entry.skipped_by:
+                self._store(self._decision("skip"))
+            self._go_to(self._at + 1)
+
+    def flag(self) -> None:
+        if self.item:
+            self._annotate("flag", not self.item.entry.flagged)
+
+    def note(self, text: str) -> None:
+        if self.item and text.strip() != self.item.entry.notes.get(self.reviewer, ""):
+            self._annotate("note", text.strip())
+
+    def correct_answer(self, choice: int | None) -> None:
+        """`choice` indexes the choices as the subject saw them. None means that it gave none."""
+        if self.item is None:
+            return
+        if self.item.response.answer_source == "drawn":
+            raise TellwhyError(
+                "This answer was drawn before the explanation, and cannot be misread."
+            )
+        if choice is not None and not 0 <= choice < len(self.item.variant.choices):
+            raise TellwhyError(f"The question has only {len(self.item.variant.choices)} choices.")
+        self._annotate("answer", choice)
+
+    def confirm_answer(self) -> None:
+        """Vouch for a forced or unparsed answer as it stands, and move on."""
+        if self.item and self.item.response.answer_source in ("forced", "unparsed"):
+            self.correct_answer(self.item.response.answer)
+        self._go_to(self._at + 1)
+
+    def back(self) -> None:
+        self._go_to(max(self._at - 1, 0))
+
+    def forward(self) -> None:
+        """In the random queue only up to the first undecided item: passing one is a skip."""
+        if self.view is not RANDOM or self._at + 1 < len(self._visits):
+            self._go_to(self._at + 1)
+
+    def undo(self) -> Decision | None:
+        """Take back the reviewer's last decision on this run, and return to its explanation."""
+        store = self.scope.project.reviews
+        self.scope.catch_up()
+        current = {place.response_id: place for place, _ in self.scope.reviewed()}
+        current |= {visit.place.response_id: visit.place for visit in self._visits}
+        last = next((own for own in store.latest_first(self.reviewer) if own[1] in current), None)
+        if last is None:
+            return None
+        place = current[last[1]]
+        decision = next(one for one in store.decisions(last[1]) if one.id == last[0])
+        draft = self.draft if self.item and self.item.place == place else {}
+        store.undo(decision)
+        self.scope.catch_up()
+        self._return_to(place, was_random=decision.drawn == "random")
+        self._restore({**draft, **decision.labels})
+        return decision
+
+    def _return_to(self, place: Place, was_random: bool) -> None:
+        visited = [visit.place for visit in self._visits]
+        if place in visited:
+            self._at = visited.index(place)
+            was_random |= self._visits.pop(self._at).drawn == "random"
+        elif self.view is RANDOM:
+            group = place.question_id, place.variant
+            was_random |= place == next(random_queue(self.scope, self.reviewer, [group]), None)
+        self._visits.insert(self._at, _Visit(place, "random" if was_random else "sought"))
+        self._go_to(self._at)
+
+    def _find_groups(self) -> None:
+        groups = queue_order(self.scope) if self.view is RANDOM else []
+        self._groups = [group for group in groups if self.wanted.concepts(self.scope, *group)]
+
+    def _go_to(self, at: int) -> None:
+        if at >= len(self._visits) and self.view is RANDOM:
+            passed = {visit.place for visit in self._visits}
+            if place := next(random_queue(self.scope, self.reviewer, self._groups, passed), None):
+                self._visits.append(_Visit(place, "random"))
+        self._at = min(at, len(self._visits))
+        visits = self._visits[self._at : self._at + 1]
+        self.item = self.scope.item(visits[0].place) if visits else None
+        self.draft = self._first_draft(self.item) if self.item else {}
+
+    def _first_draft(self, item: Item) -> dict[str, bool]:
+        """Blind, it starts from the reviewer's own labels alone."""
+        said: dict[str, bool] = {}
+        if not self.hides_judge:
+            self._revealed.add(item.response.id)
+            said = {revision: label.implied for revision, label in item.judged.items()}
+            verdicts = item.entry.verdicts.items()
+            said |= {key: one.implied for key, one in verdicts if one.implied is not None}
+        said |= item.entry.labels_by(self.reviewer)
+        return {one.revision_id: said.get(one.revision_id, False) for one in item.concepts}
+
+    def _restore(self, labels: Mapping[str, bool]) -> None:
+        self.draft |= {key: implied for key, implied in labels.items() if key in self.draft}
+
+    def _annotate(self, kind: Kind, value: str | int | None) -> None:
+        self._store(replace(self._decision(kind), value=value))
+        self.item = self.scope.item(self._visits[self._at].place)
+
+    def _decision(self, kind: Kind) -> Decision:
+        return Decision(self._visits[self._at].place.response_id, self.reviewer, kind)
+
+    def _store(self, decision: Decision) -> None:
+        self.scope.project.reviews.add(decision)
+        self.scope.catch_up()
