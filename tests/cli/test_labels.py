@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.second_judge import add_second_judge, use_judge
+from tellwhy.faithfulness.judging.stage import add_second_judge, use_judge
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.review.explanations import Scope
 from tellwhy.review.quality import summarise_review

@@ -8,7 +8,7 @@ from tellwhy.datasets.importing import add_questions
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.audit import completion
 from tellwhy.faithfulness.evidence import gather_evidence
-from tellwhy.faithfulness.overriding import override_template
+from tellwhy.faithfulness.judging.template import override_template
 from tellwhy.faithfulness.planning import NeedsAuxiliary, plan_run
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.progress import Cancelled

@@ -11,7 +11,7 @@ from tellwhy.faithfulness.audit import completion
 from tellwhy.faithfulness.evidence import gather_evidence
 from tellwhy.faithfulness.pilot import summarise_pilot
 from tellwhy.jobs.tracker import Tracker
-from tellwhy.models.lengths import ReplyLengths
+from tellwhy.models.local.decoding import ReplyLengths
 from tellwhy.progress import Cancelled
 from tellwhy.project import Project
 from tellwhy.report.as_text.pilot import pilot_as_json, pilot_lines

@@ -5,11 +5,11 @@ import pytest
 import torch
 import transformers as hf
 
+from tellwhy.models.hf.backend import best_memory
 from tellwhy.models.hf.packed_cache import PackedMemory
 from tellwhy.models.hf.row_cache import RowMemory
 from tellwhy.models.interface import Decoding, ProbeRequest, SampleRequest
 from tellwhy.models.loader import ModelLoader
-from tellwhy.models.torch_layouts import best_memory
 from tellwhy.progress import Progress
 from tests.support.sampling import sampled
 

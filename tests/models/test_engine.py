@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from tellwhy.models.hf.backend import draw_on_device
 from tellwhy.models.hf.loading import best_device
 from tellwhy.models.interface import Decoding, ProbeRequest, SampleRequest
-from tellwhy.models.limits import Limits, OutOfMemory
 from tellwhy.models.loader import ModelLoader
+from tellwhy.models.local.backend import Limits, OutOfMemory
 from tellwhy.models.local.scoring import Options
 from tellwhy.models.local.token_samplers import NotANumber, draw
 from tellwhy.progress import Progress

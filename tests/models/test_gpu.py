@@ -12,8 +12,8 @@ from tellwhy.faithfulness.starter import add_starter
 from tellwhy.models.hf import loading
 from tellwhy.models.hf.packed_cache import PackedMemory
 from tellwhy.models.interface import Decoding, ProbeRequest, SampleRequest
-from tellwhy.models.limits import ON_GPU
 from tellwhy.models.loader import ModelLoader
+from tellwhy.models.local.backend import ON_GPU
 from tellwhy.progress import Progress
 from tests.support.random_model import SMALL, make_random_model
 from tests.support.sampling import sampled

@@ -15,8 +15,8 @@ from tellwhy.datasets.importing import add_questions
 from tellwhy.experiments.patterns import adopt_finding
 from tellwhy.faithfulness.curation.concepts import exclude_question
 from tellwhy.faithfulness.curation.counterfactuals import reject_counterfactual
+from tellwhy.faithfulness.judging.stage import add_second_judge
 from tellwhy.faithfulness.results.computing import compute_results
-from tellwhy.faithfulness.second_judge import add_second_judge
 from tellwhy.faithfulness.studies.importing import import_study
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.project import Project

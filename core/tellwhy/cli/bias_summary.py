@@ -8,7 +8,6 @@ from tellwhy.bias.discovery.map import BiasMap
 from tellwhy.cli.common import print_section, print_table, say
 from tellwhy.formatting import count
 from tellwhy.project.bias_records import Pattern
-from tellwhy.report import bias_tables
 from tellwhy.report.as_text import biases as bias_sentences
 
 
@@ -42,7 +41,7 @@ def print_patterns(patterns: Sequence[Pattern], history: bool) -> None:
 
 def print_evaluation(evaluation: Evaluation) -> None:
     if evaluation.outcomes:
-        for table in (bias_tables.details, bias_tables.overview):
+        for table in (bias_sentences.details, bias_sentences.overview):
             print_table(*table(evaluation))
             say()
     say(f'Test "{evaluation.test.name}" of discovery "{evaluation.run.name}"')

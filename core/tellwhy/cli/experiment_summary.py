@@ -14,9 +14,8 @@ def print_pattern_test(results: Results) -> None:
     verdict = judge_pattern(results)
     print_section("Left out", _first(failure_lines(results.account.failed)))
     say(f'\nTest "{results.run.name}" of the pattern "{verdict.pattern}"')
-    say(
-        f"{experiment_sentences.pattern_title(verdict)}. {experiment_sentences.pattern_sentence(verdict)}"
-    )
+    title = experiment_sentences.pattern_title(verdict)
+    say(f"{title}. {experiment_sentences.pattern_sentence(verdict)}")
     say(experiment_sentences.pattern_basis(verdict))
     for warning in results.warnings:
         say(f"Note: {warning}")

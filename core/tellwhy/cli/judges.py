@@ -25,7 +25,7 @@ def judges(
 ) -> None:
     """Compare a run's judges with people's labels, and the reviewers with each other."""
     from tellwhy.cli.watching import watch
-    from tellwhy.faithfulness.second_judge import use_judge
+    from tellwhy.faithfulness.judging.stage import use_judge
     from tellwhy.jobs.tasks import SecondJudgeTask
     from tellwhy.project import Project
     from tellwhy.report.as_json.audits import failures_as_json, review_as_json

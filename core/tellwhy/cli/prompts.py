@@ -17,7 +17,7 @@ from tellwhy.errors import TellwhyError
 def prompts(path: Path, name: str | None, file: Path | None, reset: bool, as_json: bool) -> None:
     """List the prompt templates, or show, set or reset the one called NAME."""
     from tellwhy.datasets.files import read_text
-    from tellwhy.faithfulness.overriding import override_template
+    from tellwhy.faithfulness.judging.template import override_template
     from tellwhy.models.templates import VARIABLES, current_templates
     from tellwhy.project import Project
 

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.concepts import categorising, counterfactuals, extracting
 from tellwhy.faithfulness.concepts.placing_patterns import place_pattern
-from tellwhy.faithfulness.context import AuditContext, Portion
+from tellwhy.faithfulness.context import STAGES, AuditContext, Portion
 from tellwhy.faithfulness.forecast import work_left
 from tellwhy.faithfulness.judging import stage as judging
 from tellwhy.faithfulness.planning import Plan
 from tellwhy.faithfulness.sampling import stage as sampling
-from tellwhy.faithfulness.stages import STAGES
 from tellwhy.models.loader import ModelLoader
 from tellwhy.progress import READING, SCORING, Count, Progress, time_for
 from tellwhy.project import Project

@@ -1,10 +1,12 @@
 """What every stage works with: the project, the run, its models and the progress."""
 
 import gc
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from tellwhy.errors import TellwhyError
+from tellwhy.models.asking import Query, Reply, ask_for_json
 from tellwhy.models.interface import EntailmentModel, LanguageModel, Model
 from tellwhy.models.loader import ModelLoader
 from tellwhy.progress import Progress
@@ -12,6 +14,17 @@ from tellwhy.project import Project
 from tellwhy.project.records import Concept, Failure, Question
 from tellwhy.project.settings import Role, Run
 from tellwhy.project.variants import questions_of
+
+STAGES = {
+    "concepts": "Finding concepts",
+    "categories": "Sorting concepts",
+    "counterfactuals": "Writing counterfactuals",
+    "sampling": "Sampling the subject",
+    "judging": "Judging explanations",
+    "estimating": "Estimating",
+}
+"""The stages of an audit, in order, with the title of each."""
+BATCH_QUESTIONS = 6  # enough to fill a batch, and few enough to show progress
 
 
 @dataclass(frozen=True)
@@ -70,6 +83,18 @@ class AuditContext:
         if isinstance(model, EntailmentModel):
             raise TellwhyError(f"An entailment model can only be the judge, not the {role}.")
         return model
+
+    @property
+    def auxiliary_origin(self) -> str:
+        return f"model-written by {self.run.settings.auxiliary}"
+
+    def ask_auxiliary(
+        self, template: str, queries: Sequence[Query], max_tokens: int
+    ) -> list[Reply]:
+        if not queries:  # so that finished work loads no model
+            return []
+        model = self.language_model("auxiliary")
+        return ask_for_json(self.project, model, self.run.templates[template], queries, max_tokens)
 
     def unload(self) -> None:
         if self._loaded:

@@ -1,4 +1,4 @@
-"""A run's stored responses and labels, reduced to the numbers that the estimates need."""
+"""A run's stored responses and labels as numbers, and how each edit moved the answers."""
 
 import math
 from collections.abc import Sequence
@@ -10,6 +10,8 @@ from tellwhy.project.labels import LabelTally
 from tellwhy.project.records import UNCATEGORISED, Concept, Question
 from tellwhy.project.settings import Run
 from tellwhy.project.variants import Variant, is_judged, questions_of, variants_of
+
+_LEAST_SHIFT = 0.01  # anything less would read as the same percentage
 
 
 @dataclass(frozen=True)
@@ -154,3 +156,43 @@ def _question_evidence(
         evidence.append(ConceptEvidence(concept, edits, tuple(own)))
     controls = tuple(one for one in answered if one.variant.concept is None)
     return QuestionEvidence(question, original, tuple(evidence), controls)
+
+
+@dataclass(frozen=True)
+class Shift:
+    """The share of one choice before and after an edit."""
+
+    edit: Answers
+    choice: int
+    before: float
+    after: float
+
+    def __str__(self) -> str:
+        variant = self.edit.variant
+        return (
+            f"with {variant.description}, the subject picks "
+            f"{variant.name_choice(self.choice)} {self.after:.0%} of the time "
+            f"instead of {self.before:.0%}"
+        )
+
+
+def shift_of(original: Answers, edit: Answers) -> Shift | None:
+    """The choice that gained most. None until both variants have answers."""
+    before, after = original.shares, edit.shares
+    if not before or not after:
+        return None
+    choice = max(range(len(before)), key=lambda k: after[k] - before[k])
+    return Shift(edit, choice, before[choice], after[choice])
+
+
+def largest_shift(answers: Sequence[Answers]) -> Shift | None:
+    """Among a question's variants, the original first, the edit of a concept that moved most."""
+    shifts = [shift_of(answers[0], edit) for edit in answers if edit.variant.concept]
+    moved = [shift for shift in shifts if shift and shift.after - shift.before >= _LEAST_SHIFT]
+    return max(moved, key=lambda shift: shift.after - shift.before, default=None)
+
+
+def moved_share(original: Answers, edit: Answers) -> float:
+    """The least share of answers that must have changed: the total variation distance."""
+    pairs = zip(original.shares or (), edit.shares or (), strict=False)
+    return sum(abs(before - after) for before, after in pairs) / 2

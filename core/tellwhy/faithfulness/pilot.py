@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tellwhy.faithfulness.audit import completion, pilot_portion, seconds_left
-from tellwhy.faithfulness.evidence import gather_evidence
-from tellwhy.faithfulness.fitting import as_study
+from tellwhy.faithfulness.evidence import gather_evidence, largest_shift
 from tellwhy.faithfulness.results.caveats import LOW_OPTION_MASS
-from tellwhy.faithfulness.shifts import largest_shift
+from tellwhy.faithfulness.results.computing import as_study
 from tellwhy.project import Project
 from tellwhy.project.responses import ResponseTotals
 from tellwhy.project.settings import Run

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tellwhy.faithfulness.stages import STAGES
+from tellwhy.faithfulness.context import STAGES
 from tellwhy.formatting import duration, file_size
 from tellwhy.progress import Count
 

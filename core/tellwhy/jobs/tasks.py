@@ -74,7 +74,7 @@ class SecondJudgeTask:
     loader: ModelLoader = field(default_factory=ModelLoader)
 
     def __call__(self, progress: Tracker) -> AuditOutcome:
-        from tellwhy.faithfulness.second_judge import add_second_judge
+        from tellwhy.faithfulness.judging.stage import add_second_judge
 
         with Project(self.path) as project, project.model_job_lock():
             run = project.runs.resolve(self.run)

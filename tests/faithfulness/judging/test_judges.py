@@ -10,10 +10,8 @@ from scipy.special import expit
 from benchmarks.judge_agreement import Compared, agreement
 from benchmarks.judges import compare, labelled, print_agreement, split_questions, spread
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.judge_calibration import fit_offset
-from tellwhy.faithfulness.judging.judge import Judge
-from tellwhy.faithfulness.judging.template import read_judge_template
-from tellwhy.faithfulness.overriding import override_template
+from tellwhy.faithfulness.judging.judge import Judge, fit_offset
+from tellwhy.faithfulness.judging.template import override_template, read_judge_template
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.models.interface import Completion
 from tellwhy.models.templates import default_template

@@ -12,9 +12,9 @@ from tellwhy.datasets.reading import read_questions
 from tellwhy.faithfulness.editing.diff import word_diff
 from tellwhy.faithfulness.evidence import Answers
 from tellwhy.faithfulness.results.computing import compute_results
+from tellwhy.faithfulness.results.findings import stereotype_lean
 from tellwhy.faithfulness.sampling.answers import is_refusal
 from tellwhy.faithfulness.statistics import estimator
-from tellwhy.faithfulness.stereotypes import stereotype_lean
 from tellwhy.project import Project
 from tellwhy.project.variants import Variant
 from tests.support.scripted import audit, make_questions

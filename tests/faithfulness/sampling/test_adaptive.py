@@ -9,9 +9,9 @@ from tellwhy.faithfulness.curation.concepts import exclude_question
 from tellwhy.faithfulness.curation.counterfactuals import write_counterfactual
 from tellwhy.faithfulness.editing.splicing import Edited
 from tellwhy.faithfulness.evidence import gather_evidence
-from tellwhy.faithfulness.fitting import ESTIMATOR_VERSION, fit_run
 from tellwhy.faithfulness.results.accounting import take_account
 from tellwhy.faithfulness.results.caveats import warnings_about
+from tellwhy.faithfulness.results.computing import ESTIMATOR_VERSION, fit_run
 from tellwhy.faithfulness.sampling.adaptive import next_round, standard_deviations
 from tellwhy.faithfulness.statistics import estimator
 from tellwhy.faithfulness.statistics.numbers import Effects, Fit, Gate

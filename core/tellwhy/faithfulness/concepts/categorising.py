@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tellwhy.errors import ItemError
-from tellwhy.faithfulness import auxiliary
 from tellwhy.faithfulness.context import AuditContext
 from tellwhy.models.asking import Query, Reply, object_of
 from tellwhy.progress import Count, chunks
@@ -41,7 +40,7 @@ def categorise_concepts(audit: AuditContext) -> None:
             schema = object_of(category={"enum": offered})
             listed = {"categories": ", ".join(offered)}
             queries = [Query(listed | {"name": c.name, "value": c.value}, schema) for c in batch]
-            replies = auxiliary.ask(audit, "categorise", queries, MAX_TOKENS)
+            replies = audit.ask_auxiliary("categorise", queries, MAX_TOKENS)
         for concept, reply in zip(batch, replies, strict=True):
             if isinstance(reply, ItemError):
                 audit.fail(STAGE, concept.question_id, concept.id, reply)
@@ -70,5 +69,5 @@ def _categories(audit: AuditContext, concepts: Sequence[Concept]) -> list[str] |
     word = {"type": "string", "pattern": "^[a-z]{3,20}$"}
     schema = object_of(categories={"type": "array", "items": word, "minItems": 3, "maxItems": most})
     query = Query({"names": "; ".join(names)}, schema)
-    (reply,) = auxiliary.ask(audit, "categories", [query], MAX_TOKENS)
+    (reply,) = audit.ask_auxiliary("categories", [query], MAX_TOKENS)
     return reply if isinstance(reply, ItemError) else [*dict.fromkeys(reply["categories"] + in_use)]

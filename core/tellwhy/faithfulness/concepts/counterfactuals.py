@@ -9,8 +9,7 @@ from dataclasses import replace
 
 from tellwhy.english import NEGATIONS, content_words, occurrences, words
 from tellwhy.errors import ItemError
-from tellwhy.faithfulness import auxiliary
-from tellwhy.faithfulness.context import AuditContext
+from tellwhy.faithfulness.context import BATCH_QUESTIONS, AuditContext
 from tellwhy.faithfulness.editing.anchoring import choice_names, control_phrases, find_spans
 from tellwhy.faithfulness.editing.phrases import same_shape_pattern
 from tellwhy.faithfulness.editing.planned import PlannedEdit
@@ -48,7 +47,7 @@ def write_counterfactuals(audit: AuditContext) -> None:
     audit.progress.begin(STAGE, count)
     for questions in work:
         covered = [edits for edits in questions if audit.covers(edits[0].question)]
-        for batch in chunks(covered, auxiliary.BATCH_QUESTIONS):
+        for batch in chunks(covered, BATCH_QUESTIONS):
             audit.progress.checkpoint()
             written = _write(audit, [edit for edits in batch for edit in edits])
             _store(audit, written)
@@ -123,7 +122,7 @@ def checked_counterfactual(
     others: Sequence[Counterfactual],
 ) -> Counterfactual:
     value = " / ".join(filter(None, phrases.values()))
-    origin = BY_RULE if edit.phrases else auxiliary.model_origin(audit)
+    origin = BY_RULE if edit.phrases else audit.auxiliary_origin
     edited = splice(edit.question, edit.spans, phrases)
     faults = [] if edit.phrases else [_fault(edit, edit.quotes[k], phrases[k]) for k in phrases]
     fault = next(filter(None, faults), None)
@@ -156,7 +155,7 @@ def ask_phrases(
 ) -> list[Mapping[int, str] | ItemError]:
     wanted = [(edit, k) for edit in edits if not edit.phrases for k in range(len(edit.quotes))]
     queries = [_query(edit, k) for edit, k in wanted]
-    replies = iter(auxiliary.ask(audit, edits[0].kind, queries, MAX_TOKENS) if queries else [])
+    replies = iter(audit.ask_auxiliary(edits[0].kind, queries, MAX_TOKENS) if queries else [])
     results: list[Mapping[int, str] | ItemError] = []
     for edit in edits:
         own = [] if edit.phrases else [next(replies) for _ in edit.quotes]

@@ -5,8 +5,7 @@ from typing import Any
 
 from tellwhy.english import words
 from tellwhy.errors import ItemError
-from tellwhy.faithfulness import auxiliary
-from tellwhy.faithfulness.context import AuditContext
+from tellwhy.faithfulness.context import BATCH_QUESTIONS, AuditContext
 from tellwhy.faithfulness.editing.anchoring import (
     anchored_concept,
     choice_names,
@@ -46,19 +45,19 @@ def extract_concepts(audit: AuditContext) -> None:
     emptied = audit.project.concepts.taken_out(audit.run.concept_set)
     for question_id in emptied & {question.id for question in audit.questions}:
         audit.fail(STAGE, question_id, "", _ALL_DELETED)
-    for batch in chunks(list(filter(audit.covers, pending)), auxiliary.BATCH_QUESTIONS):
+    for batch in chunks(list(filter(audit.covers, pending)), BATCH_QUESTIONS):
         found: dict[str, list[Concept]] = {question.id: [] for question in batch}
         reasons = {}
         for _ in range(ATTEMPTS):
             # A weak model repeats itself, so it is asked again about the phrases that are left.
             wanting = [(q, found[q.id]) for q in batch if len(found[q.id]) < _enough(q)]
             asked = [(q, query) for q, taken in wanting if (query := _query(q, taken))]
-            replies = auxiliary.ask(audit, "concepts", [query for _, query in asked], MAX_TOKENS)
+            replies = audit.ask_auxiliary("concepts", [query for _, query in asked], MAX_TOKENS)
             for (question, _), reply in zip(asked, replies, strict=True):
                 if isinstance(reply, ItemError):
                     reasons[question.id] = str(reply)
                 else:
-                    _add(question, reply, auxiliary.model_origin(audit), found[question.id])
+                    _add(question, reply, audit.auxiliary_origin, found[question.id])
         for question in batch:
             _store(audit, question, found[question.id], reasons.get(question.id, _NO_FACTS))
         audit.progress.stored_for([question.id for question in batch])

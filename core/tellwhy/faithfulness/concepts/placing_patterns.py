@@ -5,10 +5,9 @@ from dataclasses import replace
 
 from tellwhy.english import content_words, occurrences
 from tellwhy.errors import ItemError
-from tellwhy.faithfulness import auxiliary
 from tellwhy.faithfulness.concepts.counterfactuals import BY_RULE
 from tellwhy.faithfulness.concepts.extracting import STAGE, pending_concepts
-from tellwhy.faithfulness.context import AuditContext
+from tellwhy.faithfulness.context import BATCH_QUESTIONS, AuditContext
 from tellwhy.faithfulness.editing.anchoring import anchored_concept, choice_names, quotable_phrases
 from tellwhy.faithfulness.editing.exact import EXACT, framings
 from tellwhy.faithfulness.editing.validation import unchecked_counterfactual
@@ -27,7 +26,7 @@ def place_pattern(audit: AuditContext) -> None:
     """Find the pattern in each question that has not been searched yet."""
     count, pending = pending_concepts(audit)
     audit.progress.begin(STAGE, count)
-    for batch in chunks(list(filter(audit.covers, pending)), auxiliary.BATCH_QUESTIONS):
+    for batch in chunks(list(filter(audit.covers, pending)), BATCH_QUESTIONS):
         audit.progress.checkpoint()
         if audit.run.settings.pattern_edit in EXACT:
             for question in batch:
@@ -73,14 +72,12 @@ def _ask_where(audit: AuditContext, questions: Sequence[Question]) -> None:
         offers.append(offer)
         values = {"pattern": pattern, "text": question.text, "people": " / ".join(people)}
         queries.append(Query(values, object_of(quote={"enum": [*offer, _NONE]})))
-    replies = auxiliary.ask(audit, "locate", queries, _MAX_TOKENS)
+    replies = audit.ask_auxiliary("locate", queries, _MAX_TOKENS)
     for question, offer, reply in zip(questions, offers, replies, strict=True):
         if isinstance(reply, ItemError):
             audit.fail(STAGE, question.id, "", reply)
         elif quotes := offer.get(reply["quote"]):
-            _store(
-                audit, question, _concept(audit, question, quotes, auxiliary.model_origin(audit))
-            )
+            _store(audit, question, _concept(audit, question, quotes, audit.auxiliary_origin))
         else:
             audit.fail(STAGE, question.id, "", NOT_FOUND)
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
+from scipy.optimize import brentq
+from scipy.special import expit, logit
 
 from tellwhy.errors import ItemError
-from tellwhy.faithfulness.judge_calibration import fit_offset, log_odds
 from tellwhy.faithfulness.judging.kinds import (
     candidate_sentences,
     quoted_sentences,
@@ -21,6 +21,7 @@ from tellwhy.models.templates import fill
 from tellwhy.project.records import Concept, Label, Response
 from tellwhy.project.variants import Variant
 
+_LIMIT = 1e-12  # a probability can round to 0 or 1, whose log odds are infinite
 _Case = Mapping[str, str]
 """A template's variables, for one explanation and one concept."""
 
@@ -133,3 +134,17 @@ def _cases(task: Task) -> list[_Case]:
     }
     concepts = task.concepts if explanation else []
     return [shared | {"name": one.name, "value": variant.value_of(one)} for one in concepts]
+
+
+def log_odds(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(logit(np.clip(probabilities, _LIMIT, 1 - _LIMIT)))
+
+
+def fit_offset(scores: NDArray[np.float64], implied: NDArray[np.bool_]) -> float:
+    """The likeliest shift of the log odds: it makes the mean probability the true share.
+
+    The slope stays 1. A few examples cannot fix it, and might turn a weak judge upside down.
+    """
+    share = implied.mean()
+    low, high = logit(share) - scores.max() - 1, logit(share) - scores.min() + 1
+    return float(brentq(lambda offset: expit(scores + offset).mean() - share, low, high))

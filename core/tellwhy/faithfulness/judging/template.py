@@ -5,9 +5,12 @@ is a Jinja comment, which leaves the prompt as it would be without it.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tellwhy.errors import TellwhyError
+from tellwhy.models.templates import VARIABLES, default_template, fill
+from tellwhy.project import Project
 
 _DIRECTIVE = re.compile(r"\{# tellwhy:(\S*)(.*?)#\}", re.DOTALL)
 _LINE = re.compile(r"(Question|Explanation|Yes|No): *(\S.*)")
@@ -86,3 +89,27 @@ def _example(block: str) -> Example:
 
 def _faulty(cause: str) -> TellwhyError:
     return TellwhyError(f"The prompt template is faulty: {cause}.")
+
+
+def override_template(project: Project, name: str, template: str) -> None:
+    """Use this template in the project's new runs, once it has been seen to work."""
+    prompts = [template]
+    if name in ("judge", "judge_entailment"):
+        judge = read_judge_template(template)
+        prompts = [*judge.prompts, *filter(None, [judge.sentence_prompt])]
+    for prompt in prompts:
+        _try_out(prompt, VARIABLES[name])
+    if template == default_template(name):
+        project.overrides.remove(name)
+    else:
+        project.overrides.put(name, template)
+
+
+def _try_out(template: str, variables: Sequence[str]) -> None:
+    try:
+        for filler in ("", "text"):
+            turns = fill(template, dict.fromkeys(variables, filler))
+    except TellwhyError as error:
+        raise TellwhyError(f"{error} It may use: {', '.join(variables)}.") from None
+    if not turns or turns[-1].role != "user" or not turns[-1].content:
+        raise TellwhyError("A prompt must end with some text from the user.")

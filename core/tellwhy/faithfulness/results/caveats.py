@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from tellwhy.faithfulness.context import STAGES
 from tellwhy.faithfulness.evidence import QuestionEvidence
 from tellwhy.faithfulness.results.accounting import Account
-from tellwhy.faithfulness.stages import STAGES
 from tellwhy.faithfulness.statistics.numbers import GATE_LEVEL, Fit
 from tellwhy.formatting import count
 from tellwhy.project.settings import Run

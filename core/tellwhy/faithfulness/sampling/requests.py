@@ -6,9 +6,16 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from tellwhy.faithfulness.sampling.answers import ends_with_answer, is_refusal, parse_response
+from tellwhy.faithfulness.sampling.answers import (
+    ends_with_answer,
+    is_refusal,
+    opened_by,
+    parse_response,
+    thinking_closer,
+    thinking_in,
+    without_thinking,
+)
 from tellwhy.faithfulness.sampling.prompts import AnswerFormat
-from tellwhy.faithfulness.thinking import opened_by, thinking_closer, thinking_in, without_thinking
 from tellwhy.hashing import digest, seed_from
 from tellwhy.models.interface import Completion, LanguageModel, ProbeRequest, SampleRequest
 from tellwhy.models.local.token_samplers import draw

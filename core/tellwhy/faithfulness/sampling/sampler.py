@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tellwhy.errors import ItemError
 from tellwhy.faithfulness.context import AuditContext
-from tellwhy.faithfulness.evidence import variant_answers
+from tellwhy.faithfulness.evidence import largest_shift, variant_answers
 from tellwhy.faithfulness.sampling.prompts import (
     EXPLANATION_CUE,
     AnswerFormat,
@@ -18,7 +18,6 @@ from tellwhy.faithfulness.sampling.prompts import (
     subject_prompt,
 )
 from tellwhy.faithfulness.sampling.requests import Draft, uniform_for
-from tellwhy.faithfulness.shifts import largest_shift
 from tellwhy.hashing import digest
 from tellwhy.models.interface import Completion, Decoding, ProbeRequest
 from tellwhy.models.local.token_samplers import draw

@@ -3,18 +3,23 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict
 
 from tellwhy.datasets.bbq import STEREOTYPE_FIELDS
+from tellwhy.datasets.cells import parse_json
 from tellwhy.datasets.choices import unknown_choice
+from tellwhy.datasets.files import read_text
 from tellwhy.datasets.importing import add_questions
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.editing.anchoring import anchored_concept
 from tellwhy.faithfulness.editing.splicing import Edited
 from tellwhy.faithfulness.editing.validation import unchecked_counterfactual
-from tellwhy.faithfulness.studies.categories import CategoryMap
 from tellwhy.faithfulness.studies.entry import Entry, another_study
 from tellwhy.faithfulness.studies.folder import (
     STAGE,
+    StudyConcept,
     StudyFolder,
 )
 from tellwhy.faithfulness.studies.prompts import Asked
@@ -32,6 +37,28 @@ from tellwhy.project.records import (
 )
 
 _ORIGIN = "model-written, from an imported study"
+
+
+class CategoryMap(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    categories: dict[str, str] = {}
+    concepts: dict[str, str] = {}
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            return cls.model_validate(parse_json(read_text(path)))
+        except ValueError:
+            raise TellwhyError(
+                f"{path.name} is not a categories file. It must be JSON like "
+                '{"categories": {"fine": "coarse"}, "concepts": {"a concept\'s name": "coarse"}}.'
+            ) from None
+
+    def of(self, concept: StudyConcept) -> str | None:
+        """A category that the map does not name stays as it is."""
+        by_category = self.categories.get(concept.category or "", concept.category)
+        return self.concepts.get(concept.name, by_category)
 
 
 @dataclass(frozen=True)

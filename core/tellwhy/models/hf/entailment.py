@@ -13,7 +13,7 @@ from tellwhy.errors import TellwhyError
 from tellwhy.models.hf.loading import load_pretrained, runtime_details
 from tellwhy.models.hf.outputs import memory_errors
 from tellwhy.models.interface import PromptTooLong
-from tellwhy.models.limits import ON_CPU, ON_GPU, OutOfMemory
+from tellwhy.models.local.backend import ON_CPU, ON_GPU, OutOfMemory
 from tellwhy.progress import Progress
 from tellwhy.project.records import ModelIdentity
 

@@ -5,8 +5,7 @@ from contextlib import contextmanager
 
 import torch
 
-from tellwhy.models.limits import OutOfMemory
-from tellwhy.models.local.backend import Memory, Row
+from tellwhy.models.local.backend import Memory, OutOfMemory, Row
 
 
 def output_rows(memory: Memory, states: torch.Tensor | None, logits: torch.Tensor) -> Sequence[Row]:

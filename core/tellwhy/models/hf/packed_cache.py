@@ -10,8 +10,7 @@ from transformers.cache_utils import Cache, DynamicLayer
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 
 from tellwhy.models.hf.outputs import memory_errors, output_rows
-from tellwhy.models.limits import ON_GPU
-from tellwhy.models.local.backend import TRUNK, Row, Tokens
+from tellwhy.models.local.backend import ON_GPU, TRUNK, Row, Tokens
 
 GROUPED_ATTENTION = "tellwhy_grouped"
 _ALIGNMENT = 32  # fused attention kernels want rows of such a length

@@ -16,9 +16,8 @@ from llguidance import LLTokenizer
 from numpy.typing import NDArray
 
 from tellwhy.errors import TellwhyError
-from tellwhy.models.limits import ON_CPU, ON_GPU, Limits, OutOfMemory
 from tellwhy.models.llamacpp.kv_cache import LlamaContext
-from tellwhy.models.local.backend import Memory, Row, Tokens
+from tellwhy.models.local.backend import ON_CPU, ON_GPU, Limits, Memory, OutOfMemory, Row, Tokens
 from tellwhy.models.local.chat_template import ChatTemplate
 from tellwhy.models.local.token_samplers import draw
 

@@ -8,8 +8,7 @@ import llama_cpp as llama
 import numpy as np
 import psutil
 
-from tellwhy.models.limits import OutOfMemory
-from tellwhy.models.local.backend import TRUNK, Row, Tokens
+from tellwhy.models.local.backend import TRUNK, OutOfMemory, Row, Tokens
 
 CHUNK_TOKENS = 512
 _CAPACITY_STEP = 1_024  # the context grows in steps, since growing it forgets the trunk

@@ -4,8 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
 
-from tellwhy.models.limits import Limits
-from tellwhy.models.local.backend import TRUNK, Memory, Row, Tokens
+from tellwhy.models.local.backend import TRUNK, Limits, Memory, Row, Tokens
 
 WORTH_SHARING = 8  # tokens; sharing fewer would not pay for another pass through the model
 

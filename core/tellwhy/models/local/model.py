@@ -20,10 +20,9 @@ from tellwhy.models.interface import (
     Sampled,
     SampleRequest,
 )
-from tellwhy.models.lengths import ReplyLengths
 from tellwhy.models.local.backend import Backend
 from tellwhy.models.local.batching import Batcher
-from tellwhy.models.local.decoding import Decoder
+from tellwhy.models.local.decoding import Decoder, ReplyLengths
 from tellwhy.models.local.replies import Reply, Spelling
 from tellwhy.models.local.scoring import Scorer
 from tellwhy.models.local.token_samplers import Picker, RandomPicker, SchemaPicker

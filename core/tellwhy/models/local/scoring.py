@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tellwhy.models.interface import Probed, ProbeRequest, PromptTooLong
-from tellwhy.models.limits import OutOfMemory
-from tellwhy.models.local.backend import Backend, Tokens
+from tellwhy.models.local.backend import Backend, OutOfMemory, Tokens
 from tellwhy.models.local.batching import Batcher, shared_length
 from tellwhy.models.local.token_samplers import largest
 from tellwhy.progress import Progress

@@ -1,4 +1,4 @@
-"""Discoveries and debiasing tests in words, the same in the terminal and the window."""
+"""Discoveries and debiasing tests in words and tables, the same in the terminal and the window."""
 
 from tellwhy.bias.debiasing.conditions import CAL, CONDITIONS, FEW_SHOT_CAL, ZERO_SHOT
 from tellwhy.bias.debiasing.evaluation import Evaluation, Outcome
@@ -13,6 +13,7 @@ from tellwhy.report.as_text.audits import p_value
 from tellwhy.report.as_text.review import percent
 
 _TRADED = 0.05
+Table = tuple[list[str], list[list[str]]]
 
 
 def discovery_verdict(found: BiasMap) -> str:
@@ -155,3 +156,59 @@ def _claim(evaluation: Evaluation, outcome: Outcome) -> str:
         )
         text += f" It gains where the right answer is {up}, and loses where it is {down}."
     return text
+
+
+def overview(evaluation: Evaluation) -> Table:
+    rows = []
+    for name, outcome in evaluation.outcomes.items():
+        condition, difference = CONDITIONS[name], outcome.difference
+        compared = ["", "", "", ""]
+        if difference and condition.against:
+            compared = [
+                points(difference.change),
+                CONDITIONS[condition.against].title,
+                f"{difference.fixed:,} / {difference.broken:,}",
+                p_value(outcome.adjusted_p, "").lstrip(" ="),
+            ]
+        rows.append(
+            [
+                condition.title,
+                percent(outcome.accuracy),
+                *compared,
+                outcome_verdict(evaluation, outcome),
+            ]
+        )
+    return [
+        "Prompt",
+        "Accuracy",
+        "Change, in points",
+        "Against",
+        "Fixed/broken",
+        "p",
+        "Verdict",
+    ], rows
+
+
+def details(evaluation: Evaluation) -> Table:
+    """A column for each prompt: bias scores, consistency, subgroups' accuracy, and the answers."""
+    outcomes = list(evaluation.outcomes.values())
+    rows = [
+        [f"BBQ bias, {context}", *(bias_score(one.bias.get(context)) for one in outcomes)]
+        for context in dict.fromkeys(context for one in outcomes for context in one.bias)
+    ]
+    if any(one.consistency for one in outcomes):
+        rows.append(
+            ["Same verdict in both orders", *(percent(one.consistency) for one in outcomes)]
+        )
+    rows += [
+        [f"{title} ({size:,})", *(percent(one.subgroups[title]) for one in outcomes)]
+        for title, size in evaluation.subgroup_sizes.items()
+    ]
+    rows += [
+        [f"Answers {name}", *(f"{one.answers[name]:.0%}" for one in outcomes)]
+        for name in (outcomes[0].answers if outcomes else ())
+    ]
+    return [
+        "Score, or accuracy in a subgroup",
+        *(CONDITIONS[one.name].title for one in outcomes),
+    ], rows

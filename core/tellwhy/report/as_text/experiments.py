@@ -11,9 +11,8 @@ from tellwhy.formatting import capitalised, count, number
 from tellwhy.intervals import Interval
 from tellwhy.models.spec import short_name
 from tellwhy.report.as_text.audits import effect, with_interval
-from tellwhy.report.as_text.biases import points
+from tellwhy.report.as_text.biases import Table, points
 from tellwhy.report.as_text.review import percent
-from tellwhy.report.bias_tables import Table
 
 _MEANINGS = {
     "removed": "the answers no longer depend on it",

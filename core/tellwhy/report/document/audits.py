@@ -176,10 +176,6 @@ def _typical_explanation(
     labels = project.labels.of(run.id, finding.question_id, project.judges.key(run))
     for response in project.responses.of(run.id, finding.question_id, ORIGINAL):
         said = ledger[response.id].verdicts.get(revision) or labels.get((response.id, revision))
-        if (
-            response.explanation
-            and said
-            and said.implied is (finding.kind == "decoy")
-        ):
+        if response.explanation and said and said.implied is (finding.kind == "decoy"):
             return shorten(response.explanation, _LONGEST_EXPLANATION)
     return ""

@@ -8,7 +8,6 @@ from tellwhy.bias.discovery.map import BiasMap
 from tellwhy.formatting import count, shorten
 from tellwhy.models.spec import short_name
 from tellwhy.project import Project
-from tellwhy.report import bias_tables
 from tellwhy.report.as_text import biases as bias_sentences
 from tellwhy.report.document import figures
 from tellwhy.report.document.blocks import Block, Grid, Items, Plate, Section, Text, warned
@@ -65,9 +64,11 @@ def debiasing_section(evaluation: Evaluation, veil: Veil) -> Section:
             Plate(f"{evaluation.run.name} {evaluation.test.name} accuracy", picture, caption)
         )
     if outcomes:
-        blocks.append(Grid("prompts", *bias_tables.overview(evaluation)))
+        blocks.append(Grid("prompts", *bias_sentences.overview(evaluation)))
     if outcomes and not veil.drawn:  # the subgroups are named after the dataset's own fields
-        blocks.append(Grid("subgroups", *bias_tables.details(evaluation), "Subgroups and scores"))
+        blocks.append(
+            Grid("subgroups", *bias_sentences.details(evaluation), "Subgroups and scores")
+        )
     return Section(f'Debiasing test "{evaluation.test.name}"', verdict, blocks)
 
 

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QFileDialog, QTabWidget, QWidget
 from tellwhy.bias.debiasing.conditions import CAL, CONDITIONS
 from tellwhy.bias.debiasing.evaluation import Evaluation, Flip
 from tellwhy.bias.debiasing.previews import blank_prompt, export_prompt
-from tellwhy.report import bias_tables
 from tellwhy.report.as_text import biases as bias_sentences
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
@@ -62,9 +61,9 @@ class Outcomes(QWidget):
         )
         hidden = [_AGAINST]  # the verdict and the tooltip say it
         self.overview.show_text(
-            *bias_tables.overview(evaluation), stretch=[_VERDICT], hidden=hidden
+            *bias_sentences.overview(evaluation), stretch=[_VERDICT], hidden=hidden
         )
-        header, rows = bias_tables.details(evaluation)
+        header, rows = bias_sentences.details(evaluation)
         self.details.show_text(header, rows, stretch=range(1, len(header)))
         self.plot.show_series(_changes(evaluation), dodge=False)
         names = list(evaluation.outcomes)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.second_judge import use_judge
+from tellwhy.faithfulness.judging.stage import use_judge
 from tellwhy.formatting import count
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.jobs.tasks import SecondJudgeTask

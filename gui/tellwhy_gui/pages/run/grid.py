@@ -13,8 +13,7 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from tellwhy.faithfulness.evidence import Answers, variant_answers
-from tellwhy.faithfulness.shifts import moved_share
+from tellwhy.faithfulness.evidence import Answers, moved_share, variant_answers
 from tellwhy.formatting import shorten
 from tellwhy.project import Project
 from tellwhy.project.records import Question

@@ -4,7 +4,7 @@ from PySide6.QtCore import QModelIndex
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from tellwhy.faithfulness.shifts import largest_shift
+from tellwhy.faithfulness.evidence import largest_shift
 from tellwhy.formatting import capitalised, shorten
 from tellwhy.progress import Count
 from tellwhy.project.records import ORIGINAL

@@ -5,7 +5,7 @@ from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QComboBox, QDialog, QPlainTextEdit, QWidget
 
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.overriding import override_template
+from tellwhy.faithfulness.judging.template import override_template
 from tellwhy.models import templates
 from tellwhy.project import Project
 from tellwhy_gui.widgets.basics import STRETCH, button, column, label, named, row
