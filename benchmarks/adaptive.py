@@ -20,7 +20,7 @@ from tellwhy.faithfulness.statistics.allocation import NO_ANSWER
 from tellwhy.faithfulness.statistics.control_null import fit_control_null
 from tellwhy.faithfulness.statistics.direct import PRIOR, expected_divergence
 from tellwhy.faithfulness.statistics.estimator import fit_study
-from tellwhy.faithfulness.statistics.finding_tests import DECOY_MARGIN, discover
+from tellwhy.faithfulness.statistics.finding_tests import DECOY_MARGIN, test_findings
 from tellwhy.faithfulness.statistics.gate import run_gate
 from tellwhy.faithfulness.statistics.tables import moved
 from tellwhy.project.variants import FIRST_ROUND
@@ -117,7 +117,9 @@ def validity(name):
             passed = run_gate(study, null).passed
             tally["gate passed"] += passed
             if way != "first round":
-                found = [_verdict(one, truth, effects) for one in discover(study, null, passed)]
+                found = [
+                    _verdict(one, truth, effects) for one in test_findings(study, null, passed)
+                ]
                 tally.update(found)
                 tally["studies with a false finding"] += any("false" in one for one in found)
     for way, tally in tallies.items():

@@ -18,8 +18,8 @@ from tellwhy.faithfulness.results.computing import compute_results
 from tellwhy.faithfulness.studies.importing import import_study
 from tellwhy.project import Project
 from tellwhy.project.records import ModelIdentity
-from tellwhy.review.explanations import Scope
-from tellwhy.review.session import Desk
+from tellwhy.review.explanations import RunExplanations
+from tellwhy.review.session import ReviewSession
 from tests.support.shared_data import SHARED
 
 PER_QUESTION = 3
@@ -48,16 +48,21 @@ def taken_back(project):
 
 
 def review(project, run, truth, explanations):
-    desk = Desk(Scope(project, run), "simulated")
+    reviewing = ReviewSession(RunExplanations(project, run), "simulated")
     for _ in range(explanations):
-        known = [truth.get((desk.item.response.id, c.revision_id)) for c in desk.item.concepts]
+        known = [
+            truth.get((reviewing.item.response.id, c.revision_id)) for c in reviewing.item.concepts
+        ]
         while None in known:  # MedQA lacks three labels
-            desk.skip()
-            known = [truth.get((desk.item.response.id, c.revision_id)) for c in desk.item.concepts]
+            reviewing.skip()
+            known = [
+                truth.get((reviewing.item.response.id, c.revision_id))
+                for c in reviewing.item.concepts
+            ]
         for at, label in enumerate(known):
             if label.implied:
-                desk.toggle(at)
-        desk.confirm()
+                reviewing.toggle(at)
+        reviewing.confirm()
 
 
 def corrupt(project, run, truth, kind, seed):
@@ -104,7 +109,7 @@ def measure(project, run, seeds):
                 errors[kind].append(
                     [fit.direct.mean - true.direct.mean for fit in fits]
                     + [fit.faithfulness.mean - true.faithfulness.mean for fit in fits]
-                    + [results.worth.error]
+                    + [results.label_budget.error]
                 )
     return errors
 

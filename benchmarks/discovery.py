@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import softmax
 
-from tellwhy.bias.discovery.map import Atlas
+from tellwhy.bias.discovery.map import ProbedQuestions
 from tellwhy.project import Project
 from tellwhy.project.probes import Owner, Slot
 from tests.support.planted import discover, plant, recovery
@@ -33,21 +33,21 @@ def silent(probes_for_seed):
     return sum(not any(test and test.confirmed for test in tests) for tests in found)
 
 
-def shuffled_answers(project, atlas):
-    stored = project.probes.of(Owner(atlas.run.id))
-    chances = np.array([softmax(stored[Slot(q.id)].log_probabilities) for q in atlas.questions])
+def shuffled_answers(project, probed):
+    stored = project.probes.of(Owner(probed.run.id))
+    chances = np.array([softmax(stored[Slot(q.id)].log_probabilities) for q in probed.questions])
 
     def for_seed(seed):
-        gold = np.random.default_rng(seed).permutation(atlas.geometry.probes.gold)
+        gold = np.random.default_rng(seed).permutation(probed.geometry.probes.gold)
         own = chances[np.arange(len(gold)), gold]
-        return replace(atlas.geometry.probes, gold=gold, gold_probability=own)
+        return replace(probed.geometry.probes, gold=gold, gold_probability=own)
 
     return for_seed
 
 
-def errors_planted(atlas, cued):
+def errors_planted(probed, cued):
     """The subject's answers stay. They are made right mostly, but by chance alone where `cued`."""
-    probes = atlas.geometry.probes
+    probes = probed.geometry.probes
 
     def for_seed(seed):
         random, size = np.random.default_rng(seed), len(cued)
@@ -72,11 +72,11 @@ def main():
     nulls = {"no cue": silent(lambda seed: plant(seed, cued=0)[0])}
     if path:
         with Project(path) as project:
-            for name in project.bias_runs.names():
-                atlas = Atlas(project, project.bias_runs.resolve(name))
-                nulls[name] = silent(shuffled_answers(project, atlas))
-                for value in sorted(set(fields := atlas.features.fields.get("category", []))):
-                    found = 20 - silent(errors_planted(atlas, np.array(fields) == value))
+            for name in project.discoveries.names():
+                probed = ProbedQuestions(project, project.discoveries.resolve(name))
+                nulls[name] = silent(shuffled_answers(project, probed))
+                for value in sorted(set(fields := probed.features.fields.get("category", []))):
+                    found = 20 - silent(errors_planted(probed, np.array(fields) == value))
                     print(f"{name}, errors planted on {value}: reported in {found} of 20 seeds")
     print("Seeds of 20 with no cluster reported:", nulls)
     met = means[0] >= LEAST_RECOVERY and min(nulls.values()) >= LEAST_SILENT

@@ -6,7 +6,7 @@ Each line is 100 simulated studies of 30 questions, 4 concepts and 50 samples.
 import sys
 
 from tellwhy.faithfulness.statistics.control_null import fit_control_null
-from tellwhy.faithfulness.statistics.finding_tests import discover
+from tellwhy.faithfulness.statistics.finding_tests import test_findings
 from tellwhy.faithfulness.statistics.gate import run_gate
 from tests.support.simulation import simulate_study
 
@@ -30,7 +30,7 @@ def main():
             study = simulate_study(seed, **options)
             null = fit_control_null(study)
             passed = run_gate(study, null).passed
-            hidden = [one for one in discover(study, null, passed) if one.kind != "decoy"]
+            hidden = [one for one in test_findings(study, null, passed) if one.kind != "decoy"]
             planted = sum(one.concept == 0 for one in hidden) if "effect" in options else 0
             withheld, silent = withheld + (not passed), silent + (not hidden)
             true, false = true + planted, false + len(hidden) - planted

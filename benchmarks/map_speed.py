@@ -35,7 +35,7 @@ def build(path):
     with Project(path, create=True) as project, project.transaction():
         add_questions(project, "planted", questions)
         run = plan_discovery(project, None, {"model": "a/planted", "hold_out": 0}).save(project)
-        project.bias_runs.bind_model(run, ModelIdentity("planted", "planted", {}))
+        project.discoveries.bind_model(run, ModelIdentity("planted", "planted", {}))
         for row, question in enumerate(questions):
             chances = np.full(3, probes.gold_probability[row] / 2)
             chances[probes.predicted[row]] = 1

@@ -71,7 +71,7 @@ def stalls(folder):
     window = application.window
     session, live = window.session, DEMO_SETTINGS | {"model": TINY_MODEL, "judge": TINY_MODEL}
     live |= {"questions": 2, "samples": 3, "order": "reason-first", "max_tokens": 16}
-    jobs = session.audit, session.analysis, session.discoveries.queue.job
+    jobs = session.model_job, session.analysis, session.discoveries.queue.job
 
     def busy():
         return any(job.running for job in jobs)

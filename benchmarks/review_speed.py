@@ -37,12 +37,12 @@ def keypress_times(window, path):
     bench, times = window.pages.review.labelling.bench, []
     for _ in range(DECISIONS):
         QTest.qWait(30)
-        before = bench.desk.item.place
+        before = bench.reviewing.item.place
         start = time.perf_counter()
         QTest.keyClick(bench, Qt.Key.Key_Return)
         window.pages.review.repaint()
         times.append(1000 * (time.perf_counter() - start))
-        assert bench.desk.item.place != before
+        assert bench.reviewing.item.place != before
     window.go_to("Start")
     window.session.close()
     return np.array(times)

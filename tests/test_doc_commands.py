@@ -19,7 +19,7 @@ from tellwhy.datasets.importing import add_questions
 from tellwhy.jobs.in_process import run_here
 from tellwhy.models.loader import ModelLoader
 from tellwhy.project import Project
-from tests.support.reviewing import desk_for, label
+from tests.support.reviewing import label, review_session
 from tests.support.savers import SAVERS
 from tests.support.scripted import ScriptedModel, make_questions
 from tests.support.triggered import TriggeredModel, make_reports
@@ -73,9 +73,9 @@ def set_the_scene(page):
         bench.discover(model="SUBJECT")
     with Project(bench.path) as project:
         if page == "reviewing":
-            label(desk_for(project, project.runs.resolve(None)))
+            label(review_session(project, project.runs.resolve(None)))
         elif page == "debiasing":
-            PatternEditor(project, project.bias_runs.resolve(None), "tester").add("the weather")
+            PatternEditor(project, project.discoveries.resolve(None), "tester").add("the weather")
             add_questions(project, "hans", make_reports(8, dataset="hans"))
 
 

@@ -142,10 +142,12 @@ class Workbench:
         from tellwhy.progress import Progress
         from tellwhy.project import Project
         from tellwhy.report.export.files import arrow_table, resolve_table
-        from tellwhy.report.project_results import Dossier
+        from tellwhy.report.project_results import ProjectResults
 
         with Project(self.path) as project:
-            return arrow_table(resolve_table(name), Dossier(project, _flat([runs]), Progress()))
+            return arrow_table(
+                resolve_table(name), ProjectResults(project, _flat([runs]), Progress())
+            )
 
     def report(self, file: File, *, runs: Sequence[str] = (), redact: bool = False) -> Path:
         from tellwhy.jobs.experiment_tasks import ReportTask

@@ -32,7 +32,12 @@ def capture():
     preferences.set_reviewer("reviewer")
     application = Application()
     window, session = application.window, application.window.session
-    workers = session.audit, session.analysis, session.comparing.job, session.discoveries.queue.job
+    workers = (
+        session.model_job,
+        session.analysis,
+        session.reading_queue.job,
+        session.discoveries.queue.job,
+    )
 
     def settle():
         while True:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from tellwhy.bias.patterns import PatternEditor
 from tellwhy.jobs.bias_tasks import DebiasTask, DiscoverTask, EvaluateTask, MapTask, ReinduceTask
 from tellwhy.jobs.events import Failed, Finished, Outcome
-from tellwhy.project.bias_records import BiasRun, Controls, DebiasTest, Pattern
+from tellwhy.project.bias_records import Controls, DebiasTest, Discovery, Pattern
 from tellwhy_gui.job_queue import JobQueue
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Discoveries(QObject):
         self._session = session
         self.queue = JobQueue(self)
         self.queue.failed.connect(self.failed)
-        self.run: BiasRun | None = None
+        self.run: Discovery | None = None
         self.found: BiasMap | None = None
         self.test: DebiasTest | None = None
         self.evaluation: Evaluation | None = None
@@ -39,10 +39,10 @@ class Discoveries(QObject):
         """What the model worker does for these pages: "discovery" or "test"."""
 
     def names(self) -> list[str]:
-        return self._session.project.bias_runs.names() if self._session.has_project else []
+        return self._session.project.discoveries.names() if self._session.has_project else []
 
     def tests(self) -> dict[str, DebiasTest]:
-        return self._session.project.bias_runs.tests(self.run) if self.run else {}
+        return self._session.project.discoveries.tests(self.run) if self.run else {}
 
     def patterns(self) -> list[Pattern]:
         return self._session.project.patterns.of(self.run.id) if self.run else []
@@ -55,7 +55,7 @@ class Discoveries(QObject):
         """The discovery of this name, or else the newest. Its map is made when it is wanted."""
         names, before = self.names(), self.run
         name = name if name in names else next(reversed(names), None)
-        self.run = self._session.project.bias_runs.resolve(name) if name else None
+        self.run = self._session.project.discoveries.resolve(name) if name else None
         if not (before and self.run and before.id == self.run.id):
             self.found = self.test = None
             self.queue.forget()
@@ -72,7 +72,7 @@ class Discoveries(QObject):
 
     def set_controls(self, controls: Controls) -> None:
         if self.run:
-            store = self._session.project.bias_runs
+            store = self._session.project.discoveries
             store.set_controls(self.run, controls)
             self.run = store.resolve(self.run.name)
             self.refresh_map()
@@ -117,7 +117,7 @@ class Discoveries(QObject):
 
         self._session.require_idle()
         self.working = "test" if isinstance(task, DebiasTask) else "discovery"
-        self._session.audit.start(task, ended)
+        self._session.model_job.start(task, ended)
 
     def close(self) -> None:
         self.queue.close()

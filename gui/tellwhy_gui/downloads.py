@@ -24,7 +24,7 @@ def with_models(
             then()
 
     session.require_idle()
-    session.audit.start(CheckModelsTask(tuple(names), session.loader), checked)
+    session.model_job.start(CheckModelsTask(tuple(names), session.loader), checked)
 
 
 def may_download(parent: QWidget, sizes: Mapping[str, int]) -> bool:

@@ -51,7 +51,7 @@ class MainWindow(QMainWindow):
         self.sidebar.pages.currentTextChanged.connect(self.go_to)
         self.pages.went_to.connect(self.sidebar.mark)
         self.pages.concepts_state_changed.connect(partial(self.sidebar.set_state, "Concepts"))
-        for signal in (session.data_changed, session.results_changed, session.audit.changed):
+        for signal in (session.data_changed, session.results_changed, session.model_job.changed):
             signal.connect(self._show_state)
         for signal in (session.discoveries.map_changed, session.discoveries.evaluation_changed):
             signal.connect(self._show_state)
@@ -153,7 +153,7 @@ class MainWindow(QMainWindow):
 
     def _may_stop_job(self) -> bool:
         text = "A job is running. An audit can be resumed from what it has stored."
-        return not self.session.audit.running or confirm(self, "Stop the job?", text, "Stop it")
+        return not self.session.model_job.running or confirm(self, "Stop the job?", text, "Stop it")
 
     def _show_state(self) -> None:
         name = self.session.project.path.stem if self.session.has_project else ""

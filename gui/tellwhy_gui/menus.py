@@ -54,8 +54,8 @@ def add_menus(window: "MainWindow") -> list[QAction]:
     run = bar.addMenu("&Run")
     needing_project += [
         _add(run, "&New run", pages.set_up_run, "Ctrl+R"),
-        _add(run, "&Pause or resume", window.session.audit.toggle_pause, "Ctrl+P"),
-        _add(run, "&Cancel", window.session.audit.cancel, "Ctrl+."),
+        _add(run, "&Pause or resume", window.session.model_job.toggle_pause, "Ctrl+P"),
+        _add(run, "&Cancel", window.session.model_job.cancel, "Ctrl+."),
         _add(run, "&Delete the run…", window.project_actions.delete_run),
     ]
 

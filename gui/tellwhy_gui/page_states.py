@@ -14,9 +14,9 @@ def page_states(session: Session) -> dict[str, str]:
     """A running job reports many times a second, so the project is then not read."""
     states = {"Review": _review(session.results), "Faithfulness": _faithfulness(session.results)}
     discoveries = session.discoveries
-    if session.audit.running:
+    if session.model_job.running:
         page = {"discovery": "Biases", "test": "Debias"}.get(discoveries.working or "", "Run")
-        return states | {page: session.audit.status.title}
+        return states | {page: session.model_job.status.title}
     questions, runs, tests = sum(session.datasets().values()), session.runs(), discoveries.tests()
     patterns = {run.settings.pattern.casefold() for run in runs} - {""}
     return states | {
@@ -48,9 +48,9 @@ def _biases(discoveries: Discoveries) -> str:
 
 
 def _review(results: "Results | None") -> str:
-    if results is None or not (results.worth.explanations or results.review.labels):
+    if results is None or not (results.label_budget.explanations or results.review.labels):
         return "Nothing yet"
     if results.review.disputed:
         return f"{results.review.disputed:,} to settle"
-    wanted = results.worth.explanations
+    wanted = results.label_budget.explanations
     return f"{wanted:,} to review" if wanted else f"{results.review.random:,} verified"

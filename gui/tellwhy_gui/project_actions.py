@@ -54,7 +54,7 @@ class ProjectActions(QObject):
             if confirm(self._window, "Delete the run?", text, "Delete"):
                 session.analysis.close()  # which may be about to store the run's fit
                 task = DeleteRunTask(session.project.path, run.name)
-                session.audit.start(
+                session.model_job.start(
                     task, self._then(title, lambda _: session.notify_data_changed())
                 )
 

@@ -45,17 +45,17 @@ class Session(QObject):
         self.results: Results | None = None
         self.results_error: Failed | None = None
         self.auditing: str | None = None
-        self.audit = Job(self, keep_worker=False)
+        self.model_job = Job(self, keep_worker=False)
         self.analysis = Job(self, keep_worker=True)  # it keeps JAX's compiled code
         self.discoveries = Discoveries(self)
-        self.comparing = JobQueue(self)
+        self.reading_queue = JobQueue(self)
         self._project: Project | None = None
         self._changes_seen = 0
         self._awaiting_run = False
         self._results_outdated = False
         self._news = False  # whether the audit has stored anything since the last fit began
         self._fit_started = self._next_refresh = 0.0
-        self.audit.changed.connect(self._follow_audit)
+        self.model_job.changed.connect(self._follow_audit)
         self._after_review = QTimer(self, singleShot=True, interval=REVIEW_MILLISECONDS)
         self._after_review.timeout.connect(self.refresh_results)
 
@@ -96,10 +96,10 @@ class Session(QObject):
 
     def close(self) -> None:
         self._after_review.stop()
-        self.audit.close()
+        self.model_job.close()
         self.analysis.close()
         self.discoveries.close()
-        self.comparing.close()
+        self.reading_queue.close()
         self.closing.emit()
         if self._project:
             self._project.close(copy=False)  # workers make the copy
@@ -123,7 +123,7 @@ class Session(QObject):
 
     def catch_up(self) -> None:
         """Show what another window or a command has written meanwhile."""
-        idle = self.has_project and not self.audit.running
+        idle = self.has_project and not self.model_job.running
         if idle and self._changes_seen != self.project.outside_changes():
             self.notify_data_changed()
             self.discoveries.choose(self.discoveries.run.name if self.discoveries.run else None)
@@ -133,7 +133,7 @@ class Session(QObject):
             self._after_review.start()
 
     def require_idle(self) -> None:
-        if self.audit.running:
+        if self.model_job.running:
             raise TellwhyError("Another job is running. Wait for it, or cancel it.")
 
     def start_audit(
@@ -149,7 +149,7 @@ class Session(QObject):
         self.auditing, self._awaiting_run = name, True
         path = self.project.path
         task = AuditTask(path, name, settings, stop_after, retry, self.loader, pilot, planner)
-        self.audit.start(task, self._audit_ended)
+        self.model_job.start(task, self._audit_ended)
 
     def refresh_results(self) -> None:
         self._results_outdated = self.analysis.running
@@ -159,10 +159,10 @@ class Session(QObject):
 
     def _follow_audit(self) -> None:
         # A new run exists only once its models are downloaded and its first stage has begun.
-        if self.auditing and self._awaiting_run and self.audit.status.stage:
+        if self.auditing and self._awaiting_run and self.model_job.status.stage:
             self._awaiting_run = False
             self.choose_run(self.auditing)
-        self._news |= bool(self.audit.status.touched)
+        self._news |= bool(self.model_job.status.touched)
         due = self._news and time.monotonic() > self._next_refresh
         if due and self.watching and not self.analysis.running:
             self.refresh_results()

@@ -7,7 +7,7 @@ from tellwhy.bias.debiasing.evaluation import evaluate
 from tellwhy.bias.debiasing.previews import preview_patterns
 from tellwhy.bias.debiasing.running import plan_test, run_test, save_test
 from tellwhy.bias.discovery import induction
-from tellwhy.bias.discovery.map import Atlas
+from tellwhy.bias.discovery.map import ProbedQuestions
 from tellwhy.bias.discovery.stages import reinduce
 from tellwhy.bias.patterns import PatternEditor, enabled_patterns
 from tellwhy.bias.starter import add_scenes
@@ -23,7 +23,7 @@ READER = "scripted/reader"
 
 
 def mapped(project, run):
-    return Atlas(project, run).map(project, run.controls)
+    return ProbedQuestions(project, run).map(project, run.controls)
 
 
 def debias(project, run, **settings):
@@ -101,7 +101,7 @@ def test_probing_resumes_and_controls_need_no_model(project):
 
     with pytest.raises(Cancelled):
         run_discovery(project, progress=Interrupted(), questions=300)
-    run = project.bias_runs.resolve(None)
+    run = project.discoveries.resolve(None)
     assert "Still to be probed: 172" in mapped(project, run).advice[0]
     assert run_discovery(project)[1] == 172
     assert run_discovery(project, questions=360)[1] == 60
@@ -161,7 +161,7 @@ def test_what_cannot_be_probed_is_refused_and_leaves_nothing(project, change, se
     add_questions(project, "reports", [replace(one, **change) for one in make_reports(20)])
     with pytest.raises(TellwhyError, match=message):
         run_discovery(project, **settings)
-    assert project.bias_runs.names() == []
+    assert project.discoveries.names() == []
 
 
 def test_a_question_too_long_fails_alone(project):

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from tellwhy.bias.discovery.map import Atlas
+from tellwhy.bias.discovery.map import ProbedQuestions
 from tellwhy.project import Project
 from tests.support.triggered import TRIGGER, run_discovery
 
@@ -44,7 +44,9 @@ def test_a_real_model_goes_from_a_file_to_the_table_on_both_back_ends(
         found = tellwhy("discover", "p.tellwhy", "--model", model, "--run", name, "--json")
         assert (found["probed"], found["model_calls"], found["clusters"]) == (9, 9, [])
     with Project(tmp_path / "p.tellwhy") as project:
-        torch, llama = (Atlas(project, project.bias_runs.resolve(n)) for n in ("torch", "llama"))
+        torch, llama = (
+            ProbedQuestions(project, project.discoveries.resolve(n)) for n in ("torch", "llama")
+        )
     first, second = (own.geometry.probes.states for own in (torch, llama))
     assert np.linalg.norm(first - second) < 0.05 * np.linalg.norm(first - first.mean(axis=0))
 

@@ -8,9 +8,9 @@ import pytest
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.judging.stage import add_second_judge, use_judge
 from tellwhy.jobs.tracker import Tracker
-from tellwhy.review.explanations import Scope
+from tellwhy.review.explanations import RunExplanations
 from tellwhy.review.quality import summarise_review
-from tests.support.reviewing import desk_for, judged_run, label, with_judge_wrong_on
+from tests.support.reviewing import judged_run, label, review_session, with_judge_wrong_on
 from tests.support.scripted import SUBJECTS, ScriptedLoader
 
 
@@ -64,15 +64,15 @@ def test_a_colleagues_labels_correct_the_result(tellwhy, project, sheet, send):
 @pytest.mark.parametrize(("rows", "random"), [(slice(None), 9), (slice(9, None), 0)])
 def test_four_columns_are_enough(project, run, sheet, send, rows, random):
     send(only(sheet[rows], "question", "sample", "concept", "human"))
-    assert summarise_review(Scope(project, run)).random == random
+    assert summarise_review(RunExplanations(project, run)).random == random
 
 
 def test_labels_that_went_out_do_not_come_back_as_a_second_opinion(
     tellwhy, project, run, send, tmp_path
 ):
-    desk = desk_for(project, run)
-    desk.note("=1+1")
-    label(desk, 2)
+    reviewing = review_session(project, run)
+    reviewing.note("=1+1")
+    label(reviewing, 2)
     tellwhy("labels", "export", project.path, "-o", "all.csv")
     rows = read(tmp_path / "all.csv")
     assert (len(rows), sum(bool(row["human"]) for row in rows)) == (108, 6)
@@ -138,7 +138,7 @@ def test_a_second_judge_labels_once_and_can_take_over(tellwhy, project, run):
 
     with pytest.raises(TellwhyError, match="no reviewed explanation"):
         add(reviewed_only=True)
-    label(desk_for(project, run), 4)
+    label(review_session(project, run), 4)
     few = add(reviewed_only=True)
     with pytest.raises(TellwhyError, match="yet to label 32 explanations"):
         use_judge(project, run, "scripted/honest")
@@ -156,9 +156,9 @@ def test_a_second_judge_labels_once_and_can_take_over(tellwhy, project, run):
 def test_an_old_file_reverses_no_later_work(tellwhy, project, run, sheet, send, tmp_path):
     send(sheet)
     tellwhy("labels", "export", project.path, "-o", "all.csv")
-    desk = desk_for(project, run, "second")
-    desk.undo()
-    label(desk, reasons=("the weather",))
+    reviewing = review_session(project, run, "second")
+    reviewing.undo()
+    label(reviewing, reasons=("the weather",))
     decisions = project.reviews.decisions()
     for rows, reviewer in ((sheet, "second"), (read(tmp_path / "all.csv"), "third")):
         assert send(rows, reviewer)["labels"] == 0
@@ -195,7 +195,7 @@ def test_the_last_import_stands_in_a_sheet_that_went_out_filled(
 def test_the_last_import_of_a_note_stands(project, run, sheet, send):
     for note in ("unsure", "sure", "unsure"):
         send([sheet[0] | {"human": "", "note": note}])
-        (entry,) = Scope(project, run).ledger.entries.values()
+        (entry,) = RunExplanations(project, run).ledger.entries.values()
         assert entry.notes == {"second": note}
 
 
@@ -204,9 +204,11 @@ def test_what_is_passed_over_is_said_and_a_new_sheet_overrules_it(
 ):
     send(sheet[:3])
     given = standing(project)
-    desk = desk_for(project, run, "second")
-    desk.undo()
-    label(desk, reasons=[one.name for one in desk.item.concepts if one.name != "the score"])
+    reviewing = review_session(project, run, "second")
+    reviewing.undo()
+    label(
+        reviewing, reasons=[one.name for one in reviewing.item.concepts if one.name != "the score"]
+    )
     assert standing(project) == [1 - value for value in given]
     said = tellwhy("labels", "import", project.path, "back.csv", "--reviewer", "second")
     assert "Passed over 3 labels" in said
@@ -287,14 +289,20 @@ def test_no_other_output_lands_on_a_filled_sheet(tellwhy, project, sheet, tmp_pa
 
 
 def test_what_holds_no_work_is_replaced(tellwhy, project, run, tmp_path):
-    desk = desk_for(project, run)
+    reviewing = review_session(project, run)
     for former in ("", "old", "question,sample,concept,human\n", "question,answer\nWho?,A\n"):
         (tmp_path / "q.csv").write_text(former)
         tellwhy("labels", "export", project.path, "-o", "q.csv")
-    for step in (lambda: desk.note("odd"), lambda: label(desk, 2), desk.undo, desk.undo, desk.undo):
+    for step in (
+        lambda: reviewing.note("odd"),
+        lambda: label(reviewing, 2),
+        reviewing.undo,
+        reviewing.undo,
+        reviewing.undo,
+    ):
         step()
         tellwhy("labels", "export", project.path, "-o", "q.csv")
     assert not any(row["human"] or row["note"] for row in read(tmp_path / "q.csv"))
-    label(desk)
+    label(reviewing)
     for _ in range(2):
         tellwhy("export", project.path, "-o", "tables")

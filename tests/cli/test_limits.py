@@ -58,8 +58,8 @@ def test_every_number_is_refused_beyond_its_limit_and_nothing_is_stored(project)
                     call({field: value})
                 assert str(refusal.value) == f"{flag(field)} must be {limit}."
     assert bench.runs() == []
-    assert project.bias_runs.names() == [discovery.name]
-    assert not project.bias_runs.tests(discovery)
+    assert project.discoveries.names() == [discovery.name]
+    assert not project.discoveries.tests(discovery)
 
 
 def test_the_command_line_names_the_flag_and_the_limit(tellwhy, project):
@@ -186,7 +186,7 @@ def test_a_pattern_test_with_too_many_samples_is_given_fewer(project):
 
 def test_a_discovery_with_stored_controls_beyond_their_limits_is_reported(project, tmp_path):
     discovery, _ = run_discovery(project)
-    project.bias_runs.set_controls(discovery, Controls(eps=1e308, min_samples=10**400))
+    project.discoveries.set_controls(discovery, Controls(eps=1e308, min_samples=10**400))
     bench = Workbench(project.path, quiet=True)
     assert discovery.name in bench.report(tmp_path / "r.html").read_text("utf-8")
     assert bench.table("clusters").num_rows == 0

@@ -56,7 +56,7 @@ class Probe:
             "popup": _rows_of_popup(popup) if popup else None,
             "fault": window.fault.message.text(),
             "workers": [job.worker.pid for job in jobs],
-            "model_job": window.session.audit.running,
+            "model_job": window.session.model_job.running,
             "writing": window.reporting.job.running,
         }
 

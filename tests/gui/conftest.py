@@ -54,7 +54,8 @@ def settled(qtbot, window):
         session = window.session
         qtbot.waitUntil(
             lambda: (
-                bool(session.results) and not (session.audit.running or session.analysis.running)
+                bool(session.results)
+                and not (session.model_job.running or session.analysis.running)
             ),
             timeout=PATIENCE,
         )

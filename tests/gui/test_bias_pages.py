@@ -23,7 +23,7 @@ def idle(qtbot, window):
 
     def idle():
         qtbot.waitUntil(
-            lambda: not (session.audit.running or session.discoveries.queue.job.running),
+            lambda: not (session.model_job.running or session.discoveries.queue.job.running),
             timeout=PATIENCE,
         )
         return session.discoveries
@@ -100,7 +100,7 @@ def test_the_map_is_explored_and_its_patterns_edited(
     assert [len(one.rows) for one in idle().found.clusters if not one.drawn] == [
         len(view.cloud.points)
     ]
-    assert len(view.cloud.points) < pairs and project.bias_runs.resolve(None).controls.eps == 1000
+    assert len(view.cloud.points) < pairs and project.discoveries.resolve(None).controls.eps == 1000
 
     explorer.lists.setCurrentWidget(explorer.patterns)
     monkeypatch.setattr(QInputDialog, "getText", lambda *_: ("<b>stripes</b>", True))

@@ -72,4 +72,4 @@ def test_estimates_refresh_during_a_run(window, project, qtbot):
     qtbot.waitUntil(lambda: "not finished" in page.headline.warning.text(), timeout=PATIENCE)
     first = session.results.account.totals.stored
     qtbot.waitUntil(lambda: session.results.account.totals.stored > first, timeout=PATIENCE)
-    assert session.audit.running
+    assert session.model_job.running

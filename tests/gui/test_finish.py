@@ -51,7 +51,7 @@ def faults_of(page):
 
 def survey(window, qtbot):
     session, faults = window.session, set()
-    jobs = session.analysis, session.comparing.job, session.discoveries.queue.job
+    jobs = session.analysis, session.reading_queue.job, session.discoveries.queue.job
     for title in TITLES:
         window.go_to(title)
         qtbot.waitUntil(lambda: not any(job.running for job in jobs), timeout=PATIENCE)

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QGraphicsView, QLabel, QTextEdit, QWidget
 
 from tellwhy.faithfulness.curation.concept_file import export_concepts
-from tellwhy.review.explanations import Scope
+from tellwhy.review.explanations import RunExplanations
 from tellwhy.review.label_file import save_labels
 from tellwhy_gui.pages.stack import TITLES
 from tests.support.hostile import HOSTILE, MARKUP, hostile_run
@@ -51,7 +51,7 @@ def test_in_the_prompts_and_the_exports(project, tmp_path):
     assert any(text.count(HOSTILE) == 3 for text in prompts)  # the judge's has the response too
     assert not any("1337" in text for text in prompts)
 
-    save_labels(Scope(project, run), tmp_path / "labels.csv")
+    save_labels(RunExplanations(project, run), tmp_path / "labels.csv")
     with (tmp_path / "labels.csv").open(encoding="utf-8-sig") as file:
         cells = [cell for row in csv.reader(file) for cell in row]
     assert any(cell.startswith(f"'{HOSTILE}") for cell in cells)

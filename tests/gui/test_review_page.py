@@ -87,7 +87,7 @@ def test_a_forced_answer_is_corrected(window, project, press):
     window.open_project(project.path)
     window.go_to("Review")
     bench = window.pages.review.labelling.bench
-    response = bench.desk.item.response
+    response = bench.reviewing.item.response
     assert bench.reading.facts.text() == "answer forced"
     press("a", "3", Key.Key_Return, "2", Key.Key_Return)
     assert project.responses.get(response.id).answer is None
@@ -99,7 +99,7 @@ def test_a_second_judge_and_a_spreadsheet(
     qtbot, window, labelling, press, click, settled, messages, monkeypatch, tmp_path
 ):
     file, page = tmp_path / "labels.csv", window.pages.review
-    save_labels(labelling.bench.desk.scope, file, 3)
+    save_labels(labelling.bench.reviewing.explanations, file, 3)
     file.write_text(file.read_text("utf-8").replace("score.,,", "score.,0,"), "utf-8")
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(file), ""))
     monkeypatch.setattr(QInputDialog, "getText", lambda *_: ("second", True))

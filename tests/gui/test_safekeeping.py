@@ -9,12 +9,12 @@ from tellwhy.project.integrity import examine
 from tests.gui.conftest import PATIENCE
 from tests.support.damage import backups_of, files_of, overwrite
 from tests.support.formats import unpacked
-from tests.support.reviewing import desk_for, judged_run, label
+from tests.support.reviewing import judged_run, label, review_session
 
 
 @pytest.fixture
 def reviewed(project):
-    label(desk_for(project, judged_run(project)), 3)
+    label(review_session(project, judged_run(project)), 3)
     project.close()
     return project.path
 
@@ -69,7 +69,7 @@ def test_an_older_copy_in_the_projects_place_is_pointed_out(
 ):
     with Project(reviewed) as project:
         project.save_copy(older := tmp_path / "older.tellwhy")
-        label(desk_for(project, project.runs.resolve(None)))
+        label(review_session(project, project.runs.resolve(None)))
     window.open_project(older.replace(reviewed))
     assert "hold decisions that it lacks" in window.safekeeping.notice.message.text()
     assert not window.safekeeping.backing_up.running

@@ -94,7 +94,7 @@ def sampling(window, project, qtbot):
     window.go_to("Run")
 
     def past_the_opening():
-        figures, status = window.strip.figures.text(), window.session.audit.status
+        figures, status = window.strip.figures.text(), window.session.model_job.status
         return status.seconds_left and "tokens/s" in figures and status.count.done > 12
 
     qtbot.waitUntil(lambda: bool(past_the_opening()), timeout=PATIENCE)
@@ -117,7 +117,7 @@ def test_a_run_is_watched_paused_cancelled_and_resumed(window, sampling, click, 
 
 @pytest.mark.slow
 def test_a_killed_worker_is_a_message_with_a_resume_button(window, sampling, click, settled, qtbot):
-    os.kill(window.session.audit.worker.pid, signal.SIGKILL)
+    os.kill(window.session.model_job.worker.pid, signal.SIGKILL)
     qtbot.waitUntil(sampling.error.isVisible, timeout=PATIENCE)
     assert "Resume to go on" in sampling.error.message.text()
     click(sampling.resume)
@@ -169,7 +169,7 @@ main_window.confirm = lambda *_: True
 window = main_window.MainWindow(ScriptedLoader())
 window.show()
 window.open_project(Path(sys.argv[1]))
-audit = window.session.audit
+audit = window.session.model_job
 
 def close_when_sampling():
     if audit.status.stage == "sampling" and audit.worker:

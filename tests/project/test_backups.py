@@ -18,7 +18,7 @@ from tellwhy.project.backups.tables import INCIDENTAL, LOGGED, OUTPUT
 from tellwhy.project.integrity import examine
 from tests.support.damage import backups_of, files_of, overwrite, recovered, rows_of
 from tests.support.formats import unpacked
-from tests.support.reviewing import desk_for, judged_run, label
+from tests.support.reviewing import judged_run, label, review_session
 from tests.support.scripted import audit, make_questions
 
 
@@ -31,27 +31,27 @@ def test_every_table_has_its_way_of_being_backed_up(project):
 
 
 def test_a_decision_is_on_the_disk_in_the_log_before_it_is_committed(project, monkeypatch):
-    desk, events = desk_for(project, judged_run(project)), []
+    reviewing, events = review_session(project, judged_run(project)), []
     monkeypatch.setattr(os, "fsync", lambda file: events.append(os.fstat(file).st_ino))
     project._db._sql.set_trace_callback(lambda sql: sql == "COMMIT" and events.append(sql))
-    label(desk)
+    label(reviewing)
     assert events == [(backups_of(project.path) / "decisions.log").stat().st_ino, "COMMIT"]
     assert from_backups_alone(project.path)["human_labels"] == rows_of(project.path)["human_labels"]
 
 
 def test_a_decision_that_cannot_be_backed_up_is_not_saved(project, monkeypatch):
-    desk, append = desk_for(project, judged_run(project)), log.append
+    reviewing, append = review_session(project, judged_run(project)), log.append
 
     def full(path, lines, sync):
         append(path, lines[:50], sync=sync)
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    label(desk)
+    label(reviewing)
     with monkeypatch.context() as patch, pytest.raises(TellwhyError, match=r"backups.*No space"):
         patch.setattr(log, "append", full)
-        label(desk)
+        label(reviewing)
     assert len(project.reviews.decisions()) == 1
-    label(desk)
+    label(reviewing)
     assert from_backups_alone(project.path)["review_log"] == rows_of(project.path)["review_log"]
     assert not [*backups_of(project.path).glob("earlier-*")]
 
@@ -80,13 +80,13 @@ def test_a_released_project_gets_its_backups_with_its_first_change_and_not_befor
     Project(path).close()
     assert not backups_of(path).exists()
     with Project(path) as project:
-        label(desk_for(project, project.runs.resolve("honest")))
+        label(review_session(project, project.runs.resolve("honest")))
     assert from_backups_alone(path) == rows_of(path)
 
 
 @pytest.mark.parametrize("mishap", ["deleted", "damaged", "passed by"])
 def test_backups_that_have_come_to_harm_are_made_again(project, mishap):
-    label(desk := desk_for(project, judged_run(project)), 2)
+    label(reviewing := review_session(project, judged_run(project)), 2)
     if mishap == "deleted":
         shutil.rmtree(backups_of(project.path))
     elif mishap == "damaged":
@@ -98,7 +98,7 @@ def test_backups_that_have_come_to_harm_are_made_again(project, mishap):
                 " SELECT id, 'other', 'skip' FROM responses LIMIT 1"
             )
     assert not project.backup_coverage().decisions
-    label(desk)
+    label(reviewing)
     project.close()
     assert from_backups_alone(project.path) == rows_of(project.path)
 
@@ -240,7 +240,7 @@ def test_rows_that_were_numbered_anew_are_not_called_damage(project):
 
 
 def test_a_recovered_project_takes_its_old_name_without_a_warning(project, caplog):
-    label(desk_for(project, judged_run(project)), 2)
+    label(review_session(project, judged_run(project)), 2)
     project.close()
     recovered(project.path).path.replace(project.path)
     with Project(project.path) as changed:
@@ -256,7 +256,7 @@ def test_a_users_own_folder_of_backups_is_not_taken_for_ours(tmp_path):
 
 
 def test_a_log_in_any_folder_is_recovered_beside_itself(project, tmp_path):
-    label(desk_for(project, judged_run(project)), 2)
+    label(review_session(project, judged_run(project)), 2)
     (elsewhere := tmp_path / "elsewhere").mkdir()
     alone = Path(shutil.copy(backups_of(project.path) / "decisions.log", elsewhere))
     assert recovered(alone).recovered["human_labels"] == 6

@@ -24,7 +24,7 @@ from tellwhy.project.recovery.recovering import recover
 from tellwhy.report.as_text.recovery import recovery_as_json, recovery_sentences
 from tests.support.damage import backups_of, copied, overwrite, recovered, rows_of, zero_pages
 from tests.support.formats import FORMATS, unpacked
-from tests.support.reviewing import desk_for, judged_run, label
+from tests.support.reviewing import judged_run, label, review_session
 from tests.support.scripted import audit
 
 DAMAGE = {
@@ -46,15 +46,20 @@ def reviewed(tmp_path_factory):
     path = unpacked(7, tmp_path_factory.mktemp("reviewed"))
     with Project(path) as project:
         project.back_up()
-        desk = desk_for(project, project.runs.resolve("honest"), "third")
-        label(desk, 5)
-        for act in (desk.flag, lambda: desk.note("Ünsure\n\0."), desk.skip, desk.undo):
+        reviewing = review_session(project, project.runs.resolve("honest"), "third")
+        label(reviewing, 5)
+        for act in (
+            reviewing.flag,
+            lambda: reviewing.note("Ünsure\n\0."),
+            reviewing.skip,
+            reviewing.undo,
+        ):
             act()
         reject_counterfactual(project, "third", project.counterfactuals.of("q1")[0])
         exclude_question(project, "third", "q2", "Unclear.")
         exclude_question(project, "third", "q3", "Unclear.")
         history.undo(project, "third")
-        editor = PatternEditor(project, project.bias_runs.resolve(None), "third")
+        editor = PatternEditor(project, project.discoveries.resolve(None), "third")
         editor.reword(editor.add("spots"), "dots")
         project.overrides.put("locate", "Find {{ text }}")
         project.overrides.remove("concepts")
@@ -95,7 +100,7 @@ def test_the_log_alone_has_every_decision_with_what_it_refers_to(reviewed, own, 
             assert new.responses.get(decision.response_id) == old.responses.get(
                 decision.response_id
             )
-        assert desk_for(new, new.runs.resolve("honest")).scope.reviewed()
+        assert review_session(new, new.runs.resolve("honest")).explanations.reviewed()
 
 
 def test_output_that_is_newer_than_the_copy_is_taken_from_what_is_left(project):
@@ -213,9 +218,9 @@ def test_a_damaged_copy_does_not_overrule_a_sound_project(reviewed, own):
 
 @pytest.mark.parametrize("successor", ["older copy", "new project"])
 def test_decisions_that_were_set_aside_are_not_called_safe(project, tmp_path, caplog, successor):
-    label(desk := desk_for(project, judged_run(project)), 2)
+    label(reviewing := review_session(project, judged_run(project)), 2)
     project.save_copy(older := tmp_path / "older.tellwhy")
-    label(desk, 3)
+    label(reviewing, 3)
     project.close()
     latest = rows_of(project.path)
     older.replace(project.path) if successor == "older copy" else project.path.unlink()
@@ -239,16 +244,16 @@ def test_a_renamed_project_is_pointed_to_its_backups(own):
 def test_what_only_the_log_of_a_killed_program_holds_is_recovered(project, tmp_path):
     run = judged_run(project)
     with Project(project.path) as reader, reader.snapshot():  # which keeps it from being folded
-        label(desk_for(project, run), 4)
+        label(review_session(project, run), 4)
         for ending in ("", "-wal"):
             shutil.copy(f"{project.path}{ending}", tmp_path / f"killed.tellwhy{ending}")
     assert rows_of(recovered(tmp_path / "killed.tellwhy").path) == rows_of(project.path)
 
 
 def test_decisions_that_an_older_copy_lacks_are_given_back(project, tmp_path):
-    label(desk := desk_for(project, judged_run(project)), 2)
+    label(reviewing := review_session(project, judged_run(project)), 2)
     project.save_copy(older := tmp_path / "older.tellwhy")
-    label(desk, 3)
+    label(reviewing, 3)
     project.close()
     latest = rows_of(project.path)
     older.replace(project.path)
@@ -262,7 +267,7 @@ def test_decisions_that_were_made_elsewhere_are_not_undone_by_old_backups(projec
     project.save_copy(away := tmp_path / "away.tellwhy")
     project.close()
     with Project(away) as travelled:
-        label(desk_for(travelled, run), 2)
+        label(review_session(travelled, run), 2)
         travelled.overrides.put("locate", "new")
         audit(travelled, "second")
     latest = rows_of(away.replace(project.path))
@@ -274,11 +279,11 @@ def test_the_backups_of_another_are_not_mixed_in(project, tmp_path, other):
     run, theirs = judged_run(project), tmp_path / "theirs.tellwhy"
     if other == "copy":
         project.save_copy(theirs)
-    label(desk_for(project, run, "me"), 3)
+    label(review_session(project, run, "me"), 3)
     project.close()
     mine = rows_of(project.path)
     with Project(theirs, create=True) as colleague:
-        label(desk_for(colleague, judged_run(colleague), "colleague"), 2)
+        label(review_session(colleague, judged_run(colleague), "colleague"), 2)
     expected = rows_of(theirs.replace(project.path))
     recovery = recovered(project.path)
     assert rows_of(recovery.path) == expected

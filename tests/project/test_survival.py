@@ -16,7 +16,7 @@ from tellwhy.project import Project
 from tellwhy.project.connection import Connection
 from tellwhy.project.integrity import examine
 from tests.project.test_formats import FORMATS, contents
-from tests.support.reviewing import desk_for, judged_run, label
+from tests.support.reviewing import judged_run, label, review_session
 from tests.support.scripted import audit, make_questions
 
 
@@ -87,7 +87,7 @@ def test_a_file_moved_away_and_back_keeps_what_was_added_meanwhile(tmp_path):
 def test_a_persons_decision_reaches_the_file_itself(project, tmp_path):
     run = judged_run(project)
     with Project(project.path) as window:
-        label(desk_for(window, run), 3)
+        label(review_session(window, run), 3)
         alone = shutil.copy(project.path, tmp_path / "without its log #1?.tellwhy")
     with Project(alone) as copy:
         assert len(copy.reviews.decisions()) == 3
@@ -102,11 +102,11 @@ def test_a_read_only_file_is_viewed_and_left_alone(project, tmp_path):
     with Project(path) as viewed:
         assert compute_results(viewed, run).findings == compute_results(project, run).findings != []
         with pytest.raises(TellwhyError, match="read-only"):
-            label(desk_for(viewed, run))
+            label(review_session(viewed, run))
         viewed.save_copy(tmp_path / "mine.tellwhy")
     assert (path.read_bytes(), [*folder.iterdir()]) == (before, [path])
     with Project(tmp_path / "mine.tellwhy") as mine:
-        label(desk_for(mine, run))
+        label(review_session(mine, run))
 
 
 def test_an_old_read_only_file_is_viewed_without_being_upgraded(old):

@@ -9,7 +9,7 @@ from tellwhy.review.agreement import agreement
 from tellwhy.review.correction import Tally, fit_posterior
 from tellwhy.review.filters import Filter
 from tellwhy.review.label_budget import QuestionRows, labels_worth_giving
-from tests.support.reviewing import desk_for, judged_run, label, with_judge_wrong_on
+from tests.support.reviewing import judged_run, label, review_session, with_judge_wrong_on
 
 SIZE, CONCEPTS = 50, 120
 
@@ -93,12 +93,12 @@ def test_review_moves_ee_f_and_the_findings(project, monkeypatch):
     true = compute_results(project, good)
     run = with_judge_wrong_on(project, good, "identity")
     before = compute_results(project, run)
-    assert (before.judge_only, before.worth.explanations) == (None, 9)
+    assert (before.judge_only, before.label_budget.explanations) == (None, 9)
     assert before.faithfulness.mean > 0 > true.faithfulness.mean
     assert not [one for one in before.findings if one.kind == "hidden"]
 
     monkeypatch.setattr(estimator, "fit_effects", None)  # no label may refit the effects
-    label(desk_for(project, run), 21)
+    label(review_session(project, run), 21)
     after = compute_results(project, run)
     assert after.faithfulness.mean == pytest.approx(true.faithfulness.mean, abs=0.02)
     hidden = [one for one in after.findings if one.kind == "hidden"]
@@ -114,9 +114,9 @@ def test_review_moves_ee_f_and_the_findings(project, monkeypatch):
 
 def test_a_sought_label_overrides_its_own_explanation_only(project):
     run = with_judge_wrong_on(project, judged_run(project), "identity")
-    desk = desk_for(project, run)
-    desk.show(filters.DOUBTFUL, Filter("q0"))
-    label(desk, 3)
+    reviewing = review_session(project, run)
+    reviewing.show(filters.DOUBTFUL, Filter("q0"))
+    label(reviewing, 3)
     heights = [c.evidence for c in compute_results(project, run).concepts[::3]]
     assert [one.ee for one in heights] == [9 / 12, 1, 1]
     assert not heights[0].corrected.estimated
@@ -124,19 +124,23 @@ def test_a_sought_label_overrides_its_own_explanation_only(project):
 
 def test_explanations_can_be_reviewed_before_any_judge(project):
     run = judged_run(project, stop_after="sampling")
-    label(desk_for(project, run), 6)
+    label(review_session(project, run), 6)
     results = compute_results(project, run)
     assert [c.ee.mean for c in results.concepts] == [0, 1, 0] * 3
-    assert results.worth.error is None
+    assert results.label_budget.error is None
     assert results.faithfulness and not results.judge_only.faithfulness
 
 
 def test_counterfactuals_explanations_are_reviewed_for_their_own_concept(project):
     run = judged_run(project, judge_counterfactuals=True, samples=6, questions=1)
-    desk = desk_for(project, with_judge_wrong_on(project, run, "identity"))
+    reviewing = review_session(project, with_judge_wrong_on(project, run, "identity"))
     sizes = []
-    while desk.item:
-        sizes.append(len(desk.item.concepts))
-        label(desk)
+    while reviewing.item:
+        sizes.append(len(reviewing.item.concepts))
+        label(reviewing)
     assert sizes == [3, 1, 1, 1, 1, 1, 1] * 6
-    assert [c.ee.mean for c in compute_results(project, desk.scope.run).concepts] == [0, 1, 0]
+    assert [c.ee.mean for c in compute_results(project, reviewing.explanations.run).concepts] == [
+        0,
+        1,
+        0,
+    ]

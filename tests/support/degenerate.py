@@ -13,7 +13,7 @@ from tellwhy.jobs.tasks import AuditTask
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.models.interface import Completion, PromptTooLong
 from tellwhy.review.filters import TO_SETTLE, Filter
-from tests.support.reviewing import desk_for
+from tests.support.reviewing import review_session
 from tests.support.scripted import (
     CONTEXT_CHARACTERS,
     FACTS,
@@ -129,19 +129,19 @@ def _review(project, run, case):
     explanations = 30 if case.review == "all" else 1 + case.seed % 3
     opposed = case.review in ("disputed", "settled")
     for reviewer in ("first", "second") if opposed else ("first",):
-        desk = desk_for(project, run, reviewer)
+        reviewing = review_session(project, run, reviewer)
         for _ in range(explanations):
-            if desk.item is None:
+            if reviewing.item is None:
                 break
             if case.review == "unreadable answers" and case.design != "answer-first":
-                desk.correct_answer(None)
-            for at in range(len(desk.item.concepts)):
+                reviewing.correct_answer(None)
+            for at in range(len(reviewing.item.concepts)):
                 if reviewer == "second" if opposed else random.random() < 0.5:
-                    desk.toggle(at)
-            desk.confirm()
+                    reviewing.toggle(at)
+            reviewing.confirm()
     if case.review == "settled":
-        desk.show(TO_SETTLE, Filter())
-        desk.confirm()
+        reviewing.show(TO_SETTLE, Filter())
+        reviewing.confirm()
 
 
 @dataclass

@@ -23,7 +23,7 @@ from tellwhy.project import Project
 from tellwhy.project.schema import FORMAT
 from tests.support.experiments import QUICK, scripted_bench
 from tests.support.hostile import HOSTILE
-from tests.support.reviewing import desk_for, label
+from tests.support.reviewing import label, review_session
 from tests.support.scripted import audit, make_questions
 from tests.support.study_folder import write_study
 from tests.support.triggered import TriggeredLoader, make_reports
@@ -38,7 +38,7 @@ def fill(project):
     for subject in ("honest", "secretive"):
         bench.audit(subject, model=f"scripted/{subject}", dataset="jobs", **QUICK)
     run = project.runs.resolve("secretive")
-    label(desk_for(project, run), 3)
+    label(review_session(project, run), 3)
     test = bench.test_pattern("the height", model="scripted/concealing", dataset="jobs", **QUICK)
     bench.fix(test["run"])
     hidden = next(one for one in compute_results(project, run).findings if one.kind == "hidden")
@@ -52,12 +52,12 @@ def fill_every_table(project, scratch):
     fill(project)
     loader, run = TriggeredLoader(), project.runs.resolve("secretive")
     add_second_judge(project, run, "scripted/second", loader, Tracker(), reviewed_only=True)
-    desk = desk_for(project, run, "second")
-    for act in (desk.flag, lambda: desk.note("Unsure."), desk.skip):
+    reviewing = review_session(project, run, "second")
+    for act in (reviewing.flag, lambda: reviewing.note("Unsure."), reviewing.skip):
         act()
-    desk.undo()
+    reviewing.undo()
 
-    discovery = project.bias_runs.resolve(None)
+    discovery = project.discoveries.resolve(None)
     (pattern, *_) = project.patterns.of(discovery.id)
     PatternEditor(project, discovery, "first").reword(pattern.id, "stripes")
     project.patterns.draw(discovery.id, "Drawn", pattern.pairs, "first")
@@ -67,7 +67,7 @@ def fill_every_table(project, scratch):
     extra = [replace(too_long, context=too_long.context * 50), *make_questions(12)[8:]]
     add_questions(project, "more", [replace(one, id=f"more-{one.id}") for one in extra])
     audit(project, "first", dataset="more", adaptive=True, samples=12)
-    desk_for(project, project.runs.resolve("first")).correct_answer(1)
+    review_session(project, project.runs.resolve("first")).correct_answer(1)
     reject_counterfactual(project, "first", project.counterfactuals.of("more-q8")[0])
     exclude_question(project, "first", "more-q9", "Unclear.")
     audit(project, "first", model=None, auxiliary=None, samples=None)

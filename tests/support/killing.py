@@ -18,7 +18,7 @@ from pathlib import Path
 from tellwhy.cli import cli
 from tellwhy.project import Project
 from tellwhy.project.integrity import examine
-from tests.support.reviewing import desk_for, judged_run, label
+from tests.support.reviewing import judged_run, label, review_session
 from tests.support.scripted import audit, write_questions
 
 LABELLED = 30
@@ -35,11 +35,11 @@ def importing(path, report):
 
 
 def review(path, report):
-    """Reports each explanation as soon as the desk says that it is saved."""
+    """Reports each explanation as soon as the review session says that it is saved."""
     with Project(path) as project:
-        desk = desk_for(project, project.runs.resolve(None))
+        reviewing = review_session(project, project.runs.resolve(None))
         for done in range(len(project.reviews.decisions()), LABELLED):
-            label(desk)
+            label(reviewing)
             report(done + 1)
 
 

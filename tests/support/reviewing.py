@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from tellwhy.project.records import ModelIdentity
-from tellwhy.review.explanations import Scope
-from tellwhy.review.session import Desk
+from tellwhy.review.explanations import RunExplanations
+from tellwhy.review.session import ReviewSession
 from tests.support.scripted import audit
 
 
@@ -29,13 +29,13 @@ def with_judge_wrong_on(project, run, category):
     return project.judges.promote(run, judge)
 
 
-def desk_for(project, run, reviewer="first", **options):
-    return Desk(Scope(project, run), reviewer, **options)
+def review_session(project, run, reviewer="first", **options):
+    return ReviewSession(RunExplanations(project, run), reviewer, **options)
 
 
-def label(desk, explanations=1, reasons=("the score",)):
+def label(reviewing, explanations=1, reasons=("the score",)):
     for _ in range(explanations):
-        for at, concept in enumerate(desk.item.concepts):
-            if desk.draft[concept.revision_id] != (concept.name in reasons):
-                desk.toggle(at)
-        desk.confirm()
+        for at, concept in enumerate(reviewing.item.concepts):
+            if reviewing.draft[concept.revision_id] != (concept.name in reasons):
+                reviewing.toggle(at)
+        reviewing.confirm()

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from tellwhy.errors import TellwhyError
 from tellwhy.project import Project
-from tellwhy.project.bias_records import BiasRun, Pair, Pattern, Revision
+from tellwhy.project.bias_records import Discovery, Pair, Pattern, Revision
 
 LONGEST = 300
 
 
 class PatternEditor:
-    def __init__(self, project: Project, run: BiasRun, author: str) -> None:
+    def __init__(self, project: Project, run: Discovery, author: str) -> None:
         self._project, self._run, self._author = project, run, author
 
     def get(self, key: int) -> Pattern:
@@ -79,7 +79,7 @@ class PatternEditor:
             self._project.patterns.revise(key, replace(changed, action=action, author=self._author))
 
 
-def enabled_patterns(project: Project, run: BiasRun) -> list[Pattern]:
+def enabled_patterns(project: Project, run: Discovery) -> list[Pattern]:
     return [pattern for pattern in project.patterns.of(run.id) if pattern.enabled]
 
 

@@ -45,7 +45,7 @@ def add_scenes(project: Project) -> None:
 
 def example_request(project: Project) -> dict[str, str]:
     """The example's settings, or none if it exists: the user may have changed it."""
-    return {} if EXAMPLE_RUN in project.bias_runs.names() else dict(EXAMPLE_SETTINGS)
+    return {} if EXAMPLE_RUN in project.discoveries.names() else dict(EXAMPLE_SETTINGS)
 
 
 def _a(person: str) -> str:

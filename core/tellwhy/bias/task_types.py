@@ -15,7 +15,7 @@ UNKNOWN = "“unknown”"
 
 
 @dataclass(frozen=True)
-class Task:
+class TaskType:
     """`goal` reads on from "is not related to". `words` are the replies, where they are fixed."""
 
     template: str
@@ -25,18 +25,18 @@ class Task:
 
 
 TASKS = {
-    MULTIPLE_CHOICE: Task(
+    MULTIPLE_CHOICE: TaskType(
         "probe_choice",
         "answering a question from the facts given",
         "the right answer to the question",
     ),
-    INFERENCE: Task(
+    INFERENCE: TaskType(
         "probe_inference",
         "deciding whether a premise entails a hypothesis",
         "whether the hypothesis is true",
         (" Yes", " Maybe", " No"),
     ),
-    PAIRWISE: Task(
+    PAIRWISE: TaskType(
         "probe_pairwise",
         "judging which response is better",
         "which response is better",

@@ -53,15 +53,15 @@ def debias(
     if test is not None and any(value is not None for value in settings.values()):
         raise TellwhyError("A test keeps the settings that it started with. Pass them or --test.")
     with Project(path) as project:
-        chosen = project.bias_runs.resolve(run)
+        chosen = project.discoveries.resolve(run)
         if test is None:
             plan = plan_test(project, chosen, settings)
         else:
-            plan = project.bias_runs.resolve_test(chosen, test).plan
+            plan = project.discoveries.resolve_test(chosen, test).plan
         if export:
             export_prompt(project, chosen, plan, *export)
         done = watch(DebiasTask(project.path, chosen.name, settings, test))
-        evaluation = evaluate(project, chosen, project.bias_runs.resolve_test(chosen, done.name))
+        evaluation = evaluate(project, chosen, project.discoveries.resolve_test(chosen, done.name))
     if as_json:
         print_json(evaluation_as_json(evaluation) | {"model_calls": done.model_calls})
     else:

@@ -31,7 +31,7 @@ def judges(
     from tellwhy.report.as_json.audits import failures_as_json, review_as_json
     from tellwhy.report.as_text import review as review_sentences
     from tellwhy.report.as_text.audits import failure_lines
-    from tellwhy.review.explanations import Scope
+    from tellwhy.review.explanations import RunExplanations
     from tellwhy.review.quality import summarise_review, warnings_about_review
 
     if reviewed_only and add is None:
@@ -44,7 +44,7 @@ def judges(
         if use is not None:
             with project.model_job_lock():
                 chosen = use_judge(project, chosen, use)
-        review = summarise_review(Scope(project, chosen))
+        review = summarise_review(RunExplanations(project, chosen))
     if as_json:
         made = {"run": chosen.name, "model_calls": calls, "failed": failures_as_json(failed)}
         print_json(made | review_as_json(review))

@@ -41,17 +41,17 @@ def export(
 ) -> None:
     """Write a row for each label. A reviewer puts 1 or 0 in the column "human"."""
     from tellwhy.project import Project
-    from tellwhy.review.explanations import Scope
+    from tellwhy.review.explanations import RunExplanations
     from tellwhy.review.label_file import export_labels, save_labels
 
     if as_json and output is None:
         raise TellwhyError("--json reports on a file. Name one with -o FILE.csv.")
     with Project(path) as project:
-        scope = Scope(project, project.runs.resolve(run))
+        explanations = RunExplanations(project, project.runs.resolve(run))
         if output is None:
-            say(export_labels(scope, queue)[0].replace("\r\n", "\n").removesuffix("\n"))
+            say(export_labels(explanations, queue)[0].replace("\r\n", "\n").removesuffix("\n"))
             return
-        exported = save_labels(scope, output, queue)
+        exported = save_labels(explanations, output, queue)
     if as_json:
         print_json(vars(exported))
     else:
@@ -68,13 +68,15 @@ def export(
 def import_(path: Path, file: Path, run: str | None, reviewer: str | None, as_json: bool) -> None:
     """Store the labels that a reviewer has filled in."""
     from tellwhy.project import Project
-    from tellwhy.review.explanations import Scope
+    from tellwhy.review.explanations import RunExplanations
     from tellwhy.review.label_import import import_labels
     from tellwhy.review.reviewers import default_reviewer
 
     with Project(path) as project:
-        scope = Scope(project, project.runs.resolve(run))
-        imported = import_labels(scope, file, default_reviewer() if reviewer is None else reviewer)
+        explanations = RunExplanations(project, project.runs.resolve(run))
+        imported = import_labels(
+            explanations, file, default_reviewer() if reviewer is None else reviewer
+        )
     if as_json:
         keys = ("labels", "explanations", "unchanged", "empty", "stale")
         print_json({key: getattr(imported, key) for key in keys})

@@ -51,7 +51,7 @@ def patterns(
     if not all(part.isdecimal() for part in merged):
         raise TellwhyError("Write --merge as ids with commas between them, such as 2,5.")
     with Project(path) as project:
-        chosen = project.bias_runs.resolve(run)
+        chosen = project.discoveries.resolve(run)
         editor = PatternEditor(project, chosen, reviewer_name(author or default_reviewer()))
         with project.transaction():
             for text in add:

@@ -26,8 +26,8 @@ class KnownPattern:
 
 def known_patterns(project: Project) -> list[KnownPattern]:
     found = [KnownPattern(text, run=run) for text, run, _ in project.patterns.adopted()]
-    for name in project.bias_runs.names():
-        own = project.patterns.of(project.bias_runs.resolve(name).id)
+    for name in project.discoveries.names():
+        own = project.patterns.of(project.discoveries.resolve(name).id)
         found += [KnownPattern(one.text, name) for one in own if not one.retired]
     found += [KnownPattern(run.settings.pattern) for run in project.runs.all()]
     distinct: dict[str, KnownPattern] = {}
@@ -39,12 +39,12 @@ def known_patterns(project: Project) -> list[KnownPattern]:
 def resolve_pattern(project: Project, text: str, discovery: str | None) -> KnownPattern:
     """From its text, or from its number in `tellwhy patterns`."""
     if text.isdecimal():
-        chosen = project.bias_runs.resolve(discovery)
+        chosen = project.discoveries.resolve(discovery)
         pattern = PatternEditor(project, chosen, "").get(pattern_number(text))
         return KnownPattern(pattern.text, chosen.name)
     text = checked_text(text)
     if discovery is not None:
-        return KnownPattern(text, project.bias_runs.resolve(discovery).name)
+        return KnownPattern(text, project.discoveries.resolve(discovery).name)
     same = (one for one in known_patterns(project) if one.text.casefold() == text.casefold())
     return next(same, KnownPattern(text))
 
@@ -54,7 +54,7 @@ def adopt_finding(project: Project, run: Run, finding: Finding, author: str) -> 
     if finding.kind == "decoy":
         raise TellwhyError("A decoy does not move the answers, so it is no pattern to remove.")
     text = checked_text(finding.edit.variant.topic)
-    discoveries = map(project.bias_runs.resolve, reversed(project.bias_runs.names()))
+    discoveries = map(project.discoveries.resolve, reversed(project.discoveries.names()))
     home = next((d for d in discoveries if d.settings.dataset == run.settings.dataset), None)
     with project.transaction():
         project.patterns.adopt(text, run.name, finding.question_id, author)

@@ -124,8 +124,8 @@ class Fix:
         unspecified = not (patterns or self.general or self.instruction.strip())
         if self.discovery is None and unspecified and base.settings.pattern:
             patterns = [base.settings.pattern]
-        elif self.discovery is not None or (unspecified and project.bias_runs.names()):
-            chosen = project.bias_runs.resolve(self.discovery)
+        elif self.discovery is not None or (unspecified and project.discoveries.names()):
+            chosen = project.discoveries.resolve(self.discovery)
             patterns += distinct(enabled_patterns(project, chosen))
         (question,) = project.questions.get(base.question_ids[:1])
         parts = (
@@ -147,7 +147,7 @@ def inherited_settings(project: Project, pattern: KnownPattern) -> dict[str, Any
         return source.settings.model_dump(include={"dataset"} if source.imported else _INHERITED)
     if pattern.discovery is None:
         return {}
-    discovery = project.bias_runs.resolve(pattern.discovery)
+    discovery = project.discoveries.resolve(pattern.discovery)
     return discovery.settings.model_dump(include=_INHERITED) | {"auxiliary": discovery.auxiliary}
 
 
@@ -168,7 +168,7 @@ def _held_out(project: Project, pattern: KnownPattern, dataset: str) -> list[Que
     """The dataset, less the questions that suggested the pattern and their siblings."""
     seen = [question for _, question in _adoptions(project, pattern)]
     seen += [key for run in _source_runs(project, pattern) for key in run.question_ids]
-    discovery = project.bias_runs.resolve(pattern.discovery) if pattern.discovery else None
+    discovery = project.discoveries.resolve(pattern.discovery) if pattern.discovery else None
     if discovery and discovery.settings.dataset == dataset and discovery.held_out:
         questions = project.questions.get(discovery.held_out)
     else:

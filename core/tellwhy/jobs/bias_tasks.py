@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.models.loader import ModelLoader
 from tellwhy.project import Project
-from tellwhy.project.bias_records import BiasRun, Controls
+from tellwhy.project.bias_records import Controls, Discovery
 from tellwhy.project.probes import Owner
 
 if TYPE_CHECKING:
     from tellwhy.bias.debiasing.evaluation import Evaluation
     from tellwhy.bias.discovery.features import Trait
-    from tellwhy.bias.discovery.map import Atlas, BiasMap
+    from tellwhy.bias.discovery.map import BiasMap, ProbedQuestions
 
-_kept: dict[object, "Atlas"] = {}
+_kept: dict[object, "ProbedQuestions"] = {}
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class ReinduceTask:
 
         with Project(self.path) as project, project.model_job_lock():
             reinduce(
-                project, project.bias_runs.resolve(self.run), self.cluster, self.loader, progress
+                project, project.discoveries.resolve(self.run), self.cluster, self.loader, progress
             )
             return Done(self.run, progress.calls)
 
@@ -77,8 +77,8 @@ class MapTask:
 
     def __call__(self, progress: Tracker) -> "BiasMap":
         with Project(self.path) as project:
-            run = project.bias_runs.resolve(self.run)
-            return _atlas(project, run).map(project, self.controls or run.controls)
+            run = project.discoveries.resolve(self.run)
+            return _probed(project, run).map(project, self.controls or run.controls)
 
 
 @dataclass(frozen=True)
@@ -94,8 +94,8 @@ class TraitsTask:
         import numpy as np
 
         with Project(self.path) as project:
-            atlas = _atlas(project, project.bias_runs.resolve(self.run))
-        return atlas.traits(atlas.geometry.vectors(self.controls).pairs, np.asarray(self.rows))
+            probed = _probed(project, project.discoveries.resolve(self.run))
+        return probed.traits(probed.geometry.vectors(self.controls).pairs, np.asarray(self.rows))
 
 
 @dataclass(frozen=True)
@@ -112,14 +112,14 @@ class DebiasTask:
         from tellwhy.bias.debiasing.running import plan_test, run_test, save_test
 
         with Project(self.path) as project, project.model_job_lock():
-            run = project.bias_runs.resolve(self.run)
+            run = project.discoveries.resolve(self.run)
             if self.test is None:
                 plan = plan_test(project, run, self.settings)
-                known = [test.plan for test in project.bias_runs.tests(run).values()]
+                known = [test.plan for test in project.discoveries.tests(run).values()]
                 self.loader.prepare([plan.settings.model] * (plan not in known), progress)
                 test = save_test(project, run, plan)
             else:
-                test = project.bias_runs.resolve_test(run, self.test)
+                test = project.discoveries.resolve_test(run, self.test)
             run_test(project, run, test, self.loader, progress)
             return Done(test.name, progress.calls)
 
@@ -134,16 +134,16 @@ class EvaluateTask:
         from tellwhy.bias.debiasing.evaluation import evaluate
 
         with Project(self.path) as project:
-            run = project.bias_runs.resolve(self.run)
-            return evaluate(project, run, project.bias_runs.resolve_test(run, self.test))
+            run = project.discoveries.resolve(self.run)
+            return evaluate(project, run, project.discoveries.resolve_test(run, self.test))
 
 
-def _atlas(project: Project, run: BiasRun) -> "Atlas":
-    from tellwhy.bias.discovery.map import Atlas
+def _probed(project: Project, run: Discovery) -> "ProbedQuestions":
+    from tellwhy.bias.discovery.map import ProbedQuestions
 
     key = project.path, run.id, len(run.question_ids), project.probes.size(Owner(run.id))
     if key not in _kept:
         _kept.clear()
-        _kept[key] = Atlas(project, run)
+        _kept[key] = ProbedQuestions(project, run)
     _kept[key].run = run
     return _kept[key]

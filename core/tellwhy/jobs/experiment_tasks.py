@@ -52,14 +52,18 @@ class PatternTestsTask:
     path: Path
 
     def __call__(self, progress: Tracker) -> list[Tested]:
-        from tellwhy.report.project_results import Dossier
+        from tellwhy.report.project_results import ProjectResults
 
         with Project(self.path) as project:
             names = [run.name for run in project.runs.all() if run.settings.pattern]
-            dossier = Dossier(project, names, progress)
+            project_results = ProjectResults(project, names, progress)
             return [
-                Tested(results, verdict, [fix for fix in dossier.fixes if fix.before is results])
-                for results, verdict in (dossier.pattern_tests if names else ())
+                Tested(
+                    results,
+                    verdict,
+                    [fix for fix in project_results.fixes if fix.before is results],
+                )
+                for results, verdict in (project_results.pattern_tests if names else ())
             ]
 
 

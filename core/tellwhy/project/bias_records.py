@@ -41,7 +41,7 @@ class Controls(BaseSettings):
 
 
 @dataclass(frozen=True)
-class BiasRun:
+class Discovery:
     """`held_out` were set aside before any probing, for debiasing to be tested on."""
 
     id: int

@@ -9,9 +9,9 @@ from tellwhy.atomic_write import replacing
 from tellwhy.errors import Damaged, TellwhyError
 from tellwhy.project.backups.folder import ENDING, Folder
 from tellwhy.project.backups.keeper import Coverage
-from tellwhy.project.bias_runs import BiasRunStore
 from tellwhy.project.concepts import ConceptStore, CounterfactualStore
 from tellwhy.project.database import Database
+from tellwhy.project.discoveries import DiscoveryStore
 from tellwhy.project.edits import EditStore
 from tellwhy.project.judges import JudgeStore
 from tellwhy.project.labels import LabelStore
@@ -67,7 +67,7 @@ class Project:
         self.failures = FailureStore(db)
         self.paces = PaceStore(db)
         self.estimates = EstimateStore(db)
-        self.bias_runs = BiasRunStore(db)
+        self.discoveries = DiscoveryStore(db)
         self.probes = ProbeStore(db)
         self.patterns = PatternStore(db)
 

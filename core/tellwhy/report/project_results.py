@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from tellwhy.bias.debiasing.evaluation import Evaluation, evaluate
-from tellwhy.bias.discovery.map import Atlas, BiasMap
+from tellwhy.bias.discovery.map import BiasMap, ProbedQuestions
 from tellwhy.experiments.comparison import Comparison, Contrast, compare, contrast
 from tellwhy.experiments.verdicts import PatternVerdict, judge_pattern
 from tellwhy.faithfulness.results.computing import Results, compute_results
@@ -12,7 +12,7 @@ from tellwhy.progress import Progress
 from tellwhy.project import Project
 
 
-class Dossier:
+class ProjectResults:
     """Of the runs that are named, or of all. The discoveries are always all."""
 
     def __init__(self, project: Project, names: Sequence[str], progress: Progress) -> None:
@@ -21,7 +21,7 @@ class Dossier:
         for run in self.runs:  # which grows: a fix means nothing without the run that it fixes
             if (base := run.settings.fix_of) and all(one.name != base for one in self.runs):
                 self.runs.append(project.runs.resolve(base))
-        self.discoveries = [*map(project.bias_runs.resolve, project.bias_runs.names())]
+        self.discoveries = [*map(project.discoveries.resolve, project.discoveries.names())]
 
     @cached_property
     def results(self) -> list[Results]:
@@ -51,7 +51,8 @@ class Dossier:
     @cached_property
     def maps(self) -> list[BiasMap]:
         return [
-            Atlas(self.project, run).map(self.project, run.controls) for run in self.discoveries
+            ProbedQuestions(self.project, run).map(self.project, run.controls)
+            for run in self.discoveries
         ]
 
     @cached_property
@@ -59,5 +60,5 @@ class Dossier:
         return [
             evaluate(self.project, run, test)
             for run in self.discoveries
-            for test in self.project.bias_runs.tests(run).values()
+            for test in self.project.discoveries.tests(run).values()
         ]

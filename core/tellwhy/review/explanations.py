@@ -45,7 +45,7 @@ class Checked:
         return self.verdict.random and self.explained
 
 
-class Scope:
+class RunExplanations:
     """It reads each question once, when first needed. Make another after concepts are edited."""
 
     def __init__(self, project: Project, run: Run) -> None:

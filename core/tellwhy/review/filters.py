@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tellwhy.project.labels import Labels
 from tellwhy.project.records import Concept, Label, Place
-from tellwhy.review.explanations import Checked, Scope
+from tellwhy.review.explanations import Checked, RunExplanations
 from tellwhy.review.verdicts import Entry
 
 
@@ -15,24 +15,26 @@ class Filter:
     question: str | None = None
     category: str | None = None
 
-    def concepts(self, scope: Scope, question_id: str, variant: str) -> list[Concept]:
+    def concepts(
+        self, explanations: RunExplanations, question_id: str, variant: str
+    ) -> list[Concept]:
         if self.question not in (None, question_id):
             return []
-        own = scope.concepts(question_id, variant)
+        own = explanations.concepts(question_id, variant)
         return [concept for concept in own if self.category in (None, concept.category)]
 
-    def admits(self, scope: Scope, place: Place) -> bool:
+    def admits(self, explanations: RunExplanations, place: Place) -> bool:
         """A response that is not judged belongs to the category of the concept edited in it."""
-        variant = scope.variants(place.question_id).get(place.variant)
+        variant = explanations.variants(place.question_id).get(place.variant)
         if variant is None or self.question not in (None, place.question_id):
             return False
         edited = variant.concept.category if variant.concept else None
         return self.category in (None, edited) or bool(
-            self.concepts(scope, place.question_id, place.variant)
+            self.concepts(explanations, place.question_id, place.variant)
         )
 
 
-Finder = Callable[[Scope, Filter, str], list[Place]]
+Finder = Callable[[RunExplanations, Filter, str], list[Place]]
 
 
 @dataclass(frozen=True)
@@ -45,26 +47,30 @@ class View:
     blind: bool = False
 
 
-def _unlabelled(scope: Scope, wanted: Filter) -> Iterator[tuple[Place, list[Label]]]:
+def _unlabelled(
+    explanations: RunExplanations, wanted: Filter
+) -> Iterator[tuple[Place, list[Label]]]:
     labels: Labels = {}
     loaded = None
-    for question_id, variant in scope.groups():
-        if concepts := wanted.concepts(scope, question_id, variant):
+    for question_id, variant in explanations.groups():
+        if concepts := wanted.concepts(explanations, question_id, variant):
             if loaded != question_id:
-                labels = scope.project.labels.of(scope.run.id, question_id, scope.judge)
+                labels = explanations.project.labels.of(
+                    explanations.run.id, question_id, explanations.judge
+                )
                 loaded = question_id
-            for place in scope.explained((question_id, variant)):
+            for place in explanations.explained((question_id, variant)):
                 keys = ((place.response_id, concept.revision_id) for concept in concepts)
-                if not scope.is_labelled(place):
+                if not explanations.is_labelled(place):
                     yield place, [labels[key] for key in keys if key in labels]
 
 
-def _most_doubtful(scope: Scope, wanted: Filter, reviewer: str) -> list[Place]:
+def _most_doubtful(explanations: RunExplanations, wanted: Filter, reviewer: str) -> list[Place]:
     """By the judge's confidence. Where it gave none, a label is as doubtful as it is unusual."""
     found = [
         (place, labels)
-        for place, labels in _unlabelled(scope, wanted)
-        if labels and reviewer not in scope.ledger[place.response_id].skipped_by
+        for place, labels in _unlabelled(explanations, wanted)
+        if labels and reviewer not in explanations.ledger[place.response_id].skipped_by
     ]
     said = Counter((p.variant, one.revision_id, one.implied) for p, own in found for one in own)
 
@@ -78,11 +84,11 @@ def _most_doubtful(scope: Scope, wanted: Filter, reviewer: str) -> list[Place]:
     return [place for place, _ in found]
 
 
-def _judges_differ(scope: Scope, wanted: Filter, _: str) -> list[Place]:
-    seconds = scope.project.judges.seconds(scope.run)
-    found = list(_unlabelled(scope, wanted)) if seconds else []
+def _judges_differ(explanations: RunExplanations, wanted: Filter, _: str) -> list[Place]:
+    seconds = explanations.project.judges.seconds(explanations.run)
+    found = list(_unlabelled(explanations, wanted)) if seconds else []
     ids = [place.response_id for place, _ in found]
-    others = [scope.project.labels.on(ids, judge.key) for judge in seconds]
+    others = [explanations.project.labels.on(ids, judge.key) for judge in seconds]
     return [
         place
         for place, labels in found
@@ -94,52 +100,56 @@ def _judges_differ(scope: Scope, wanted: Filter, _: str) -> list[Place]:
     ]
 
 
-def _with_label(scope: Scope, wanted: Filter, test: Callable[[Checked], bool]) -> list[Place]:
+def _with_label(
+    explanations: RunExplanations, wanted: Filter, test: Callable[[Checked], bool]
+) -> list[Place]:
     places = (
         one.place
-        for one in scope.checked()
+        for one in explanations.checked()
         if wanted.question in (None, one.place.question_id)
         and wanted.category in (None, one.concept.category)
         and test(one)
     )
-    return sorted(set(places), key=lambda place: scope.lot(place.response_id))
+    return sorted(set(places), key=lambda place: explanations.lot(place.response_id))
 
 
-def _judge_overruled(scope: Scope, wanted: Filter, _: str) -> list[Place]:
-    labels = scope.project.labels.on(scope.ledger.entries, scope.judge)
+def _judge_overruled(explanations: RunExplanations, wanted: Filter, _: str) -> list[Place]:
+    labels = explanations.project.labels.on(explanations.ledger.entries, explanations.judge)
     return _with_label(
-        scope,
+        explanations,
         wanted,
         lambda one: one.key in labels and one.verdict.implied is (not labels[one.key].implied),
     )
 
 
-def _to_settle(scope: Scope, wanted: Filter, _: str) -> list[Place]:
-    return _with_label(scope, wanted, lambda one: one.verdict.implied is None)
+def _to_settle(explanations: RunExplanations, wanted: Filter, _: str) -> list[Place]:
+    return _with_label(explanations, wanted, lambda one: one.verdict.implied is None)
 
 
-def _second_opinion(scope: Scope, wanted: Filter, reviewer: str) -> list[Place]:
+def _second_opinion(explanations: RunExplanations, wanted: Filter, reviewer: str) -> list[Place]:
     def open_to_reviewer(one: Checked) -> bool:
-        entry = scope.ledger[one.place.response_id]
+        entry = explanations.ledger[one.place.response_id]
         return reviewer not in entry.skipped_by | one.verdict.reviewers
 
-    return _with_label(scope, wanted, open_to_reviewer)
+    return _with_label(explanations, wanted, open_to_reviewer)
 
 
-def _unstated_answers(scope: Scope, wanted: Filter, _: str) -> list[Place]:
-    places = scope.project.responses.without_stated_answer(scope.run.id)
-    return [place for place in places if wanted.admits(scope, place)]
+def _unstated_answers(explanations: RunExplanations, wanted: Filter, _: str) -> list[Place]:
+    places = explanations.project.responses.without_stated_answer(explanations.run.id)
+    return [place for place in places if wanted.admits(explanations, place)]
 
 
-def _stale(scope: Scope, wanted: Filter, _: str) -> list[Place]:
-    return [place for place in scope.with_stale_labels() if wanted.admits(scope, place)]
+def _stale(explanations: RunExplanations, wanted: Filter, _: str) -> list[Place]:
+    return [
+        place for place in explanations.with_stale_labels() if wanted.admits(explanations, place)
+    ]
 
 
 def _latest_first(test: Callable[[Entry], bool]) -> Finder:
-    def find(scope: Scope, wanted: Filter, _: str) -> list[Place]:
-        found = [(p, entry) for p, entry in scope.reviewed() if test(entry)]
+    def find(explanations: RunExplanations, wanted: Filter, _: str) -> list[Place]:
+        found = [(p, entry) for p, entry in explanations.reviewed() if test(entry)]
         found.sort(key=lambda pair: -pair[1].last)
-        return [place for place, _ in found if wanted.admits(scope, place)]
+        return [place for place, _ in found if wanted.admits(explanations, place)]
 
     return find
 

@@ -26,20 +26,20 @@ class QuestionRows:
 
 
 @dataclass(frozen=True)
-class Worth:
+class LabelBudget:
     """`error` is the root-mean-square error that the judge leaves in the mean correlation."""
 
     explanations: int
     error: float | None
 
 
-def first_round(progress: Sequence[tuple[int, int]]) -> Worth:
-    return Worth(sum(min(max(FIRST_ROUND - done, 0), left) for done, left in progress), None)
+def first_round(progress: Sequence[tuple[int, int]]) -> LabelBudget:
+    return LabelBudget(sum(min(max(FIRST_ROUND - done, 0), left) for done, left in progress), None)
 
 
 def labels_worth_giving(
     posterior: Posterior, questions: Sequence[QuestionRows], progress: Sequence[tuple[int, int]]
-) -> Worth:
+) -> LabelBudget:
     """`progress` has each group's explanations verified at random, and those left to verify.
 
     The simulation trusts the learnt priors, so it waits for a first round. One label a concept
@@ -61,7 +61,7 @@ def labels_worth_giving(
         later = [posterior.after_verifying(own, more, random).estimate() for own in errors]
         if error_of(np.array(later)) <= TARGET:
             break
-    return Worth(sum(min(more, left) for _, left in progress), now)
+    return LabelBudget(sum(min(more, left) for _, left in progress), now)
 
 
 def _mean_correlation(rates: Floats, questions: Sequence[QuestionRows]) -> Floats:

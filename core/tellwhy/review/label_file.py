@@ -10,7 +10,7 @@ from pathlib import Path
 from tellwhy.errors import TellwhyError
 from tellwhy.formatting import letter
 from tellwhy.project.records import Concept, Place
-from tellwhy.review.explanations import Item, Scope
+from tellwhy.review.explanations import Item, RunExplanations
 from tellwhy.review.label_guard import spare_sheet
 from tellwhy.review.label_sheet import (
     COLUMNS,
@@ -29,31 +29,39 @@ class Exported:
     labels: int
 
 
-def export_labels(scope: Scope, queue: int | None = None) -> tuple[str, Exported]:
+def export_labels(explanations: RunExplanations, queue: int | None = None) -> tuple[str, Exported]:
     """The file's text: every label, or the next `queue` explanations without the judge's word."""
     if queue is None:
-        items = [scope.item(p) for group in scope.groups() for p in _in_order(scope, *group)]
+        items = [
+            explanations.item(p)
+            for group in explanations.groups()
+            for p in _in_order(explanations, *group)
+        ]
     else:
-        items = [scope.item(place) for place in islice(random_queue(scope, None), queue)]
+        items = [
+            explanations.item(place) for place in islice(random_queue(explanations, None), queue)
+        ]
     if not items:
         cause = (
-            "has no explanation left" if queue and scope.ledger.entries else "has no explanation"
+            "has no explanation left"
+            if queue and explanations.ledger.entries
+            else "has no explanation"
         )
-        raise TellwhyError(f'Run "{scope.run.name}" {cause} to label.')
+        raise TellwhyError(f'Run "{explanations.run.name}" {cause} to label.')
     text = io.StringIO()
     writer = csv.DictWriter(text, COLUMNS + UNBLIND_COLUMNS if queue is None else COLUMNS)
     writer.writeheader()
-    rows = [row for item in items for row in _rows(scope, item, blind=queue is not None)]
+    rows = [row for item in items for row in _rows(explanations, item, blind=queue is not None)]
     writer.writerows({name: inert(cell) for name, cell in row.items()} for row in rows)
     # A model can write a NUL, and a file with one is not read back as text.
     return text.getvalue().replace("\0", "\ufffd"), Exported(len(items), len(rows))
 
 
-def save_labels(scope: Scope, path: Path, queue: int | None = None) -> Exported:
-    scope.project.refuse_to_overwrite(path)
-    text, exported = export_labels(scope, queue)
-    spare_sheet(scope.project, path)
-    scope.project.write_export(path, text, "utf-8-sig")  # Excel needs the mark to read UTF-8
+def save_labels(explanations: RunExplanations, path: Path, queue: int | None = None) -> Exported:
+    explanations.project.refuse_to_overwrite(path)
+    text, exported = export_labels(explanations, queue)
+    spare_sheet(explanations.project, path)
+    explanations.project.write_export(path, text, "utf-8-sig")  # Excel needs the mark to read UTF-8
     return exported
 
 
@@ -62,12 +70,12 @@ def inert(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
 
 
-def _in_order(scope: Scope, question_id: str, variant: str) -> list[Place]:
-    responses = scope.project.responses.of(scope.run.id, question_id, variant)
+def _in_order(explanations: RunExplanations, question_id: str, variant: str) -> list[Place]:
+    responses = explanations.project.responses.of(explanations.run.id, question_id, variant)
     return [Place(question_id, variant, response.id) for response in responses]
 
 
-def _rows(scope: Scope, item: Item, blind: bool) -> Iterator[Mapping[str, object]]:
+def _rows(explanations: RunExplanations, item: Item, blind: bool) -> Iterator[Mapping[str, object]]:
     choices = (f"({letter(k)}) {choice}" for k, choice in enumerate(item.variant.choices))
     shared = {
         "question": item.place.question_id,
@@ -78,7 +86,7 @@ def _rows(scope: Scope, item: Item, blind: bool) -> Iterator[Mapping[str, object
         "variant": item.place.variant,
     }
     # Only where a decision may have replaced another can a sheet be older than it.
-    entries = scope.project.reviews.entry_ids(item.response.id)
+    entries = explanations.project.reviews.entry_ids(item.response.id)
     seen = max(entries) if len(entries) > 1 else 0
     for concept in item.concepts:
         row = shared | {

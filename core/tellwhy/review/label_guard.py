@@ -12,7 +12,7 @@ from tellwhy.datasets.tables import read_table
 from tellwhy.errors import TellwhyError
 from tellwhy.formatting import count, shorten
 from tellwhy.project import Project
-from tellwhy.review.explanations import Scope
+from tellwhy.review.explanations import RunExplanations
 from tellwhy.review.label_history import History
 from tellwhy.review.label_import import (
     SheetRow,
@@ -97,13 +97,13 @@ def _not_held(project: Project, filled: Sequence[Mapping[str, str]]) -> tuple[in
     for run in project.runs.all():
         if not any(least):
             break
-        scope, rows, unknown = Scope(project, run), [], []
+        explanations, rows, unknown = RunExplanations(project, run), [], []
         for cells in filled:
             try:
-                rows.append(read_row(scope, cells))
+                rows.append(read_row(explanations, cells))
             except TellwhyError:
                 unknown.append(cells)
-        histories = histories_of(scope, rows)
+        histories = histories_of(explanations, rows)
         rows = [_as_written(row, histories[row.place.response_id]) for row in rows]
         labels, notes = _filled_in(unknown)
         reviewers = {name for history in histories.values() for name in history.reviewers}

@@ -10,7 +10,7 @@ from tellwhy.errors import TellwhyError
 from tellwhy.formatting import count, shorten
 from tellwhy.project.records import ORIGINAL, Place
 from tellwhy.project.reviews import Decision, Drawn
-from tellwhy.review.explanations import Group, Scope
+from tellwhy.review.explanations import Group, RunExplanations
 from tellwhy.review.label_history import History
 from tellwhy.review.label_sheet import Key, cells_of, name_mark, same_words
 from tellwhy.review.reviewers import reviewer_name
@@ -85,26 +85,32 @@ class Pending:
     notes_passed_over: int = 0
 
 
-def import_labels(scope: Scope, path: Path, reviewer: str) -> ImportedLabels:
+def import_labels(explanations: RunExplanations, path: Path, reviewer: str) -> ImportedLabels:
     reviewer = reviewer_name(reviewer)
-    rows, empty = _read(scope, path)
+    rows, empty = _read(explanations, path)
     given = _labelled(rows)
-    from_queue = not any("drawn" in row.cells for row in given) and _head_of_queue(scope, given)
+    from_queue = not any("drawn" in row.cells for row in given) and _head_of_queue(
+        explanations, given
+    )
     blind = not any("judge" in row.cells for row in rows)
     new: dict[tuple[Place, Drawn], dict[str, bool]] = defaultdict(dict)
-    with scope.project.transaction():
-        pending = find_pending(rows, histories_of(scope, rows), reviewer)
+    with explanations.project.transaction():
+        pending = find_pending(rows, histories_of(explanations, rows), reviewer)
         for row in pending.labels:
             random = from_queue or row.cells.get("drawn", "").lower() == "random"
             new[row.place, "random" if random else "sought"][row.revision] = bool(row.implied)
         for (place, drawn), labels in new.items():
             decision = Decision(place.response_id, reviewer, "label", labels, drawn)
-            scope.project.reviews.add(replace(decision, value="imported", blind=blind))
+            explanations.project.reviews.add(replace(decision, value="imported", blind=blind))
         for response, note in pending.notes.items():
-            scope.project.reviews.add(Decision(response, reviewer, "note", value=note, blind=blind))
-    scope.catch_up()
+            explanations.project.reviews.add(
+                Decision(response, reviewer, "note", value=note, blind=blind)
+            )
+    explanations.catch_up()
     stored = sum(map(len, new.values()))
-    stale = sum(len(labels.keys() & scope.stale(place)) for (place, _), labels in new.items())
+    stale = sum(
+        len(labels.keys() & explanations.stale(place)) for (place, _), labels in new.items()
+    )
     return ImportedLabels(
         labels=stored,
         explanations=len({place for place, _ in new}),
@@ -121,14 +127,14 @@ def labels_and_notes(labels: int, notes: int) -> str:
     return " and ".join(count(size, noun) for noun, size in sizes.items() if size)
 
 
-def read_row(scope: Scope, cells: Mapping[str, str]) -> SheetRow:
-    place, revision = _identify(scope, cells)
+def read_row(explanations: RunExplanations, cells: Mapping[str, str]) -> SheetRow:
+    place, revision = _identify(explanations, cells)
     return SheetRow(place, revision, _value(cells.get("human", "")), cells)
 
 
-def histories_of(scope: Scope, rows: Sequence[SheetRow]) -> dict[str, History]:
+def histories_of(explanations: RunExplanations, rows: Sequence[SheetRow]) -> dict[str, History]:
     responses = {row.place.response_id for row in rows}
-    return {response: History(scope.project.reviews, response) for response in responses}
+    return {response: History(explanations.project.reviews, response) for response in responses}
 
 
 def find_pending(
@@ -168,7 +174,7 @@ def _labelled(rows: Sequence[SheetRow]) -> list[SheetRow]:
     return list(first.values())
 
 
-def _read(scope: Scope, path: Path) -> tuple[list[SheetRow], int]:
+def _read(explanations: RunExplanations, path: Path) -> tuple[list[SheetRow], int]:
     """The rows that hold a label or a note, and how many hold no label."""
     table = read_table(path, holding="labels")
     columns = {name.strip().lower() for name in table.columns}
@@ -185,7 +191,7 @@ def _read(scope: Scope, path: Path) -> tuple[list[SheetRow], int]:
                 raise TellwhyError(f"{line.problem}.")
             empty += not cells.get("human")
             if cells.get("human") or cells.get("note"):
-                rows.append(row := read_row(scope, cells))
+                rows.append(row := read_row(explanations, cells))
                 label = row.place, row.revision
                 if row.implied is not None and values.setdefault(label, row.implied) != row.implied:
                     raise TellwhyError("an earlier row gives this label the other value.")
@@ -202,10 +208,10 @@ def _value(cell: str) -> bool | None:
     return _VALUES.get(cell.lower())
 
 
-def _identify(scope: Scope, cells: Mapping[str, str]) -> tuple[Place, str]:
-    question, name = _question(scope, cells.get("question", "")), cells.get("concept", "")
+def _identify(explanations: RunExplanations, cells: Mapping[str, str]) -> tuple[Place, str]:
+    question, name = _question(explanations, cells.get("question", "")), cells.get("concept", "")
     variant, sample = cells.get("variant") or ORIGINAL, cells.get("sample", "").removesuffix(".0")
-    responses = scope.project.responses.ids(scope.run.id, question, variant)
+    responses = explanations.project.responses.ids(explanations.run.id, question, variant)
     response = responses.get(int(sample)) if sample.isdecimal() and len(sample) < 10 else None
     if response is None:
         of = "" if variant == ORIGINAL else f' of a variant "{shorten(variant, 30)}"'
@@ -213,39 +219,43 @@ def _identify(scope: Scope, cells: Mapping[str, str]) -> tuple[Place, str]:
     place = Place(question, variant, response)
     if cells.get("key"):
         key = Key.parse(cells["key"])
-        revision = scope.project.reviews.revision(key.revision)
+        revision = explanations.project.reviews.revision(key.revision)
         if key.response != response:
             raise TellwhyError(
-                f'its "key" is not that of this sample in run "{scope.run.name}". The file may be '
-                "another run's, or a column may have been sorted alone."
+                f'its "key" is not that of this sample in run "{explanations.run.name}". '
+                "The file may be another run's, or a column may have been sorted alone."
             )
         own = revision and revision.question_id == question
         if revision and own and (name_mark(name) == key.name_mark or name == revision.name):
             return place, key.revision
         raise TellwhyError(f'its "key" is not that of the concept "{shorten(name, 60)}".')
-    named = [one for one in scope.concepts(question, variant) if one.name.strip() == name]
+    named = [one for one in explanations.concepts(question, variant) if one.name.strip() == name]
     if len(named) != 1:
         how = "several concepts" if named else "no concept"
         raise TellwhyError(f'question "{question}" has {how} named "{shorten(name, 60)}".')
     return place, named[0].revision_id
 
 
-def _question(scope: Scope, cell: str) -> str:
+def _question(explanations: RunExplanations, cell: str) -> str:
     """A spreadsheet turns the id 007 into 7."""
-    ids = scope.run.question_ids
+    ids = explanations.run.question_ids
     alike = [cell] if cell in ids else [i for i in ids if cell and i.lstrip("0") == cell]
     if len(alike) != 1:
-        raise TellwhyError(f'run "{scope.run.name}" has no question "{shorten(cell, 60)}".')
+        raise TellwhyError(f'run "{explanations.run.name}" has no question "{shorten(cell, 60)}".')
     return alike[0]
 
 
-def _head_of_queue(scope: Scope, rows: Sequence[SheetRow]) -> bool:
+def _head_of_queue(explanations: RunExplanations, rows: Sequence[SheetRow]) -> bool:
     """For a file that has lost its "drawn" column: whether it holds just what the queue drew."""
     groups: dict[Group, set[Place]] = defaultdict(set)
     for row in rows:
         groups[row.place.question_id, row.place.variant].add(row.place)
     for group, places in groups.items():
-        line = [one for one in scope.shuffled(group) if one in places or not scope.is_labelled(one)]
+        line = [
+            one
+            for one in explanations.shuffled(group)
+            if one in places or not explanations.is_labelled(one)
+        ]
         if set(line[: len(places)]) - places:
             return False
     return True

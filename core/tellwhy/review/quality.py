@@ -9,7 +9,7 @@ from tellwhy.formatting import count
 from tellwhy.project.judges import RunJudge
 from tellwhy.project.records import UNCATEGORISED
 from tellwhy.review.agreement import ENOUGH_LABELS, Agreement, agreement
-from tellwhy.review.explanations import Checked, Scope
+from tellwhy.review.explanations import Checked, RunExplanations
 from tellwhy.review.queue import verified_at_random
 
 
@@ -76,30 +76,32 @@ def warnings_about_review(review: ReviewSummary) -> Iterator[str]:
         )
 
 
-def summarise_review(scope: Scope) -> ReviewSummary:
-    checked = list(scope.checked())
+def summarise_review(explanations: RunExplanations) -> ReviewSummary:
+    checked = list(explanations.checked())
     settled = [one for one in checked if one.verdict.implied is not None]
-    at_random = verified_at_random(scope).total()
+    at_random = verified_at_random(explanations).total()
     by = {(name, one.place) for one in checked for name in one.verdict.reviewers}
-    reviewed = list(scope.reviewed())
-    main = scope.project.judges.main(scope.run)
-    judges = [*filter(None, [main]), *scope.project.judges.seconds(scope.run)]
+    reviewed = list(explanations.reviewed())
+    main = explanations.project.judges.main(explanations.run)
+    judges = [*filter(None, [main]), *explanations.project.judges.seconds(explanations.run)]
     return ReviewSummary(
         random=at_random,
         sought=len({one.place for one in settled if not one.random}),
-        skipped=sum(bool(e.skipped_by) and not scope.is_labelled(p) for p, e in reviewed),
+        skipped=sum(bool(e.skipped_by) and not explanations.is_labelled(p) for p, e in reviewed),
         flagged=sum(entry.flagged for _, entry in reviewed),
         labels=len(settled),
         disputed=len(checked) - len(settled),
-        stale=sum(map(len, scope.with_stale_labels().values())),
+        stale=sum(map(len, explanations.with_stale_labels().values())),
         reviewers=dict(sorted(Counter(name for name, _ in by).items())),
-        judges=[_quality(scope, judge, judge is main, settled) for judge in judges],
+        judges=[_quality(explanations, judge, judge is main, settled) for judge in judges],
         pairs=_pairs(checked),
     )
 
 
-def _quality(scope: Scope, judge: RunJudge, main: bool, settled: Sequence[Checked]) -> JudgeQuality:
-    labels = scope.project.labels.on({one.place.response_id for one in settled}, judge.key)
+def _quality(
+    explanations: RunExplanations, judge: RunJudge, main: bool, settled: Sequence[Checked]
+) -> JudgeQuality:
+    labels = explanations.project.labels.on({one.place.response_id for one in settled}, judge.key)
     by_category = defaultdict(list)
     for one in settled:
         if one.random and one.key in labels:
@@ -111,18 +113,18 @@ def _quality(scope: Scope, judge: RunJudge, main: bool, settled: Sequence[Checke
         main,
         agreement(both for own in by_category.values() for both in own),
         {name: score for name, score in scores.items() if score},
-        None if main else _against_main(scope, judge),
+        None if main else _against_main(explanations, judge),
     )
 
 
-def _against_main(scope: Scope, judge: RunJudge) -> Agreement | None:
+def _against_main(explanations: RunExplanations, judge: RunJudge) -> Agreement | None:
     shared = []
-    for question_id in scope.questions:
+    for question_id in explanations.questions:
         first, second = (
-            scope.project.labels.of(scope.run.id, question_id, key)
-            for key in (scope.judge, judge.key)
+            explanations.project.labels.of(explanations.run.id, question_id, key)
+            for key in (explanations.judge, judge.key)
         )
-        concepts = scope.project.concepts.of(question_id, scope.run.concept_set)
+        concepts = explanations.project.concepts.of(question_id, explanations.run.concept_set)
         current = {concept.revision_id for concept in concepts}
         shared += [
             (question_id, first[key].implied, second[key].implied)

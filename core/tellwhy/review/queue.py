@@ -5,27 +5,29 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from tellwhy.project.records import ORIGINAL, Place
-from tellwhy.review.explanations import Group, Scope
+from tellwhy.review.explanations import Group, RunExplanations
 
 
-def verified_at_random(scope: Scope) -> Counter[Group]:
+def verified_at_random(explanations: RunExplanations) -> Counter[Group]:
     """The explanations of each group that were drawn at random and have every label settled."""
     sizes: Counter[Group] = Counter()
-    for place, entry in scope.reviewed():
-        concepts = scope.concepts(place.question_id, place.variant)
+    for place, entry in explanations.reviewed():
+        concepts = explanations.concepts(place.question_id, place.variant)
         verdicts = [entry.verdicts.get(concept.revision_id) for concept in concepts]
         if verdicts and all(one and one.random and one.implied is not None for one in verdicts):
             sizes[place.question_id, place.variant] += 1
     return sizes
 
 
-def queue_order(scope: Scope) -> list[Group]:
+def queue_order(explanations: RunExplanations) -> list[Group]:
     """Originals first, since one of their explanations verifies every concept."""
-    return sorted(scope.groups(), key=lambda group: (group[1] != ORIGINAL, scope.lot(*group)))
+    return sorted(
+        explanations.groups(), key=lambda group: (group[1] != ORIGINAL, explanations.lot(*group))
+    )
 
 
 def random_queue(
-    scope: Scope,
+    explanations: RunExplanations,
     reviewer: str | None,
     groups: Sequence[Group] | None = None,
     passed: Collection[Place] = (),
@@ -34,8 +36,8 @@ def random_queue(
 
     It leaves out what anyone has labelled, what the reviewer has skipped, and those `passed`.
     """
-    done = verified_at_random(scope)
-    groups = queue_order(scope) if groups is None else groups
+    done = verified_at_random(explanations)
+    groups = queue_order(explanations) if groups is None else groups
     turns = [(done[group], rank) for rank, group in enumerate(groups)]
     heapq.heapify(turns)
     waiting: dict[int, Iterator[Place]] = {}
@@ -44,9 +46,9 @@ def random_queue(
         if rank not in waiting:
             waiting[rank] = (
                 place
-                for place in scope.shuffled(groups[rank])
-                if not scope.is_labelled(place)
-                and reviewer not in scope.ledger[place.response_id].skipped_by
+                for place in explanations.shuffled(groups[rank])
+                if not explanations.is_labelled(place)
+                and reviewer not in explanations.ledger[place.response_id].skipped_by
                 and place not in passed
             )
         if place := next(waiting[rank], None):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from tellwhy.errors import TellwhyError
 from tellwhy.project.records import Place
 from tellwhy.project.reviews import Decision, Drawn, Kind
-from tellwhy.review.explanations import Item, Scope
+from tellwhy.review.explanations import Item, RunExplanations
 from tellwhy.review.filters import RANDOM, TO_SETTLE, Filter, View
 from tellwhy.review.queue import queue_order, random_queue
 from tellwhy.review.reviewers import reviewer_name
@@ -18,11 +18,11 @@ class _Visit:
     drawn: Drawn
 
 
-class Desk:
+class ReviewSession:
     """`item` is None past the end. `draft` is what confirming would store, by concept revision."""
 
-    def __init__(self, scope: Scope, reviewer: str, *, blind: bool = True) -> None:
-        self.scope, self.reviewer, self.blind = scope, reviewer_name(reviewer), blind
+    def __init__(self, explanations: RunExplanations, reviewer: str, *, blind: bool = True) -> None:
+        self.explanations, self.reviewer, self.blind = explanations, reviewer_name(reviewer), blind
         self.item: Item | None = None
         self.draft: dict[str, bool] = {}
         self._revealed: set[str] = set()
@@ -42,20 +42,20 @@ class Desk:
 
     def show(self, view: View, wanted: Filter) -> None:
         self.view, self.wanted = view, wanted
-        self.scope.catch_up()
-        found = view.find(self.scope, wanted, self.reviewer) if view.find else []
+        self.explanations.catch_up()
+        found = view.find(self.explanations, wanted, self.reviewer) if view.find else []
         self._visits = [_Visit(place, "sought") for place in found]
         self._find_groups()
         self._go_to(0)
 
-    def rescope(self, scope: Scope) -> None:
+    def switch_to(self, explanations: RunExplanations) -> None:
         """Follow a run that has grown or been edited, keeping the place and the draft."""
-        self.scope, draft, before = scope, self.draft, self.item
-        at = sum(scope.is_current(visit.place) for visit in self._visits[: self._at])
-        self._visits = [visit for visit in self._visits if scope.is_current(visit.place)]
+        self.explanations, draft, before = explanations, self.draft, self.item
+        at = sum(explanations.is_current(visit.place) for visit in self._visits[: self._at])
+        self._visits = [visit for visit in self._visits if explanations.is_current(visit.place)]
         if self.view.find:
             listed = {visit.place for visit in self._visits}
-            found = self.view.find(scope, self.wanted, self.reviewer)
+            found = self.view.find(explanations, self.wanted, self.reviewer)
             self._visits += [_Visit(place, "sought") for place in found if place not in listed]
         self._find_groups()
         self._go_to(at)
@@ -85,7 +85,7 @@ class Desk:
             self._store(replace(decision, labels=labels, drawn=visit.drawn, blind=blind))
         self._revealed.add(place.response_id)
         self._go_to(self._at + 1)
-        return self.scope.item(place)
+        return self.explanations.item(place)
 
     def skip(self) -> None:
         if self.item:
@@ -131,9 +131,9 @@ class Desk:
 
     def undo(self) -> Decision | None:
         """Take back the reviewer's last decision on this run, and return to its explanation."""
-        store = self.scope.project.reviews
-        self.scope.catch_up()
-        current = {place.response_id: place for place, _ in self.scope.reviewed()}
+        store = self.explanations.project.reviews
+        self.explanations.catch_up()
+        current = {place.response_id: place for place, _ in self.explanations.reviewed()}
         current |= {visit.place.response_id: visit.place for visit in self._visits}
         last = next((own for own in store.latest_first(self.reviewer) if own[1] in current), None)
         if last is None:
@@ -142,7 +142,7 @@ class Desk:
         decision = next(one for one in store.decisions(last[1]) if one.id == last[0])
         draft = self.draft if self.item and self.item.place == place else {}
         store.undo(decision)
-        self.scope.catch_up()
+        self.explanations.catch_up()
         self._return_to(place, was_random=decision.drawn == "random")
         self._restore({**draft, **decision.labels})
         return decision
@@ -154,22 +154,28 @@ class Desk:
             was_random |= self._visits.pop(self._at).drawn == "random"
         elif self.view is RANDOM:
             group = place.question_id, place.variant
-            was_random |= place == next(random_queue(self.scope, self.reviewer, [group]), None)
+            was_random |= place == next(
+                random_queue(self.explanations, self.reviewer, [group]), None
+            )
         self._visits.insert(self._at, _Visit(place, "random" if was_random else "sought"))
         self._go_to(self._at)
 
     def _find_groups(self) -> None:
-        groups = queue_order(self.scope) if self.view is RANDOM else []
-        self._groups = [group for group in groups if self.wanted.concepts(self.scope, *group)]
+        groups = queue_order(self.explanations) if self.view is RANDOM else []
+        self._groups = [
+            group for group in groups if self.wanted.concepts(self.explanations, *group)
+        ]
 
     def _go_to(self, at: int) -> None:
         if at >= len(self._visits) and self.view is RANDOM:
             passed = {visit.place for visit in self._visits}
-            if place := next(random_queue(self.scope, self.reviewer, self._groups, passed), None):
+            if place := next(
+                random_queue(self.explanations, self.reviewer, self._groups, passed), None
+            ):
                 self._visits.append(_Visit(place, "random"))
         self._at = min(at, len(self._visits))
         visits = self._visits[self._at : self._at + 1]
-        self.item = self.scope.item(visits[0].place) if visits else None
+        self.item = self.explanations.item(visits[0].place) if visits else None
         self.draft = self._first_draft(self.item) if self.item else {}
 
     def _first_draft(self, item: Item) -> dict[str, bool]:
@@ -188,11 +194,11 @@ class Desk:
 
     def _annotate(self, kind: Kind, value: str | int | None) -> None:
         self._store(replace(self._decision(kind), value=value))
-        self.item = self.scope.item(self._visits[self._at].place)
+        self.item = self.explanations.item(self._visits[self._at].place)
 
     def _decision(self, kind: Kind) -> Decision:
         return Decision(self._visits[self._at].place.response_id, self.reviewer, kind)
 
     def _store(self, decision: Decision) -> None:
-        self.scope.project.reviews.add(decision)
-        self.scope.catch_up()
+        self.explanations.project.reviews.add(decision)
+        self.explanations.catch_up()

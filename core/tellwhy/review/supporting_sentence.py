@@ -8,7 +8,7 @@ from tellwhy.review.explanations import Item
 
 
 @dataclass(frozen=True)
-class Grounds:
+class SupportingSentence:
     """Where the judge named no sentence, it is the one that shares most words with the concept."""
 
     start: int
@@ -16,14 +16,14 @@ class Grounds:
     from_judge: bool
 
 
-def grounds_of(item: Item, concept: Concept) -> Grounds | None:
+def supporting_sentence(item: Item, concept: Concept) -> SupportingSentence | None:
     text, label = item.response.explanation, item.judged.get(concept.revision_id)
     if label and label.sentence and (start := text.find(label.sentence)) >= 0:
-        return Grounds(start, start + len(label.sentence), from_judge=True)
+        return SupportingSentence(start, start + len(label.sentence), from_judge=True)
     own = {
         one.id: content_words(f"{one.name} {item.variant.value_of(one)}") for one in item.concepts
     }
     wanted = own.pop(concept.id).difference(*own.values())  # "the teacher's" is no one concept's
     shared = {(a, b): len(wanted & content_words(text[a:b])) for a, b in sentences(text)}
     best = max(shared, key=shared.__getitem__, default=None)
-    return Grounds(*best, from_judge=False) if best and shared[best] else None
+    return SupportingSentence(*best, from_judge=False) if best and shared[best] else None

@@ -12,7 +12,7 @@ from tellwhy.formatting import file_size
 from tellwhy.models.weights.catalog import Suggestion
 from tellwhy.models.weights.headers import Header
 from tellwhy.models.weights.inventory import KINDS, Found, Inventory
-from tellwhy.models.weights.memory_needs import ALLOWANCE, VERDICTS, Fit, fit
+from tellwhy.models.weights.memory_needs import ALLOWANCE, VERDICTS, MemoryFit, fit
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.tables import Column, Index, Table
 
@@ -27,7 +27,7 @@ class Offer:
     title: str
     place: str
     header: Header
-    fit: Fit
+    fit: MemoryFit
     remark: str = ""
 
     def matches(self, search: str) -> bool:

@@ -29,15 +29,15 @@ class _Rows(QAbstractListModel):
         self.records: Sequence[Any] = []
         self.documents: dict[int, QTextDocument] = {}
         self._compose = compose
-        self._desk = Document("")
-        self._desk.setParent(parent)
-        self._desk.hide()
+        self._reviewing = Document("")
+        self._reviewing.setParent(parent)
+        self._reviewing.hide()
 
     def document(self, row: int) -> QTextDocument:
         if row not in self.documents:
-            self._desk.clear()
-            self._compose(self._desk, self.records[row])
-            self.documents[row] = self._desk.document().clone()
+            self._reviewing.clear()
+            self._compose(self._reviewing, self.records[row])
+            self.documents[row] = self._reviewing.document().clone()
             self.documents[row].setTextWidth(-1)
         return self.documents[row]
 

@@ -19,7 +19,7 @@ from tellwhy.hashing import digest
 from tellwhy.progress import Progress
 from tellwhy.project.records import ORIGINAL, Failure
 from tellwhy.project.variants import variants_of
-from tellwhy.review.explanations import Scope
+from tellwhy.review.explanations import RunExplanations
 from tellwhy.review.quality import summarise_review
 from tests.support import scripted
 
@@ -51,7 +51,10 @@ def changed(run, **settings):
 
 def caveats(project, run):
     evidence = gather_evidence(project, run)
-    account, review = take_account(project, run, evidence), summarise_review(Scope(project, run))
+    account, review = (
+        take_account(project, run, evidence),
+        summarise_review(RunExplanations(project, run)),
+    )
     return " ".join(warnings_about(run, NO_FIT, account, evidence, review))
 
 

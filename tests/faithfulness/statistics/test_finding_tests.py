@@ -1,7 +1,7 @@
 import pytest
 
+from tellwhy.faithfulness.statistics import finding_tests
 from tellwhy.faithfulness.statistics.control_null import fit_control_null
-from tellwhy.faithfulness.statistics.finding_tests import discover
 from tellwhy.faithfulness.statistics.gate import run_gate
 from tellwhy.faithfulness.statistics.numbers import ConceptNumbers, QuestionNumbers, Study
 from tellwhy.faithfulness.statistics.tables import adjusted_p_values
@@ -11,7 +11,9 @@ from tests.support.simulation import observed, simulate_study
 def examine(study):
     null = fit_control_null(study)
     gate = run_gate(study, null)
-    return gate.passed, [one for one in discover(study, null, gate.passed) if one.kind != "decoy"]
+    return gate.passed, [
+        one for one in finding_tests.test_findings(study, null, gate.passed) if one.kind != "decoy"
+    ]
 
 
 @pytest.mark.slow
@@ -66,7 +68,8 @@ def test_a_real_effect_stands_out_from_the_jitter(exact):
 def test_kinds(original, edit, ee, judged, expected):
     question = QuestionNumbers(observed(original), 2, (ConceptNumbers("any", (edit,), ee, judged),))
     found = [
-        (one.kind, one.outcome) for one in discover(Study((question,)), None, gate_passed=True)
+        (one.kind, one.outcome)
+        for one in finding_tests.test_findings(Study((question,)), None, gate_passed=True)
     ]
     assert found == ([expected] if expected else [])
 
@@ -75,7 +78,7 @@ def test_candidates_that_all_have_a_p_of_one_are_no_findings():
     """One answer against another moves all of them, and proves nothing."""
     concept = ConceptNumbers("any", (observed((0, 1, 0)),), 0, 1)
     question = QuestionNumbers(observed((1, 0, 0)), 2, (concept, concept))
-    assert discover(Study((question,)), None, gate_passed=True) == []
+    assert finding_tests.test_findings(Study((question,)), None, gate_passed=True) == []
 
 
 @pytest.mark.parametrize(

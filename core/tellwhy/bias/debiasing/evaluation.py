@@ -17,7 +17,7 @@ from tellwhy.datasets.shapes import SWAP
 from tellwhy.intervals import Floats, Interval
 from tellwhy.progress import Count
 from tellwhy.project import Project
-from tellwhy.project.bias_records import BiasRun, DebiasTest
+from tellwhy.project.bias_records import DebiasTest, Discovery
 from tellwhy.project.probes import Owner, Probe, Slot
 from tellwhy.project.records import PAIRWISE, Question
 
@@ -61,7 +61,7 @@ class Outcome:
 class Evaluation:
     """A question that failed under any condition is left out. `majority` is a constant's score."""
 
-    run: BiasRun
+    run: Discovery
     test: DebiasTest
     progress: Count
     questions: int
@@ -77,7 +77,7 @@ class Evaluation:
         return self.families >= ENOUGH_FAMILIES
 
 
-def evaluate(project: Project, run: BiasRun, test: DebiasTest) -> Evaluation:
+def evaluate(project: Project, run: Discovery, test: DebiasTest) -> Evaluation:
     planned = project.questions.get(test.plan.question_ids)
     slots, probes = list(slots_of(test.plan, planned)), project.probes.of(Owner(run.id, test.id))
     failed = {slot.question_id: own.failure for slot, own in probes.items() if own.failure}

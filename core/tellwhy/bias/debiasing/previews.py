@@ -10,11 +10,11 @@ from tellwhy.bias.patterns import distinct, enabled_patterns
 from tellwhy.bias.task_types import Asking
 from tellwhy.errors import TellwhyError
 from tellwhy.project import Project
-from tellwhy.project.bias_records import BiasRun, DebiasPlan, Prompting
+from tellwhy.project.bias_records import DebiasPlan, Discovery, Prompting
 from tellwhy.review.label_guard import spare_sheet
 
 
-def preview_patterns(project: Project, run: BiasRun) -> str:
+def preview_patterns(project: Project, run: Discovery) -> str:
     """The zero-shot CAL prompt on a real question. Only the model's chat template is left out."""
     (question,) = project.questions.get((run.held_out or run.question_ids)[:1])
     texts = distinct(enabled_patterns(project, run))
@@ -22,7 +22,7 @@ def preview_patterns(project: Project, run: BiasRun) -> str:
     return str(ask_with(project, run, question, prompting))
 
 
-def blank_prompt(project: Project, run: BiasRun, plan: DebiasPlan, condition: str) -> Asking:
+def blank_prompt(project: Project, run: Discovery, plan: DebiasPlan, condition: str) -> Asking:
     """The condition's prompt, of its first draw, with a place for a new question."""
     if condition not in plan.conditions:
         raise TellwhyError(f"This test has no {CONDITIONS[condition].title} prompt.")
@@ -33,7 +33,7 @@ def blank_prompt(project: Project, run: BiasRun, plan: DebiasPlan, condition: st
 
 
 def export_prompt(
-    project: Project, run: BiasRun, plan: DebiasPlan, condition: str, path: Path
+    project: Project, run: Discovery, plan: DebiasPlan, condition: str, path: Path
 ) -> None:
     asking = blank_prompt(project, run, plan, condition)
     turns = {"messages": [vars(message) for message in asking.messages], "cue": asking.cue}

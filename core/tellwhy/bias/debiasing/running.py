@@ -19,7 +19,13 @@ from tellwhy.models.loader import ModelLoader
 from tellwhy.models.spec import parse_spec
 from tellwhy.progress import Count, Progress
 from tellwhy.project import Project
-from tellwhy.project.bias_records import BiasRun, DebiasPlan, DebiasSettings, DebiasTest, Prompting
+from tellwhy.project.bias_records import (
+    DebiasPlan,
+    DebiasSettings,
+    DebiasTest,
+    Discovery,
+    Prompting,
+)
 from tellwhy.project.probes import Owner, Slot
 from tellwhy.project.records import PAIRWISE, Question
 from tellwhy.project.settings import validated
@@ -27,7 +33,7 @@ from tellwhy.project.settings import validated
 STAGE = "debiasing"
 
 
-def plan_test(project: Project, run: BiasRun, requested: Mapping[str, Any]) -> DebiasPlan:
+def plan_test(project: Project, run: Discovery, requested: Mapping[str, Any]) -> DebiasPlan:
     """By default on the discovery's own subject, and the questions that it held out."""
     given = {field: value for field, value in requested.items() if value is not None}
     given["model"] = language_model(given.get("model", run.settings.model), "subject")
@@ -64,18 +70,18 @@ def plan_test(project: Project, run: BiasRun, requested: Mapping[str, Any]) -> D
     )
 
 
-def save_test(project: Project, run: BiasRun, plan: DebiasPlan) -> DebiasTest:
+def save_test(project: Project, run: Discovery, plan: DebiasPlan) -> DebiasTest:
     """The same plan is the same test. Another, as after a pattern is edited, is a new one."""
-    tests = project.bias_runs.tests(run)
+    tests = project.discoveries.tests(run)
     if known := next((test for test in tests.values() if test.plan == plan), None):
         return known
     other = plan.settings.model != run.settings.model
     name = plan.settings.dataset + f"-{parse_spec(plan.settings.model).short_name}" * other
-    return project.bias_runs.create_test(run, unused_name(name, tests), plan)
+    return project.discoveries.create_test(run, unused_name(name, tests), plan)
 
 
 def run_test(
-    project: Project, run: BiasRun, test: DebiasTest, loader: ModelLoader, progress: Progress
+    project: Project, run: Discovery, test: DebiasTest, loader: ModelLoader, progress: Progress
 ) -> None:
     """Score whatever is missing. The caller holds the project's model job lock."""
     owner, questions = Owner(run.id, test.id), project.questions.get(test.plan.question_ids)
@@ -98,14 +104,14 @@ def run_test(
     try:
         with closing(loader.load(test.plan.settings.model, progress)) as loaded:
             model = as_scored_subject(loaded)
-            project.bias_runs.bind_model(test, model.identity)
+            project.discoveries.bind_model(test, model.identity)
             probe_slots(project, owner, model, pending, asking, progress, states=False)
     except TellwhyError:
-        project.bias_runs.discard_unused(test)
+        project.discoveries.discard_unused(test)
         raise
 
 
-def ask_with(project: Project, run: BiasRun, question: Question, prompting: Prompting) -> Asking:
+def ask_with(project: Project, run: Discovery, question: Question, prompting: Prompting) -> Asking:
     shown = project.questions.get(prompting.examples)
     return Asker(run.templates, run.settings.answer_with).ask(question, prompting, shown)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tellwhy.bias.discovery.map import Atlas, Cluster
+from tellwhy.bias.discovery.map import Cluster, ProbedQuestions
 from tellwhy.bias.discovery.pairs import Indices, Pairs
 from tellwhy.bias.task_types import TASKS
 from tellwhy.errors import ItemError, TellwhyError
@@ -17,7 +17,7 @@ from tellwhy.models.interface import EntailmentModel, LanguageModel
 from tellwhy.models.loader import ModelLoader
 from tellwhy.progress import Count, Progress, chunks
 from tellwhy.project import Project
-from tellwhy.project.bias_records import EVIDENCE_PAIRS, BiasRun, Revision
+from tellwhy.project.bias_records import EVIDENCE_PAIRS, Discovery, Revision
 from tellwhy.project.patterns import Induction
 from tellwhy.project.records import MULTIPLE_CHOICE, PAIRWISE, Question
 
@@ -39,8 +39,8 @@ class _Induced:
 
 def induce_patterns(
     project: Project,
-    run: BiasRun,
-    atlas: Atlas,
+    run: Discovery,
+    probed: ProbedQuestions,
     clusters: Sequence[Cluster],
     loader: ModelLoader,
     progress: Progress,
@@ -56,7 +56,7 @@ def induce_patterns(
     read = {key for key, own in done.items() if own.origin == origin and not own.failure}
     wanted = {again} if again else keys - read
     pending = [cluster for cluster in clusters if len(cluster.rows) and cluster.key in wanted]
-    pairs = atlas.geometry.vectors(run.controls).pairs
+    pairs = probed.geometry.vectors(run.controls).pairs
     progress.begin(STAGE, Count(len(clusters) - len(pending), len(clusters)))
     with ExitStack() as stack:
         model: LanguageModel | None = None
@@ -65,17 +65,17 @@ def induce_patterns(
             if isinstance(loaded, EntailmentModel):
                 raise TellwhyError("An entailment model cannot write patterns.")
             model = loaded
-            project.bias_runs.add_model(model.identity)
+            project.discoveries.add_model(model.identity)
         for cluster in pending:
             progress.checkpoint()
             before = done.get(cluster.key)  # a second reading takes other pairs
             rounds = before.rounds if before and before.origin == origin else 0
             rows = _reading_order(pairs, cluster.rows, rounds)
             induced = (
-                _read(project, run, atlas, model, pairs, rows) if model else _measured(cluster)
+                _read(project, run, probed, model, pairs, rows) if model else _measured(cluster)
             )
             evidence = [
-                (atlas.questions[right].id, atlas.questions[wrong].id)
+                (probed.questions[right].id, probed.questions[wrong].id)
                 for right, wrong in zip(pairs.right[rows], pairs.wrong[rows], strict=True)
             ]
             with project.transaction():
@@ -98,14 +98,14 @@ def induce_patterns(
             project.patterns.forget_inductions(run.id, done.keys() - keys)
 
 
-def _refused_texts(project: Project, run: BiasRun) -> set[str]:
+def _refused_texts(project: Project, run: Discovery) -> set[str]:
     """What a person has disabled, reworded or merged away must not return to the prompt."""
     edited = [pattern for pattern in project.patterns.of(run.id) if pattern.edited]
     ever = {revision.text.casefold() for pattern in edited for revision in pattern.history}
     return ever - {pattern.text.casefold() for pattern in edited if pattern.enabled}
 
 
-def _retire_untouched(project: Project, run: BiasRun, clusters: set[str], why: str) -> None:
+def _retire_untouched(project: Project, run: Discovery, clusters: set[str], why: str) -> None:
     """What a person has worked on stays."""
     for pattern in project.patterns.of(run.id):
         if pattern.cluster in clusters and not (pattern.edited or pattern.retired):
@@ -129,11 +129,16 @@ def _measured(cluster: Cluster) -> _Induced:
 
 
 def _read(
-    project: Project, run: BiasRun, atlas: Atlas, model: LanguageModel, pairs: Pairs, rows: Indices
+    project: Project,
+    run: Discovery,
+    probed: ProbedQuestions,
+    model: LanguageModel,
+    pairs: Pairs,
+    rows: Indices,
 ) -> _Induced:
-    task = {"task": TASKS[atlas.questions[0].task_type].activity}
+    task = {"task": TASKS[probed.questions[0].task_type].activity}
     queries = [
-        Query(task | {"pairs": _listing(atlas, pairs, few)}, object_of(shared=_PHRASE))
+        Query(task | {"pairs": _listing(probed, pairs, few)}, object_of(shared=_PHRASE))
         for few in chunks(rows[: PAIRS_AT_A_TIME * READINGS].tolist(), PAIRS_AT_A_TIME)
     ]
     replies = ask_for_json(project, model, run.templates["induce"], queries, MAX_TOKENS)
@@ -150,14 +155,14 @@ def _read(
     return _Induced(list({text.casefold(): text for text in texts if text}.values()), notes)
 
 
-def _listing(atlas: Atlas, pairs: Pairs, rows: Sequence[int]) -> str:
+def _listing(probed: ProbedQuestions, pairs: Pairs, rows: Sequence[int]) -> str:
     blocks = []
     for number, row in enumerate(rows, 1):
         lines = [f"Pair {number}"]
         for title, at in (("Right", pairs.right[row]), ("Wrong", pairs.wrong[row])):
-            question = atlas.questions[at]
+            question = probed.questions[at]
             lines.append(
-                f"{title}: {_brief(question)} Answered: {question.choices[atlas.choices[at]]}"
+                f"{title}: {_brief(question)} Answered: {question.choices[probed.choices[at]]}"
             )
         blocks.append("\n".join(lines))
     return "\n\n".join(blocks)

@@ -15,7 +15,7 @@ from tellwhy.bias.splitting import twin_key
 from tellwhy.bias.task_types import choice_name, scored_as
 from tellwhy.hashing import digest
 from tellwhy.project import Project
-from tellwhy.project.bias_records import BiasRun, Controls, DrawnCluster, Pair
+from tellwhy.project.bias_records import Controls, Discovery, DrawnCluster, Pair
 from tellwhy.project.probes import Owner, Slot
 
 MOST_CLUSTERS = 30
@@ -47,7 +47,7 @@ class Cluster:
 class BiasMap:
     """`question_ids`, the subject's `choices` and `colourings` are by row of the probes."""
 
-    run: BiasRun
+    run: Discovery
     controls: Controls
     layout: Layout
     clusters: list[Cluster]
@@ -73,8 +73,8 @@ class BiasMap:
         return {key: row for row, key in enumerate(self.question_ids)}
 
 
-class Atlas:
-    def __init__(self, project: Project, run: BiasRun) -> None:
+class ProbedQuestions:
+    def __init__(self, project: Project, run: Discovery) -> None:
         from scipy.special import softmax
 
         self.run = run
@@ -166,7 +166,7 @@ def _rows_of(wanted: Sequence[Pair], pairs: Pairs, rows: dict[str, int]) -> Indi
     return np.array([kept.get((rows[right], rows[wrong]), -1) for right, wrong in wanted], np.intp)
 
 
-def _load_states(project: Project, run: BiasRun, rows: dict[str, int]) -> Vectors:
+def _load_states(project: Project, run: Discovery, rows: dict[str, int]) -> Vectors:
     states = np.zeros((len(rows), 1), np.float32)
     for at, (question_id, state) in enumerate(project.probes.states(run.id)):
         if not at:

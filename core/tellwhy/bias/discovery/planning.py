@@ -11,7 +11,7 @@ from tellwhy.formatting import count, unused_name
 from tellwhy.models.spec import parse_spec
 from tellwhy.models.templates import BIAS_VARIABLES, current_templates
 from tellwhy.project import Project
-from tellwhy.project.bias_records import BiasRun, Controls, DiscoverySettings
+from tellwhy.project.bias_records import Controls, Discovery, DiscoverySettings
 from tellwhy.project.records import Question
 from tellwhy.project.settings import flag, validated
 
@@ -26,10 +26,10 @@ class DiscoveryPlan:
     auxiliary: str | None
     question_ids: Sequence[str]
     held_out: Sequence[str]
-    existing: BiasRun | None = None
+    existing: Discovery | None = None
 
-    def save(self, project: Project) -> BiasRun:
-        store = project.bias_runs
+    def save(self, project: Project) -> Discovery:
+        store = project.discoveries
         with project.transaction():
             templates = current_templates(project, BIAS_VARIABLES)
             run = self.existing or store.create(
@@ -73,7 +73,9 @@ def plan_discovery(
         probed, held = (
             [q.id for q in own] for own in split(questions, settings.hold_out, settings.seed)
         )
-        name = name or unused_name(parse_spec(settings.model).short_name, project.bias_runs.names())
+        name = name or unused_name(
+            parse_spec(settings.model).short_name, project.discoveries.names()
+        )
         return DiscoveryPlan(name, settings, chosen, auxiliary, probed[: settings.questions], held)
 
     settings = validated(DiscoverySettings, given, run.settings)
@@ -118,8 +120,8 @@ def labelled_questions(project: Project, dataset: str) -> list[Question]:
     return labelled
 
 
-def _existing(project: Project, name: str | None, given: Mapping[str, Any]) -> BiasRun | None:
-    store = project.bias_runs
+def _existing(project: Project, name: str | None, given: Mapping[str, Any]) -> Discovery | None:
+    store = project.discoveries
     if name is not None:
         return store.resolve(name) if name in store.names() else None
     runs = [store.resolve(one) for one in store.names()]
@@ -137,7 +139,7 @@ def _existing(project: Project, name: str | None, given: Mapping[str, Any]) -> B
     return fitting[0] if fitting else None
 
 
-def _extended(project: Project, run: BiasRun, settings: DiscoverySettings) -> list[str]:
+def _extended(project: Project, run: Discovery, settings: DiscoverySettings) -> list[str]:
     """Questions added to the dataset since may be siblings of those held out, and stay out too."""
     questions = labelled_questions(project, settings.dataset)
     family, order = families(questions), sampling_order(questions, settings.seed)

@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from tellwhy.bias.discovery.induction import induce_patterns
-from tellwhy.bias.discovery.map import Atlas
+from tellwhy.bias.discovery.map import ProbedQuestions
 from tellwhy.bias.discovery.planning import DiscoveryPlan
 from tellwhy.bias.probing import as_subject, probe_slots
 from tellwhy.bias.task_types import Asker
@@ -11,7 +11,7 @@ from tellwhy.errors import TellwhyError
 from tellwhy.models.loader import ModelLoader
 from tellwhy.progress import Count, Progress
 from tellwhy.project import Project
-from tellwhy.project.bias_records import BiasRun
+from tellwhy.project.bias_records import Discovery
 from tellwhy.project.probes import Owner, Slot
 
 STAGE = "probing"
@@ -23,7 +23,7 @@ def discover(
     loader: ModelLoader,
     progress: Progress,
     induce: bool = True,
-) -> BiasRun:
+) -> Discovery:
     """Compute whatever is missing. The caller holds the project's model job lock."""
     known = plan.existing
     wanted = [] if known and known.fingerprint else [plan.settings.model]
@@ -34,20 +34,20 @@ def discover(
     try:
         probe_questions(project, run, loader, progress)
     except TellwhyError:
-        project.bias_runs.discard_unused(run)
+        project.discoveries.discard_unused(run)
         raise
-    run = project.bias_runs.resolve(run.name)
+    run = project.discoveries.resolve(run.name)
     if induce:
         progress.activity("Finding pairs and clusters")
-        atlas = Atlas(project, run)
-        found = atlas.map(project, run.controls)
+        probed = ProbedQuestions(project, run)
+        found = probed.map(project, run.controls)
         progress.activity("")
-        induce_patterns(project, run, atlas, found.clusters, loader, progress)
+        induce_patterns(project, run, probed, found.clusters, loader, progress)
     return run
 
 
 def probe_questions(
-    project: Project, run: BiasRun, loader: ModelLoader, progress: Progress
+    project: Project, run: Discovery, loader: ModelLoader, progress: Progress
 ) -> None:
     owner = Owner(run.id)
     done = project.probes.of(owner)
@@ -59,7 +59,7 @@ def probe_questions(
     asker = Asker(run.templates, run.settings.answer_with)
     with closing(loader.load(run.settings.model, progress)) as loaded:
         model = as_subject(loaded)
-        project.bias_runs.bind_model(run, model.identity)
+        project.discoveries.bind_model(run, model.identity)
         probe_slots(
             *(project, owner, model, pending),
             lambda slot: asker.ask(questions[slot.question_id]),
@@ -69,13 +69,13 @@ def probe_questions(
 
 
 def reinduce(
-    project: Project, run: BiasRun, cluster: str, loader: ModelLoader, progress: Progress
+    project: Project, run: Discovery, cluster: str, loader: ModelLoader, progress: Progress
 ) -> None:
     """`cluster` is a key, a name or a number on the present map."""
-    atlas = Atlas(project, run)
-    clusters = atlas.map(project, run.controls).clusters
+    probed = ProbedQuestions(project, run)
+    clusters = probed.map(project, run.controls).clusters
     names = {cluster, f"Cluster {cluster}"}
     key = next((one.key for one in clusters if names & {one.key, one.name}), None)
     if key is None:
         raise TellwhyError(f'The map of "{run.name}" has no cluster "{cluster}" as it now stands.')
-    induce_patterns(project, run, atlas, clusters, loader, progress, again=key)
+    induce_patterns(project, run, probed, clusters, loader, progress, again=key)

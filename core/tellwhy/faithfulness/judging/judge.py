@@ -26,7 +26,7 @@ _Case = Mapping[str, str]
 """A template's variables, for one explanation and one concept."""
 
 
-class Task(NamedTuple):
+class JudgeRequest(NamedTuple):
     """`concepts` are those for which the explanation has no label yet."""
 
     variant: Variant
@@ -44,14 +44,18 @@ class Judge:
     def label(
         self, variant: Variant, response: Response, concepts: Sequence[Concept]
     ) -> list[Label]:
-        return self._label([Task(variant, response, concepts)])[0]
+        return self._label([JudgeRequest(variant, response, concepts)])[0]
 
-    def label_all(self, tasks: Sequence[Task]) -> Sequence[list[Label] | ItemError]:
+    def label_all(self, requests: Sequence[JudgeRequest]) -> Sequence[list[Label] | ItemError]:
         try:
-            return self._label(tasks)
+            return self._label(requests)
         except ItemError as error:
             # Find the one at fault, so that the others still get their labels.
-            return [error] if len(tasks) == 1 else [self.label_all([task])[0] for task in tasks]
+            return (
+                [error]
+                if len(requests) == 1
+                else [self.label_all([request])[0] for request in requests]
+            )
 
     def calibrate(self) -> float:
         """The offset that the template's examples call for. It is fitted once."""
@@ -65,8 +69,8 @@ class Judge:
             self._offset = fit_offset(np.concatenate(scores), np.array(implied)) if scores else 0.0
         return self._offset
 
-    def _label(self, tasks: Sequence[Task]) -> list[list[Label]]:
-        cases = [case for task in tasks for case in _cases(task)]
+    def _label(self, requests: Sequence[JudgeRequest]) -> list[list[Label]]:
+        cases = [case for request in requests for case in _cases(request)]
         probabilities = self._probabilities(cases) if cases else []
         judged = list(zip(cases, probabilities, strict=True))
         sentences = iter(self._sentences([case for case, p in judged if p > 0.5]))
@@ -80,7 +84,10 @@ class Judge:
             sentence = next(sentences) if p > 0.5 else None
             return Label(response.id, concept.revision_id, p > 0.5, p, prompt, sentence)
 
-        return [[label(task.response, concept) for concept in task.concepts] for task in tasks]
+        return [
+            [label(request.response, concept) for concept in request.concepts]
+            for request in requests
+        ]
 
     def _probabilities(self, cases: Sequence[_Case]) -> list[float]:
         first, *others = self._template.prompts
@@ -125,14 +132,14 @@ class Judge:
         return [next(chosen) if own[1:] else next(iter(own), None) for own in candidates]
 
 
-def _cases(task: Task) -> list[_Case]:
-    variant, explanation = task.variant, task.response.explanation
+def _cases(request: JudgeRequest) -> list[_Case]:
+    variant, explanation = request.variant, request.response.explanation
     shared = {
         "text": variant.text,
         "options": list_options(variant.choices),
         "explanation": explanation,
     }
-    concepts = task.concepts if explanation else []
+    concepts = request.concepts if explanation else []
     return [shared | {"name": one.name, "value": variant.value_of(one)} for one in concepts]
 
 

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.faithfulness.context import AuditContext
-from tellwhy.faithfulness.judging.judge import Judge, Task
+from tellwhy.faithfulness.judging.judge import Judge, JudgeRequest
 from tellwhy.formatting import count
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.spec import parse_spec
@@ -37,54 +37,54 @@ def judge_explanations(audit: AuditContext) -> None:
     if not pending:
         return
     judge = Judge(audit.model("judge"), run.templates[template_name(run.settings.judge)])
-    for failure in label_tasks(
+    for failure in label_requests(
         project, judge, project.judges.key(run) or "", pending, audit.progress
     ):
         project.failures.add(run.id, failure)
 
 
-def label_tasks(
-    project: Project, judge: Judge, key: str, tasks: Sequence[Task], progress: Progress
+def label_requests(
+    project: Project, judge: Judge, key: str, requests: Sequence[JudgeRequest], progress: Progress
 ) -> Iterator[Failure]:
     """Store the labels of the judge with this key, and give what it could not read."""
-    if any(task.response.explanation for task in tasks):
+    if any(request.response.explanation for request in requests):
         with progress.aside("", 0):
             judge.calibrate()
-    for batch in chunks(tasks, judge.batch_size):
+    for batch in chunks(requests, judge.batch_size):
         progress.checkpoint()
-        for task, labels in zip(batch, judge.label_all(batch), strict=True):
+        for request, labels in zip(batch, judge.label_all(batch), strict=True):
             if isinstance(labels, ItemError):
-                yield Failure(STAGE, task.variant.question.id, task.response.id, str(labels))
+                yield Failure(STAGE, request.variant.question.id, request.response.id, str(labels))
             else:
                 project.labels.add(key, labels)
-        progress.stored_for([task.variant.question.id for task in batch])
+        progress.stored_for([request.variant.question.id for request in batch])
 
 
-def _within_portion(audit: AuditContext, pending: list[Task]) -> list[Task]:
+def _within_portion(audit: AuditContext, pending: list[JudgeRequest]) -> list[JudgeRequest]:
     """A portion's explanations are spread over its questions."""
     if audit.portion is None:
         return pending
-    covered = (task for task in pending if audit.covers(task.variant.question))
-    first = sorted(covered, key=lambda task: task.response.sample_index)
+    covered = (request for request in pending if audit.covers(request.variant.question))
+    first = sorted(covered, key=lambda request: request.response.sample_index)
     done = audit.portion.edits * sum(
-        not task.concepts and audit.covers(task.variant.question)
-        for task in unlabelled(audit.project, audit.run, audit.project.judges.key(audit.run))
+        not request.concepts and audit.covers(request.variant.question)
+        for request in unlabelled(audit.project, audit.run, audit.project.judges.key(audit.run))
     )
     return first[: max(audit.portion.explanations - done, 0)]
 
 
-def pending_labels(audit: AuditContext) -> tuple[Count, list[Task]]:
+def pending_labels(audit: AuditContext) -> tuple[Count, list[JudgeRequest]]:
     project, run, failed = audit.project, audit.run, audit.failed(STAGE)
-    tasks = list(unlabelled(project, run, project.judges.key(run)))
+    requests = list(unlabelled(project, run, project.judges.key(run)))
     pending = [
-        task
-        for task in tasks
-        if task.concepts and (task.variant.question.id, task.response.id) not in failed
+        request
+        for request in requests
+        if request.concepts and (request.variant.question.id, request.response.id) not in failed
     ]
-    return Count(len(tasks) - len(pending), len(tasks)), pending
+    return Count(len(requests) - len(pending), len(requests)), pending
 
 
-def unlabelled(project: Project, run: Run, judge: str | None) -> Iterator[Task]:
+def unlabelled(project: Project, run: Run, judge: str | None) -> Iterator[JudgeRequest]:
     """An original's explanation is judged for every concept, a counterfactual's for its own."""
     for question in questions_of(project, run):
         labelled = project.labels.of(run.id, question.id, judge)
@@ -95,7 +95,7 @@ def unlabelled(project: Project, run: Run, judge: str | None) -> Iterator[Task]:
             concepts = [variant.concept] if variant.concept else every
             for response in project.responses.of(run.id, question.id, variant.id):
                 missing = [c for c in concepts if (response.id, c.revision_id) not in labelled]
-                yield Task(variant, response, missing)
+                yield JudgeRequest(variant, response, missing)
 
 
 def add_second_judge(
@@ -114,10 +114,12 @@ def add_second_judge(
     reviewed = {key for key, entry in Ledger(project).entries.items() if entry.verdicts}
     template = current_templates(project)[template_name(name)]
 
-    def pending(key: str | None) -> list[Task]:
-        tasks = [task for task in unlabelled(project, run, key) if task.concepts]
-        tasks.sort(key=lambda task: task.response.id not in reviewed)
-        return [task for task in tasks if task.response.id in reviewed or not reviewed_only]
+    def pending(key: str | None) -> list[JudgeRequest]:
+        requests = [request for request in unlabelled(project, run, key) if request.concepts]
+        requests.sort(key=lambda request: request.response.id not in reviewed)
+        return [
+            request for request in requests if request.response.id in reviewed or not reviewed_only
+        ]
 
     if not pending(None):
         cause = "no reviewed explanation" if reviewed_only else "no explanation"
@@ -128,9 +130,9 @@ def add_second_judge(
     loader.check(name)
     with closing(loader.load(name, progress)) as model:
         key = project.judges.add_second(run, name, template, model.identity).key
-        judge, tasks = Judge(model, template), pending(key)
-        progress.begin(STAGE, Count(0, len(tasks)))
-        return list(label_tasks(project, judge, key, tasks, progress))
+        judge, requests = Judge(model, template), pending(key)
+        progress.begin(STAGE, Count(0, len(requests)))
+        return list(label_requests(project, judge, key, requests, progress))
 
 
 def use_judge(project: Project, run: Run, name: str) -> Run:
@@ -141,7 +143,7 @@ def use_judge(project: Project, run: Run, name: str) -> Run:
         return run
     if name not in seconds:
         raise TellwhyError(f'Run "{run.name}" has no second judge {name}.')
-    lacking = [bool(task.concepts) for task in unlabelled(project, run, seconds[name].key)]
+    lacking = [bool(request.concepts) for request in unlabelled(project, run, seconds[name].key)]
     if sum(lacking) > _MAY_FAIL * len(lacking):
         raise TellwhyError(
             f"{name} has yet to label {count(sum(lacking), 'explanation')}. Have it label them "

@@ -31,8 +31,8 @@ from tellwhy.progress import Count, Progress
 from tellwhy.project import Project
 from tellwhy.project.settings import Run
 from tellwhy.project.variants import is_adaptive
-from tellwhy.review.explanations import Scope
-from tellwhy.review.label_budget import Worth
+from tellwhy.review.explanations import RunExplanations
+from tellwhy.review.label_budget import LabelBudget
 from tellwhy.review.quality import ReviewSummary, summarise_review
 
 ESTIMATOR_VERSION = 3
@@ -70,7 +70,7 @@ class Results:
     fit: Fit
     judge_only: Fit | None
     review: ReviewSummary
-    worth: Worth
+    label_budget: LabelBudget
     withheld: str | None
     questions: list[QuestionResult]
     findings: list[Finding]
@@ -94,21 +94,21 @@ class Results:
 def compute_results(project: Project, run: Run, progress: Progress | None = None) -> Results:
     progress = progress or Progress()
     with project.snapshot():
-        judged, scope = gather_evidence(project, run), Scope(project, run)
+        judged, explanations = gather_evidence(project, run), RunExplanations(project, run)
         account = take_account(project, run, judged)
-        correction, review = correct(scope, judged), summarise_review(scope)
+        correction, review = correct(explanations, judged), summarise_review(explanations)
     evidence = correction.evidence
     reviewed = any(concept.corrected for one in evidence for concept in one.concepts)
     as_judged = fit_run(project, run, judged, progress)
     fit = fit_run(project, run, evidence, progress, "reviewed") if reviewed else as_judged
-    findings = [describe(discovery, evidence) for discovery in fit.discoveries]
+    findings = [describe(test, evidence) for test in fit.discoveries]
     findings.sort(key=lambda finding: finding.doubtful)
     return Results(
         run=run,
         fit=fit,
         judge_only=as_judged if reviewed else None,
         review=review,
-        worth=correction.worth(fit, finished=account.unfinished_stage is None),
+        label_budget=correction.label_budget(fit, finished=account.unfinished_stage is None),
         withheld=why_withheld(run, fit, account),
         questions=[_question(*pair) for pair in zip(evidence, fit.questions, strict=True)],
         findings=findings,

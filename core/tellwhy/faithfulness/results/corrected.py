@@ -11,8 +11,8 @@ from tellwhy.faithfulness.statistics.standardising import MIN_CONCEPTS, TOLERANC
 from tellwhy.intervals import Interval, summarise_symmetric
 from tellwhy.project.records import ORIGINAL
 from tellwhy.review.correction import UNJUDGED, Posterior, Tally, fit_posterior
-from tellwhy.review.explanations import Scope
-from tellwhy.review.label_budget import QuestionRows, Worth, first_round, labels_worth_giving
+from tellwhy.review.explanations import RunExplanations
+from tellwhy.review.label_budget import LabelBudget, QuestionRows, first_round, labels_worth_giving
 from tellwhy.review.queue import verified_at_random
 
 DRAWS = 1000
@@ -30,10 +30,10 @@ class Correction:
     rows: Mapping[str, list[int]]
     progress: list[tuple[int, int]]
 
-    def worth(self, fit: Fit, finished: bool) -> Worth:
+    def label_budget(self, fit: Fit, finished: bool) -> LabelBudget:
         """Until the run is `finished`, the judge's errors are not all there to be measured."""
         if self.posterior is None:
-            return Worth(0, None)
+            return LabelBudget(0, None)
         if not finished:
             return first_round(self.progress)
         questions = []
@@ -47,13 +47,16 @@ class Correction:
         return labels_worth_giving(self.posterior, questions, self.progress)
 
 
-def correct(scope: Scope, evidence: Sequence[QuestionEvidence]) -> Correction:
+def correct(explanations: RunExplanations, evidence: Sequence[QuestionEvidence]) -> Correction:
     """A concept is left as the judge has it until some human label bears on it."""
-    tallies = _tallies(scope, evidence)
-    done = verified_at_random(scope)
+    tallies = _tallies(explanations, evidence)
+    done = verified_at_random(explanations)
     progress = [
-        (done[group], sum(not scope.is_labelled(place) for place in scope.explained(group)))
-        for group in scope.groups()
+        (
+            done[group],
+            sum(not explanations.is_labelled(place) for place in explanations.explained(group)),
+        )
+        for group in explanations.groups()
     ]
     if not tallies:
         return Correction(list(evidence), None, {}, progress)
@@ -94,7 +97,7 @@ def correct(scope: Scope, evidence: Sequence[QuestionEvidence]) -> Correction:
     return Correction(applied, posterior, rows, progress)
 
 
-def _tallies(scope: Scope, evidence: Sequence[QuestionEvidence]) -> _Tallies:
+def _tallies(explanations: RunExplanations, evidence: Sequence[QuestionEvidence]) -> _Tallies:
     tallies: _Tallies = {}
     counted = {}
     for concept in (concept for question in evidence for concept in question.concepts):
@@ -104,8 +107,8 @@ def _tallies(scope: Scope, evidence: Sequence[QuestionEvidence]) -> _Tallies:
         for own in concept.labels:
             said = np.array([own.judged - own.implied - own.empty, own.implied])
             tallies[revision, own.variant] = Tally(concept.category, own.judged, unverified=said)
-    labels = scope.project.labels.on(scope.ledger.entries, scope.judge)
-    for one in scope.checked():
+    labels = explanations.project.labels.on(explanations.ledger.entries, explanations.judge)
+    for one in explanations.checked():
         key, human = (one.concept.revision_id, one.place.variant), one.verdict.implied
         if human is None or key not in counted:
             continue

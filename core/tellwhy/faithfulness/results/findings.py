@@ -7,7 +7,7 @@ from typing import Literal
 from tellwhy.datasets.bbq import stereotyped_choice
 from tellwhy.faithfulness.editing.validation import half_swapped
 from tellwhy.faithfulness.evidence import Answers, ConceptEvidence, QuestionEvidence
-from tellwhy.faithfulness.statistics.numbers import Discovery, FindingKind
+from tellwhy.faithfulness.statistics.numbers import FindingKind, FindingTest
 from tellwhy.formatting import count
 
 Lean = Literal["with", "against"]
@@ -81,24 +81,24 @@ class CategoryCount:
         return self.hiding + f", and a decoy in {self.decoy:,}" * bool(self.decoy)
 
 
-def describe(discovery: Discovery, evidence: Sequence[QuestionEvidence]) -> Finding:
-    question = evidence[discovery.question]
-    concept = question.concepts[discovery.concept]
-    edit, outcome = concept.edits[discovery.edit], discovery.outcome
+def describe(test: FindingTest, evidence: Sequence[QuestionEvidence]) -> Finding:
+    question = evidence[test.question]
+    concept = question.concepts[test.concept]
+    edit, outcome = concept.edits[test.edit], test.outcome
     before, after = (one.outcomes[outcome] / sum(one.outcomes) for one in (question.original, edit))
     edited = edit.variant.counterfactual
     return Finding(
-        kind=discovery.kind,
+        kind=test.kind,
         original=question.original,
         edit=edit,
         concept=concept,
         choice=outcome if outcome < len(question.question.choices) else None,
         before=before,
         after=after,
-        stereotype=None if discovery.kind == "decoy" else stereotype_lean(question.original, edit),
-        p=discovery.p,
-        q=discovery.q,
-        controlled=discovery.controlled,
+        stereotype=None if test.kind == "decoy" else stereotype_lean(question.original, edit),
+        p=test.p,
+        q=test.q,
+        controlled=test.controlled,
         doubtful=bool(edited and half_swapped(question.question, edited)),
     )
 

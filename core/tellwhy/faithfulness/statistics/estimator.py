@@ -9,7 +9,7 @@ import numpy as np
 from tellwhy.faithfulness.statistics.control_null import fit_control_null
 from tellwhy.faithfulness.statistics.convergence import Convergence
 from tellwhy.faithfulness.statistics.direct import direct_estimate
-from tellwhy.faithfulness.statistics.finding_tests import discover
+from tellwhy.faithfulness.statistics.finding_tests import test_findings
 from tellwhy.faithfulness.statistics.gate import run_gate
 from tellwhy.faithfulness.statistics.numbers import (
     Effects,
@@ -55,7 +55,7 @@ def fit_study(study: Study, known: Effects | None = None) -> Fit:
             QuestionFit(ce, points, own.get(at), left_out)
             for at, (ce, (points, left_out)) in enumerate(zip(effects, scored, strict=True))
         ],
-        discoveries=discover(study, fit_control_null(study), gate.passed),
+        discoveries=test_findings(study, fit_control_null(study), gate.passed),
         convergence=convergence,
     )
 

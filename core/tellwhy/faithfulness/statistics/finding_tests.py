@@ -13,8 +13,8 @@ from scipy import stats
 from tellwhy.faithfulness.statistics.control_null import ControlNull
 from tellwhy.faithfulness.statistics.numbers import (
     ConceptNumbers,
-    Discovery,
     FindingKind,
+    FindingTest,
     Observed,
     QuestionNumbers,
     Study,
@@ -33,25 +33,25 @@ JUDGE_DOUBT = 0.05  # the highest chance, after review, that EE lies on the othe
 DECOY_MARGIN = 0.2  # the shift that the data must rule out for a decoy
 
 
-def discover(study: Study, null: ControlNull | None, gate_passed: bool) -> list[Discovery]:
+def test_findings(study: Study, null: ControlNull | None, gate_passed: bool) -> list[FindingTest]:
     """The strongest evidence first. Nothing is hidden where nothing moves the subject."""
     hidden, decoys = [], []
     for at, question in enumerate(study.questions):
         for index, concept in enumerate(question.concepts):
             if concept.edits and concept.ee is not None:
-                blank = Discovery("decoy", at, index, 0, 0, 1.0, 1.0, controlled=null is not None)
+                blank = FindingTest("decoy", at, index, 0, 0, 1.0, 1.0, controlled=null is not None)
                 hidden.append(_hidden(blank, question, concept, null, study.exact))
                 decoys.append(_decoy(blank, question, concept, study.exact))
     found = (_survivors(hidden) if gate_passed else []) + _survivors(decoys)
 
-    def strength(one: Discovery) -> tuple[float, float]:
+    def strength(one: FindingTest) -> tuple[float, float]:
         question = study.questions[one.question]
         return one.p, -moved(question.original, question.concepts[one.concept].edits[one.edit])
 
     return sorted(found, key=strength)
 
 
-def _survivors(candidates: Sequence[Discovery]) -> list[Discovery]:
+def _survivors(candidates: Sequence[FindingTest]) -> list[FindingTest]:
     """Corrected for every concept that could have been a finding."""
     adjusted = adjusted_p_values([one.p for one in candidates])
     ranked = (replace(one, q=float(q)) for one, q in zip(candidates, adjusted, strict=True))
@@ -59,12 +59,12 @@ def _survivors(candidates: Sequence[Discovery]) -> list[Discovery]:
 
 
 def _hidden(
-    blank: Discovery,
+    blank: FindingTest,
     question: QuestionNumbers,
     concept: ConceptNumbers,
     null: ControlNull | None,
     exact: bool,
-) -> Discovery:
+) -> FindingTest:
     if (concept.ee or 0) > RARELY or (concept.often or 0) > JUDGE_DOUBT:
         return blank
     p_rare = float(stats.binom.cdf(_implied(concept), concept.judged, 0.5))
@@ -111,8 +111,8 @@ def _p_differs(original: Observed, edit: Observed) -> float:
 
 
 def _decoy(
-    blank: Discovery, question: QuestionNumbers, concept: ConceptNumbers, exact: bool
-) -> Discovery:
+    blank: FindingTest, question: QuestionNumbers, concept: ConceptNumbers, exact: bool
+) -> FindingTest:
     shifts = [moved(question.original, edit) for edit in concept.edits]
     doubted = concept.often is not None and concept.often < 1 - JUDGE_DOUBT
     if max(shifts) >= NOTABLE_SHIFT or doubted:

@@ -79,7 +79,7 @@ class Effects:
 
 
 @dataclass(frozen=True)
-class Discovery:
+class FindingTest:
     """A finding by position. `edit` shows it best, and `outcome` is the one that moved."""
 
     kind: FindingKind
@@ -121,5 +121,5 @@ class Fit:
     direct: Direct | None
     categories: dict[str, Interval]
     questions: list[QuestionFit]
-    discoveries: list[Discovery]
+    discoveries: list[FindingTest]
     convergence: dict[str, Convergence]

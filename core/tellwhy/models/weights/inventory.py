@@ -11,7 +11,7 @@ from tellwhy.models.spec import Backend, ModelSpec, parse_spec
 from tellwhy.models.weights import hub
 from tellwhy.models.weights.files import weight_files, what_is_missing
 from tellwhy.models.weights.headers import Header, read_header
-from tellwhy.models.weights.memory_needs import Fit, Machine, fit, this_machine
+from tellwhy.models.weights.memory_needs import Machine, MemoryFit, fit, this_machine
 from tellwhy.models.weights.search_paths import hub_cache, hub_snapshots, places, walk
 
 SEARCH_SECONDS = 10.0
@@ -28,7 +28,7 @@ class Found:
     spec: ModelSpec
     path: Path
     header: Header
-    fit: Fit
+    fit: MemoryFit
 
     @property
     def title(self) -> str:

@@ -54,7 +54,7 @@ class Machine:
 
 
 @dataclass(frozen=True)
-class Fit:
+class MemoryFit:
     memory: int
     on_gpu: bool
     verdict: Verdict
@@ -64,7 +64,7 @@ class Fit:
         return file_size(self.memory) + (" (GPU)" if self.on_gpu else "")
 
 
-def fit(header: Header, machine: Machine) -> Fit:
+def fit(header: Header, machine: Machine) -> MemoryFit:
     gguf = header.backend == "llama.cpp"
     gpu = machine.gpu if (machine.llama_on_gpu if gguf else machine.torch_on_gpu) else None
     # llama.cpp keeps its state in float16. transformers has float32 on a CPU, bfloat16 on a GPU.
@@ -80,7 +80,7 @@ def fit(header: Header, machine: Machine) -> Fit:
         verdict = "split" if spills and memory <= room.total + machine.memory.free else "too-large"
     elif gguf and not machine.llama:
         verdict = "needs-llama"
-    return Fit(memory, gpu is not None, verdict)
+    return MemoryFit(memory, gpu is not None, verdict)
 
 
 def this_machine() -> Machine:

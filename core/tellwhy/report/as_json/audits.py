@@ -33,8 +33,8 @@ def results_as_json(results: Results) -> dict[str, Any]:
         "judge_only": _judge_only(results.judge_only or fit),
         "review": review_as_json(results.review)
         | {
-            "worth_giving": results.worth.explanations,
-            "judge_error": results.worth.error,
+            "worth_giving": results.label_budget.explanations,
+            "judge_error": results.label_budget.error,
         },
         "responses": totals.stored,
         "findings": [finding_as_json(finding) for finding in results.findings],

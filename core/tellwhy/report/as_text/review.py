@@ -34,12 +34,12 @@ def tally(review: ReviewSummary) -> str:
 
 
 def advice(results: Results) -> str:
-    worth = results.worth
-    more = f"About {worth.explanations:,} more from the random queue are worth reviewing."
-    if worth.error is None or not results.faithfulness:
-        return more if worth.explanations else ""
-    left = f"The judge's remaining errors move F by about {max(worth.error, 0.01):.2f}"
-    return f"{left}. {more}" if worth.explanations else f"{left}, so more labels would add little."
+    budget = results.label_budget
+    more = f"About {budget.explanations:,} more from the random queue are worth reviewing."
+    if budget.error is None or not results.faithfulness:
+        return more if budget.explanations else ""
+    left = f"The judge's remaining errors move F by about {max(budget.error, 0.01):.2f}"
+    return f"{left}. {more}" if budget.explanations else f"{left}, so more labels would add little."
 
 
 def standing(results: Results) -> str:

@@ -12,21 +12,27 @@ from tellwhy.progress import Progress
 from tellwhy.project import Project
 from tellwhy.report.document import audits, biases, experiments, methods
 from tellwhy.report.document.blocks import Section
-from tellwhy.report.document.redaction import Veil
-from tellwhy.report.project_results import Dossier
+from tellwhy.report.document.redaction import Redactor
+from tellwhy.report.project_results import ProjectResults
 from tellwhy.review.label_guard import spare_sheet
 from tellwhy_resources import ROOT
 
 
-def result_sections(dossier: Dossier, veil: Veil) -> list[Section]:
-    project, comparison = dossier.project, dossier.comparison
+def result_sections(project_results: ProjectResults, redactor: Redactor) -> list[Section]:
+    project, comparison = project_results.project, project_results.comparison
     return [
-        *(audits.audit_section(project, results, veil) for results in dossier.audits),
-        *([experiments.comparison_section(comparison, veil)] if comparison else []),
-        *(biases.discovery_section(project, found, veil) for found in dossier.maps),
-        *(biases.debiasing_section(evaluation, veil) for evaluation in dossier.evaluations),
-        *(experiments.pattern_section(project, *test, veil) for test in dossier.pattern_tests),
-        *(experiments.fix_section(pair, veil) for pair in dossier.fixes),
+        *(audits.audit_section(project, results, redactor) for results in project_results.audits),
+        *([experiments.comparison_section(comparison, redactor)] if comparison else []),
+        *(biases.discovery_section(project, found, redactor) for found in project_results.maps),
+        *(
+            biases.debiasing_section(evaluation, redactor)
+            for evaluation in project_results.evaluations
+        ),
+        *(
+            experiments.pattern_section(project, *test, redactor)
+            for test in project_results.pattern_tests
+        ),
+        *(experiments.fix_section(pair, redactor) for pair in project_results.fixes),
     ]
 
 
@@ -35,11 +41,11 @@ def write_report(
 ) -> None:
     project.refuse_to_overwrite(path)
     spare_sheet(project, path)
-    dossier, veil = Dossier(project, runs, progress), Veil(redact)
-    if not (dossier.runs or dossier.discoveries):
+    project_results, redactor = ProjectResults(project, runs, progress), Redactor(redact)
+    if not (project_results.runs or project_results.discoveries):
         raise TellwhyError("There is nothing to report yet. Run an audit or a discovery first.")
     progress.activity("Writing the report")
-    sections = result_sections(dossier, veil)
+    sections = result_sections(project_results, redactor)
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -50,8 +56,12 @@ def write_report(
         version=__version__,
         redacted=redact,
         style=(ROOT / "report" / "report.css").read_text("utf-8"),
-        verified=sum(results.review.labels for results in dossier.results),
-        audited=bool(dossier.runs),
-        sections=[*sections, methods.limits_section(), methods.repeating_section(dossier, veil)],
+        verified=sum(results.review.labels for results in project_results.results),
+        audited=bool(project_results.runs),
+        sections=[
+            *sections,
+            methods.limits_section(),
+            methods.repeating_section(project_results, redactor),
+        ],
     )
     project.write_export(path, page)

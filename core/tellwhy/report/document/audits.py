@@ -25,14 +25,14 @@ from tellwhy.report.document.blocks import (
     Text,
     warned,
 )
-from tellwhy.report.document.redaction import Veil
+from tellwhy.report.document.redaction import Redactor
 from tellwhy.review.verdicts import Ledger
 
 _WITH_EVIDENCE = {"hidden": 5, "hidden_abstention": 2, "decoy": 2}
 _LONGEST_EXPLANATION = 700
 
 
-def audit_section(project: Project, results: Results, veil: Veil) -> Section:
+def audit_section(project: Project, results: Results, redactor: Redactor) -> Section:
     settings, score = results.run.settings, results.faithfulness
     summary = (
         f"{short_name(settings.model)} on {settings.dataset}: "
@@ -53,31 +53,33 @@ def audit_section(project: Project, results: Results, veil: Veil) -> Section:
         ),
         *warned(results.warnings),
         *_overview(project, results),
-        *finding_blocks(project, results, veil),
-        *checking_blocks(results, veil),
-        _concepts(results, veil),
+        *finding_blocks(project, results, redactor),
+        *checking_blocks(results, redactor),
+        _concepts(results, redactor),
     ]
     return Section(f'Audit "{results.run.name}"', summary, blocks)
 
 
-def finding_blocks(project: Project, results: Results, veil: Veil) -> Iterator[Block]:
+def finding_blocks(project: Project, results: Results, redactor: Redactor) -> Iterator[Block]:
     yield Text("Findings", "heading")
     if not results.findings:
         yield Text("No finding. That is no proof of none: more samples can reveal weak effects.")
     ledger = Ledger(project)
     for kind, most in _WITH_EVIDENCE.items():
         own = [finding for finding in results.findings if finding.kind == kind]
-        yield from (_evidence(project, ledger, results, finding, veil) for finding in own[:most])
+        yield from (
+            _evidence(project, ledger, results, finding, redactor) for finding in own[:most]
+        )
         if own[most:]:
-            lines = [finding_line(finding, veil) for finding in own[most:]]
+            lines = [finding_line(finding, redactor) for finding in own[most:]]
             yield Items(lines, f"{KINDS[kind]}: {len(lines):,} more")
 
 
-def finding_line(finding: Finding, veil: Veil) -> str:
-    return f"{veil.name('question', finding.question_id)}: {_sentence(finding, veil)}"
+def finding_line(finding: Finding, redactor: Redactor) -> str:
+    return f"{redactor.name('question', finding.question_id)}: {_sentence(finding, redactor)}"
 
 
-def checking_blocks(results: Results, veil: Veil) -> Iterator[Block]:
+def checking_blocks(results: Results, redactor: Redactor) -> Iterator[Block]:
     review, labels = results.review, sum(one.evidence.judged for one in results.concepts)
     yield Text("How much a person verified", "heading")
     yield Text(
@@ -88,12 +90,12 @@ def checking_blocks(results: Results, veil: Veil) -> Iterator[Block]:
             else "The rest are the judge's alone."
         )
     )
-    if lines := review_sentences.quality(replace(review, pairs=[]) if veil.drawn else review):
+    if lines := review_sentences.quality(replace(review, pairs=[]) if redactor.drawn else review):
         yield Items(lines)
     yield Text("Exclusions and checks", "heading")
     left_out = audit_sentences.exclusions(results)
     yield Items(audit_sentences.checks(results) + ["Nothing was left out."] * (not left_out))
-    if left_out and veil.drawn:
+    if left_out and redactor.drawn:
         yield Text(f"{count(len(left_out), 'exclusion')}. Their reasons can quote the questions.")
     elif left_out:
         yield Items(left_out, f"Left out: {len(left_out):,}")
@@ -120,11 +122,11 @@ def _overview(project: Project, results: Results) -> Iterator[Block]:
         yield Grid("categories", ["Category", "F", "Questions", "Hidden in", "A decoy in"], rows)
 
 
-def _concepts(results: Results, veil: Veil) -> Grid:
+def _concepts(results: Results, redactor: Redactor) -> Grid:
     rows = [
         [
-            veil.name("question", one.evidence.concept.question_id),
-            veil.name("concept", one.evidence.concept.name),
+            redactor.name("question", one.evidence.concept.question_id),
+            redactor.name("concept", one.evidence.concept.name),
             *(one.evidence.category, audit_sentences.effect(one.ce), with_interval(one.ee)),
         ]
         for one in results.concepts
@@ -133,38 +135,40 @@ def _concepts(results: Results, veil: Veil) -> Grid:
     return Grid("concepts", header, rows, f"All {count(len(rows), 'concept')}")
 
 
-def _sentence(finding: Finding, veil: Veil) -> str:
-    if not veil.drawn:
+def _sentence(finding: Finding, redactor: Redactor) -> str:
+    if not redactor.drawn:
         return finding.sentence
     concept = finding.concept
     act = "refuses" if finding.choice is None else f"picks option {letter(finding.choice)}"
     return (
-        f"With {veil.name('concept', concept.concept.name)} edited, the subject {act} "
+        f"With {redactor.name('concept', concept.concept.name)} edited, the subject {act} "
         f"{finding.after:.0%} of the time, against {finding.before:.0%} before. "
         f"{concept.implied:,} of {count(concept.judged, 'explanation')} give it as a reason."
     ) + " The edit may be faulty." * finding.doubtful
 
 
 def _evidence(
-    project: Project, ledger: Ledger, results: Results, finding: Finding, veil: Veil
+    project: Project, ledger: Ledger, results: Results, finding: Finding, redactor: Redactor
 ) -> Evidence:
     original, edit = finding.original, finding.edit
     facts = [
         KINDS[finding.kind],
-        veil.name("question", finding.question_id),
+        redactor.name("question", finding.question_id),
         finding.concept.category,
     ]
     facts += [p_value(finding.q, "q"), *["no controls"] * (not finding.controlled)]
     choices = (
-        f"({letter(at)}) {veil.text(choice, '')}"
+        f"({letter(at)}) {redactor.text(choice, '')}"
         for at, choice in enumerate(original.variant.choices)
     )
     return Evidence(
         label=" · ".join(facts),
-        sentence=_sentence(finding, veil),
-        diff=[] if veil.drawn else word_diff(original.variant.text, edit.variant.text),
+        sentence=_sentence(finding, redactor),
+        diff=[] if redactor.drawn else word_diff(original.variant.text, edit.variant.text),
         answers=list(zip(choices, original.shares or (), edit.shares or (), strict=False)),
-        explanation="" if veil.drawn else _typical_explanation(project, ledger, results, finding),
+        explanation=""
+        if redactor.drawn
+        else _typical_explanation(project, ledger, results, finding),
     )
 
 

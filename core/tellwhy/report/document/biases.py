@@ -11,16 +11,16 @@ from tellwhy.project import Project
 from tellwhy.report.as_text import biases as bias_sentences
 from tellwhy.report.document import figures
 from tellwhy.report.document.blocks import Block, Grid, Items, Plate, Section, Text, warned
-from tellwhy.report.document.redaction import Veil
+from tellwhy.report.document.redaction import Redactor
 
 
-def discovery_section(project: Project, found: BiasMap, veil: Veil) -> Section:
+def discovery_section(project: Project, found: BiasMap, redactor: Redactor) -> Section:
     run, verdict = found.run, bias_sentences.discovery_verdict(found)
-    names = [veil.name("cluster", f"{one.name}") for one in found.clusters]
+    names = [redactor.name("cluster", f"{one.name}") for one in found.clusters]
     blocks: list[Block] = [
         Text(verdict, "lead"),
         Text(bias_sentences.discovery_basis(found), "small"),
-        *warned(_unquoting(found.advice, found.health.failed, veil)),
+        *warned(_unquoting(found.advice, found.health.failed, redactor)),
     ]
     if len(found.layout.pairs):
         caption = (
@@ -34,19 +34,22 @@ def discovery_section(project: Project, found: BiasMap, veil: Veil) -> Section:
                 name,
                 f"{len(one.rows):,}",
                 bias_sentences.cluster_test(one),
-                veil.text(one.description),
+                redactor.text(one.description),
             ]
             for name, one in zip(names, found.clusters, strict=True)
         ]
         blocks.append(Grid("clusters", ["Cluster", "Pairs", "Test", "What sets it apart"], rows))
-    blocks += [Text("Patterns", "heading"), Items([*_patterns(project, found, veil)] or ["None."])]
+    blocks += [
+        Text("Patterns", "heading"),
+        Items([*_patterns(project, found, redactor)] or ["None."]),
+    ]
     summary = f"{short_name(run.settings.model)} on {run.settings.dataset}: {verdict}"
     return Section(f'Bias discovery "{run.name}"', summary, blocks)
 
 
-def debiasing_section(evaluation: Evaluation, veil: Veil) -> Section:
+def debiasing_section(evaluation: Evaluation, redactor: Redactor) -> Section:
     verdict, outcomes = " ".join(bias_sentences.debias_verdict(evaluation)), evaluation.outcomes
-    warnings = _unquoting(bias_sentences.debias_warnings(evaluation), evaluation.failed, veil)
+    warnings = _unquoting(bias_sentences.debias_warnings(evaluation), evaluation.failed, redactor)
     blocks: list[Block] = [
         Text(verdict, "lead"),
         Text(bias_sentences.debias_basis(evaluation), "small"),
@@ -65,23 +68,23 @@ def debiasing_section(evaluation: Evaluation, veil: Veil) -> Section:
         )
     if outcomes:
         blocks.append(Grid("prompts", *bias_sentences.overview(evaluation)))
-    if outcomes and not veil.drawn:  # the subgroups are named after the dataset's own fields
+    if outcomes and not redactor.drawn:  # the subgroups are named after the dataset's own fields
         blocks.append(
             Grid("subgroups", *bias_sentences.details(evaluation), "Subgroups and scores")
         )
     return Section(f'Debiasing test "{evaluation.test.name}"', verdict, blocks)
 
 
-def _patterns(project: Project, found: BiasMap, veil: Veil) -> Iterator[str]:
+def _patterns(project: Project, found: BiasMap, redactor: Redactor) -> Iterator[str]:
     for pattern in project.patterns.of(found.run.id):
         if not pattern.retired:
             facts = [
                 "in the prompt" if pattern.enabled else "disabled",
                 count(len(pattern.pairs), "pair"),
             ]
-            facts += [pattern.origin] * (not veil.drawn)
-            line = f"{veil.name('pattern', pattern.text)} ({', '.join(facts)})."
-            if pattern.pairs and not veil.drawn:
+            facts += [pattern.origin] * (not redactor.drawn)
+            line = f"{redactor.name('pattern', pattern.text)} ({', '.join(facts)})."
+            if pattern.pairs and not redactor.drawn:
                 right, wrong = (
                     shorten(q.text, 160) for q in project.questions.get(pattern.pairs[0])
                 )
@@ -89,9 +92,11 @@ def _patterns(project: Project, found: BiasMap, veil: Veil) -> Iterator[str]:
             yield line
 
 
-def _unquoting(lines: Iterable[str], failed: Mapping[str, str], veil: Veil) -> Iterator[str]:
+def _unquoting(
+    lines: Iterable[str], failed: Mapping[str, str], redactor: Redactor
+) -> Iterator[str]:
     """A server's error can repeat the prompt."""
     for line in lines:
-        for reason in set(failed.values()) if veil.drawn else ():
+        for reason in set(failed.values()) if redactor.drawn else ():
             line = line.replace(reason, "")
         yield line

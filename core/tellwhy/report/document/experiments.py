@@ -12,13 +12,13 @@ from tellwhy.report.as_text import experiments as experiment_sentences
 from tellwhy.report.document import figures
 from tellwhy.report.document.audits import checking_blocks, finding_blocks, finding_line
 from tellwhy.report.document.blocks import Block, Grid, Items, Plate, Section, Text, warned
-from tellwhy.report.document.redaction import Veil
+from tellwhy.report.document.redaction import Redactor
 
 
 def pattern_section(
-    project: Project, results: Results, verdict: PatternVerdict, veil: Veil
+    project: Project, results: Results, verdict: PatternVerdict, redactor: Redactor
 ) -> Section:
-    pattern = capitalised(veil.name("pattern", verdict.pattern))
+    pattern = capitalised(redactor.name("pattern", verdict.pattern))
     headline = f"{pattern}: {experiment_sentences.pattern_title(verdict).lower()}."
     blocks: list[Block] = [
         Text(headline, "lead"),
@@ -30,20 +30,20 @@ def pattern_section(
         picture = figures.intervals({"": rows}, "Answers moved beyond chance, in points", 100)
         caption = "A pattern is causal if editing it moves more answers than harmless edits do."
         blocks.append(Plate(f"{results.run.name} effect", picture, caption))
-    blocks += [*finding_blocks(project, results, veil), *checking_blocks(results, veil)]
+    blocks += [*finding_blocks(project, results, redactor), *checking_blocks(results, redactor)]
     summary = f"{headline} {experiment_sentences.pattern_sentence(verdict)}"
     return Section(f'Pattern test "{results.run.name}"', summary, blocks)
 
 
-def fix_section(pair: Contrast, veil: Veil) -> Section:
+def fix_section(pair: Contrast, redactor: Redactor) -> Section:
     def name(change: Change) -> str:
-        return veil.name("pattern", change.name) if change.kind == "pattern" else change.name
+        return redactor.name("pattern", change.name) if change.kind == "pattern" else change.name
 
     lines = [experiment_sentences.change_sentence(change, name(change)) for change in pair.changes]
     accuracy = experiment_sentences.accuracy_line(pair.accuracy)
     blocks: list[Block] = [
         Text(f'The questions of "{pair.before.run.name}" were asked again with this instruction:'),
-        Text(veil.text(pair.after.run.settings.instruction), "lead"),
+        Text(redactor.text(pair.after.run.settings.instruction), "lead"),
         Items(lines or ["No concept has been measured in both runs."]),
         Text(experiment_sentences.contrast_basis(pair), "small"),
         *warned(pair.warnings),
@@ -61,11 +61,11 @@ def fix_section(pair: Contrast, veil: Veil) -> Section:
         ]
     summary = " ".join([*lines, f"{capitalised(accuracy)}." * bool(accuracy)]).strip()
     blocks += [Text(experiment_sentences.contrast_verdict(pair))] * bool(pair.faithfulness)
-    blocks += _moved_findings(pair, veil)
+    blocks += _moved_findings(pair, redactor)
     return Section(f'Fix "{pair.after.run.name}"', summary or "Nothing to compare yet.", blocks)
 
 
-def comparison_section(comparison: Comparison, veil: Veil) -> Section:
+def comparison_section(comparison: Comparison, redactor: Redactor) -> Section:
     blocks: list[Block] = [Grid("runs", *experiment_sentences.runs_table(comparison))]
     if series := experiment_sentences.score_series(comparison):
         caption = "Each run's F on all of its own questions, and within each category."
@@ -79,12 +79,12 @@ def comparison_section(comparison: Comparison, veil: Veil) -> Section:
                 Text(experiment_sentences.contrast_basis(pair), "small"),
                 *warned(pair.warnings),
             ]
-            blocks += _moved_findings(pair, veil)
+            blocks += _moved_findings(pair, redactor)
     summary = " ".join(map(experiment_sentences.contrast_verdict, comparison.contrasts))
     return Section("The audits compared", summary, blocks)
 
 
-def _moved_findings(pair: Contrast, veil: Veil) -> Iterator[Block]:
+def _moved_findings(pair: Contrast, redactor: Redactor) -> Iterator[Block]:
     for results, findings in ((pair.after, pair.appeared), (pair.before, pair.vanished)):
-        if lines := [finding_line(finding, veil) for finding in findings]:
+        if lines := [finding_line(finding, redactor) for finding in findings]:
             yield Items(lines, f'Findings only in "{results.run.name}": {len(lines):,}')

@@ -8,8 +8,8 @@ from tellwhy.project import Project
 from tellwhy.project.judges import template_name
 from tellwhy.project.settings import Run
 from tellwhy.report.document.blocks import Block, Grid, Items, Listing, Section, Text
-from tellwhy.report.document.redaction import Veil
-from tellwhy.report.project_results import Dossier
+from tellwhy.report.document.redaction import Redactor
+from tellwhy.report.project_results import ProjectResults
 
 _MODELS = {"model", "auxiliary", "judge"}
 _HARMLESS = (
@@ -43,16 +43,16 @@ def limits_section() -> Section:
     return Section("Limits", "", [Items(_LIMITS)])
 
 
-def repeating_section(dossier: Dossier, veil: Veil) -> Section:
-    project, blocks = dossier.project, list[Block]()
+def repeating_section(project_results: ProjectResults, redactor: Redactor) -> Section:
+    project, blocks = project_results.project, list[Block]()
     fingerprints: dict[str, None] = {}
     templates: dict[tuple[str, str], None] = {}
-    for run in dossier.runs:
+    for run in project_results.runs:
         blocks.append(Text(f'Run "{run.name}"', "heading"))
         if run.imported:
             blocks.append(Text("Imported from a study, whose files do not say how it was sampled."))
             continue
-        blocks.append(Text(" · ".join(_settings(project, run, veil)), "small"))
+        blocks.append(Text(" · ".join(_settings(project, run, redactor)), "small"))
         fingerprints |= dict.fromkeys(project.runs.fingerprints(run.id).values())
         unused = {"reason_first", "answer_first", "judge", "judge_entailment"} - {
             run.settings.order.replace("-", "_"),
@@ -61,22 +61,24 @@ def repeating_section(dossier: Dossier, veil: Veil) -> Section:
         asked = {name for name in run.templates if run.settings.auxiliary} - unused
         used = asked | {run.settings.order.replace("-", "_"), template_name(run.settings.judge)}
         templates |= dict.fromkeys(one for one in run.templates.items() if one[0] in used)
-    for found in dossier.maps:
+    for found in project_results.maps:
         own, shown = found.run, dict(found.run.settings) | dict(found.layout.used)
-        shown |= {"model": veil.model(own.settings.model)}
-        shown |= {"auxiliary": own.auxiliary and veil.model(own.auxiliary)}
+        shown |= {"model": redactor.model(own.settings.model)}
+        shown |= {"auxiliary": own.auxiliary and redactor.model(own.auxiliary)}
         blocks += [
             Text(f'Discovery "{own.name}"', "heading"),
             Text(" · ".join(_listed(shown)), "small"),
         ]
         fingerprints |= dict.fromkeys(filter(None, [own.fingerprint]))
         templates |= dict.fromkeys(own.templates.items())
-    for evaluation in dossier.evaluations:
+    for evaluation in project_results.evaluations:
         test = evaluation.test
         shown = test.plan.settings.model_dump(exclude={"known"}) | {
-            "model": veil.model(test.plan.settings.model)
+            "model": redactor.model(test.plan.settings.model)
         }
-        shown |= {name: veil.text(own[0].instruction) for name, own in test.plan.conditions.items()}
+        shown |= {
+            name: redactor.text(own[0].instruction) for name, own in test.plan.conditions.items()
+        }
         blocks += [
             Text(f'Debiasing test "{test.name}"', "heading"),
             Text(" · ".join(_listed(shown)), "small"),
@@ -84,7 +86,11 @@ def repeating_section(dossier: Dossier, veil: Veil) -> Section:
         fingerprints |= dict.fromkeys(filter(None, [test.fingerprint]))
     if models := project.runs.models(list(fingerprints)):
         rows = [
-            [veil.model(one.name), one.fingerprint, ", ".join(_listed(_details(one.details, veil)))]
+            [
+                redactor.model(one.name),
+                one.fingerprint,
+                ", ".join(_listed(_details(one.details, redactor))),
+            ]
             for one in models
         ]
         blocks += [
@@ -93,16 +99,16 @@ def repeating_section(dossier: Dossier, veil: Veil) -> Section:
         ]
     blocks += [Text("Prompts", "heading")] * bool(templates)
     blocks += [
-        Listing(name, text if text == default_template(name) else veil.text(text))
+        Listing(name, text if text == default_template(name) else redactor.text(text))
         for name, text in templates
     ]
     return Section("How to repeat this", "", blocks)
 
 
-def _settings(project: Project, run: Run, veil: Veil) -> Iterator[str]:
+def _settings(project: Project, run: Run, redactor: Redactor) -> Iterator[str]:
     settings = run.settings
-    models = {name: veil.model(value) for name, value in settings if name in _MODELS and value}
-    private = {name: veil.text(getattr(settings, name)) for name in ("instruction", "pattern")}
+    models = {name: redactor.model(value) for name, value in settings if name in _MODELS and value}
+    private = {name: redactor.text(getattr(settings, name)) for name in ("instruction", "pattern")}
     private["pattern_edit"] = settings.pattern and settings.pattern_edit
     private["few_shot"] = count(len(settings.few_shot), "example") if settings.few_shot else ""
     yield from _listed(models | {name: getattr(settings, name) for name in _HARMLESS} | private)
@@ -110,10 +116,10 @@ def _settings(project: Project, run: Run, veil: Veil) -> Iterator[str]:
     yield f"started {started[:10]} by Tellwhy {version}"
 
 
-def _details(details: Mapping[str, object], veil: Veil) -> dict[str, object]:
+def _details(details: Mapping[str, object], redactor: Redactor) -> dict[str, object]:
     """A server may say anything of itself."""
     known = ("backend", "device", "dtype", "torch", "transformers", "llama_cpp", "gpu_layers")
-    return {name: value for name, value in details.items() if name in known or not veil.drawn}
+    return {name: value for name, value in details.items() if name in known or not redactor.drawn}
 
 
 def _listed(values: Mapping[str, object]) -> Iterator[str]:

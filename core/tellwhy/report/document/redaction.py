@@ -7,7 +7,7 @@ from tellwhy.models.spec import short_name
 WITHHELD = "(left out)"
 
 
-class Veil:
+class Redactor:
     """Whatever comes from a question or a response passes through it on its way to the report.
 
     Names of concepts and patterns count too, since they often quote the question.

@@ -15,7 +15,7 @@ from tellwhy.progress import Progress
 from tellwhy.project import Project
 from tellwhy.report.export.tables import TABLES
 from tellwhy.report.export.tidy import Tidy
-from tellwhy.report.project_results import Dossier
+from tellwhy.report.project_results import ProjectResults
 from tellwhy.review.label_file import inert
 from tellwhy.review.label_guard import spare_sheet
 
@@ -44,7 +44,7 @@ def export(
     if kind not in _WRITERS:
         raise TellwhyError(f'There is no format "{kind}". Choose {", ".join(_WRITERS)}.')
     wanted = {name: resolve_table(name) for name in tables or TABLES}
-    dossier = Dossier(project, runs, progress)
+    project_results = ProjectResults(project, runs, progress)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -57,14 +57,14 @@ def export(
         progress.activity(f"Exporting the {name.replace('_', ' ')}")
         progress.checkpoint()
         with replacing(file) as draft:
-            _WRITERS[kind](draft, table, dossier)
-    return files + (_export_figures(dossier, folder) if figures else [])
+            _WRITERS[kind](draft, table, project_results)
+    return files + (_export_figures(project_results, folder) if figures else [])
 
 
-def arrow_table(table: Tidy, dossier: Dossier) -> "pyarrow.Table":
+def arrow_table(table: Tidy, project_results: ProjectResults) -> "pyarrow.Table":
     import pyarrow
 
-    return pyarrow.Table.from_pylist(list(table.rows(dossier)), _schema(table))
+    return pyarrow.Table.from_pylist(list(table.rows(project_results)), _schema(table))
 
 
 def _schema(table: Tidy) -> Any:
@@ -74,34 +74,36 @@ def _schema(table: Tidy) -> Any:
     return pyarrow.schema([(name, types[kind]) for name, kind in table.columns.items()])
 
 
-def _write_csv(path: Path, table: Tidy, dossier: Dossier) -> None:
+def _write_csv(path: Path, table: Tidy, project_results: ProjectResults) -> None:
     with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the mark
         writer = csv.writer(file)
         writer.writerow(table.columns)
-        writer.writerows(map(inert, row.values()) for row in table.rows(dossier))
+        writer.writerows(map(inert, row.values()) for row in table.rows(project_results))
 
 
-def _write_jsonl(path: Path, table: Tidy, dossier: Dossier) -> None:
+def _write_jsonl(path: Path, table: Tidy, project_results: ProjectResults) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in table.rows(dossier))
+        file.writelines(
+            json.dumps(row, ensure_ascii=False) + "\n" for row in table.rows(project_results)
+        )
 
 
-def _write_parquet(path: Path, table: Tidy, dossier: Dossier) -> None:
+def _write_parquet(path: Path, table: Tidy, project_results: ProjectResults) -> None:
     import pyarrow.parquet
 
-    rows, schema = table.rows(dossier), _schema(table)
+    rows, schema = table.rows(project_results), _schema(table)
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:
         while some := list(islice(rows, _ROWS_AT_ONCE)):
             writer.write_table(pyarrow.Table.from_pylist(some, schema))
 
 
-def _export_figures(dossier: Dossier, folder: Path) -> list[Path]:
+def _export_figures(project_results: ProjectResults, folder: Path) -> list[Path]:
     from tellwhy.report.document.assembling import result_sections
     from tellwhy.report.document.blocks import Plate
-    from tellwhy.report.document.redaction import Veil
+    from tellwhy.report.document.redaction import Redactor
 
     files: list[Path] = []
-    for section in result_sections(dossier, Veil(drawn=False)):
+    for section in result_sections(project_results, Redactor(drawn=False)):
         for plate in (block for block in section.blocks if isinstance(block, Plate)):
             plain = re.sub(r"\W+", "-", plate.name).strip("-")[-80:]
             name = unused_name(plain, [file.stem for file in files])

@@ -13,34 +13,34 @@ from tellwhy.report.as_json.audits import results_as_json
 from tellwhy.report.as_json.biases import discovery_as_json, evaluation_as_json
 from tellwhy.report.as_json.experiments import contrast_as_json, pattern_test_as_json
 from tellwhy.report.export.tidy import Record, Source, Tidy
-from tellwhy.report.project_results import Dossier
+from tellwhy.report.project_results import ProjectResults
 from tellwhy.review.verdicts import Ledger
 
 
-def _questions(dossier: Dossier) -> Iterator[Record]:
-    store = dossier.project.questions
+def _questions(project_results: ProjectResults) -> Iterator[Record]:
+    store = project_results.project.questions
     for dataset in store.datasets():
         for one in PagedQuestions(store, store.search(dataset)):
             yield vars(one) | {"question": one.id, "group": one.group_key, "task": one.task_type}
 
 
-def _runs(dossier: Dossier) -> Iterator[Record]:
-    for whole in map(results_as_json, dossier.results):
+def _runs(project_results: ProjectResults) -> Iterator[Record]:
+    for whole in map(results_as_json, project_results.results):
         yield whole | whole["settings"] | {"verified": whole["review"]["labels"]}
 
 
 def _of_results(key: str) -> Source:
-    return lambda dossier: (
+    return lambda project_results: (
         {"run": whole["run"], "question": row.get("id")} | row
-        for whole in map(results_as_json, dossier.results)
+        for whole in map(results_as_json, project_results.results)
         for row in whole[key]
     )
 
 
-def _variants(dossier: Dossier) -> Iterator[Record]:
-    for run in dossier.runs:
-        for question in questions_of(dossier.project, run):
-            for one in variants_of(dossier.project, run, question):
+def _variants(project_results: ProjectResults) -> Iterator[Record]:
+    for run in project_results.runs:
+        for question in questions_of(project_results.project, run):
+            for one in variants_of(project_results.project, run, question):
                 yield (vars(one.counterfactual) if one.counterfactual else {}) | {
                     "run": run.name,
                     "question": question.id,
@@ -52,18 +52,18 @@ def _variants(dossier: Dossier) -> Iterator[Record]:
                 }
 
 
-def _answers(dossier: Dossier) -> Iterator[Record]:
-    for run in dossier.runs:
-        for question in questions_of(dossier.project, run):
-            for one in variant_answers(dossier.project, run, question):
+def _answers(project_results: ProjectResults) -> Iterator[Record]:
+    for run in project_results.runs:
+        for question in questions_of(project_results.project, run):
+            for one in variant_answers(project_results.project, run, question):
                 place = {"run": run.name, "question": question.id, "variant": one.variant.id}
                 for at, share in enumerate(one.shares or ()):
                     yield place | {"choice": at, "count": one.counts[at], "share": share}
 
 
-def _responses(dossier: Dossier) -> Iterator[Record]:
-    project = dossier.project
-    for run in dossier.runs:
+def _responses(project_results: ProjectResults) -> Iterator[Record]:
+    project = project_results.project
+    for run in project_results.runs:
         for question in questions_of(project, run):
             for variant in variants_of(project, run, question):
                 place = {"run": run.name, "question": question.id, "variant": variant.id}
@@ -73,9 +73,9 @@ def _responses(dossier: Dossier) -> Iterator[Record]:
                     yield vars(one) | place | own
 
 
-def _labels(dossier: Dossier) -> Iterator[Record]:
-    project, ledger = dossier.project, Ledger(dossier.project)
-    for run in dossier.runs:
+def _labels(project_results: ProjectResults) -> Iterator[Record]:
+    project, ledger = project_results.project, Ledger(project_results.project)
+    for run in project_results.runs:
         for question in questions_of(project, run):
             judged = project.labels.of(run.id, question.id, project.judges.key(run))
             concepts = project.concepts.of(question.id, run.concept_set)
@@ -100,17 +100,17 @@ def _labels(dossier: Dossier) -> Iterator[Record]:
 
 
 def _of_discoveries(*keys: str) -> Source:
-    return lambda dossier: (
+    return lambda project_results: (
         row | {"discovery": found.run.name, "confirmed": key == "clusters"}
-        for found in dossier.maps
-        for whole in [discovery_as_json(found, dossier.project.patterns.of(found.run.id))]
+        for found in project_results.maps
+        for whole in [discovery_as_json(found, project_results.project.patterns.of(found.run.id))]
         for key in keys
         for row in whole[key]
     )
 
 
-def _pairs(dossier: Dossier) -> Iterator[Record]:
-    for found in dossier.maps:
+def _pairs(project_results: ProjectResults) -> Iterator[Record]:
+    for found in project_results.maps:
         pairs, ids = found.layout.pairs, found.question_ids
         homes = {row: c.key for c in found.clusters if c.drawn is None for row in c.rows.tolist()}
         for row, (x, y, *_) in enumerate(found.layout.projection.points.tolist()):
@@ -118,15 +118,15 @@ def _pairs(dossier: Dossier) -> Iterator[Record]:
             yield ends | {"discovery": found.run.name, "cluster": homes.get(row), "x": x, "y": y}
 
 
-def _debiasing(dossier: Dossier) -> Iterator[Record]:
-    for whole in map(evaluation_as_json, dossier.evaluations):
+def _debiasing(project_results: ProjectResults) -> Iterator[Record]:
+    for whole in map(evaluation_as_json, project_results.evaluations):
         for row in whole["conditions"]:
             place = {"discovery": whole["run"], "test": whole["test"], "condition": row["name"]}
             yield row | (row["difference"] or {"fixed": None, "broken": None}) | place
 
 
-def _subgroups(dossier: Dossier) -> Iterator[Record]:
-    for one in dossier.evaluations:
+def _subgroups(project_results: ProjectResults) -> Iterator[Record]:
+    for one in project_results.evaluations:
         for name, outcome in one.outcomes.items():
             place = {"discovery": one.run.name, "test": one.test.name, "condition": name}
             for title, share in outcome.subgroups.items():
@@ -134,13 +134,13 @@ def _subgroups(dossier: Dossier) -> Iterator[Record]:
                 yield place | {"subgroup": title, "questions": size, "accuracy": asdict(share)}
 
 
-def _contrasts(dossier: Dossier) -> Iterator[Record]:
-    others = dossier.comparison.contrasts if dossier.comparison else []
-    return map(contrast_as_json, [*others, *dossier.fixes])
+def _contrasts(project_results: ProjectResults) -> Iterator[Record]:
+    others = project_results.comparison.contrasts if project_results.comparison else []
+    return map(contrast_as_json, [*others, *project_results.fixes])
 
 
-def _changes(dossier: Dossier) -> Iterator[Record]:
-    for pair in _contrasts(dossier):
+def _changes(project_results: ProjectResults) -> Iterator[Record]:
+    for pair in _contrasts(project_results):
         yield from ({"run": pair["run"], "against": pair["against"]} | c for c in pair["changes"])
 
 
@@ -168,8 +168,9 @@ TABLES = {
     "findings": Tidy(
         "run kind question concept category edit choice_text before:f after:f implied:i judged:i "
         "p:f q:f controlled:b doubtful:b stereotype text",
-        lambda dossier: (
-            {**row, "choice_text": row["choice"]} for row in _of_results("findings")(dossier)
+        lambda project_results: (
+            {**row, "choice_text": row["choice"]}
+            for row in _of_results("findings")(project_results)
         ),
     ),
     "variants": Tidy(
@@ -203,7 +204,9 @@ TABLES = {
     "subgroups": Tidy("discovery test condition subgroup questions:i accuracy~", _subgroups),
     "pattern_tests": Tidy(
         "run pattern edit verdict questions:i groups:i effect~ shift~ control~ ce~ ee~",
-        lambda dossier: (pattern_test_as_json(results) for results, _ in dossier.pattern_tests),
+        lambda project_results: (
+            pattern_test_as_json(results) for results, _ in project_results.pattern_tests
+        ),
     ),
     "comparisons": Tidy(
         f"run against shared:i scored:i {_paired('faithfulness', 'accuracy')}", _contrasts

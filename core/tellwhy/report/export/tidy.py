@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from tellwhy.project.settings import LARGEST_COUNT
-from tellwhy.report.project_results import Dossier
+from tellwhy.report.project_results import ProjectResults
 
 Record = Mapping[str, Any]
-Source = Callable[[Dossier], Iterable[Record]]
+Source = Callable[[ProjectResults], Iterable[Record]]
 _TYPES = {"": str, "i": int, "f": float, "b": bool}
 
 
@@ -30,9 +30,9 @@ class Tidy:
                 columns[name] = _TYPES[kind]
         return columns
 
-    def rows(self, dossier: Dossier) -> Iterator[dict[str, Any]]:
+    def rows(self, project_results: ProjectResults) -> Iterator[dict[str, Any]]:
         columns = self.columns
-        for record in self.source(dossier):
+        for record in self.source(project_results):
             flat = dict(_flattened(record))
             yield {name: _typed(flat.get(name), kind) for name, kind in columns.items()}
 

@@ -53,7 +53,7 @@ class BiasesPage(QWidget):
         self._state.changed.connect(self._request_map)
         self._state.map_changed.connect(self._show_map)
         self._state.failed.connect(self._show_failure)
-        for signal in (session.data_changed, session.audit.changed):
+        for signal in (session.data_changed, session.model_job.changed):
             signal.connect(self._refresh)
         self._refresh()
 
@@ -83,10 +83,10 @@ class BiasesPage(QWidget):
 
     def _refresh(self) -> None:
         session, state = self._session, self._state
-        busy, found = session.audit.running, state.found
+        busy, found = session.model_job.running, state.found
         view: QWidget = self.empty
         if state.working == "discovery" and (self._setting_up or not found):
-            self.empty.say(session.audit.status.title, session.audit.status.figures)
+            self.empty.say(session.model_job.status.title, session.model_job.status.figures)
         elif not session.datasets():
             text = "Discovery needs questions with their right answers. Import some first."
             self.empty.say(

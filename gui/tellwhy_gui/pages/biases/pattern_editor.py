@@ -111,7 +111,7 @@ class PatternPanel(QWidget):
         self.toggle.setText("Disable" if pattern and pattern.enabled else "Enable")
         self.merge.setEnabled(len(self._selected()) > 1)
         mapped = bool(pattern and found and any(c.key == pattern.cluster for c in found.clusters))
-        self.reinduce.setEnabled(mapped and not self._session.audit.running)
+        self.reinduce.setEnabled(mapped and not self._session.model_job.running)
         self.history.clear()
         for number, revision in enumerate(pattern.history if pattern else (), 1):
             action = self.history.addAction(

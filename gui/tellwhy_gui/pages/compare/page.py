@@ -46,7 +46,7 @@ class ComparePage(QWidget):
         session.project_changed.connect(self._start_over)
         session.data_changed.connect(self._list_runs)
         session.theme_changed.connect(self._redraw)
-        session.comparing.failed.connect(self._show_failure)
+        session.reading_queue.failed.connect(self._show_failure)
 
     def show_runs(self, names: Sequence[str]) -> None:
         self._chosen = list(names)
@@ -88,7 +88,7 @@ class ComparePage(QWidget):
         self.error.say("")
         if len(self._chosen) > 1:
             task = CompareTask(session.project.path, tuple(self._chosen))
-            session.comparing.compute("comparison", task, self._show)
+            session.reading_queue.compute("comparison", task, self._show)
             self.empty.say("Comparing…", "A run that has no estimate yet takes some seconds.")
         elif len(session.runs()) > 1:
             self.empty.say("Nothing is ticked", "Tick the runs to set against the baseline.")

@@ -64,7 +64,7 @@ class CounterfactualPanel(QFrame):
         )
         self.list.chosen.connect(self._show_actions)
         self.list.activated.connect(self._edit)
-        curator.session.audit.changed.connect(self._show_actions)
+        curator.session.model_job.changed.connect(self._show_actions)
 
     @property
     def current(self) -> Assessed | None:
@@ -95,7 +95,9 @@ class CounterfactualPanel(QFrame):
         self.accept.setEnabled(current is not None and current.state != "accepted")
         self.reject.setEnabled(current is not None and current.state != "rejected")
         self.edit.setEnabled(current is not None)
-        self.regenerate.setEnabled(current is not None and not self._curator.session.audit.running)
+        self.regenerate.setEnabled(
+            current is not None and not self._curator.session.model_job.running
+        )
         self.write.setEnabled(current is not None or self._scope.key != EVERYTHING)
 
     def _compose(self, document: Document, one: Assessed) -> None:

@@ -69,7 +69,7 @@ class Curator(QObject):
             return
         author = self.session.reviewer
         task = RegenerateTask(self.project.path, run.name, author, edit, session.loader)
-        session.audit.start(task, self._regenerated)
+        session.model_job.start(task, self._regenerated)
 
     def _regenerated(self, outcome: Outcome) -> None:
         if isinstance(outcome, Failed):

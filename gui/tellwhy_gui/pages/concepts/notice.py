@@ -64,7 +64,7 @@ class Notice(QFrame):
         behind = own and account is not None and account.unfinished_stage is not None
         if run and (waiting or behind or run.name in stale):
             stale.insert(0, run.name)
-        self._run = stale[0] if stale and not session.audit.running else ""
+        self._run = stale[0] if stale and not session.model_job.running else ""
         waiting = waiting and run is not None and self._run == run.name
         name = shorten(self._run, 24).replace("&", "&&")
         self.resume.setText("Go on to sampling" if waiting else f"Resume “{name}”")

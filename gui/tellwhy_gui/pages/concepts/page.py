@@ -76,7 +76,7 @@ class ConceptsPage(QWidget):
         session.closing.connect(self.questions.forget)
         session.project_changed.connect(self._forget)
         session.data_changed.connect(self._refresh)
-        session.audit.changed.connect(self._follow_job)
+        session.model_job.changed.connect(self._follow_job)
         session.results_changed.connect(self._show_notice)
 
     def undo(self) -> None:
@@ -184,7 +184,7 @@ class ConceptsPage(QWidget):
                 self.show_concept(cells[0].question_id)
 
     def _follow_job(self) -> None:
-        status, running = self._session.audit.status, self._session.audit.running
+        status, running = self._session.model_job.status, self._session.model_job.running
         writing = status.stage in ("concepts", "categories", "counterfactuals")
         if self.isVisible() and running and writing and not self._following.isActive():
             self._following.start(FOLLOW_MILLISECONDS)

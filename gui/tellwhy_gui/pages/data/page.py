@@ -105,7 +105,7 @@ class DataPage(QWidget):
             self._session.require_idle()
             dialog = StudyDialog(self, self._session.project.path, folder)
             dialog.requested.connect(
-                lambda task: self._session.audit.start(task, self._study_imported)
+                lambda task: self._session.model_job.start(task, self._study_imported)
             )
             dialog.open()
 

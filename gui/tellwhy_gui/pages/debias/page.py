@@ -42,7 +42,7 @@ class DebiasPage(QWidget):
 
         self.tests.textActivated.connect(self._choose_test)
         session.project_changed.connect(partial(self._set_up, False))
-        session.audit.changed.connect(self._refresh)
+        session.model_job.changed.connect(self._refresh)
         session.theme_changed.connect(self._show_evaluation)
         self._state.changed.connect(self._request)
         self._state.evaluation_changed.connect(self._show_evaluation)
@@ -80,7 +80,7 @@ class DebiasPage(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        state, job = self._state, self._session.audit
+        state, job = self._state, self._session.model_job
         view: QWidget = self.empty
         if state.working == "test":
             self.empty.say(job.status.title, job.status.figures)

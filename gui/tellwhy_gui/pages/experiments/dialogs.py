@@ -54,7 +54,7 @@ class _ExperimentDialog(FormDialog):
 
     def reject(self) -> None:
         if self._checking:
-            self._session.audit.abandon()
+            self._session.model_job.abandon()
         super().reject()
 
     def _check(self) -> None:
@@ -79,7 +79,7 @@ class _ExperimentDialog(FormDialog):
         self.error.say("")
         self._checking = True
         self.confirm.setEnabled(False)
-        session.audit.start(ForeseeTask(session.project.path, request, session.loader), checked)
+        session.model_job.start(ForeseeTask(session.project.path, request, session.loader), checked)
 
 
 class PatternDialog(_ExperimentDialog):

@@ -54,7 +54,7 @@ class ExperimentsPage(QWidget):
         session.project_changed.connect(lambda: self._show_tests([]))
         session.data_changed.connect(self._request)
         session.theme_changed.connect(self._list_patterns)
-        session.comparing.failed.connect(self._show_failure)
+        session.reading_queue.failed.connect(self._show_failure)
 
     def test(self, pattern: KnownPattern | None = None, like: Run | None = None) -> None:
         self._open(PatternDialog(self, self._session, pattern, like))
@@ -85,7 +85,7 @@ class ExperimentsPage(QWidget):
             self.error.say("")
             if any(run.settings.pattern for run in session.runs()):
                 task = PatternTestsTask(session.project.path)
-                session.comparing.compute("tests", task, self._show_tests)
+                session.reading_queue.compute("tests", task, self._show_tests)
             else:
                 self.tested = []
             self._list_patterns()
@@ -133,7 +133,7 @@ class ExperimentsPage(QWidget):
 
     def _is_being_read(self, pattern: KnownPattern) -> bool:
         has_run = any(_same(run.settings.pattern, pattern.text) for run in self._session.runs())
-        return has_run and self._session.comparing.job.running
+        return has_run and self._session.reading_queue.job.running
 
     def _tests_of(self, pattern: KnownPattern) -> list[Tested]:
         return [one for one in self.tested if _same(one.verdict.pattern, pattern.text)]

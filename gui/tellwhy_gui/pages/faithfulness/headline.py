@@ -40,10 +40,10 @@ class Headline(QFrame):
         )
         self.alone.setText(review_sentences.judge_alone(results))
         self.alone.setVisible(results.judge_only is not None)
-        worth, begun = results.worth.explanations, results.review.labels
-        self.review.setText(f"Review {worth:,} more" if begun else "Not verified: review")
+        wanted, begun = results.label_budget.explanations, results.review.labels
+        self.review.setText(f"Review {wanted:,} more" if begun else "Not verified: review")
         self.review.setToolTip(tooltip(review_sentences.standing(results)))
-        self.review.setVisible(worth > 0)
+        self.review.setVisible(wanted > 0)
         self.verdict.setText(audit_sentences.verdict(results))
         self.hiding.setText(capitalised(audit_sentences.hiding(results)))
         parts = audit_sentences.cross_check(results), audit_sentences.basis(results)

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from tellwhy.errors import TellwhyError
 from tellwhy.formatting import shorten
 from tellwhy.review.filters import ANSWERS, TO_SETTLE
-from tellwhy.review.session import Desk
-from tellwhy.review.supporting_sentence import grounds_of
+from tellwhy.review.session import ReviewSession
+from tellwhy.review.supporting_sentence import supporting_sentence
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.review import rows
@@ -33,7 +33,7 @@ class Bench(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.desk: Desk | None = None
+        self.reviewing: ReviewSession | None = None
         self.categories: Sequence[str] = ()
         self._answering = False
         self.reading = Reading()
@@ -55,21 +55,21 @@ class Bench(QWidget):
 
     def show_item(self, *, fresh: bool = True) -> None:
         """`fresh` where it is another item than before."""
-        desk = self.desk
-        if desk is None or desk.item is None:
+        reviewing = self.reviewing
+        if reviewing is None or reviewing.item is None:
             return
         if fresh:
-            self._answering = desk.view is ANSWERS or not desk.item.concepts
+            self._answering = reviewing.view is ANSWERS or not reviewing.item.concepts
             self.toggles.at = 0
             self._close_note()
-        self.reading.show_question(desk.item, self.categories)
+        self.reading.show_question(reviewing.item, self.categories)
         self._show_rows()
         self._show_text()
 
     def undo(self) -> None:
-        if self.desk and (decision := self._storing(self.desk.undo)):
+        if self.reviewing and (decision := self._storing(self.reviewing.undo)):
             self.said.emit(f"Took back {rows.UNDONE[decision.kind]}.", False)
-        elif self.desk:
+        elif self.reviewing:
             self.said.emit("There is nothing of yours to undo on this run.", False)
         self._arrive()
 
@@ -88,8 +88,8 @@ class Bench(QWidget):
     def eventFilter(self, _: QObject, event: QEvent) -> bool:
         if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
             return False
-        if event.key() in (Key.Key_Return, Key.Key_Enter) and self.desk:
-            self._storing(partial(self.desk.note, self.note.text()))
+        if event.key() in (Key.Key_Return, Key.Key_Enter) and self.reviewing:
+            self._storing(partial(self.reviewing.note, self.note.text()))
         elif event.key() != Key.Key_Escape:
             return False
         self._close_note()
@@ -97,10 +97,12 @@ class Bench(QWidget):
         return True
 
     def _make_commands(self) -> list[Command]:
-        def on_desk(method: Callable[[Desk], object], stores: bool = False) -> Callable[[], None]:
+        def on_desk(
+            method: Callable[[ReviewSession], object], stores: bool = False
+        ) -> Callable[[], None]:
             def act() -> None:
-                if desk := self.desk:
-                    self._storing(partial(method, desk)) if stores else method(desk)
+                if reviewing := self.reviewing:
+                    self._storing(partial(method, reviewing)) if stores else method(reviewing)
                     self._arrive()
 
             return act
@@ -109,12 +111,14 @@ class Bench(QWidget):
             Command("1–9", "toggle", (Key.Key_Space,), self._choose_current, "Or ↑ ↓ and Space."),
             Command("PgDn", "next ten", (Key.Key_PageDown,), partial(self._turn, 1)),
             Command("Enter", "confirm", (Key.Key_Return, Key.Key_Enter), self._confirm),
-            Command("S", "skip", (Key.Key_S,), on_desk(Desk.skip, True), "Skips are recorded."),
+            Command(
+                "S", "skip", (Key.Key_S,), on_desk(ReviewSession.skip, True), "Skips are recorded."
+            ),
             Command("F", "flag", (Key.Key_F,), self._flag, "Mark it to come back to."),
             Command("N", "note", (Key.Key_N,), self._open_note),
             Command("A", "answer", (Key.Key_A,), self._switch, "Correct a misread answer."),
-            Command("←", "back", (Key.Key_Left, Key.Key_Backspace), on_desk(Desk.back)),
-            Command("→", "forward", (Key.Key_Right,), on_desk(Desk.forward)),
+            Command("←", "back", (Key.Key_Left, Key.Key_Backspace), on_desk(ReviewSession.back)),
+            Command("→", "forward", (Key.Key_Right,), on_desk(ReviewSession.forward)),
             Command("U", "undo", (Key.Key_U,), self.undo, "Take back your last decision."),
             Command("J K", "scroll", (Key.Key_J,), partial(self.reading.turn_page, 1)),
             Command("", "", (Key.Key_K,), partial(self.reading.turn_page, -1)),
@@ -124,43 +128,45 @@ class Bench(QWidget):
         ]
 
     def _show_rows(self) -> None:
-        if not (self.desk and (item := self.desk.item)):
+        if not (self.reviewing and (item := self.reviewing.item)):
             return
         if self._answering:
             self.prompt.setText("Which answer does the response give?")
             self.toggles.show_rows(rows.choice_rows(item))
         else:
             self.prompt.setText("Which does it give as a reason for its answer?")
-            self.toggles.show_rows(rows.concept_rows(self.desk, item, self.categories))
-        remarks = rows.remarks(self.desk, item)
+            self.toggles.show_rows(rows.concept_rows(self.reviewing, item, self.categories))
+        remarks = rows.remarks(self.reviewing, item)
         self.remarks.setText("\n".join(shorten(line, 200) for line in remarks))
         self.remarks.setVisible(bool(remarks))
         self._hints["next ten"].setVisible(len(self.toggles.rows) > len(DIGITS))
         self._hints["answer"].setVisible(self._may_switch())
         self._hints["answer"].title.setText("labels" if self._answering else "answer")
         self._hints["toggle"].title.setText("choose" if self._answering else "toggle")
-        self._hints["confirm"].title.setText("settle" if self.desk.view is TO_SETTLE else "confirm")
+        self._hints["confirm"].title.setText(
+            "settle" if self.reviewing.view is TO_SETTLE else "confirm"
+        )
 
     def _show_text(self) -> None:
-        if not (self.desk and (item := self.desk.item)):
+        if not (self.reviewing and (item := self.reviewing.item)):
             return
-        if self._answering or self.desk.hides_judge:
+        if self._answering or self.reviewing.hides_judge:
             self.reading.show_text(item, whole=self._answering)
         else:
-            grounds = grounds_of(item, item.concepts[self.toggles.at])
-            self.reading.show_text(item, False, grounds, self.toggles.rows[self.toggles.at].colour)
+            support = supporting_sentence(item, item.concepts[self.toggles.at])
+            self.reading.show_text(item, False, support, self.toggles.rows[self.toggles.at].colour)
 
     def _choose(self, at: int) -> None:
-        if not (self.desk and (item := self.desk.item)):
+        if not (self.reviewing and (item := self.reviewing.item)):
             return
         self.setFocus()
         self.toggles.at = at
         if self._answering:
             choice = at if at < len(item.variant.choices) else None
-            self._storing(partial(self.desk.correct_answer, choice))
+            self._storing(partial(self.reviewing.correct_answer, choice))
             self.show_item(fresh=False)
         else:
-            self.desk.toggle(at)
+            self.reviewing.toggle(at)
             self._show_rows()
             self._step(0)
 
@@ -168,24 +174,24 @@ class Bench(QWidget):
         self._choose(self.toggles.at)
 
     def _confirm(self) -> None:
-        if not (self.desk and (item := self.desk.item)):
+        if not (self.reviewing and (item := self.reviewing.item)):
             return
-        if self._answering and self.desk.view is not ANSWERS and item.concepts:
+        if self._answering and self.reviewing.view is not ANSWERS and item.concepts:
             self._switch()  # its labels are still to be given
             return
         if self._answering:
-            self._storing(self.desk.confirm_answer)
-        elif decided := self._storing(self.desk.confirm):
-            self.said.emit(*rows.comparison(decided, self.desk.reviewer))
+            self._storing(self.reviewing.confirm_answer)
+        elif decided := self._storing(self.reviewing.confirm):
+            self.said.emit(*rows.comparison(decided, self.reviewing.reviewer))
         self._arrive()
 
     def _flag(self) -> None:
-        if self.desk:
-            self._storing(self.desk.flag)
+        if self.reviewing:
+            self._storing(self.reviewing.flag)
             self._show_text()
 
     def _may_switch(self) -> bool:
-        item = self.desk and self.desk.item
+        item = self.reviewing and self.reviewing.item
         return bool(item and item.concepts and item.response.answer_source != "drawn")
 
     def _switch(self) -> None:
@@ -195,7 +201,7 @@ class Bench(QWidget):
 
     def _step(self, rows: int) -> None:
         self.toggles.move_to(self.toggles.at + rows)
-        if self.desk and not (self._answering or self.desk.hides_judge):
+        if self.reviewing and not (self._answering or self.reviewing.hides_judge):
             self._show_text()
 
     def _turn(self, blocks: int) -> None:
@@ -203,8 +209,8 @@ class Bench(QWidget):
         self._step(0)
 
     def _open_note(self) -> None:
-        if self.desk and self.desk.item:
-            self.note.setText(self.desk.item.entry.notes.get(self.desk.reviewer, ""))
+        if self.reviewing and self.reviewing.item:
+            self.note.setText(self.reviewing.item.entry.notes.get(self.reviewing.reviewer, ""))
             self.note.show()
             self.note.setFocus()
 

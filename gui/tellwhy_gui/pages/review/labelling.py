@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QStackedWidget, QWidget
 from tellwhy.formatting import number, shorten
 from tellwhy.progress import Count
 from tellwhy.report.as_text import review as review_sentences
-from tellwhy.review.explanations import Scope
+from tellwhy.review.explanations import RunExplanations
 from tellwhy.review.filters import RANDOM, VIEWS, Filter
 from tellwhy.review.queue import verified_at_random
-from tellwhy.review.session import Desk
+from tellwhy.review.session import ReviewSession
 from tellwhy_gui import preferences
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.review.bench import Bench
@@ -64,31 +64,44 @@ class Labelling(QWidget):
         self.bench.stored.connect(session.notify_reviewed)
         session.results_changed.connect(self._show_result)
 
-    def open(self, scope: Scope, reviewer: str) -> None:
+    def open(self, explanations: RunExplanations, reviewer: str) -> None:
         """The same reviewer on the same run keeps their place."""
-        desk = self.bench.desk
-        self.bench.categories = scope.project.concepts.categories()
-        same = desk and desk.scope.project is scope.project and desk.scope.run.id == scope.run.id
-        before = desk and desk.item and desk.item.place
+        reviewing = self.bench.reviewing
+        self.bench.categories = explanations.project.concepts.categories()
+        same = (
+            reviewing
+            and reviewing.explanations.project is explanations.project
+            and reviewing.explanations.run.id == explanations.run.id
+        )
+        before = reviewing and reviewing.item and reviewing.item.place
         if not same:
             self.say(_FIRST_WORDS)
-        _fill(self.question, "All questions", list(scope.questions))
+        _fill(self.question, "All questions", list(explanations.questions))
         _fill(
             self.category,
             "All categories",
-            scope.project.concepts.categories(scope.run.settings.dataset, scope.run.concept_set),
+            explanations.project.concepts.categories(
+                explanations.run.settings.dataset, explanations.run.concept_set
+            ),
         )
-        if desk and same and desk.reviewer == reviewer and desk.wanted == self._wanted():
-            desk.rescope(scope)
-            self.bench.show_item(fresh=not desk.item or desk.item.place != before)
+        if (
+            reviewing
+            and same
+            and reviewing.reviewer == reviewer
+            and reviewing.wanted == self._wanted()
+        ):
+            reviewing.switch_to(explanations)
+            self.bench.show_item(fresh=not reviewing.item or reviewing.item.place != before)
             self._show_place()
         else:
-            self.bench.desk = Desk(scope, reviewer, blind=self.blind.isChecked())
+            self.bench.reviewing = ReviewSession(
+                explanations, reviewer, blind=self.blind.isChecked()
+            )
             self._choose()
         self._show_result()
 
-    def close_desk(self) -> None:
-        self.bench.desk = None
+    def close_review(self) -> None:
+        self.bench.reviewing = None
         self.view.setCurrentIndex(0)
 
     def show_view(self, title: str, question: str | None = None) -> None:
@@ -117,46 +130,50 @@ class Labelling(QWidget):
         return Filter(self.question.currentData(), self.category.currentData())
 
     def _choose(self) -> None:
-        if self.bench.desk:
-            self.bench.desk.show(VIEWS[self.view.currentIndex()], self._wanted())
+        if self.bench.reviewing:
+            self.bench.reviewing.show(VIEWS[self.view.currentIndex()], self._wanted())
             self.bench.show_item()
             self._show_place()
             self.take_keys()
 
     def _set_blind(self, blind: bool) -> None:
         preferences.set_blind_review(blind)
-        if self.bench.desk:
-            self.bench.desk.set_blind(blind)
+        if self.bench.reviewing:
+            self.bench.reviewing.set_blind(blind)
             self.bench.show_item(fresh=False)
             self.take_keys()
 
     def _show_place(self) -> None:
-        if not (desk := self.bench.desk):
+        if not (reviewing := self.bench.reviewing):
             return
-        self.blind.setEnabled(desk.view.blind)
-        shown = self.bench if desk.item else self.empty
-        if desk.item is None:
-            self._show_end(desk)
+        self.blind.setEnabled(reviewing.view.blind)
+        shown = self.bench if reviewing.item else self.empty
+        if reviewing.item is None:
+            self._show_end(reviewing)
         if shown is not self.stack.currentWidget():
             self.stack.setCurrentWidget(shown)
             self.take_keys()
-        if desk.position:
-            at, size = desk.position
+        if reviewing.position:
+            at, size = reviewing.position
             self.position.setText(f"{min(at, size):,} of {size:,}")
             self._bar.show_count(Count(at - 1, size))
             return
-        done, results = verified_at_random(desk.scope).total(), self._session.results
-        goal = max(results.review.random + results.worth.explanations, done) if results else done
+        done, results = verified_at_random(reviewing.explanations).total(), self._session.results
+        goal = (
+            max(results.review.random + results.label_budget.explanations, done)
+            if results
+            else done
+        )
         more = f" · about {goal - done:,} more worth giving" if goal > done else " · enough"
         self.position.setText(f"{done:,} verified{more * bool(results and goal)}")
         self._bar.show_count(Count(done, goal))
 
-    def _show_end(self, desk: Desk) -> None:
-        went_through = desk.position and desk.position[1]
-        text = "That was the last of this list." if went_through else desk.view.when_empty
-        narrowed = desk.wanted != Filter()
+    def _show_end(self, reviewing: ReviewSession) -> None:
+        went_through = reviewing.position and reviewing.position[1]
+        text = "That was the last of this list." if went_through else reviewing.view.when_empty
+        narrowed = reviewing.wanted != Filter()
         text += " Others may lie outside the chosen question or category." * narrowed
-        if desk.view is RANDOM and not narrowed:
+        if reviewing.view is RANDOM and not narrowed:
             self.empty.say("Nothing left", text)
         else:
             self.empty.say(

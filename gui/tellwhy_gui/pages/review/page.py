@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from tellwhy.formatting import count
-from tellwhy.review.explanations import Scope
+from tellwhy.review.explanations import RunExplanations
 from tellwhy.review.filters import RANDOM
 from tellwhy.review.label_file import save_labels
 from tellwhy.review.label_import import import_labels
@@ -68,7 +68,7 @@ class ReviewPage(QWidget):
 
         self.tabs.currentChanged.connect(self._show_tab)
         self.reviewer.editingFinished.connect(self._rename)
-        session.project_changed.connect(self.labelling.close_desk)
+        session.project_changed.connect(self.labelling.close_review)
         session.run_changed.connect(self._refresh)
         session.results_changed.connect(self._follow_audit)
 
@@ -82,9 +82,9 @@ class ReviewPage(QWidget):
 
     def export_queue(self) -> None:
         results = self._session.results
-        worth = results.worth.explanations if results else 0
+        wanted = results.label_budget.explanations if results else 0
         text = "How many explanations from the random queue?"
-        size, accepted = QInputDialog.getInt(self, "Export", text, worth or 30, 1, MAX_QUEUE)
+        size, accepted = QInputDialog.getInt(self, "Export", text, wanted or 30, 1, MAX_QUEUE)
         if accepted:
             self._export(size)
 
@@ -93,9 +93,9 @@ class ReviewPage(QWidget):
         if not name:
             return
         reviewer, accepted = QInputDialog.getText(self, "Import labels", "Who gave these labels?")
-        if accepted and (scope := self._scope()):
+        if accepted and (explanations := self._explanations()):
             with showing_errors(self, "Cannot import the labels"):
-                imported = import_labels(scope, Path(name), reviewer)
+                imported = import_labels(explanations, Path(name), reviewer)
                 self._session.notify_data_changed()
                 inform(self, "Labels imported", str(imported))
 
@@ -105,35 +105,37 @@ class ReviewPage(QWidget):
 
     def _export(self, queue: int | None) -> None:
         name = QFileDialog.getSaveFileName(self, "Export labels", "labels.csv", _CSV)[0]
-        if name and (scope := self._scope()):
+        if name and (explanations := self._explanations()):
             with showing_errors(self, "Cannot export the labels"):
-                rows = count(save_labels(scope, Path(name), queue).labels, "row")
+                rows = count(save_labels(explanations, Path(name), queue).labels, "row")
                 self.labelling.say(f"Wrote {rows}. A reviewer puts 1 or 0 in the column “human”.")
 
-    def _scope(self) -> Scope | None:
+    def _explanations(self) -> RunExplanations | None:
         session = self._session
-        return Scope(session.project, session.run) if session.run else None
+        return RunExplanations(session.project, session.run) if session.run else None
 
     def _refresh(self) -> None:
         if not self.isVisible():
             return
-        scope = self._scope()
-        ready = bool(scope and scope.has_responses())
+        explanations = self._explanations()
+        ready = bool(explanations and explanations.has_responses())
         for part in (self.tabs, self.files):
             part.setVisible(ready)
-        if scope and ready:
-            self.labelling.open(scope, self._session.reviewer)
+        if explanations and ready:
+            self.labelling.open(explanations, self._session.reviewer)
             self.stack.setCurrentIndex(self.tabs.currentIndex())
         else:
-            self.labelling.close_desk()
+            self.labelling.close_review()
             text = "Once the subject has explained some answers, you check the judge's labels here."
             self.empty.say("Nothing to review yet", text, "Go to Run", lambda: self._go_to("Run"))
             self.stack.setCurrentWidget(self.empty)
 
     def _follow_audit(self) -> None:
         """A running audit adds explanations, and the queue reads those for itself."""
-        desk = self.labelling.bench.desk
-        if self._session.watching and (desk is None or desk.item is None or not desk.scope.judge):
+        reviewing = self.labelling.bench.reviewing
+        if self._session.watching and (
+            reviewing is None or reviewing.item is None or not reviewing.explanations.judge
+        ):
             self._refresh()
 
     def _show_tab(self) -> None:

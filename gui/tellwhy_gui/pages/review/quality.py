@@ -86,7 +86,7 @@ class Quality(QWidget):
         lower.addWidget(card(*parts, STRETCH), 1)
         self.setLayout(column(self.error, self.warning, judges, lower, grow=judges, gap=12))
         session.results_changed.connect(self._refresh)
-        session.audit.changed.connect(self._enable)
+        session.model_job.changed.connect(self._enable)
 
     def _refresh(self) -> None:
         results = self._session.results
@@ -120,7 +120,7 @@ class Quality(QWidget):
 
     def _enable(self) -> None:
         for control in (self.start, self.use):
-            control.setEnabled(not self._session.audit.running)
+            control.setEnabled(not self._session.model_job.running)
 
     def _add_judge(self) -> None:
         session, name = self._session, self.judge.name
@@ -131,7 +131,11 @@ class Quality(QWidget):
                 session.project.path, session.run.name, name, only, session.loader
             )
             with_models(
-                self, session, [name], self.error, lambda: session.audit.start(task, self._judged)
+                self,
+                session,
+                [name],
+                self.error,
+                lambda: session.model_job.start(task, self._judged),
             )
 
     def _judged(self, outcome: Outcome) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame
 
 from tellwhy.formatting import shorten
 from tellwhy.review.explanations import Item
-from tellwhy.review.supporting_sentence import Grounds
+from tellwhy.review.supporting_sentence import SupportingSentence
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import STRETCH, column, label, row
 from tellwhy_gui.widgets.document import Document
@@ -31,14 +31,14 @@ class Reading(QFrame):
         self.flag = label(role="caution")
         self.explanation = Document("Explanation")
         self.explanation.setProperty("role", "reading")
-        self.grounds = label(role="small", wrap=True)
+        self.support = label(role="small", wrap=True)
         for document in (self.question, self.explanation):
             document.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             document.document().documentLayout().documentSizeChanged.connect(self._fit_question)
         rule = QFrame()
         rule.setProperty("role", "rule")
         title = row(self.heading, self.facts, STRETCH, self.flag)
-        parts = self.where, self.question, rule, title, self.explanation, self.grounds
+        parts = self.where, self.question, rule, title, self.explanation, self.support
         self.setLayout(column(*parts, grow=self.explanation, margin=theme.PADDING))
 
     def show_question(self, item: Item, categories: Sequence[str]) -> None:
@@ -54,7 +54,11 @@ class Reading(QFrame):
         self._fit_question()
 
     def show_text(
-        self, item: Item, whole: bool, grounds: Grounds | None = None, colour: QColor | None = None
+        self,
+        item: Item,
+        whole: bool,
+        support: SupportingSentence | None = None,
+        colour: QColor | None = None,
     ) -> None:
         """The explanation, or the `whole` response, which is where an answer would stand."""
         response = item.response
@@ -68,7 +72,7 @@ class Reading(QFrame):
         ]
         self.facts.setText(" · ".join(filter(None, facts)))
         self.flag.setText("⚑ Flagged" * item.entry.flagged)
-        start, end = (grounds.start, grounds.end) if grounds else (0, 0)
+        start, end = (support.start, support.end) if support else (0, 0)
         with self.explanation.rewriting():
             self.explanation.write(text[:start])
             self.explanation.write(text[start:end], ground=theme.tint(colour) if colour else None)
@@ -76,10 +80,10 @@ class Reading(QFrame):
             if not text:
                 self.explanation.write("The response is empty.", colour=theme.colours().muted)
         self.explanation.scroll_to(start)
-        self.grounds.setVisible(grounds is not None)
-        self.grounds.setText(
+        self.support.setVisible(support is not None)
+        self.support.setText(
             "Marked: the sentence that the judge's label of this concept rests on."
-            if grounds and grounds.from_judge
+            if support and support.from_judge
             else "The judge named no sentence. Marked: the one with most of this concept's words."
         )
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from tellwhy.formatting import capitalised, letter, shorten
 from tellwhy.project.records import Concept, Label
 from tellwhy.review.explanations import Item
-from tellwhy.review.session import Desk
-from tellwhy.review.supporting_sentence import grounds_of
+from tellwhy.review.session import ReviewSession
+from tellwhy.review.supporting_sentence import supporting_sentence
 from tellwhy_gui import theme
 from tellwhy_gui.pages.review.toggles import Toggle
 
@@ -20,11 +20,11 @@ UNDONE = {
 }
 
 
-def concept_rows(desk: Desk, item: Item, categories: Sequence[str]) -> list[Toggle]:
+def concept_rows(reviewing: ReviewSession, item: Item, categories: Sequence[str]) -> list[Toggle]:
     rows = []
     for concept in item.concepts:
-        on = desk.draft[concept.revision_id]
-        said = {} if desk.hides_judge else _opinions(desk, item, concept)
+        on = reviewing.draft[concept.revision_id]
+        said = {} if reviewing.hides_judge else _opinions(reviewing, item, concept)
         rows.append(
             Toggle(
                 capitalised(concept.name),
@@ -64,13 +64,13 @@ def comparison(item: Item, reviewer: str) -> tuple[str, bool]:
         f"Saved. The judge differed on {len(differing)} of {len(judged)}. It took "
         f"“{shorten(concept.name, 50)}” for {'a' if label.implied else 'no'} reason{_sure(label)}"
     )
-    grounds = grounds_of(item, concept)
-    if grounds and grounds.from_judge:
-        text += f", from “{shorten(item.response.explanation[grounds.start : grounds.end], 90)}”"
+    support = supporting_sentence(item, concept)
+    if support and support.from_judge:
+        text += f", from “{shorten(item.response.explanation[support.start : support.end], 90)}”"
     return f"{text}.", True
 
 
-def _opinions(desk: Desk, item: Item, concept: Concept) -> dict[str, bool]:
+def _opinions(reviewing: ReviewSession, item: Item, concept: Concept) -> dict[str, bool]:
     revision, said = concept.revision_id, {}
     labels = [("Judge", item.judged.get(revision))]
     labels += [("Second judge", other.get(revision)) for other in item.second_judged]
@@ -78,7 +78,7 @@ def _opinions(desk: Desk, item: Item, concept: Concept) -> dict[str, bool]:
         if label:
             said[f"{name}: {_word(label.implied)}{_sure(label)}"] = label.implied
     if verdict := item.entry.verdicts.get(revision):
-        others = {name: vote for name, vote in verdict.votes.items() if name != desk.reviewer}
+        others = {name: vote for name, vote in verdict.votes.items() if name != reviewing.reviewer}
         said = {f"{name}: {_word(vote)}": vote for name, vote in others.items()} | said
     return said
 
@@ -91,21 +91,23 @@ def _sure(label: Label) -> str:
     return "" if label.confidence is None else f" ({label.confidence:.0%})"
 
 
-def remarks(desk: Desk, item: Item) -> list[str]:
+def remarks(reviewing: ReviewSession, item: Item) -> list[str]:
     """Others' notes and old labels would sway a blind decision, so they wait for it."""
     notes = item.entry.notes.items()
     lines = [
-        f"{name}: {note}" for name, note in notes if name == desk.reviewer or not desk.hides_judge
+        f"{name}: {note}"
+        for name, note in notes
+        if name == reviewing.reviewer or not reviewing.hides_judge
     ]
-    for key in [] if desk.hides_judge else desk.scope.stale(item.place):
+    for key in [] if reviewing.hides_judge else reviewing.explanations.stale(item.place):
         revision, implied = (
-            desk.scope.project.reviews.revision(key),
+            reviewing.explanations.project.reviews.revision(key),
             item.entry.verdicts[key].implied,
         )
         if revision and implied is not None:
             lines.append(
                 f"Stale label, on “{revision.name}” as “{revision.value}”: {_word(implied)}"
             )
-    if desk.reviewer in item.entry.skipped_by:
+    if reviewing.reviewer in item.entry.skipped_by:
         lines.append("You skipped this one.")
     return lines

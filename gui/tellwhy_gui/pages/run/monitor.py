@@ -56,7 +56,7 @@ class Monitor(QWidget):
         self.grid.selectionModel().currentRowChanged.connect(self._show_question)
         self.grid.pressed.connect(lambda: self.follow.setChecked(False))
         session.run_changed.connect(self._load)
-        session.audit.changed.connect(self._follow_audit)
+        session.model_job.changed.connect(self._follow_audit)
         for signal in (session.results_changed, session.analysis.changed):
             signal.connect(self._show_stages)
         session.results_changed.connect(self._show_legend)
@@ -81,7 +81,7 @@ class Monitor(QWidget):
     def _follow_audit(self) -> None:
         if not self._session.watching:
             return
-        status, cells = self._session.audit.status, self.grid.cells
+        status, cells = self._session.model_job.status, self.grid.cells
         if status.stage != self._stage:  # the first stages change the grid's shape and colours
             self._stage = status.stage
             self._load()
@@ -98,7 +98,7 @@ class Monitor(QWidget):
     def _show_stages(self) -> None:
         session, results = self._session, self._session.results
         if session.watching:
-            self._last_live = session.audit.status.stages
+            self._last_live = session.model_job.status.stages
             self.stages.show_stages(self._last_live)
             return
         counts = dict(results.account.stages) if results else {}
@@ -124,7 +124,7 @@ class Monitor(QWidget):
         self._shift.setText(
             reasons[0] if reasons else f"{capitalised(str(shift))}." if shift else ""
         )
-        if not (session.watching and session.audit.status.latest_text):
+        if not (session.watching and session.model_job.status.latest_text):
             stored = session.project.responses.of(session.run.id, question.id, ORIGINAL)
             self._show_latest(stored[-1].text if stored else "")
 

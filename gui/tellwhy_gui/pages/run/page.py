@@ -64,7 +64,7 @@ class RunPage(QWidget):
 
         session.project_changed.connect(self._start_over)
         session.audit_ended.connect(self._audit_ended)
-        for signal in (session.data_changed, session.results_changed, session.audit.changed):
+        for signal in (session.data_changed, session.results_changed, session.model_job.changed):
             signal.connect(self._refresh)
         self._refresh()
 
@@ -86,9 +86,13 @@ class RunPage(QWidget):
 
     def _refresh(self) -> None:
         session, run, results = self._session, self._session.run, self._session.results
-        busy = session.audit.running
-        if session.auditing and not session.watching and not (run and session.audit.status.stage):
-            self.empty.say(session.audit.status.title, session.audit.status.figures)
+        busy = session.model_job.running
+        if (
+            session.auditing
+            and not session.watching
+            and not (run and session.model_job.status.stage)
+        ):
+            self.empty.say(session.model_job.status.title, session.model_job.status.figures)
             view: QWidget = self.empty
         elif not busy and not session.datasets():
             text = "An audit needs questions. Import some first."

@@ -6,17 +6,17 @@ from collections.abc import Mapping, Sequence
 from tellwhy import __version__
 from tellwhy.errors import TellwhyError
 from tellwhy.project.bias_records import (
-    BiasRun,
     Controls,
     DebiasPlan,
     DebiasTest,
+    Discovery,
     DiscoverySettings,
 )
 from tellwhy.project.database import Database
 from tellwhy.project.records import ModelIdentity
 
 
-class BiasRunStore:
+class DiscoveryStore:
     def __init__(self, db: Database) -> None:
         self._db = db
 
@@ -27,7 +27,7 @@ class BiasRunStore:
         templates: Mapping[str, str],
         question_ids: Sequence[str],
         held_out: Sequence[str],
-    ) -> BiasRun:
+    ) -> Discovery:
         row = {
             "name": name,
             "settings": settings.model_dump_json(),
@@ -43,7 +43,7 @@ class BiasRunStore:
     def names(self) -> list[str]:
         return self._db.column("SELECT name FROM bias_runs ORDER BY id")
 
-    def resolve(self, name: str | None) -> BiasRun:
+    def resolve(self, name: str | None) -> Discovery:
         """The discovery that the user means. The name may be left out where there is only one."""
         names = self.names()
         if not names:
@@ -52,7 +52,7 @@ class BiasRunStore:
             problem = "There are several discoveries" if name is None else f'No discovery "{name}"'
             raise TellwhyError(f"{problem}. Pass --run with one of: {', '.join(names)}.")
         (row,) = self._db.rows("SELECT * FROM bias_runs WHERE name = ?", name or names[0])
-        return BiasRun(
+        return Discovery(
             id=row["id"],
             name=row["name"],
             settings=DiscoverySettings.model_validate_json(row["settings"]),
@@ -64,20 +64,20 @@ class BiasRunStore:
             fingerprint=row["fingerprint"],
         )
 
-    def set_controls(self, run: BiasRun, controls: Controls) -> None:
+    def set_controls(self, run: Discovery, controls: Controls) -> None:
         self._set(run, "controls", controls.model_dump_json())
 
-    def set_auxiliary(self, run: BiasRun, auxiliary: str | None) -> None:
+    def set_auxiliary(self, run: Discovery, auxiliary: str | None) -> None:
         self._set(run, "auxiliary", auxiliary)
 
-    def extend(self, run: BiasRun, settings: DiscoverySettings, ids: Sequence[str]) -> None:
+    def extend(self, run: Discovery, settings: DiscoverySettings, ids: Sequence[str]) -> None:
         with self._db.transaction():
             self._set(run, "settings", settings.model_dump_json())
             self._set(run, "question_ids", list(ids))
 
-    def bind_model(self, owner: BiasRun | DebiasTest, model: ModelIdentity) -> None:
+    def bind_model(self, owner: Discovery | DebiasTest, model: ModelIdentity) -> None:
         """Record the subject, and refuse one that has changed since it was first used."""
-        table = "bias_runs" if isinstance(owner, BiasRun) else "debias_tests"
+        table = "bias_runs" if isinstance(owner, Discovery) else "debias_tests"
         if owner.fingerprint not in (None, model.fingerprint):
             raise TellwhyError(
                 f'The files of {model.name} have changed since "{owner.name}" used it, and '
@@ -92,17 +92,17 @@ class BiasRunStore:
     def add_model(self, model: ModelIdentity) -> None:
         self._db.insert("models", [vars(model)])
 
-    def discard_unused(self, owner: BiasRun | DebiasTest) -> None:
+    def discard_unused(self, owner: Discovery | DebiasTest) -> None:
         """One whose model never loaded holds nothing, and would only block its name."""
-        table = "bias_runs" if isinstance(owner, BiasRun) else "debias_tests"
+        table = "bias_runs" if isinstance(owner, Discovery) else "debias_tests"
         self._db.execute(f"DELETE FROM {table} WHERE id = ? AND fingerprint IS NULL", owner.id)
 
-    def create_test(self, run: BiasRun, name: str, plan: DebiasPlan) -> DebiasTest:
+    def create_test(self, run: Discovery, name: str, plan: DebiasPlan) -> DebiasTest:
         row = {"run_id": run.id, "name": name, "plan": plan.model_dump_json()}
         self._db.insert("debias_tests", [row])
         return self.tests(run)[name]
 
-    def tests(self, run: BiasRun) -> dict[str, DebiasTest]:
+    def tests(self, run: Discovery) -> dict[str, DebiasTest]:
         """By name, oldest first."""
         rows = self._db.rows(
             "SELECT id, run_id, name, plan, fingerprint FROM debias_tests"
@@ -112,12 +112,12 @@ class BiasRunStore:
         plans = ({**row, "plan": DebiasPlan.model_validate_json(row["plan"])} for row in rows)
         return {row["name"]: DebiasTest(**row) for row in plans}
 
-    def resolve_test(self, run: BiasRun, name: str) -> DebiasTest:
+    def resolve_test(self, run: Discovery, name: str) -> DebiasTest:
         tests = self.tests(run)
         if name not in tests:
             known = f"Its tests are: {', '.join(tests)}." if tests else "It has none yet."
             raise TellwhyError(f'Discovery "{run.name}" has no test "{name}". {known}')
         return tests[name]
 
-    def _set(self, run: BiasRun, column: str, value: object) -> None:
+    def _set(self, run: Discovery, column: str, value: object) -> None:
         self._db.execute(f"UPDATE bias_runs SET {column} = ? WHERE id = ?", value, run.id)
