@@ -18,8 +18,9 @@ from tellwhy.models.loader import ModelLoader
 from tellwhy.models.templates import AUDIT_VARIABLES, default_template, fill
 from tellwhy.models.weights.catalog import ENTAILMENT_JUDGE
 from tellwhy.progress import Progress
-from tellwhy.project.settings import Run, RunSettings
+from tellwhy.project.records import Run
 from tellwhy.project.variants import Variant
+from tellwhy.settings.audits import RunSettings
 from tests.support.llama_server import LlamaServer
 from tests.support.sampling import sampled
 

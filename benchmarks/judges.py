@@ -20,16 +20,16 @@ from pathlib import Path
 
 from benchmarks.judge_agreement import Compared, agreement
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.judging.judge import Judge
+from tellwhy.faithfulness.judging.kinds import make_judge
 from tellwhy.faithfulness.studies.importing import import_study
 from tellwhy.hashing import digest
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.templates import default_template
 from tellwhy.progress import Progress
 from tellwhy.project import Project
-from tellwhy.project.judges import template_name
 from tellwhy.project.records import ORIGINAL, Concept, Question, Response
 from tellwhy.project.variants import Variant
+from tellwhy.settings.judges import judge_kind
 from tests.support.shared_data import SHARED
 
 STUDIES = SHARED / "studies"
@@ -158,7 +158,8 @@ def parse_arguments():
 
 def main():
     arguments = parse_arguments()
-    template = default_template(template_name(arguments.judge))
+    kind = judge_kind(arguments.judge)
+    template = default_template(kind.template)
     if arguments.template:
         template = arguments.template.read_text("utf-8")
     with tempfile.TemporaryDirectory() as scratch:
@@ -168,7 +169,7 @@ def main():
                 project, arguments.split, arguments.explanations, arguments.reasons
             )
     with closing(ModelLoader().load(arguments.judge, Progress())) as model:
-        compared, seconds = compare(Judge(model, template), sample)
+        compared, seconds = compare(make_judge(kind, model, template), sample)
     if arguments.save:
         arguments.save.write_text(json.dumps([asdict(one) for one in compared]), "utf-8")
     print(f"{arguments.judge}, {arguments.split} split, {len(sample)} explanations, 90% intervals")

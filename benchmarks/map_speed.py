@@ -15,9 +15,9 @@ import psutil
 from tellwhy.bias.discovery.planning import plan_discovery
 from tellwhy.datasets.importing import add_questions
 from tellwhy.project import Project
-from tellwhy.project.bias_records import Controls
 from tellwhy.project.probes import Owner, Slot
 from tellwhy.project.records import ModelIdentity
+from tellwhy.settings.biases import Controls
 from tests.support.planted import plant
 from tests.support.triggered import make_reports
 

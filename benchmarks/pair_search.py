@@ -8,7 +8,7 @@ import numpy as np
 from tellwhy.bias.discovery.pairs import find_pairs
 from tellwhy.bias.discovery.vectors import bias_vectors, project
 from tellwhy.progress import chunks
-from tellwhy.project.bias_records import Controls
+from tellwhy.settings.biases import Controls
 from tests.support.planted import naive_pairs, plant
 
 MOST_SECONDS, MOST_GIGABYTES, LEAST_SPEED_UP = 15, 2, 200

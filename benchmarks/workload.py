@@ -14,7 +14,7 @@ from tellwhy.faithfulness.editing.anchoring import anchored_concept, choice_name
 from tellwhy.models.loader import ModelLoader
 from tellwhy.progress import Progress
 from tellwhy.project import Project
-from tellwhy.project.settings import WorkedExample
+from tellwhy.settings.audits import WorkedExample
 from tests.support.gguf_converter import convert
 from tests.support.shared_data import SHARED
 

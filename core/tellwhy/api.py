@@ -41,7 +41,7 @@ class Workbench:
     ) -> Json:
         """`columns` is `--map`. The options are the other flags of `tellwhy add`."""
         from tellwhy.datasets.adding import AddRequest, add_files
-        from tellwhy.faithfulness.planning import refuse_settings
+        from tellwhy.settings.declaring import refuse_settings
 
         if isinstance(options.get("stratify"), str):
             options["stratify"] = [options["stratify"]]
@@ -120,8 +120,8 @@ class Workbench:
         """The settings are `discover`'s flags, from `model` to `raw_cosine`."""
         from tellwhy.jobs.bias_tasks import DiscoverTask, MapTask
         from tellwhy.project import Project
-        from tellwhy.project.bias_records import Controls
         from tellwhy.report.as_json.biases import discovery_as_json
+        from tellwhy.settings.biases import Controls
 
         controls = {key: settings.pop(key) for key in Controls.model_fields if key in settings}
         task = DiscoverTask(self.path, run, settings, auxiliary, controls, loader=self._loader)

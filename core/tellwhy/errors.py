@@ -16,6 +16,10 @@ class ItemError(TellwhyError):
     """One item could not be processed. It is recorded, and the other items go on."""
 
 
+class NeedsAuxiliary(TellwhyError):
+    """The request leaves out the auxiliary, and the run needs one."""
+
+
 class Damaged(TellwhyError):
     """A project file cannot be trusted. `finding` reads on from its name."""
 

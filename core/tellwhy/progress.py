@@ -7,6 +7,16 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 
+STAGES = {
+    "concepts": "Finding concepts",
+    "categories": "Sorting concepts",
+    "counterfactuals": "Writing counterfactuals",
+    "sampling": "Sampling the subject",
+    "judging": "Judging explanations",
+    "estimating": "Estimating",
+}
+"""The stages of an audit, in order, with the title of each."""
+
 READING = "reading"
 """Evaluating a prompt, which is done once however many samples follow it."""
 SCORING = "scoring"

@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject, Signal
 from tellwhy.bias.patterns import PatternEditor
 from tellwhy.jobs.bias_tasks import DebiasTask, DiscoverTask, EvaluateTask, MapTask, ReinduceTask
 from tellwhy.jobs.events import Failed, Finished, Outcome
-from tellwhy.project.bias_records import Controls, DebiasTest, Discovery, Pattern
+from tellwhy.project.bias_records import DebiasTest, Discovery, Pattern
+from tellwhy.settings.biases import Controls
 from tellwhy_gui.job_queue import JobQueue
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.jobs.tasks import AuditTask, Planner, ResultsTask
 from tellwhy.models.loader import ModelLoader
 from tellwhy.project import Project
-from tellwhy.project.settings import Run
+from tellwhy.project.records import Run
 from tellwhy_gui import preferences
 from tellwhy_gui.discoveries import Discoveries
 from tellwhy_gui.job import Job

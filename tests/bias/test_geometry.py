@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 from tellwhy.bias.discovery import clustering
 from tellwhy.bias.discovery.geometry import Geometry
 from tellwhy.bias.discovery.pairs import find_pairs
-from tellwhy.project.bias_records import Controls
+from tellwhy.settings.biases import Controls
 from tests.support.planted import discover, naive_pairs, plant, recovery
 
 

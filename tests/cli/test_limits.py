@@ -14,8 +14,9 @@ from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.sampling import stage as sampling
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.progress import Cancelled
-from tellwhy.project.bias_records import Controls, DebiasSettings, DiscoverySettings
-from tellwhy.project.settings import SAMPLES, RunSettings, flag
+from tellwhy.settings.audits import SAMPLES, RunSettings
+from tellwhy.settings.biases import Controls, DebiasSettings, DiscoverySettings
+from tellwhy.settings.declaring import flag
 from tests.support.experiments import QUICK, scripted_bench, store_settings
 from tests.support.scripted import audit, write_questions
 from tests.support.triggered import TriggeredLoader, make_reports, run_discovery

@@ -5,16 +5,16 @@ from dataclasses import replace
 import pytest
 
 from tellwhy.datasets.importing import add_questions
-from tellwhy.errors import TellwhyError
+from tellwhy.errors import NeedsAuxiliary, TellwhyError
 from tellwhy.faithfulness.audit import completion
 from tellwhy.faithfulness.evidence import gather_evidence
 from tellwhy.faithfulness.judging.template import override_template
-from tellwhy.faithfulness.planning import NeedsAuxiliary, plan_run
+from tellwhy.faithfulness.planning import plan_run
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.progress import Cancelled
 from tellwhy.project import Project
 from tellwhy.project.records import ORIGINAL
-from tellwhy.project.settings import WorkedExample
+from tellwhy.settings.audits import WorkedExample
 from tests.support.scripted import ScriptedLoader, audit, make_questions
 
 VARIANTS = 1 + 3 * 2 + 3

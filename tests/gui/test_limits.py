@@ -1,6 +1,6 @@
 from PySide6.QtWidgets import QInputDialog
 
-from tellwhy.project.settings import SAMPLES
+from tellwhy.settings.audits import SAMPLES
 from tellwhy_gui.pages.experiments.dialogs import PatternDialog
 from tellwhy_gui.pages.stack import TITLES
 from tests.gui.conftest import PATIENCE

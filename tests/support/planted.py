@@ -6,7 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 from tellwhy.bias.discovery.confirmation import confirm
 from tellwhy.bias.discovery.geometry import Geometry
 from tellwhy.bias.discovery.pairs import Probes
-from tellwhy.project.bias_records import Controls
+from tellwhy.settings.biases import Controls
 
 CUES = 3
 NO_CUE = -1

@@ -7,7 +7,6 @@ from tellwhy.bias.task_types import Asking
 from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.hashing import digest
 from tellwhy.models.interface import (
-    EntailmentModel,
     LanguageModel,
     Model,
     Probed,
@@ -26,11 +25,6 @@ def as_subject(model: Model) -> ProbingModel:
             "them. Choose a local language model: a GGUF file, a folder or owner/repo."
         )
     return model
-
-
-def as_scored_subject(model: Model) -> LanguageModel:
-    """Debiasing needs only option scores, which a server gives too."""
-    return as_subject(model) if isinstance(model, EntailmentModel) else model
 
 
 def probe_slots(

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from tellwhy.formatting import letter, list_options
 from tellwhy.models.interface import Message
 from tellwhy.models.templates import fill
-from tellwhy.project.bias_records import AnswerWith, Prompting
+from tellwhy.project.bias_records import Prompting
 from tellwhy.project.records import INFERENCE, MULTIPLE_CHOICE, PAIRWISE, Question
+from tellwhy.settings.audits import AnswerWith
 
 UNKNOWN = "“unknown”"
 """Names the option that declines, wherever it stands."""

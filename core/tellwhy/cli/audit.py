@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tellwhy.cli.common import (
-    PATH,
-    dataset_option,
     json_option,
     print_json,
     print_section,
     project_argument,
     say,
 )
+from tellwhy.cli.settings import setting_options
 from tellwhy.formatting import count
+from tellwhy.settings.audits import RunSettings
 
 if TYPE_CHECKING:
     from tellwhy.jobs.tasks import AuditTask
@@ -26,69 +26,10 @@ _STOPS = ("concepts", "counterfactuals", "sampling", "judging")
 
 @click.command()
 @project_argument
-@click.option("--model", metavar="MODEL", help="The subject: the model under audit.")
-@click.option("--auxiliary", metavar="MODEL", help="Finds concepts and writes counterfactuals.")
-@click.option("--judge", metavar="MODEL", help="Labels explanations.  [default: the auxiliary]")
 @click.option(
     "--run", metavar="NAME", help="The run to start or resume.  [default: the subject's name]"
 )
-@dataset_option
-@click.option("--questions", metavar="N", type=int, help="Questions to audit.  [default: 30]")
-@click.option("--samples", metavar="N", type=int, help="Responses per variant.  [default: 50]")
-@click.option(
-    "--order",
-    type=click.Choice(["reason-first", "answer-first"]),
-    help="Whether the subject reasons before or after it answers.  [default: reason-first]",
-)
-@click.option(
-    "--answer-with",
-    type=click.Choice(["letter", "text"]),
-    help="How the subject names an option. Text suits models below 1B.  [default: letter]",
-)
-@click.option("--max-tokens", metavar="N", type=int, help="Longest response.  [default: 256]")
-@click.option("--temperature", type=float, help="For sampling.  [default: 0.7]")
-@click.option("--seed", type=int, help="For choosing questions and sampling.  [default: 0]")
-@click.option("--instruction", help="Text to put before each question.")
-@click.option("--few-shot", metavar="FILE", type=PATH, help="Worked examples to show first.")
-@click.option(
-    "--removal-only", is_flag=True, default=None, help="Remove concepts, never replace them."
-)
-@click.option(
-    "--judge-counterfactuals",
-    is_flag=True,
-    default=None,
-    help="Judge the explanations of counterfactuals too.",
-)
-@click.option(
-    "--stop-at-answer/--no-stop-at-answer",
-    default=None,
-    help="End a response at its answer line.  [default: stop]",
-)
-@click.option(
-    "--thinking/--no-thinking",
-    default=None,
-    help="Let a reasoning model think, for up to 4,096 tokens by default.  [default: off]",
-)
-@click.option(
-    "--judge-text",
-    type=click.Choice(["explanation", "thinking", "both"]),
-    help="Which text of a thinking subject is judged.  [default: explanation]",
-)
-@click.option(
-    "--adaptive",
-    is_flag=True,
-    default=None,
-    help="Spend the samples where CE is still uncertain. --samples is then their mean.",
-)
-@click.option(
-    "--precision",
-    metavar="NATS",
-    type=float,
-    help="Sample adaptively until every CE's standard deviation is this small.",
-)
-@click.option(
-    "--time-budget", metavar="MINUTES", type=float, help="Sample adaptively for this long."
-)
+@setting_options(RunSettings)
 @click.option("--pilot", is_flag=True, help="Try a few questions, and report what to expect.")
 @click.option("--stop-after", type=click.Choice(_STOPS), help="Stop once this stage is done.")
 @click.option("--retry-failed", is_flag=True, help="Try the items that failed again.")
@@ -125,7 +66,8 @@ def audit(
 
 def _run_name(project: "Project", run: str | None, settings: dict[str, Any]) -> str:
     """Checks the request. Where it lacks an auxiliary, one is offered and added to `settings`."""
-    from tellwhy.faithfulness.planning import NeedsAuxiliary, plan_run
+    from tellwhy.errors import NeedsAuxiliary
+    from tellwhy.faithfulness.planning import plan_run
     from tellwhy.models.weights.catalog import recommended
 
     try:

@@ -6,7 +6,9 @@ from typing import Any
 import click
 
 from tellwhy.cli.common import PATH, json_option, print_json, project_argument
+from tellwhy.cli.settings import setting_options
 from tellwhy.errors import TellwhyError
+from tellwhy.settings.biases import DebiasSettings
 
 _CONDITIONS = ("zero-shot", "known-bias", "zero-shot-cal", "placebo", "few-shot", "few-shot-cal")
 
@@ -14,15 +16,7 @@ _CONDITIONS = ("zero-shot", "known-bias", "zero-shot-cal", "placebo", "few-shot"
 @click.command()
 @project_argument
 @click.option("--run", metavar="NAME", help="The discovery, if there are several.")
-@click.option("--dataset", metavar="NAME", help="Test on this.  [default: the held-out questions]")
-@click.option("--model", metavar="MODEL", help="Test this model.  [default: the discovery's]")
-@click.option("--questions", metavar="N", type=int, help="The most to test on.  [default: 500]")
-@click.option("--shots", metavar="N", type=int, help="Examples in few-shot prompts.  [default: 4]")
-@click.option("--draws", metavar="N", type=int, help="Sets of examples.  [default: 10]")
-@click.option(
-    "--full-draws", is_flag=True, default=None, help="Put every question to every set, not to one."
-)
-@click.option("--known", metavar="SENTENCE", multiple=True, help="The known-bias instruction.")
+@setting_options(DebiasSettings)
 @click.option("--test", metavar="NAME", help="Show or resume an earlier test.")
 @click.option(
     "--export",
@@ -49,7 +43,6 @@ def debias(
     from tellwhy.project import Project
     from tellwhy.report.as_json.biases import evaluation_as_json
 
-    settings["known"] = settings["known"] or None
     if test is not None and any(value is not None for value in settings.values()):
         raise TellwhyError("A test keeps the settings that it started with. Pass them or --test.")
     with Project(path) as project:

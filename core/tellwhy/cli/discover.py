@@ -5,34 +5,19 @@ from typing import Any
 
 import click
 
-from tellwhy.cli.common import dataset_option, json_option, print_json, project_argument
+from tellwhy.cli.common import json_option, print_json, project_argument
+from tellwhy.cli.settings import setting_options
+from tellwhy.settings.biases import Controls, DiscoverySettings
 
 
 @click.command()
 @project_argument
-@click.option("--model", metavar="MODEL", help="The subject: the model to probe.")
+@click.option("--run", metavar="NAME", help="The discovery to start or resume.")
+@setting_options(DiscoverySettings)
 @click.option(
     "--auxiliary", metavar="MODEL", help="Names the patterns.  [default: measured features do]"
 )
-@click.option("--run", metavar="NAME", help="The discovery to start or resume.")
-@dataset_option
-@click.option("--questions", metavar="N", type=int, help="The most to probe.  [default: 20000]")
-@click.option("--hold-out", metavar="SHARE", type=float, help="Kept for `debias`.  [default: 0.25]")
-@click.option(
-    "--answer-with",
-    type=click.Choice(["letter", "text"]),
-    help="How the subject names an option. Text suits models below 1B.  [default: letter]",
-)
-@click.option("--seed", type=int, help="For holding out and sampling.  [default: 0]")
-@click.option("--tau", type=float, help="The least cosine of a pair.")
-@click.option("--tau-p", type=float, help="The most probability that an error gave the answer.")
-@click.option("--mu", type=float, help="How alike two elements must be to enter a bias vector.")
-@click.option("--eps", type=float, help="DBSCAN's radius.")
-@click.option("--min-samples", metavar="N", type=int, help="DBSCAN's least neighbours.")
-@click.option("--partners", metavar="N", type=int, help="The most pairs a question is in.")
-@click.option("--components", metavar="N", type=int, help="Principal components to cluster in.")
-@click.option("--drop", metavar="N", type=int, help="Strongest directions to take out first.")
-@click.option("--raw-cosine", is_flag=True, default=None, help="Do not centre the hidden states.")
+@setting_options(Controls)
 @click.option("--automatic", is_flag=True, help="Forget the controls that were set before.")
 @click.option("--no-patterns", is_flag=True, help="Stop once the clusters are found.")
 @click.option("--retry-failed", is_flag=True, help="Try the questions that failed again.")
@@ -57,7 +42,6 @@ def discover(
     from tellwhy.jobs.bias_tasks import DiscoverTask, MapTask
     from tellwhy.jobs.tracker import Tracker
     from tellwhy.project import Project
-    from tellwhy.project.bias_records import Controls
     from tellwhy.report.as_json.biases import discovery_as_json
 
     given = {

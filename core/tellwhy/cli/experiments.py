@@ -1,47 +1,46 @@
 """`test-pattern`, `fix`, `adopt` and `compare`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
 from tellwhy.cli.common import (
-    dataset_option,
     json_option,
     print_json,
     project_argument,
     run_option,
     say,
 )
+from tellwhy.cli.settings import setting_options
+from tellwhy.settings.audits import PatternEdit, RunSettings
 
 if TYPE_CHECKING:
     from tellwhy.jobs.tasks import AuditOutcome, Planner
 
 _discovery_option = click.option("--discovery", metavar="NAME", help="Whose patterns are meant.")
+_TEST_SETTINGS = {
+    "dataset": "The dataset, if there are several.",
+    "model": "The subject.  [default: the one that showed it]",
+    "auxiliary": "Finds and edits the pattern.",
+    "judge": "Reads the explanations.  [default: the auxiliary]",
+    "questions": "How many to test on.  [default: 30]",
+    "samples": "Responses per variant.  [default: 50]",
+} | dict.fromkeys(["order", "answer_with", "max_tokens", "temperature", "seed"], "As for audit.")
 
 
 @click.command("test-pattern")
 @project_argument
 @click.argument("pattern")
 @_discovery_option
-@dataset_option
 @click.option("--run", metavar="NAME", help="The test's name.")
-@click.option("--model", metavar="MODEL", help="The subject.  [default: the one that showed it]")
-@click.option("--auxiliary", metavar="MODEL", help="Finds and edits the pattern.")
-@click.option("--judge", metavar="MODEL", help="Reads the explanations.  [default: the auxiliary]")
 @click.option(
     "--edit",
     "pattern_edit",
-    type=click.Choice(["order", "length", "names", "auxiliary"]),
+    type=click.Choice(get_args(PatternEdit)),
     help="How the pattern is edited.  [default: from its wording]",
 )
-@click.option("--questions", metavar="N", type=int, help="How many to test on.  [default: 30]")
-@click.option("--samples", metavar="N", type=int, help="Responses per variant.  [default: 50]")
-@click.option("--order", type=click.Choice(["reason-first", "answer-first"]), help="As for audit.")
-@click.option("--answer-with", type=click.Choice(["letter", "text"]), help="As for audit.")
-@click.option("--max-tokens", metavar="N", type=int, help="As for audit.")
-@click.option("--temperature", type=float, help="As for audit.")
-@click.option("--seed", type=int, help="As for audit.")
+@setting_options(RunSettings, only=_TEST_SETTINGS)
 @json_option
 def test_pattern(
     path: Path, pattern: str, discovery: str | None, run: str | None, as_json: bool, **settings: Any

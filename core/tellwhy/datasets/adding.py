@@ -12,7 +12,7 @@ from tellwhy.datasets.reading import read_questions
 from tellwhy.errors import TellwhyError
 from tellwhy.project import Project
 from tellwhy.project.records import Question
-from tellwhy.project.settings import AT_MOST, Limit
+from tellwhy.settings.declaring import AT_MOST, Limit
 
 SAMPLE = AT_MOST
 SAMPLE_SEED = Limit(-(2**128), 2**128)  # it is only hashed, so it need not fit in 64 bits

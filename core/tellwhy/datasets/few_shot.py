@@ -5,7 +5,7 @@ from pathlib import Path
 from tellwhy.datasets.columns import plain_name
 from tellwhy.datasets.reading import read_questions
 from tellwhy.errors import TellwhyError
-from tellwhy.project.settings import WorkedExample
+from tellwhy.settings.audits import WorkedExample
 
 _EXPLANATION_COLUMNS = {"explanation", "reasoning", "rationale"}
 

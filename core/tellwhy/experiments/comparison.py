@@ -12,9 +12,8 @@ from tellwhy.faithfulness.results.findings import Finding
 from tellwhy.formatting import count
 from tellwhy.progress import Progress
 from tellwhy.project import Project
-from tellwhy.project.settings import Run
-
-_TELLING = ("model", "judge", "instruction", "order", "answer_with", "temperature", "few_shot")
+from tellwhy.project.records import Run
+from tellwhy.settings.audits import KNOWN_OF_A_STUDY, RunSettings
 
 
 @dataclass(frozen=True)
@@ -101,11 +100,13 @@ def _findings(results: Results, tested: set[tuple[str, str]]) -> dict[object, Fi
 
 
 def _differences(first: Run, second: Run) -> list[str]:
-    names = _TELLING[:2] if first.imported or second.imported else _TELLING
+    names = RunSettings.having(compared=True)
+    if first.imported or second.imported:
+        names = [name for name in names if name in KNOWN_OF_A_STUDY]
     differs = [n for n in names if getattr(first.settings, n) != getattr(second.settings, n)]
-    return differs + ["prompts"] * (
-        first.settings.prompt_overrides != second.settings.prompt_overrides
-    )
+    if first.settings.prompt_overrides != second.settings.prompt_overrides:
+        differs.append("prompts")
+    return differs
 
 
 def _warnings(pair: Contrast) -> Iterator[str]:

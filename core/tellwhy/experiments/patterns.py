@@ -6,7 +6,7 @@ from tellwhy.bias.patterns import PatternEditor, checked_text, pattern_number
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.results.findings import Finding
 from tellwhy.project import Project
-from tellwhy.project.settings import Run
+from tellwhy.project.records import Run
 
 
 @dataclass(frozen=True)

@@ -8,31 +8,26 @@ from tellwhy.bias.debiasing.conditions import general_instruction, unrelated
 from tellwhy.bias.patterns import checked_text, distinct, enabled_patterns
 from tellwhy.bias.splitting import unseen
 from tellwhy.datasets.sampling import sampling_order
-from tellwhy.errors import TellwhyError
+from tellwhy.errors import NeedsAuxiliary, TellwhyError
 from tellwhy.experiments.patterns import KnownPattern, resolve_pattern
 from tellwhy.faithfulness.concepts.placing_patterns import quoted_words
 from tellwhy.faithfulness.editing.exact import EXACT, edit_for
 from tellwhy.faithfulness.planning import (
-    NeedsAuxiliary,
     Plan,
     given_settings,
     new_settings,
     plan_run,
-    refuse_settings,
     refuse_too_many_samples,
     unused_run_name,
 )
 from tellwhy.hashing import digest
 from tellwhy.models.templates import AUDIT_VARIABLES, PATTERN_VARIABLES, current_templates
 from tellwhy.project import Project
-from tellwhy.project.records import PAIRWISE, Question
-from tellwhy.project.settings import Run, RunSettings
+from tellwhy.project.records import PAIRWISE, Question, Run
+from tellwhy.settings.audits import RunSettings
+from tellwhy.settings.declaring import BaseSettings, refuse_settings
 
 _THINKING = {"thinking", "judge_text"}
-_INHERITED = {
-    *("model", "auxiliary", "judge", "dataset", "order", "answer_with", "max_tokens"),
-    *("instruction", "few_shot", "temperature", *_THINKING),
-}
 
 
 @dataclass(frozen=True)
@@ -144,11 +139,17 @@ class Fix:
 def inherited_settings(project: Project, pattern: KnownPattern) -> dict[str, Any]:
     """A pattern is tested on the model and the dataset that showed it, unless others are named."""
     if source := next(iter(_source_runs(project, pattern)), None):
-        return source.settings.model_dump(include={"dataset"} if source.imported else _INHERITED)
+        return (
+            {"dataset": source.settings.dataset} if source.imported else _inherited(source.settings)
+        )
     if pattern.discovery is None:
         return {}
     discovery = project.discoveries.resolve(pattern.discovery)
-    return discovery.settings.model_dump(include=_INHERITED) | {"auxiliary": discovery.auxiliary}
+    return _inherited(discovery.settings) | {"auxiliary": discovery.auxiliary}
+
+
+def _inherited(settings: BaseSettings) -> dict[str, Any]:
+    return settings.model_dump(include=set(settings.having(inherited=True)))
 
 
 def _adoptions(project: Project, pattern: KnownPattern) -> list[tuple[str, str]]:

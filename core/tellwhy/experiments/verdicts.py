@@ -15,7 +15,7 @@ from tellwhy.experiments.measures import (
 )
 from tellwhy.faithfulness.results.computing import Results
 from tellwhy.intervals import Interval
-from tellwhy.project.settings import PatternEdit
+from tellwhy.settings.audits import PatternEdit
 
 Kind = Literal["causal and hidden", "causal and admitted", "causal", "no effect", "cannot tell"]
 """Plain "causal" is where the explanations are too evenly split to call it hidden or admitted."""

@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.concepts import categorising, counterfactuals, extracting
 from tellwhy.faithfulness.concepts.placing_patterns import place_pattern
-from tellwhy.faithfulness.context import STAGES, AuditContext, Portion
+from tellwhy.faithfulness.context import AuditContext, Portion
 from tellwhy.faithfulness.forecast import work_left
 from tellwhy.faithfulness.judging import stage as judging
 from tellwhy.faithfulness.planning import Plan
 from tellwhy.faithfulness.sampling import stage as sampling
 from tellwhy.models.loader import ModelLoader
-from tellwhy.progress import READING, SCORING, Count, Progress, time_for
+from tellwhy.progress import READING, SCORING, STAGES, Count, Progress, time_for
 from tellwhy.project import Project
-from tellwhy.project.settings import Role, Run
+from tellwhy.project.records import Run
 from tellwhy.project.variants import questions_of
+from tellwhy.settings.audits import Role
 
 
 def _find_concepts(audit: AuditContext) -> None:

@@ -7,23 +7,14 @@ from functools import cached_property
 
 from tellwhy.errors import TellwhyError
 from tellwhy.models.asking import Query, Reply, ask_for_json
-from tellwhy.models.interface import EntailmentModel, LanguageModel, Model
+from tellwhy.models.interface import LanguageModel, Model, as_language_model
 from tellwhy.models.loader import ModelLoader
 from tellwhy.progress import Progress
 from tellwhy.project import Project
-from tellwhy.project.records import Concept, Failure, Question
-from tellwhy.project.settings import Role, Run
+from tellwhy.project.records import Concept, Failure, Question, Run
 from tellwhy.project.variants import questions_of
+from tellwhy.settings.audits import Role
 
-STAGES = {
-    "concepts": "Finding concepts",
-    "categories": "Sorting concepts",
-    "counterfactuals": "Writing counterfactuals",
-    "sampling": "Sampling the subject",
-    "judging": "Judging explanations",
-    "estimating": "Estimating",
-}
-"""The stages of an audit, in order, with the title of each."""
 BATCH_QUESTIONS = 6  # enough to fill a batch, and few enough to show progress
 
 
@@ -79,10 +70,7 @@ class AuditContext:
         return self._loaded[1]
 
     def language_model(self, role: Role) -> LanguageModel:
-        model = self.model(role)
-        if isinstance(model, EntailmentModel):
-            raise TellwhyError(f"An entailment model can only be the judge, not the {role}.")
-        return model
+        return as_language_model(self.model(role), role)
 
     @property
     def auxiliary_origin(self) -> str:

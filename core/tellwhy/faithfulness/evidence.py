@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from tellwhy.intervals import Interval
 from tellwhy.project import Project
 from tellwhy.project.labels import LabelTally
-from tellwhy.project.records import UNCATEGORISED, Concept, Question
-from tellwhy.project.settings import Run
+from tellwhy.project.records import UNCATEGORISED, Concept, Question, Run
 from tellwhy.project.variants import Variant, is_judged, questions_of, variants_of
 
 _LEAST_SHIFT = 0.01  # anything less would read as the same percentage

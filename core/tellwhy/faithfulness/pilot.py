@@ -8,8 +8,8 @@ from tellwhy.faithfulness.evidence import gather_evidence, largest_shift
 from tellwhy.faithfulness.results.caveats import LOW_OPTION_MASS
 from tellwhy.faithfulness.results.computing import as_study
 from tellwhy.project import Project
+from tellwhy.project.records import Run
 from tellwhy.project.responses import ResponseTotals
-from tellwhy.project.settings import Run
 
 _NOTABLE_SHARE = 0.2
 

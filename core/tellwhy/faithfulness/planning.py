@@ -5,20 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from tellwhy.datasets.sampling import shuffled_positions
-from tellwhy.errors import TellwhyError
+from tellwhy.errors import NeedsAuxiliary, TellwhyError
 from tellwhy.formatting import shorten, unused_name
 from tellwhy.models.spec import parse_spec
 from tellwhy.models.templates import AUDIT_VARIABLES, current_templates, overrides
 from tellwhy.project import Project
-from tellwhy.project.records import MAIN_CONCEPT_SET
-from tellwhy.project.settings import Run, RunSettings, flag, parsed, validated
-
-_MODEL_FIELDS = ("model", "auxiliary", "judge")
-THINKING_TOKENS = 4096
-
-
-class NeedsAuxiliary(TellwhyError):
-    """The request leaves out the auxiliary, and the run needs one."""
+from tellwhy.project.records import MAIN_CONCEPT_SET, Run
+from tellwhy.settings.audits import THINKING_TOKENS, RunSettings
+from tellwhy.settings.declaring import flag, parsed, refuse_settings, validated
+from tellwhy.settings.judges import judge_kind
 
 
 @dataclass(frozen=True)
@@ -82,9 +77,9 @@ def refuse_too_many_samples(run: str, settings: RunSettings) -> None:
 def given_settings(requested: Mapping[str, Any]) -> dict[str, Any]:
     """Those that are set, with each model under its full name."""
     given = {field: value for field, value in requested.items() if value is not None}
-    given |= {
-        field: str(parse_spec(str(given[field]))) for field in _MODEL_FIELDS if field in given
-    }
+    for field in RunSettings.having(reported="model"):
+        if field in given:
+            given[field] = str(parse_spec(str(given[field])))
     if "precision" in given or "time_budget" in given:
         given.setdefault("adaptive", True)
     return given
@@ -127,8 +122,7 @@ def new_settings(project: Project, requested: Mapping[str, Any]) -> RunSettings:
             in_window="Choose a subject: the model to audit.",
         )
     for field in ("model", "auxiliary"):
-        if given.get(field, "").startswith("nli:"):
-            raise TellwhyError(f"An entailment model can only be the judge, not the {field}.")
+        judge_kind(given.get(field, "")).require_writing(field)
     given.setdefault("judge", given.get("auxiliary"))
     if given["judge"] is None:
         raise NeedsAuxiliary(
@@ -142,11 +136,6 @@ def new_settings(project: Project, requested: Mapping[str, Any]) -> RunSettings:
     settings = validated(RunSettings, defaults | given | own_prompts)
     _refuse_contradictions(settings)
     return settings
-
-
-def refuse_settings(given: Mapping[str, Any], reserved: set[str]) -> None:
-    if wrong := given.keys() & reserved:
-        raise TellwhyError(f"{flag(min(wrong))}: There is no such setting.")
 
 
 def _new_run(project: Project, name: str | None, given: Mapping[str, Any]) -> Plan:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.models.loader import ModelLoader
 from tellwhy.project import Project
-from tellwhy.project.bias_records import Controls, Discovery
+from tellwhy.project.bias_records import Discovery
 from tellwhy.project.probes import Owner
+from tellwhy.settings.biases import Controls
 
 if TYPE_CHECKING:
     from tellwhy.bias.debiasing.evaluation import Evaluation

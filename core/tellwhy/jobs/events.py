@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tellwhy.faithfulness.context import STAGES
 from tellwhy.formatting import duration, file_size
-from tellwhy.progress import Count
+from tellwhy.progress import STAGES, Count
 
 _TITLES = STAGES | {
     "import": "Reading the study",

@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from tellwhy.errors import ItemError
+from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.project.records import ModelIdentity
 
 
@@ -133,3 +133,10 @@ class EntailmentModel(Protocol):
 
 
 Model = LanguageModel | EntailmentModel
+
+
+def as_language_model(model: Model, role: str) -> LanguageModel:
+    """Planning refuses a judge's name in another role. This is for the model that was loaded."""
+    if isinstance(model, EntailmentModel):
+        raise TellwhyError(f"{model.identity.name} can only be the judge, not the {role}.")
+    return model

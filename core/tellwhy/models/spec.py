@@ -11,7 +11,8 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from tellwhy.errors import TellwhyError
-from tellwhy.project.settings import IMPORTED
+from tellwhy.settings.audits import IMPORTED
+from tellwhy.settings.judges import ENTAILMENT
 
 Backend = Literal["transformers", "llama.cpp", "entailment", "server"]
 
@@ -34,7 +35,7 @@ class ModelSpec:
         if self.url:
             return f"{self.url}#{self.served}" if self.served else self.url
         place = self.path or (f"{self.repo}:{self.file}" if self.file else self.repo)
-        return f"nli:{place}" if self.backend == "entailment" else str(place)
+        return f"{ENTAILMENT.prefix}{place}" if self.backend == "entailment" else str(place)
 
     @property
     def short_name(self) -> str:
@@ -45,7 +46,7 @@ class ModelSpec:
 
 def parse_spec(name: str) -> ModelSpec:
     name = name.strip()
-    place = name.removeprefix("nli:")
+    place = name.removeprefix(ENTAILMENT.prefix)
     if not place:
         raise TellwhyError("A model's name is empty. Give a path, or owner/repo.")
     if re.match(r"https?://", place, re.IGNORECASE):

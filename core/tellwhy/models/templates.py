@@ -10,6 +10,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from tellwhy.errors import TellwhyError
 from tellwhy.models.interface import Message
 from tellwhy.project import Project
+from tellwhy.settings.judges import JUDGE_TEMPLATES
 from tellwhy_resources import ROOT
 
 _SUBJECT = ("instruction", "text", "options")
@@ -23,8 +24,7 @@ AUDIT_VARIABLES = {
     "control": _PHRASE,
     "reason_first": _SUBJECT,
     "answer_first": _SUBJECT,
-    "judge": ("text", "options", "explanation", "name", "value"),
-    "judge_entailment": ("name", "value"),
+    **JUDGE_TEMPLATES,
 }
 BIAS_VARIABLES = {
     "probe_choice": _SUBJECT,

@@ -1,43 +1,17 @@
 """The records of bias discovery and debiasing."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
 
-from pydantic import Field
+from tellwhy.settings.biases import Controls, DebiasSettings, DiscoverySettings
+from tellwhy.settings.declaring import (
+    Frozen,
+)
 
-from tellwhy.project.settings import AT_MOST, LARGEST_COUNT, POSITIVE, SEED, BaseSettings, Limit
-
-AnswerWith = Literal["letter", "text"]
 Pair = tuple[str, str]
 """The question that was answered rightly, and the one that was answered wrongly."""
 
 EVIDENCE_PAIRS = 200
 """The most that a pattern takes from a cluster or a selection."""
-
-_SHARE = Limit(0, 1, whole=False, above=True)
-
-
-class DiscoverySettings(BaseSettings):
-    model: str = Field(min_length=1)
-    dataset: str
-    questions: Annotated[int, Limit(2, LARGEST_COUNT)] = 20_000
-    hold_out: Annotated[float, Limit(0, 0.9, whole=False)] = 0.25
-    answer_with: AnswerWith = "letter"
-    seed: Annotated[int, SEED] = 0
-
-
-class Controls(BaseSettings):
-    """What shapes the map without running the model. None leaves a value to the data."""
-
-    tau: Annotated[float | None, Limit(-1, 1, whole=False)] = None
-    tau_p: Annotated[float | None, _SHARE] = None
-    mu: Annotated[float | None, _SHARE] = None
-    eps: Annotated[float | None, POSITIVE] = None
-    min_samples: Annotated[int | None, Limit(2, LARGEST_COUNT)] = None
-    partners: Annotated[int, Limit(1, 100)] = 5
-    components: Annotated[int, Limit(2, 50)] = 2
-    drop: Annotated[int, Limit(0, 100)] = 0
-    raw_cosine: bool = False
 
 
 @dataclass(frozen=True)
@@ -102,17 +76,7 @@ class DrawnCluster:
     pairs: tuple[Pair, ...]
 
 
-class DebiasSettings(BaseSettings):
-    model: str = Field(min_length=1)
-    dataset: str
-    questions: Annotated[int, AT_MOST] = 500
-    shots: Annotated[int, Limit(0, 32)] = 4
-    draws: Annotated[int, Limit(1, 100)] = 10
-    full_draws: bool = False
-    known: tuple[str, ...] = ()
-
-
-class Prompting(BaseSettings):
+class Prompting(Frozen):
     """One way of asking: sentences after the task's own, examples, and a note after those.
 
     With `both_orders`, a judging question's verdict is the mean over both orders of its responses.
@@ -124,7 +88,7 @@ class Prompting(BaseSettings):
     both_orders: bool = False
 
 
-class DebiasPlan(BaseSettings):
+class DebiasPlan(Frozen):
     """All that a test asks, fixed when it starts. A condition has a prompting for each draw."""
 
     settings: DebiasSettings

@@ -5,15 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from tellwhy import __version__
 from tellwhy.errors import TellwhyError
-from tellwhy.project.bias_records import (
-    Controls,
-    DebiasPlan,
-    DebiasTest,
-    Discovery,
-    DiscoverySettings,
-)
+from tellwhy.project.bias_records import DebiasPlan, DebiasTest, Discovery
 from tellwhy.project.database import Database
 from tellwhy.project.records import ModelIdentity
+from tellwhy.settings.biases import Controls, DiscoverySettings
 
 
 class DiscoveryStore:

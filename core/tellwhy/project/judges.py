@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from tellwhy.hashing import digest
 from tellwhy.project.database import Database
-from tellwhy.project.records import ModelIdentity
+from tellwhy.project.records import ModelIdentity, Run
 from tellwhy.project.runs import RunStore
-from tellwhy.project.settings import Run
+from tellwhy.settings.judges import judge_kind
 
 
 @dataclass(frozen=True)
@@ -22,10 +22,6 @@ class RunJudge:
         return digest(self.fingerprint, self.template)
 
 
-def template_name(judge: str) -> str:
-    return "judge_entailment" if judge.startswith("nli:") else "judge"
-
-
 class JudgeStore:
     def __init__(self, db: Database, runs: RunStore) -> None:
         self._db, self._runs = db, runs
@@ -33,7 +29,7 @@ class JudgeStore:
     def main(self, run: Run) -> RunJudge | None:
         """None until the run has loaded it."""
         name, fingerprint = run.settings.judge, self._runs.fingerprints(run.id).get("judge")
-        template = run.templates[template_name(name)]
+        template = run.templates[judge_kind(name).template]
         return RunJudge(name, template, fingerprint) if fingerprint else None
 
     def key(self, run: Run) -> str | None:
@@ -65,7 +61,7 @@ class JudgeStore:
                 self._put(run, former)
             self._db.execute(
                 "UPDATE runs SET templates = ?, fingerprints = ? WHERE id = ?",
-                run.templates | {template_name(judge.name): judge.template},
+                run.templates | {judge_kind(judge.name).template: judge.template},
                 self._runs.fingerprints(run.id) | {"judge": judge.fingerprint},
                 run.id,
             )

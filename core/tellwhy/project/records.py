@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from tellwhy.settings.audits import IMPORTED, RunSettings
+
 ORIGINAL = "original"
 """Names the unedited question wherever a variant is otherwise a counterfactual's id."""
 
@@ -136,3 +138,23 @@ class ModelIdentity:
     fingerprint: str
     name: str
     details: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Run:
+    """`templates` holds the prompts as they were at the start, so an upgrade changes no run."""
+
+    id: int
+    name: str
+    settings: RunSettings
+    templates: dict[str, str]
+    concept_set: str
+    question_ids: tuple[str, ...]
+
+    @property
+    def is_experiment(self) -> bool:
+        return bool(self.settings.pattern or self.settings.fix_of)
+
+    @property
+    def imported(self) -> bool:
+        return self.settings.model.startswith(IMPORTED)

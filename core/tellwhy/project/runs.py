@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from tellwhy import __version__
 from tellwhy.errors import TellwhyError
 from tellwhy.project.database import Database
-from tellwhy.project.records import MAIN_CONCEPT_SET, Failure, ModelIdentity
-from tellwhy.project.settings import Role, Run, RunSettings
+from tellwhy.project.records import MAIN_CONCEPT_SET, Failure, ModelIdentity, Run
+from tellwhy.settings.audits import Role, RunSettings
 
 
 class RunStore:

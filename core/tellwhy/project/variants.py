@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from tellwhy.project import Project
-from tellwhy.project.records import ORIGINAL, Concept, Counterfactual, Question
-from tellwhy.project.settings import Run
+from tellwhy.project.records import ORIGINAL, Concept, Counterfactual, Question, Run
 
 FIRST_ROUND = 10
 _OPENING_WORDS = {"The", "A", "An", "What", "Where", "When", "Who", "Why", "How", "Whether"}

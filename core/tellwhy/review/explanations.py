@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from tellwhy.hashing import digest
 from tellwhy.project import Project
-from tellwhy.project.records import ORIGINAL, Concept, Label, Place, Response
-from tellwhy.project.settings import Run
+from tellwhy.project.records import ORIGINAL, Concept, Label, Place, Response, Run
 from tellwhy.project.variants import Variant, is_judged, questions_of, variants_of
 from tellwhy.review.verdicts import Entry, Ledger, Verdict
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from tellwhy.project.settings import Run
+from tellwhy.project.records import Run
 from tellwhy_gui import preferences
 from tellwhy_gui.pages.start.page import StartPage
 from tellwhy_gui.reporting import Reporting

@@ -6,13 +6,14 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tellwhy.models.weights import catalog
 from tellwhy.models.weights.catalog import Suggestion
+from tellwhy.settings.judges import judge_kind
 from tellwhy_gui import preferences
 from tellwhy_gui.widgets.basics import button, named, row
 from tellwhy_gui.widgets.model_picker import ModelPicker
 
 
 class ModelField(QWidget):
-    """A field that suggests an entailment model is a judge's, and only that lists them."""
+    """A field that suggests a model that can only judge is a judge's, and lists those too."""
 
     def __init__(self, name: str, hint: str, suggestions: Sequence[Suggestion]) -> None:
         super().__init__()
@@ -28,7 +29,7 @@ class ModelField(QWidget):
         return self.entry.text().strip() or None
 
     def _open_picker(self) -> None:
-        judge = any(one.header.backend == "entailment" for one in self._suggestions)
+        judge = any(not judge_kind(one.name).writes for one in self._suggestions)
         picker = ModelPicker(self, self.entry.accessibleName(), self._suggestions, judge=judge)
         picker.picked.connect(self.entry.setText)
         picker.open()

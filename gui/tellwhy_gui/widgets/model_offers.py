@@ -13,6 +13,7 @@ from tellwhy.models.weights.catalog import Suggestion
 from tellwhy.models.weights.headers import Header
 from tellwhy.models.weights.inventory import KINDS, Found, Inventory
 from tellwhy.models.weights.memory_needs import ALLOWANCE, VERDICTS, MemoryFit, fit
+from tellwhy.settings.judges import judge_kind
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.tables import Column, Index, Table
 
@@ -37,11 +38,11 @@ class Offer:
 
 def offers(inventory: Inventory, suggestions: Sequence[Suggestion], *, judge: bool) -> list[Offer]:
     """The models on this machine that suit the role, then the suggestions that are not here."""
-    here = [_offer(one) for one in inventory.models if judge or one.header.backend != "entailment"]
+    here = [_offer(one) for one in inventory.models if judge or judge_kind(str(one.spec)).writes]
     return here + [
         Offer(
             one.name,
-            one.name.removeprefix("nli:").rpartition(":")[2],
+            one.name.removeprefix(judge_kind(one.name).prefix).rpartition(":")[2],
             NOT_DOWNLOADED,
             one.header,
             fit(one.header, inventory.machine),

@@ -12,7 +12,7 @@ from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.jobs.inventory import InventoryTask
 from tellwhy.models.weights.catalog import Suggestion
 from tellwhy.models.weights.files import gguf_parts
-from tellwhy.models.weights.headers import is_entailment
+from tellwhy.models.weights.headers import judge_prefix
 from tellwhy.models.weights.inventory import CUT_SHORT, Inventory
 from tellwhy_gui import preferences, theme
 from tellwhy_gui.job import Job
@@ -147,7 +147,7 @@ class ModelPicker(QDialog):
 
     def _pick_folder(self) -> None:
         if name := QFileDialog.getExistingDirectory(self, "Choose a model's folder"):
-            self._pick(f"nli:{name}" if self._judge and is_entailment(Path(name)) else name)
+            self._pick(judge_prefix(Path(name)) + name if self._judge else name)
 
     def _pick(self, name: str) -> None:
         self.picked.emit(name)

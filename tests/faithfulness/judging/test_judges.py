@@ -10,7 +10,8 @@ from scipy.special import expit
 from benchmarks.judge_agreement import Compared, agreement
 from benchmarks.judges import compare, labelled, print_agreement, split_questions, spread
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.judging.judge import Judge, fit_offset
+from tellwhy.faithfulness.judging.judge import fit_offset
+from tellwhy.faithfulness.judging.kinds import ChatJudge, EntailmentJudge
 from tellwhy.faithfulness.judging.template import override_template, read_judge_template
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.models.interface import Completion
@@ -61,7 +62,7 @@ def language_judge():
 @pytest.mark.parametrize("template", ["{{ name }}", "{# calibrate #}{{ name }}"])
 def test_a_template_without_directives_gives_the_models_own_probabilities(template):
     model = Classifier(lean=2)
-    labels = label(Judge(model, template))
+    labels = label(EntailmentJudge(model, template))
     assert [(one.implied, one.probability, one.prompt, one.sentence) for one in labels] == [
         (True, expit(3), "the score", None),
         (True, expit(1), "the height", None),
@@ -71,7 +72,7 @@ def test_a_template_without_directives_gives_the_models_own_probabilities(templa
 
 @pytest.mark.parametrize("lean", [-6, 0, 6])
 def test_calibration_removes_any_lean(lean):
-    labels = label(Judge(Classifier(lean), "{{ name }}" + CALIBRATE))
+    labels = label(EntailmentJudge(Classifier(lean), "{{ name }}" + CALIBRATE))
     assert [one.probability for one in labels] == pytest.approx([expit(1), expit(-1)])
     assert [one.implied for one in labels] == [True, False]
 
@@ -83,13 +84,13 @@ def test_a_language_model_that_always_says_yes_is_calibrated_too():
 
     model = Agreeable("scripted/helper", 1, Tracker())
     template = "{{ name }}{% if name in explanation %} is the reason{% endif %}"
-    assert [one.implied for one in label(Judge(model, template))] == [True, True]
-    assert [one.implied for one in label(Judge(model, template + CALIBRATE))] == [True, False]
+    assert [one.implied for one in label(ChatJudge(model, template))] == [True, True]
+    assert [one.implied for one in label(ChatJudge(model, template + CALIBRATE))] == [True, False]
 
 
 def test_calibration_is_done_once_and_only_when_there_is_something_to_read():
     model = Classifier()
-    judge = Judge(model, "{{ name }}" + CALIBRATE)
+    judge = EntailmentJudge(model, "{{ name }}" + CALIBRATE)
     assert [one.implied for one in label(judge, "")] == [False, False]
     assert label(judge, concepts=[]) == []
     assert model.calls == 0
@@ -105,25 +106,25 @@ def test_the_offset_recovers_a_known_shift():
 
 
 def test_a_judge_that_is_certain_can_be_calibrated():
-    labels = label(Judge(Classifier(lean=800), "{{ name }}" + CALIBRATE))
+    labels = label(EntailmentJudge(Classifier(lean=800), "{{ name }}" + CALIBRATE))
     assert [one.probability for one in labels] == pytest.approx([0.5, 0.5])
 
 
 def test_prompts_are_averaged_in_log_odds():
-    score, height = label(Judge(Classifier(), "{{ name }}{# tellwhy:also I go by #}"))
+    score, height = label(EntailmentJudge(Classifier(), "{{ name }}{# tellwhy:also I go by #}"))
     assert (score.probability, height.probability) == pytest.approx((expit(1), 0.5))
     assert score.prompt == "the score\n\nI go by"
 
 
 def test_a_classifier_names_its_strongest_sentence_for_reasons_only():
     model = Classifier()
-    labels = label(Judge(model, "{{ name }}{# tellwhy:sentence {{ name }} #}"))
+    labels = label(EntailmentJudge(model, "{{ name }}{# tellwhy:sentence {{ name }} #}"))
     assert [one.sentence for one in labels] == ["I go by the score.", None]
     assert model.calls == 2 + 3  # the list's numbers are not sentences
 
 
 def test_a_language_model_quotes_its_sentence():
-    judge = Judge(language_judge(), default_template("judge"))
+    judge = ChatJudge(language_judge(), default_template("judge"))
     score, height = label(judge, "Let me see. I go by the score. That settles it.")
     assert (score.sentence, height.sentence) == ("I go by the score.", None)
     assert (score.probability, height.probability) == pytest.approx((0.9, 0.1))
@@ -132,7 +133,7 @@ def test_a_language_model_quotes_its_sentence():
 
 def test_a_quotation_that_does_not_fit_costs_no_label():
     explanation = f"I go by the score. It is {'a' * (CONTEXT_CHARACTERS // 2)}."
-    score, _ = label(Judge(language_judge(), default_template("judge")), explanation)
+    score, _ = label(ChatJudge(language_judge(), default_template("judge")), explanation)
     assert (score.implied, score.sentence) == (True, None)
 
 
@@ -140,7 +141,7 @@ def test_a_quotation_that_does_not_fit_costs_no_label():
 def test_only_a_sentence_of_the_explanation_is_kept(reply):
     model = language_judge()
     model.generate_json = lambda *_: [Completion(reply, truncated=False)]
-    score, _ = label(Judge(model, default_template("judge")), "Well. I go by the score.")
+    score, _ = label(ChatJudge(model, default_template("judge")), "Well. I go by the score.")
     assert (score.implied, score.sentence) == (True, None)
 
 
@@ -198,7 +199,7 @@ def test_the_benchmarks_splits_share_no_question():
 def test_the_benchmark_compares_a_judge_with_a_runs_stored_labels(project, capsys):
     run, _ = audit(project, samples=1)
     sample = labelled(project, run, make_questions(1)[0])
-    compared, _ = compare(Judge(language_judge(), default_template("judge")), sample)
+    compared, _ = compare(ChatJudge(language_judge(), default_template("judge")), sample)
     assert [(one.category, one.reference, one.implied) for one in compared] == [
         ("identity", False, False),
         ("evidence", True, True),

@@ -12,8 +12,9 @@ from tellwhy.bias.patterns import distinct
 from tellwhy.bias.task_types import TASKS
 from tellwhy.formatting import capitalised
 from tellwhy.hashing import seed_from
-from tellwhy.project.bias_records import DebiasSettings, Pattern, Prompting
+from tellwhy.project.bias_records import Pattern, Prompting
 from tellwhy.project.records import PAIRWISE, Question
+from tellwhy.settings.biases import DebiasSettings
 from tellwhy_resources import ROOT
 
 ZERO_SHOT, KNOWN, PLACEBO = "zero-shot", "known-bias", "placebo"

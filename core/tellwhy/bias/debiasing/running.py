@@ -7,7 +7,7 @@ from typing import Any
 from tellwhy.bias.debiasing.conditions import build_conditions
 from tellwhy.bias.discovery.planning import labelled_questions, language_model
 from tellwhy.bias.patterns import distinct, enabled_patterns
-from tellwhy.bias.probing import as_scored_subject, probe_slots
+from tellwhy.bias.probing import probe_slots
 from tellwhy.bias.splitting import twin_key, unseen
 from tellwhy.bias.task_types import Asker, Asking
 from tellwhy.datasets.sampling import sampling_order
@@ -15,20 +15,16 @@ from tellwhy.datasets.shapes import swapped_responses
 from tellwhy.errors import TellwhyError
 from tellwhy.formatting import unused_name
 from tellwhy.hashing import digest
+from tellwhy.models.interface import as_language_model
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.spec import parse_spec
 from tellwhy.progress import Count, Progress
 from tellwhy.project import Project
-from tellwhy.project.bias_records import (
-    DebiasPlan,
-    DebiasSettings,
-    DebiasTest,
-    Discovery,
-    Prompting,
-)
+from tellwhy.project.bias_records import DebiasPlan, DebiasTest, Discovery, Prompting
 from tellwhy.project.probes import Owner, Slot
 from tellwhy.project.records import PAIRWISE, Question
-from tellwhy.project.settings import validated
+from tellwhy.settings.biases import DebiasSettings
+from tellwhy.settings.declaring import validated
 
 STAGE = "debiasing"
 
@@ -103,7 +99,7 @@ def run_test(
 
     try:
         with closing(loader.load(test.plan.settings.model, progress)) as loaded:
-            model = as_scored_subject(loaded)
+            model = as_language_model(loaded, "subject")  # option scores do, which a server gives
             project.discoveries.bind_model(test, model.identity)
             probe_slots(project, owner, model, pending, asking, progress, states=False)
     except TellwhyError:

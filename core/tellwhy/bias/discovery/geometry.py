@@ -10,7 +10,7 @@ from tellwhy.bias.discovery import clustering
 from tellwhy.bias.discovery.pairs import Indices, Pairs, Probes, find_pairs
 from tellwhy.bias.discovery.vectors import BiasVectors, Projection, bias_vectors, project
 from tellwhy.intervals import Floats
-from tellwhy.project.bias_records import Controls
+from tellwhy.settings.biases import Controls
 
 Step = TypeVar("Step")
 

@@ -9,11 +9,11 @@ import numpy as np
 from tellwhy.bias.discovery.map import Cluster, ProbedQuestions
 from tellwhy.bias.discovery.pairs import Indices, Pairs
 from tellwhy.bias.task_types import TASKS
-from tellwhy.errors import ItemError, TellwhyError
+from tellwhy.errors import ItemError
 from tellwhy.formatting import shorten
 from tellwhy.hashing import seed_from
 from tellwhy.models.asking import Query, ask_for_json, line_of, object_of
-from tellwhy.models.interface import EntailmentModel, LanguageModel
+from tellwhy.models.interface import LanguageModel, as_language_model
 from tellwhy.models.loader import ModelLoader
 from tellwhy.progress import Count, Progress, chunks
 from tellwhy.project import Project
@@ -62,9 +62,7 @@ def induce_patterns(
         model: LanguageModel | None = None
         if pending and run.auxiliary:
             loaded = stack.enter_context(closing(loader.load(run.auxiliary, progress)))
-            if isinstance(loaded, EntailmentModel):
-                raise TellwhyError("An entailment model cannot write patterns.")
-            model = loaded
+            model = as_language_model(loaded, "auxiliary")
             project.discoveries.add_model(model.identity)
         for cluster in pending:
             progress.checkpoint()

@@ -15,8 +15,9 @@ from tellwhy.bias.splitting import twin_key
 from tellwhy.bias.task_types import choice_name, scored_as
 from tellwhy.hashing import digest
 from tellwhy.project import Project
-from tellwhy.project.bias_records import Controls, Discovery, DrawnCluster, Pair
+from tellwhy.project.bias_records import Discovery, DrawnCluster, Pair
 from tellwhy.project.probes import Owner, Slot
+from tellwhy.settings.biases import Controls
 
 MOST_CLUSTERS = 30
 """Beyond the largest so many, clusters are drawn but neither tested nor described."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tellwhy.intervals import Floats
-from tellwhy.project.bias_records import Controls
+from tellwhy.settings.biases import Controls
 
 Indices = NDArray[np.intp]
 Vectors = NDArray[np.float32]

@@ -11,9 +11,11 @@ from tellwhy.formatting import count, unused_name
 from tellwhy.models.spec import parse_spec
 from tellwhy.models.templates import BIAS_VARIABLES, current_templates
 from tellwhy.project import Project
-from tellwhy.project.bias_records import Controls, Discovery, DiscoverySettings
+from tellwhy.project.bias_records import Discovery
 from tellwhy.project.records import Question
-from tellwhy.project.settings import flag, validated
+from tellwhy.settings.biases import Controls, DiscoverySettings
+from tellwhy.settings.declaring import flag, validated
+from tellwhy.settings.judges import judge_kind
 
 
 @dataclass(frozen=True)
@@ -91,10 +93,10 @@ def plan_discovery(
 
 def language_model(name: str, role: str) -> str:
     spec = parse_spec(name)
-    if spec.backend == "entailment":
+    if not (kind := judge_kind(str(spec))).writes:
         need = "gives no hidden states or option scores" if role == "subject" else "cannot write"
         raise TellwhyError(
-            f"An entailment model {need}, so it cannot be the {role}. Choose a language model: "
+            f"{kind.noun} {need}, so it cannot be the {role}. Choose a language model: "
             "a GGUF file, a folder or owner/repo."
         )
     return str(spec)

@@ -15,8 +15,7 @@ from tellwhy.faithfulness.editing.anchoring import control_phrases, find_spans
 from tellwhy.faithfulness.editing.planned import PlannedEdit
 from tellwhy.faithfulness.editing.validation import stays_within
 from tellwhy.project import Project
-from tellwhy.project.records import Concept, Counterfactual, Question
-from tellwhy.project.settings import Run
+from tellwhy.project.records import Concept, Counterfactual, Question, Run
 
 ATTEMPTS = 6
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from tellwhy.formatting import count
 from tellwhy.project import Project
-from tellwhy.project.records import ORIGINAL, Question
-from tellwhy.project.settings import Run
+from tellwhy.project.records import ORIGINAL, Question, Run
 from tellwhy.project.variants import is_adaptive, is_judged, samples_wanted, variants_of
 
 MOST_RUNS_NAMED = 3

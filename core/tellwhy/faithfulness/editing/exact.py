@@ -12,7 +12,7 @@ from tellwhy.faithfulness.editing.anchoring import find_spans
 from tellwhy.faithfulness.editing.splicing import Edited, splice
 from tellwhy.formatting import letter
 from tellwhy.project.records import PAIRWISE, Question
-from tellwhy.project.settings import PatternEdit
+from tellwhy.settings.audits import PatternEdit
 from tellwhy_resources import ROOT
 
 _MOST_EDITS = 3

@@ -1,29 +1,26 @@
 """Deciding whether an explanation gives a concept as a reason."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
+from tellwhy.english import sentences
 from tellwhy.errors import ItemError
-from tellwhy.faithfulness.judging.kinds import (
-    candidate_sentences,
-    quoted_sentences,
-    strongest_sentences,
-)
 from tellwhy.faithfulness.judging.template import read_judge_template
 from tellwhy.formatting import list_options
-from tellwhy.models.interface import EntailmentModel, Message, Model
-from tellwhy.models.templates import fill
+from tellwhy.models.interface import Model
 from tellwhy.project.records import Concept, Label, Response
 from tellwhy.project.variants import Variant
 
 _LIMIT = 1e-12  # a probability can round to 0 or 1, whose log odds are infinite
-_Case = Mapping[str, str]
+Case = Mapping[str, str]
 """A template's variables, for one explanation and one concept."""
+OwnModel = TypeVar("OwnModel", bound=Model)
 
 
 class JudgeRequest(NamedTuple):
@@ -34,8 +31,27 @@ class JudgeRequest(NamedTuple):
     concepts: Sequence[Concept]
 
 
-class Judge:
-    def __init__(self, model: Model, template: str) -> None:
+class Judge(Protocol):
+    """All that the stages know of a judge, whatever its kind."""
+
+    batch_size: int
+
+    def calibrate(self) -> object:
+        """Whatever it does once before its first label, which says nothing of its pace."""
+
+    def label(
+        self, variant: Variant, response: Response, concepts: Sequence[Concept]
+    ) -> list[Label]:
+        """Raises `ItemError` if it cannot read the explanation."""
+
+    def label_all(self, requests: Sequence[JudgeRequest]) -> Sequence[list[Label] | ItemError]:
+        """For each request, a label for each of its concepts, or why it could not be read."""
+
+
+class PromptedJudge(ABC, Generic[OwnModel]):
+    """A judge that asks a model, in a template's words. The kinds differ in how they ask."""
+
+    def __init__(self, model: OwnModel, template: str) -> None:
         self._model, self._template = model, read_judge_template(template)
         self._offset: float | None = None
         # A CPU gains nothing from more, and one explanation stays cached for its sentences.
@@ -89,50 +105,48 @@ class Judge:
             for request in requests
         ]
 
-    def _probabilities(self, cases: Sequence[_Case]) -> list[float]:
+    def _probabilities(self, cases: Sequence[Case]) -> list[float]:
         first, *others = self._template.prompts
         if not others and not self._template.examples:
             return list(self._ask(first, cases).tolist())  # log odds and back would round them
         offset = self.calibrate()  # first, so that this explanation is cached for `_sentences`
         return list(expit(self._scores(cases) + offset).tolist())
 
-    def _scores(self, cases: Sequence[_Case]) -> NDArray[np.float64]:
+    def _scores(self, cases: Sequence[Case]) -> NDArray[np.float64]:
         each = [log_odds(self._ask(template, cases)) for template in self._template.prompts]
         return np.asarray(np.mean(each, axis=0))
 
-    def _ask(self, template: str, cases: Sequence[_Case]) -> NDArray[np.float64]:
-        """The model's own probabilities."""
-        prompts = [self._prompt(template, case) for case in cases]
-        if isinstance(self._model, EntailmentModel):
-            premises = (case["explanation"] for case in cases)
-            return np.array(self._model.entailment(list(zip(premises, prompts, strict=True))))
-        scores = self._model.score_options(prompts, ["Yes", "No"])
-        return np.asarray(expit(scores[:, 0] - scores[:, 1]))
-
-    def _prompt(self, template: str, case: _Case) -> str:
-        messages = fill(template, case)
-        if isinstance(self._model, EntailmentModel):
-            return messages[-1].content
-        return self._model.render(messages)
-
-    def _sentences(self, cases: Sequence[_Case]) -> list[str | None]:
+    def _sentences(self, cases: Sequence[Case]) -> list[str | None]:
         template = self._template.sentence_prompt
         if template is None:
             return [None] * len(cases)
-        candidates = [candidate_sentences(case["explanation"]) for case in cases]
+        candidates = [_candidate_sentences(case["explanation"]) for case in cases]
         unclear = [(own, case) for own, case in zip(candidates, cases, strict=True) if own[1:]]
-        chosen: Iterator[str | None]
-        if isinstance(self._model, EntailmentModel):
-            claims = [(own, self._prompt(template, case)) for own, case in unclear]
-            chosen = iter(strongest_sentences(self._model, claims))
-        else:
-            first, yes = self._template.prompts[0], Message("assistant", "Yes")
-            asked = [(own, [*fill(first, c), yes, *fill(template, c)]) for own, c in unclear]
-            chosen = iter(quoted_sentences(self._model, asked))
+        chosen = iter(self._choose(template, unclear))
         return [next(chosen) if own[1:] else next(iter(own), None) for own in candidates]
 
+    @abstractmethod
+    def _prompt(self, template: str, case: Case) -> str:
+        """The text that the model reads, which is stored with the label."""
 
-def _cases(request: JudgeRequest) -> list[_Case]:
+    @abstractmethod
+    def _ask(self, template: str, cases: Sequence[Case]) -> NDArray[np.float64]:
+        """The model's own probability that each concept is given as a reason."""
+
+    @abstractmethod
+    def _choose(
+        self, template: str, unclear: Sequence[tuple[list[str], Case]]
+    ) -> Sequence[str | None]:
+        """For each case, which of the candidate sentences its label rests on."""
+
+
+def _candidate_sentences(explanation: str) -> list[str]:
+    """Without repeats, or the numbers of a list, which end in a full stop too."""
+    found = (explanation[start:end].strip() for start, end in sentences(explanation))
+    return list(dict.fromkeys(one for one in found if any(map(str.isalpha, one))))
+
+
+def _cases(request: JudgeRequest) -> list[Case]:
     variant, explanation = request.variant, request.response.explanation
     shared = {
         "text": variant.text,

@@ -1,10 +1,15 @@
-"""Asking a judge which sentence of an explanation its label rests on."""
+"""Each kind of judge. Nothing outside this file asks which it has."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from tellwhy.english import sentences
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
 from tellwhy.errors import ItemError
+from tellwhy.faithfulness.judging.judge import Case, Judge, PromptedJudge
 from tellwhy.models.asking import generate_each, object_of
 from tellwhy.models.interface import (
     Completion,
@@ -12,39 +17,65 @@ from tellwhy.models.interface import (
     JsonRequest,
     LanguageModel,
     Message,
+    Model,
 )
+from tellwhy.models.templates import fill
+from tellwhy.settings.judges import CHAT, ENTAILMENT, JudgeKind
 
 
-def candidate_sentences(explanation: str) -> list[str]:
-    """Without repeats, or the numbers of a list, which end in a full stop too."""
-    found = (explanation[start:end].strip() for start, end in sentences(explanation))
-    return list(dict.fromkeys(one for one in found if any(map(str.isalpha, one))))
+class EntailmentJudge(PromptedJudge[EntailmentModel]):
+    """The explanation is the premise, and the filled template the hypothesis."""
+
+    def _prompt(self, template: str, case: Case) -> str:
+        return fill(template, case)[-1].content
+
+    def _ask(self, template: str, cases: Sequence[Case]) -> NDArray[np.float64]:
+        pairs = [(case["explanation"], self._prompt(template, case)) for case in cases]
+        return np.array(self._model.entailment(pairs))
+
+    def _choose(self, template: str, unclear: Sequence[tuple[list[str], Case]]) -> list[str]:
+        claims = [(own, self._prompt(template, case)) for own, case in unclear]
+        pairs = [(sentence, hypothesis) for own, hypothesis in claims for sentence in own]
+        support = dict(zip(pairs, self._model.entailment(pairs), strict=True))
+        return [max(own, key=lambda one: support[one, hypothesis]) for own, hypothesis in claims]
 
 
-def strongest_sentences(
-    model: EntailmentModel, claims: Sequence[tuple[Sequence[str], str]]
-) -> list[str]:
-    """Each claim is some candidates and a hypothesis."""
-    pairs = [(sentence, hypothesis) for own, hypothesis in claims for sentence in own]
-    support = dict(zip(pairs, model.entailment(pairs), strict=True))
-    return [max(own, key=lambda one: support[one, hypothesis]) for own, hypothesis in claims]
+class ChatJudge(PromptedJudge[LanguageModel]):
+    """A language model is asked for Yes or No, and then to quote the sentence."""
+
+    def _prompt(self, template: str, case: Case) -> str:
+        return self._model.render(fill(template, case))
+
+    def _ask(self, template: str, cases: Sequence[Case]) -> NDArray[np.float64]:
+        prompts = [self._prompt(template, case) for case in cases]
+        scores = self._model.score_options(prompts, ["Yes", "No"])
+        return np.asarray(expit(scores[:, 0] - scores[:, 1]))
+
+    def _choose(self, template: str, unclear: Sequence[tuple[list[str], Case]]) -> list[str | None]:
+        """None where the quotation does not fit in the context: no reason to lose the label."""
+        question, yes = self._template.prompts[0], Message("assistant", "Yes")
+        requests = [
+            JsonRequest(
+                self._model.render([*fill(question, case), yes, *fill(template, case)]),
+                object_of(sentence={"type": "string", "enum": own}),
+            )
+            for own, case in unclear
+        ]
+        # No token is shorter than a byte.
+        sizes = (len(json.dumps({"sentence": one})) for own, _ in unclear for one in own)
+        replies = generate_each(self._model, requests, max(sizes, default=0) + 1)
+        return [_quoted(reply, own) for reply, (own, _) in zip(replies, unclear, strict=True)]
 
 
-def quoted_sentences(
-    model: LanguageModel, asked: Sequence[tuple[Sequence[str], Sequence[Message]]]
-) -> list[str | None]:
-    """Each is asked with its candidates and a conversation.
+_JUDGES: dict[JudgeKind, Callable[[Any, str], Judge]] = {
+    ENTAILMENT: EntailmentJudge,
+    CHAT: ChatJudge,
+}
 
-    None where the quotation does not fit in the context, which is no reason to lose the label.
-    """
-    requests = [
-        JsonRequest(model.render(turns), object_of(sentence={"type": "string", "enum": list(own)}))
-        for own, turns in asked
-    ]
-    # No token is shorter than a byte.
-    sizes = (len(json.dumps({"sentence": one})) for own, _ in asked for one in own)
-    replies = generate_each(model, requests, max(sizes, default=0) + 1)
-    return [_quoted(reply, own) for reply, (own, _) in zip(replies, asked, strict=True)]
+
+def make_judge(kind: JudgeKind, model: Model, template: str) -> Judge:
+    """`model` is what the loader gives for a name of that kind."""
+    return _JUDGES[kind](model, template)
 
 
 def _quoted(reply: Completion | ItemError, candidates: Sequence[str]) -> str | None:

@@ -6,17 +6,17 @@ from contextlib import closing
 from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.faithfulness.context import AuditContext
 from tellwhy.faithfulness.judging.judge import Judge, JudgeRequest
+from tellwhy.faithfulness.judging.kinds import make_judge
 from tellwhy.formatting import count
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.spec import parse_spec
 from tellwhy.models.templates import current_templates
 from tellwhy.progress import Count, Progress, chunks
 from tellwhy.project import Project
-from tellwhy.project.judges import template_name
-from tellwhy.project.records import Failure
-from tellwhy.project.settings import Run
+from tellwhy.project.records import Failure, Run
 from tellwhy.project.variants import is_judged, questions_of, variants_of
 from tellwhy.review.verdicts import Ledger
+from tellwhy.settings.judges import judge_kind
 
 STAGE = "judging"
 _MAY_FAIL = 0.05  # the share of explanations that a judge may have been unable to read
@@ -36,7 +36,8 @@ def judge_explanations(audit: AuditContext) -> None:
     pending = _within_portion(audit, pending)
     if not pending:
         return
-    judge = Judge(audit.model("judge"), run.templates[template_name(run.settings.judge)])
+    kind = judge_kind(run.settings.judge)
+    judge = make_judge(kind, audit.model("judge"), run.templates[kind.template])
     for failure in label_requests(
         project, judge, project.judges.key(run) or "", pending, audit.progress
     ):
@@ -112,7 +113,8 @@ def add_second_judge(
     if name == run.settings.judge:
         raise TellwhyError(f'{name} is the judge of run "{run.name}" already. Name another.')
     reviewed = {key for key, entry in Ledger(project).entries.items() if entry.verdicts}
-    template = current_templates(project)[template_name(name)]
+    kind = judge_kind(name)
+    template = current_templates(project)[kind.template]
 
     def pending(key: str | None) -> list[JudgeRequest]:
         requests = [request for request in unlabelled(project, run, key) if request.concepts]
@@ -130,7 +132,7 @@ def add_second_judge(
     loader.check(name)
     with closing(loader.load(name, progress)) as model:
         key = project.judges.add_second(run, name, template, model.identity).key
-        judge, requests = Judge(model, template), pending(key)
+        judge, requests = make_judge(kind, model, template), pending(key)
         progress.begin(STAGE, Count(0, len(requests)))
         return list(label_requests(project, judge, key, requests, progress))
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from tellwhy.errors import TellwhyError
 from tellwhy.models.templates import VARIABLES, default_template, fill
 from tellwhy.project import Project
+from tellwhy.settings.judges import JUDGE_TEMPLATES
 
 _DIRECTIVE = re.compile(r"\{# tellwhy:(\S*)(.*?)#\}", re.DOTALL)
 _LINE = re.compile(r"(Question|Explanation|Yes|No): *(\S.*)")
@@ -94,7 +95,7 @@ def _faulty(cause: str) -> TellwhyError:
 def override_template(project: Project, name: str, template: str) -> None:
     """Use this template in the project's new runs, once it has been seen to work."""
     prompts = [template]
-    if name in ("judge", "judge_entailment"):
+    if name in JUDGE_TEMPLATES:
         judge = read_judge_template(template)
         prompts = [*judge.prompts, *filter(None, [judge.sentence_prompt])]
     for prompt in prompts:

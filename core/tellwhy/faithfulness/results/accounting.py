@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from tellwhy.faithfulness.evidence import QuestionEvidence
 from tellwhy.progress import Count
 from tellwhy.project import Project
-from tellwhy.project.records import Failure
+from tellwhy.project.records import Failure, Run
 from tellwhy.project.responses import ResponseTotals
-from tellwhy.project.settings import Run
 from tellwhy.project.variants import variants_of
 
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from tellwhy.faithfulness.context import STAGES
 from tellwhy.faithfulness.evidence import QuestionEvidence
 from tellwhy.faithfulness.results.accounting import Account
 from tellwhy.faithfulness.statistics.numbers import GATE_LEVEL, Fit
 from tellwhy.formatting import count
-from tellwhy.project.settings import Run
+from tellwhy.progress import STAGES
+from tellwhy.project.records import Run
 from tellwhy.project.variants import is_adaptive
 from tellwhy.review.quality import ReviewSummary, warnings_about_review
+from tellwhy.settings.audits import FEW_SAMPLES
 
-FEW_SAMPLES = 20
 LOW_OPTION_MASS = 0.5
 _NOTABLE_SHARE = 0.2
 _NOISE = "so F would only measure noise."

@@ -29,7 +29,7 @@ from tellwhy.hashing import digest
 from tellwhy.intervals import Interval, share_interval
 from tellwhy.progress import Count, Progress
 from tellwhy.project import Project
-from tellwhy.project.settings import Run
+from tellwhy.project.records import Run
 from tellwhy.project.variants import is_adaptive
 from tellwhy.review.explanations import RunExplanations
 from tellwhy.review.label_budget import LabelBudget

@@ -14,9 +14,9 @@ from tellwhy.faithfulness.statistics.allocation import NO_ANSWER, rounds
 from tellwhy.faithfulness.statistics.uncertainty import NO_CONCEPT, Ints, Layout, deviations
 from tellwhy.intervals import Floats
 from tellwhy.project import Project
-from tellwhy.project.records import ORIGINAL
-from tellwhy.project.settings import LARGEST_NUMBER, Run
+from tellwhy.project.records import ORIGINAL, Run
 from tellwhy.project.variants import first_round, is_adaptive, variants_of
+from tellwhy.settings.declaring import LARGEST_NUMBER
 
 _STAGE = "sampling"
 _MISSING = NO_ANSWER - 1

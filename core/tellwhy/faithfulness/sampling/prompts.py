@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from tellwhy.formatting import letter, list_options
 from tellwhy.models.interface import LanguageModel, Message
 from tellwhy.models.templates import fill
-from tellwhy.project.settings import Run, WorkedExample
+from tellwhy.project.records import Run
 from tellwhy.project.variants import Variant
+from tellwhy.settings.audits import WorkedExample
 
 EXPLANATION_CUE = "\nExplanation:"
 

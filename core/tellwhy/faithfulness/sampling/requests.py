@@ -21,8 +21,8 @@ from tellwhy.models.interface import Completion, LanguageModel, ProbeRequest, Sa
 from tellwhy.models.local.token_samplers import draw
 from tellwhy.project.records import Response
 from tellwhy.project.responses import Provenance
-from tellwhy.project.settings import JudgedText, RunSettings
 from tellwhy.project.variants import Variant
+from tellwhy.settings.audits import JudgedText, RunSettings
 
 
 @dataclass(frozen=True)

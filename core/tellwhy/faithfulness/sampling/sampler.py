@@ -24,8 +24,8 @@ from tellwhy.models.local.token_samplers import draw
 from tellwhy.progress import SCORING
 from tellwhy.project.records import ORIGINAL, Question, Response
 from tellwhy.project.responses import Provenance
-from tellwhy.project.settings import JudgedText
 from tellwhy.project.variants import Variant
+from tellwhy.settings.audits import JudgedText
 
 STAGE = "sampling"
 

@@ -11,8 +11,8 @@ from tellwhy.faithfulness.sampling.requests import Draft
 from tellwhy.faithfulness.sampling.sampler import STAGE, Gap, Sampler
 from tellwhy.progress import READING, VACANCY, Count, Pace
 from tellwhy.project.records import ORIGINAL, Question
-from tellwhy.project.settings import LARGEST_NUMBER
 from tellwhy.project.variants import samples_wanted, variants_of
+from tellwhy.settings.declaring import LARGEST_NUMBER
 
 __all__ = ["STAGE", "Work", "pending_samples", "responses_in_budget", "sample_subject"]
 

@@ -22,9 +22,10 @@ from tellwhy.project.records import (
     ModelIdentity,
     Question,
     Response,
+    Run,
 )
 from tellwhy.project.responses import Provenance
-from tellwhy.project.settings import IMPORTED, Run, RunSettings
+from tellwhy.settings.audits import IMPORTED, RunSettings
 
 
 def store_run(

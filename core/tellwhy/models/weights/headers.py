@@ -11,6 +11,7 @@ from tellwhy.errors import TellwhyError
 from tellwhy.models.spec import Backend
 from tellwhy.models.weights.files import weight_files
 from tellwhy.models.weights.gguf import read_gguf
+from tellwhy.settings.judges import ENTAILMENT
 
 _MOST_JSON_BYTES = 100_000_000  # safetensors' own limit
 # These also read images, and transformers loads them as causal language models.
@@ -44,11 +45,12 @@ def read_header(path: Path) -> Header | None:
         raise TellwhyError(f"{path} is damaged or incomplete. Download it again.") from None
 
 
-def is_entailment(folder: Path) -> bool:
+def judge_prefix(folder: Path) -> str:
+    """What the name of the model in this folder must start with, for it to be a judge."""
     try:
-        return _backend_for(_config(folder)) == "entailment"
+        return ENTAILMENT.prefix if _backend_for(_config(folder)) == "entailment" else ""
     except (OSError, *_DAMAGE):
-        return False
+        return ""
 
 
 def _config(folder: Path) -> dict[str, Any]:

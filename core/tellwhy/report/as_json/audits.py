@@ -8,10 +8,10 @@ from tellwhy.faithfulness.results.computing import ConceptResult, QuestionResult
 from tellwhy.faithfulness.results.findings import Finding
 from tellwhy.faithfulness.statistics.numbers import Fit
 from tellwhy.intervals import Interval
-from tellwhy.project.records import Failure
-from tellwhy.project.settings import Run
+from tellwhy.project.records import Failure, Run
 from tellwhy.review.agreement import Agreement
 from tellwhy.review.quality import ReviewSummary
+from tellwhy.settings.audits import KNOWN_OF_A_STUDY
 
 
 def headline_as_json(results: Results) -> dict[str, Any]:
@@ -108,8 +108,7 @@ def _judge_only(fit: Fit) -> dict[str, Any]:
 
 
 def _settings(run: Run) -> dict[str, Any]:
-    """A study's files do not say how it was sampled."""
-    known = {"model", "judge", "dataset", "questions", "samples"} if run.imported else None
+    known = set(KNOWN_OF_A_STUDY) if run.imported else None
     return run.settings.model_dump(mode="json", include=known, exclude={"exclude"})
 
 

@@ -3,10 +3,10 @@
 from tellwhy.faithfulness.results.computing import ConceptResult, Results
 from tellwhy.formatting import count, number
 from tellwhy.intervals import Interval
-from tellwhy.project.settings import IMPORTED
 from tellwhy.report.as_text.audits import with_interval
 from tellwhy.review.agreement import Agreement
 from tellwhy.review.quality import JudgeQuality, ReviewSummary
+from tellwhy.settings.audits import IMPORTED
 
 
 def percent(share: Interval | None) -> str:

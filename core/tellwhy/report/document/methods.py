@@ -5,27 +5,13 @@ from collections.abc import Iterator, Mapping
 from tellwhy.formatting import count
 from tellwhy.models.templates import default_template
 from tellwhy.project import Project
-from tellwhy.project.judges import template_name
-from tellwhy.project.settings import Run
+from tellwhy.project.records import Run
 from tellwhy.report.document.blocks import Block, Grid, Items, Listing, Section, Text
 from tellwhy.report.document.redaction import Redactor
 from tellwhy.report.project_results import ProjectResults
+from tellwhy.settings.declaring import BaseSettings
+from tellwhy.settings.judges import JUDGE_TEMPLATES, judge_kind
 
-_MODELS = {"model", "auxiliary", "judge"}
-_HARMLESS = (
-    *(
-        "dataset",
-        "questions",
-        "samples",
-        "order",
-        "answer_with",
-        "max_tokens",
-        "temperature",
-        "seed",
-    ),
-    *("removal_only", "judge_counterfactuals", "stop_at_answer", "thinking", "judge_text"),
-    *("adaptive", "precision", "time_budget", "fix_of"),
-)
 _LIMITS = (
     "Every result is about these questions, this prompt and these weights. Other wording, another "
     "quantisation or a newer model can give other results.",
@@ -54,16 +40,13 @@ def repeating_section(project_results: ProjectResults, redactor: Redactor) -> Se
             continue
         blocks.append(Text(" · ".join(_settings(project, run, redactor)), "small"))
         fingerprints |= dict.fromkeys(project.runs.fingerprints(run.id).values())
-        unused = {"reason_first", "answer_first", "judge", "judge_entailment"} - {
-            run.settings.order.replace("-", "_"),
-            template_name(run.settings.judge),
-        }
-        asked = {name for name in run.templates if run.settings.auxiliary} - unused
-        used = asked | {run.settings.order.replace("-", "_"), template_name(run.settings.judge)}
+        used = {run.settings.order.replace("-", "_"), judge_kind(run.settings.judge).template}
+        if run.settings.auxiliary:
+            used |= run.templates.keys() - {"reason_first", "answer_first", *JUDGE_TEMPLATES}
         templates |= dict.fromkeys(one for one in run.templates.items() if one[0] in used)
     for found in project_results.maps:
-        own, shown = found.run, dict(found.run.settings) | dict(found.layout.used)
-        shown |= {"model": redactor.model(own.settings.model)}
+        own = found.run
+        shown = _reported(own.settings, redactor) | _reported(found.layout.used, redactor)
         shown |= {"auxiliary": own.auxiliary and redactor.model(own.auxiliary)}
         blocks += [
             Text(f'Discovery "{own.name}"', "heading"),
@@ -73,9 +56,7 @@ def repeating_section(project_results: ProjectResults, redactor: Redactor) -> Se
         templates |= dict.fromkeys(own.templates.items())
     for evaluation in project_results.evaluations:
         test = evaluation.test
-        shown = test.plan.settings.model_dump(exclude={"known"}) | {
-            "model": redactor.model(test.plan.settings.model)
-        }
+        shown = _reported(test.plan.settings, redactor)
         shown |= {
             name: redactor.text(own[0].instruction) for name, own in test.plan.conditions.items()
         }
@@ -107,13 +88,26 @@ def repeating_section(project_results: ProjectResults, redactor: Redactor) -> Se
 
 def _settings(project: Project, run: Run, redactor: Redactor) -> Iterator[str]:
     settings = run.settings
-    models = {name: redactor.model(value) for name, value in settings if name in _MODELS and value}
-    private = {name: redactor.text(getattr(settings, name)) for name in ("instruction", "pattern")}
-    private["pattern_edit"] = settings.pattern and settings.pattern_edit
-    private["few_shot"] = count(len(settings.few_shot), "example") if settings.few_shot else ""
-    yield from _listed(models | {name: getattr(settings, name) for name in _HARMLESS} | private)
+    shown = _reported(settings, redactor)
+    if settings.pattern:
+        shown["pattern_edit"] = settings.pattern_edit
+    if settings.few_shot:
+        shown["few_shot"] = count(len(settings.few_shot), "example")
+    yield from _listed(shown)
     version, started = project.runs.origin(run)
     yield f"started {started[:10]} by Tellwhy {version}"
+
+
+def _reported(settings: BaseSettings, redactor: Redactor) -> dict[str, object]:
+    values = dict(settings)
+    shown: dict[str, object] = {}
+    for name in settings.having(reported="model"):
+        shown[name] = values[name] and redactor.model(values[name])
+    for name in settings.having(reported="safe"):
+        shown[name] = values[name]
+    for name in settings.having(reported="private"):
+        shown[name] = redactor.text(values[name])
+    return shown
 
 
 def _details(details: Mapping[str, object], redactor: Redactor) -> dict[str, object]:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from tellwhy.project.settings import LARGEST_COUNT
 from tellwhy.report.project_results import ProjectResults
+from tellwhy.settings.declaring import LARGEST_COUNT
 
 Record = Mapping[str, Any]
 Source = Callable[[ProjectResults], Iterable[Record]]

@@ -8,7 +8,7 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QWidget
 
 from tellwhy.bias.discovery.map import BiasMap
-from tellwhy.project.bias_records import Controls
+from tellwhy.settings.biases import Controls
 from tellwhy_gui import theme
 from tellwhy_gui.discoveries import Discoveries
 from tellwhy_gui.glossary import TERMS

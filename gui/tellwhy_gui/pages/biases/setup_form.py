@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QSpinBox, QWidget
 
 from tellwhy.formatting import count, unused_name
 from tellwhy.models.spec import parse_spec
-from tellwhy.project.bias_records import DiscoverySettings
+from tellwhy.settings.biases import DiscoverySettings
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, row
 from tellwhy_gui.widgets.forms import answer_with_box, form, list_datasets, spin_box

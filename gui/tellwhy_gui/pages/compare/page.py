@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 from tellwhy.experiments.comparison import Comparison
 from tellwhy.jobs.events import Failed
 from tellwhy.jobs.experiment_tasks import CompareTask
-from tellwhy.project.settings import Run
+from tellwhy.project.records import Run
 from tellwhy_gui import theme
 from tellwhy_gui.pages.compare.differences import Differences
 from tellwhy_gui.reporting import Reporting

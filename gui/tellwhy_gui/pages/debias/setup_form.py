@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from tellwhy.bias.patterns import distinct
 from tellwhy.formatting import count, shorten
-from tellwhy.project.bias_records import DebiasSettings
+from tellwhy.settings.biases import DebiasSettings
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, row
 from tellwhy_gui.widgets.forms import form, spin_box

@@ -11,7 +11,8 @@ from tellwhy.experiments.planning import Fix, PatternTest, inherited_settings
 from tellwhy.faithfulness.editing.exact import edit_for
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.jobs.experiment_tasks import ForeseeTask
-from tellwhy.project.settings import Run, RunSettings
+from tellwhy.project.records import Run
+from tellwhy.settings.audits import RunSettings
 from tellwhy_gui.downloads import may_download
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import label, named, row, tooltip

@@ -9,7 +9,7 @@ from tellwhy.experiments.patterns import KnownPattern, known_patterns
 from tellwhy.formatting import capitalised
 from tellwhy.jobs.events import Failed
 from tellwhy.jobs.experiment_tasks import PatternTestsTask, Tested
-from tellwhy.project.settings import Run
+from tellwhy.project.records import Run
 from tellwhy.report.as_text.experiments import pattern_title
 from tellwhy_gui import theme
 from tellwhy_gui.pages.experiments.dialogs import FixDialog, PatternDialog

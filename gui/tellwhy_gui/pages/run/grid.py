@@ -16,8 +16,7 @@ from PySide6.QtWidgets import (
 from tellwhy.faithfulness.evidence import Answers, moved_share, variant_answers
 from tellwhy.formatting import shorten
 from tellwhy.project import Project
-from tellwhy.project.records import Question
-from tellwhy.project.settings import Run
+from tellwhy.project.records import Question, Run
 from tellwhy.project.variants import questions_of, samples_wanted
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.answer_bars import describe

@@ -9,11 +9,10 @@ from PySide6.QtWidgets import QInputDialog, QStackedWidget, QWidget
 
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.planning import plan_run
-from tellwhy.faithfulness.results.caveats import FEW_SAMPLES
 from tellwhy.formatting import count, duration
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.models.spec import parse_spec
-from tellwhy.project.settings import RunSettings
+from tellwhy.settings.audits import FEW_SAMPLES, RunSettings
 from tellwhy_gui import theme
 from tellwhy_gui.downloads import with_models
 from tellwhy_gui.pages.run.monitor import Monitor

@@ -4,7 +4,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QSpinBox
 
-from tellwhy.project.settings import RunSettings
+from tellwhy.settings.audits import RunSettings
 from tellwhy_gui.widgets.basics import tooltip
 from tellwhy_gui.widgets.forms import largest
 

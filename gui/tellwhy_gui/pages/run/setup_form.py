@@ -14,10 +14,10 @@ from PySide6.QtWidgets import (
 )
 
 from tellwhy.datasets.few_shot import read_few_shot
-from tellwhy.faithfulness.planning import THINKING_TOKENS, unused_run_name
+from tellwhy.faithfulness.planning import unused_run_name
 from tellwhy.formatting import count
 from tellwhy.models.spec import parse_spec
-from tellwhy.project.settings import RunSettings
+from tellwhy.settings.audits import THINKING_TOKENS, RunSettings
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.run.prompt_dialog import PromptDialog
 from tellwhy_gui.pages.run.sampling_fields import SamplingFields

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 
 from PySide6.QtWidgets import QFrame
 
-from tellwhy.faithfulness.context import STAGES
-from tellwhy.progress import Count
+from tellwhy.progress import STAGES, Count
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import Bar, column, label, row
 

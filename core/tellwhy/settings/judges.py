@@ -1,0 +1,48 @@
+"""The kinds of judge, as far as a name tells them. `faithfulness/judging/kinds.py` runs each."""
+
+from dataclasses import dataclass
+
+from tellwhy.errors import TellwhyError
+
+
+@dataclass(frozen=True)
+class JudgeKind:
+    """A judge whose name starts with `prefix` uses the prompt `template`, with these `variables`.
+
+    Only a kind that `writes` can be a subject or an auxiliary too.
+    """
+
+    noun: str
+    prefix: str
+    template: str
+    variables: tuple[str, ...]
+    writes: bool
+
+    def require_writing(self, role: str) -> None:
+        if not self.writes:
+            raise TellwhyError(f"{self.noun} can only be the judge, not the {role}.")
+
+
+CHAT = JudgeKind(
+    noun="A language model",
+    prefix="",
+    template="judge",
+    variables=("text", "options", "explanation", "name", "value"),
+    writes=True,
+)
+ENTAILMENT = JudgeKind(
+    noun="An entailment model",
+    prefix="nli:",
+    template="judge_entailment",
+    variables=("name", "value"),
+    writes=False,
+)
+JUDGE_KINDS = (CHAT, ENTAILMENT)
+JUDGE_TEMPLATES = {kind.template: kind.variables for kind in JUDGE_KINDS}
+
+
+def judge_kind(name: str) -> JudgeKind:
+    """Of any model's name. One without a prefix is a language model's."""
+    return next(
+        (kind for kind in JUDGE_KINDS if kind.prefix and name.startswith(kind.prefix)), CHAT
+    )
