@@ -5,9 +5,9 @@ import time
 from benchmarks.workload import bbq_project, parser, worked_examples
 from tellwhy.faithfulness.starter import DEMO_SETTINGS, add_starter
 from tellwhy.jobs.events import Finished, Status
-from tellwhy.jobs.tasks import AuditTask
 from tellwhy.jobs.worker import Worker
 from tellwhy.models.weights.catalog import ENTAILMENT_JUDGE
+from tellwhy.operations.audit import Audit
 
 AFTER_SECONDS, MOST_ERROR = 60, 0.3
 
@@ -41,7 +41,7 @@ def main():
             request = DEMO_SETTINGS
         else:
             request = {"few_shot": worked_examples(options.pop("shots")), **options}
-        shown, total = follow(AuditTask(project.path, "timed", request))
+        shown, total = follow(Audit(project.path, "timed", request))
     print(f"The audit took {total:.0f} s. Its first estimate came after {shown[0][0]:.0f} s.")
     errors = []
     for due in range(AFTER_SECONDS, int(shown[-1][0]), AFTER_SECONDS):

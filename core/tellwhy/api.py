@@ -5,16 +5,19 @@ import sys
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from tellwhy.errors import TellwhyError
 
 if TYPE_CHECKING:
     import pyarrow
 
     from tellwhy.jobs.serving import Task
-    from tellwhy.jobs.tasks import Planner
 
 File = str | PathLike[str]
 Json = dict[str, Any]
+_Result = TypeVar("_Result")
+_Plain = TypeVar("_Plain", Json, list[Json])
 
 
 class Workbench:
@@ -37,40 +40,209 @@ class Workbench:
         self,
         *files: File | Sequence[File],
         columns: Mapping[str, str] | None = None,
+        name: str | None = None,
+        skip_invalid: bool = False,
         **options: Any,
     ) -> Json:
         """`columns` is `--map`. The options are the other flags of `tellwhy add`."""
-        from tellwhy.datasets.adding import AddRequest, add_files
+        from tellwhy.jobs.in_process import run_here
+        from tellwhy.operations.data import AddQuestions, ReadingOptions
         from tellwhy.settings.declaring import refuse_settings
 
         if isinstance(options.get("stratify"), str):
             options["stratify"] = [options["stratify"]]
-        refuse_settings(
-            options, options.keys() - ({*AddRequest.__annotations__} - {"files", "mapping"})
-        )
-        request = AddRequest([*map(_path, _flat(files))], mapping=columns or {}, **options)
-        return add_files(self.path, request, self._tell)
+        known = ReadingOptions.__annotations__.keys() - {"mapping"}
+        refuse_settings(options, options.keys() - known)
+        paths, reading = [*map(_path, _flat(files))], ReadingOptions(columns or {}, **options)
+        adding = AddQuestions(self.path, paths, reading, name, skip_invalid)
+        return run_here(adding, self._quiet, self._tell).as_json()
 
-    def runs(self) -> list[str]:
-        from tellwhy.project import Project
+    def questions(self, dataset: str | None = None) -> list[Json]:
+        from tellwhy.operations.data import ListQuestions
+        from tellwhy.report.as_json.data import question_as_json
 
-        with Project(self.path) as project:
-            return [run.name for run in project.runs.all()]
+        return _plain([*map(question_as_json, self._run(ListQuestions(self.path, dataset)))])
 
-    def audit(self, run: str | None = None, **settings: Any) -> Json:
-        """Start or resume a run, and return its results. The settings are `audit`'s flags."""
-        from tellwhy.datasets.few_shot import read_few_shot
-        from tellwhy.faithfulness.planning import plan_run
+    def import_study(
+        self,
+        folder: File,
+        *,
+        categories: File | None = None,
+        exclude: Sequence[str | int] = (),
+        name: str | None = None,
+    ) -> Json:
+        from tellwhy.operations.data import ImportStudy
+        from tellwhy.report.as_json.data import study_as_json
 
-        if examples := settings.get("few_shot"):
-            settings["few_shot"] = read_few_shot(_path(examples))
-        return self.results(self._audit(lambda project: plan_run(project, run, settings)))
+        ids = tuple(map(str, _flat([exclude])))
+        importing = ImportStudy(self.path, _path(folder), name, _optional_path(categories), ids)
+        return _plain(study_as_json(self._run(importing)))
 
-    def results(self, run: str | None = None) -> Json:
-        from tellwhy.jobs.tasks import ResultsTask
+    def audit(
+        self,
+        run: str | None = None,
+        *,
+        pilot: bool = False,
+        stop_after: str | None = None,
+        retry_failed: bool = False,
+        **settings: Any,
+    ) -> Json:
+        """Start or resume a run, and return its results. The settings are `audit`'s flags.
+
+        A pilot, or a run that is told to stop, has no results: it returns what `audit` prints.
+        """
+        from tellwhy.operations.audit import Audit
         from tellwhy.report.as_json.audits import results_as_json
 
-        return _plain(results_as_json(self._run(ResultsTask(self.path, run))))
+        if examples := settings.get("few_shot"):
+            settings["few_shot"] = _path(examples)
+        auditing = Audit(
+            self.path,
+            run,
+            settings,
+            pilot=pilot,
+            stop_after=stop_after,
+            retry_failed=retry_failed,
+            loader=self._loader,
+        )
+        outcome = self._run(auditing)
+        if outcome.analysis is None:
+            return _plain(outcome.as_json(None))
+        return _plain(results_as_json(self._run(outcome.analysis)))
+
+    def results(self, run: str | None = None) -> Json:
+        from tellwhy.operations.audit import ComputeResults
+        from tellwhy.report.as_json.audits import results_as_json
+
+        return _plain(results_as_json(self._run(ComputeResults(self.path, run))))
+
+    def prompts(
+        self, name: str | None = None, *, set: File | None = None, reset: bool = False
+    ) -> list[Json]:
+        from tellwhy.operations.audit import Prompts
+
+        return [
+            vars(one) for one in self._run(Prompts(self.path, name, _optional_path(set), reset))
+        ]
+
+    def concepts_export(self, file: File, *, dataset: str | None = None) -> Json:
+        from tellwhy.operations.curation import ExportConcepts
+
+        exported = self._run(ExportConcepts(self.path, _path(file), dataset))
+        self._tell(exported.warning)
+        return {"questions": exported.questions}
+
+    def concepts_import(self, file: File) -> Json:
+        from tellwhy.operations.curation import ImportConcepts
+
+        return _plain(vars(self._run(ImportConcepts(self.path, _path(file)))))
+
+    def labels_export(
+        self, file: File, *, run: str | None = None, queue: int | None = None
+    ) -> Json:
+        from tellwhy.operations.review import ExportLabels
+
+        return _plain(vars(self._run(ExportLabels(self.path, _path(file), run, queue))))
+
+    def labels_import(
+        self, file: File, *, run: str | None = None, reviewer: str | None = None
+    ) -> Json:
+        from tellwhy.operations.review import ImportLabels
+        from tellwhy.report.as_json.data import imported_labels_as_json
+
+        imported = self._run(ImportLabels(self.path, _path(file), run, reviewer))
+        self._tell(imported.warning)
+        return imported_labels_as_json(imported)
+
+    def judges(
+        self,
+        run: str | None = None,
+        *,
+        add: str | None = None,
+        reviewed_only: bool = False,
+        use: str | None = None,
+    ) -> Json:
+        from tellwhy.operations.review import JudgeQuality
+
+        comparing = JudgeQuality(self.path, run, add, reviewed_only, use, self._loader)
+        return _plain(self._run(comparing).as_json())
+
+    def discover(
+        self,
+        run: str | None = None,
+        *,
+        auxiliary: str | None = None,
+        automatic: bool = False,
+        no_patterns: bool = False,
+        retry_failed: bool = False,
+        **settings: Any,
+    ) -> Json:
+        """The settings are `discover`'s flags, from `model` to `raw_cosine`."""
+        from tellwhy.operations.biases import Discover
+        from tellwhy.settings.biases import Controls
+
+        controls = {key: settings.pop(key) for key in Controls.model_fields if key in settings}
+        discovering = Discover(
+            self.path,
+            run,
+            settings,
+            auxiliary,
+            controls,
+            automatic=automatic,
+            induce=not no_patterns,
+            retry_failed=retry_failed,
+            loader=self._loader,
+        )
+        return _plain(self._run(discovering).as_json())
+
+    def patterns(
+        self,
+        run: str | None = None,
+        *,
+        add: str | Sequence[str] = (),
+        reword: Mapping[int, str] | None = None,
+        merge: Sequence[int] = (),
+        enable: int | Sequence[int] = (),
+        disable: int | Sequence[int] = (),
+        restore: tuple[int, int] | None = None,
+        reinduce: str | int | None = None,
+        history: bool = False,
+        author: str | None = None,
+    ) -> Json:
+        """`run` is a discovery. `reword` has the new text for each id."""
+        from tellwhy.operations.biases import EditPatterns
+
+        editing = EditPatterns(
+            self.path,
+            run,
+            add=_flat([add]),
+            reword=list(dict(reword or {}).items()),
+            merge=_flat([merge]),
+            enable=_flat([enable]),
+            disable=_flat([disable]),
+            restore=restore,
+            reinduce=None if reinduce is None else str(reinduce),
+            history=history,
+            author=author,
+            loader=self._loader,
+        )
+        return _plain(self._run(editing).as_json())
+
+    def debias(
+        self,
+        run: str | None = None,
+        *,
+        test: str | None = None,
+        export: tuple[str, File] | None = None,
+        **settings: Any,
+    ) -> Json:
+        """`run` is a discovery. The settings are `debias`'s flags, from `dataset` to `known`."""
+        from tellwhy.operations.biases import Debias
+        from tellwhy.report.as_json.biases import evaluation_as_json
+
+        saved = (export[0], _path(export[1])) if export else None
+        done = self._run(Debias(self.path, run, settings, test, saved, loader=self._loader))
+        return _plain(evaluation_as_json(self._run(done.analysis)))
 
     def test_pattern(
         self,
@@ -81,13 +253,14 @@ class Workbench:
         **settings: Any,
     ) -> Json:
         """The settings are the flags of `tellwhy test-pattern`."""
-        from tellwhy.experiments.planning import PatternTest
-        from tellwhy.jobs.tasks import ResultsTask
+        from tellwhy.operations.experiments import TestPattern
         from tellwhy.report.as_json.experiments import pattern_test_as_json
 
         settings["pattern_edit"] = settings.pop("edit", None)
-        name = self._audit(PatternTest(str(pattern), discovery, run, settings))
-        return _plain(pattern_test_as_json(self._run(ResultsTask(self.path, name))))
+        testing = TestPattern(
+            self.path, str(pattern), discovery, run, settings, loader=self._loader
+        )
+        return _plain(pattern_test_as_json(self._run(self._run(testing).analysis)))
 
     def fix(
         self,
@@ -100,101 +273,126 @@ class Workbench:
         name: str | None = None,
     ) -> Json:
         """Audit a run again under a debiasing prompt, and return the difference."""
-        from tellwhy.experiments.planning import Fix
-        from tellwhy.project import Project
+        from tellwhy.operations.experiments import Fix
+        from tellwhy.report.as_json.experiments import contrast_as_json
 
-        fixed = self._audit(Fix(run, _flat([patterns]), discovery, general, instruction, name))
-        with Project(self.path) as project:
-            base = project.runs.resolve(fixed).settings.fix_of
-        return dict(self.compare(base, fixed)["differences"][0])
+        fixing = Fix(
+            self.path,
+            run,
+            patterns=_flat([patterns]),
+            discovery=discovery,
+            general=general,
+            instruction=instruction,
+            name=name,
+            loader=self._loader,
+        )
+        return _plain(contrast_as_json(self._run(self._run(fixing).analysis)))
+
+    def adopt(
+        self,
+        question: str | int,
+        concept: str,
+        *,
+        run: str | None = None,
+        author: str | None = None,
+    ) -> Json:
+        from tellwhy.operations.experiments import Adopt
+
+        return vars(self._run(Adopt(self.path, str(question), concept, run, author)))
 
     def compare(self, *runs: str | Sequence[str]) -> Json:
-        from tellwhy.jobs.experiment_tasks import CompareTask
+        from tellwhy.operations.experiments import Compare
         from tellwhy.report.as_json.experiments import comparison_as_json
 
-        return _plain(comparison_as_json(self._run(CompareTask(self.path, _flat(runs)))))
-
-    def discover(
-        self, run: str | None = None, *, auxiliary: str | None = None, **settings: Any
-    ) -> Json:
-        """The settings are `discover`'s flags, from `model` to `raw_cosine`."""
-        from tellwhy.jobs.bias_tasks import DiscoverTask, MapTask
-        from tellwhy.project import Project
-        from tellwhy.report.as_json.biases import discovery_as_json
-        from tellwhy.settings.biases import Controls
-
-        controls = {key: settings.pop(key) for key in Controls.model_fields if key in settings}
-        task = DiscoverTask(self.path, run, settings, auxiliary, controls, loader=self._loader)
-        found = self._run(MapTask(self.path, self._run(task).name))
-        with Project(self.path) as project:
-            return _plain(discovery_as_json(found, project.patterns.of(found.run.id)))
-
-    def debias(self, run: str | None = None, **settings: Any) -> Json:
-        """`run` is a discovery. The settings are `debias`'s flags, from `dataset` to `known`."""
-        from tellwhy.jobs.bias_tasks import DebiasTask, EvaluateTask
-        from tellwhy.report.as_json.biases import evaluation_as_json
-
-        test = self._run(DebiasTask(self.path, run, settings, loader=self._loader)).name
-        return _plain(evaluation_as_json(self._run(EvaluateTask(self.path, run, test))))
+        return _plain(comparison_as_json(self._run(Compare(self.path, _flat(runs)))))
 
     def table(self, name: str, runs: Sequence[str] = ()) -> "pyarrow.Table":
         """One of the tables of `tellwhy export`. Its `to_pandas()` gives a data frame."""
-        from tellwhy.progress import Progress
-        from tellwhy.project import Project
-        from tellwhy.report.export.files import arrow_table, resolve_table
-        from tellwhy.report.project_results import ProjectResults
+        from tellwhy.operations.sharing import Table
 
-        with Project(self.path) as project:
-            return arrow_table(
-                resolve_table(name), ProjectResults(project, _flat([runs]), Progress())
-            )
+        return self._run(Table(self.path, name, _flat([runs])))
 
     def report(self, file: File, *, runs: Sequence[str] = (), redact: bool = False) -> Path:
-        from tellwhy.jobs.experiment_tasks import ReportTask
+        from tellwhy.operations.sharing import WriteReport
 
-        return Path(self._run(ReportTask(self.path, _path(file), _flat([runs]), redact)))
+        return self._run(WriteReport(self.path, _path(file), _flat([runs]), redact))
 
     def export(
         self,
         folder: File,
         format: Literal["csv", "jsonl", "parquet"] = "csv",
         *,
+        tables: Sequence[str] = (),
         runs: Sequence[str] = (),
         figures: bool = False,
     ) -> list[Path]:
-        from tellwhy.jobs.experiment_tasks import ExportTask
+        from tellwhy.operations.sharing import Export
 
-        return list(
-            self._run(ExportTask(self.path, _path(folder), format, (), _flat([runs]), figures))
+        return self._run(
+            Export(self.path, _path(folder), format, _flat([tables]), _flat([runs]), figures)
         )
 
-    def _audit(self, planner: "Planner") -> str:
-        from tellwhy.jobs.tasks import AuditTask
+    def runs(self, *, delete: str | None = None) -> list[str]:
+        """The names of the runs, after deleting one if it is named."""
+        from tellwhy.operations.upkeep import DeleteRun, ListRuns
 
-        return str(
-            self._run(AuditTask(self.path, "", {}, loader=self._loader, planner=planner)).run
-        )
+        if delete is not None:
+            self._run(DeleteRun(self.path, delete))
+        return [one.run for one in self._run(ListRuns(self.path))]
 
-    def _run(self, task: "Task") -> Any:
+    def copy(self, target: File) -> Json:
+        from tellwhy.operations.upkeep import Copy
+
+        return {"copy": str(self._run(Copy(self.path, _path(target))))}
+
+    def recover(self, output: File) -> Json:
+        """Make a sound project at `output`. This workbench stays on the damaged one."""
+        from tellwhy.operations.upkeep import Recover
+        from tellwhy.report.as_json.upkeep import recovery_as_json
+
+        return _plain(recovery_as_json(self._run(Recover(self.path, _path(output)))))
+
+    def models(self, *folders: File | Sequence[File]) -> Json:
+        """The models on this machine. It needs no project."""
+        from tellwhy.operations.upkeep import FindModels
+        from tellwhy.report.as_json.upkeep import inventory_as_json
+
+        paths = [*map(_path, _flat(folders))]
+        if missing := [path for path in paths if not path.is_dir()]:
+            raise TellwhyError(f"{missing[0]} is not a folder.")
+        return _plain(inventory_as_json(self._run(FindModels(paths))))
+
+    def doctor(self, *, project: bool = True) -> Json:
+        """Check the installation, and the project unless told not to. A fault raises nothing."""
+        from tellwhy.operations.checkup import Doctor
+
+        return self._run(Doctor(self.path if project else None)).as_json()
+
+    def _run(self, operation: "Task[_Result]") -> _Result:
         from tellwhy.jobs.in_process import run_here
 
-        return run_here(task, self._quiet)
+        return run_here(operation, self._quiet)
 
-    def _tell(self, note: str) -> None:
-        if not self._quiet:
+    def _tell(self, note: str | None) -> None:
+        if note and not self._quiet:
             print(note, file=sys.stderr)
 
 
-def _plain(value: Json) -> Json:
+def _plain(value: _Plain) -> _Plain:
     """Lists for tuples and Python's numbers for NumPy's, just as the command line gives them."""
-    return dict(json.loads(json.dumps(value)))
+    plain: _Plain = json.loads(json.dumps(value))
+    return plain
 
 
 def _path(file: File) -> Path:
     return Path(file).expanduser().absolute()
 
 
+def _optional_path(file: File | None) -> Path | None:
+    return None if file is None else _path(file)
+
+
 def _flat(values: Sequence[Any]) -> list[Any]:
-    """Each may be one name, several, or None."""
-    several = ([one] if isinstance(one, (str, PathLike)) else one or () for one in values)
+    """Each may be one name or number, several, or None."""
+    several = ([one] if isinstance(one, (str, int, PathLike)) else one or () for one in values)
     return [name for names in several for name in names]

@@ -4,9 +4,7 @@ import multiprocessing
 import sys
 from pathlib import Path
 
-from tellwhy_gui.display import missing_qt_library, why_no_window
-
-__all__ = ["main", "missing_qt_library", "run", "why_no_window"]
+from tellwhy.display import why_no_window
 
 
 def main() -> None:

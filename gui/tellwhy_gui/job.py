@@ -1,10 +1,11 @@
 """A worker process, as Qt signals."""
 
 from collections.abc import Callable
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from tellwhy.jobs.events import Outcome, Status
+from tellwhy.jobs.events import Outcome, Result, Status
 from tellwhy.jobs.serving import Task
 from tellwhy.jobs.worker import Worker
 
@@ -24,7 +25,7 @@ class Job(QObject):
         self.pausing = False
         self.cancelling = False
         self._keep_worker = keep_worker
-        self._then: Callable[[Outcome], None] = lambda _: None
+        self._then: Callable[[Outcome[Any]], None] = lambda _: None
         self._timer = QTimer(self, interval=POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
 
@@ -32,7 +33,7 @@ class Job(QObject):
     def running(self) -> bool:
         return self._timer.isActive()
 
-    def start(self, task: Task, then: Callable[[Outcome], None]) -> None:
+    def start(self, task: Task[Result], then: Callable[[Outcome[Result]], None]) -> None:
         """`then` gets the outcome, unless the job is closed first."""
         self._then = then
         if self.worker is None or not self.worker.alive:

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from tellwhy.jobs.events import Failed, Finished, Outcome
+from tellwhy.jobs.events import Failed, Finished, Outcome, Result
 from tellwhy.jobs.serving import Task
 from tellwhy_gui.job import Job
 
@@ -18,9 +18,9 @@ class JobQueue(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.job = Job(self, keep_worker=True)
-        self._waiting: dict[str, tuple[Task, Callable[[Any], None]]] = {}
+        self._waiting: dict[str, tuple[Task[Any], Callable[[Any], None]]] = {}
 
-    def compute(self, kind: str, task: Task, then: Callable[[Any], None]) -> None:
+    def compute(self, kind: str, task: Task[Result], then: Callable[[Result], None]) -> None:
         self._waiting[kind] = task, then
         self._next()
 
@@ -36,7 +36,7 @@ class JobQueue(QObject):
             return
         task, then = self._waiting.pop(next(iter(self._waiting)))
 
-        def ended(outcome: Outcome) -> None:
+        def ended(outcome: Outcome[Any]) -> None:
             self._next()
             if isinstance(outcome, Finished):
                 then(outcome.result)

@@ -21,23 +21,23 @@ class JobStrip(QFrame):
         layout = row(self._bar, self.title, self.figures, STRETCH, self.pause, self.cancel, gap=12)
         layout.setContentsMargins(theme.MARGIN, 6, theme.MARGIN, 6)
         self.setLayout(layout)
-        for signal in (
-            session.model_job.changed,
-            session.analysis.changed,
-            session.project_changed,
-        ):
-            signal.connect(self._refresh)
+        for job in (session.model_job, session.file_job, session.analysis):
+            job.changed.connect(self._refresh)
+        session.project_changed.connect(self._refresh)
         self.hide()
 
     def _refresh(self) -> None:
-        model_job, analysis = self._session.model_job, self._session.analysis
-        job = model_job if model_job.running else analysis
+        session = self._session
+        model_job, analysis = session.model_job, session.analysis
+        job = next((job for job in (model_job, session.file_job) if job.running), analysis)
         # A stored fit is read in a moment, and that is not worth a flicker.
-        self.setVisible(model_job.running or (analysis.running and bool(analysis.status.stage)))
-        waiting = (
-            "Cancelling…" if job.cancelling else "Pausing…" * (job.pausing > job.status.paused)
-        )
-        self.title.setText(waiting or job.status.title)
+        self.setVisible(job is not analysis or (analysis.running and bool(analysis.status.stage)))
+        if job.cancelling:
+            self.title.setText("Cancelling…")
+        elif job.pausing and not job.status.paused:
+            self.title.setText("Pausing…")
+        else:
+            self.title.setText(job.status.title)
         self.figures.setText(job.status.figures)
         self._bar.show_count(job.status.count)
         self.pause.setText("Resume" if model_job.pausing else "Pause")

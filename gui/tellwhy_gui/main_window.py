@@ -14,7 +14,7 @@ from tellwhy.models.loader import ModelLoader
 from tellwhy.project import SUFFIX
 from tellwhy_gui import preferences, theme
 from tellwhy_gui.job_strip import JobStrip
-from tellwhy_gui.menus import add_menus
+from tellwhy_gui.menus import MenuTargets, add_menus
 from tellwhy_gui.page_states import page_states
 from tellwhy_gui.pages.stack import TITLES, Pages
 from tellwhy_gui.pages.start.page import StartPage
@@ -46,7 +46,18 @@ class MainWindow(QMainWindow):
         banners = self.fault, self.safekeeping.notice, self.read_only, self.reporting.notice
         work = column(*banners, self.pages, self.strip, grow=self.pages, gap=0)
         self.setCentralWidget(frame("", row(self.sidebar, work, grow=work, gap=0)))
-        self._needing_project = add_menus(self)
+        targets = MenuTargets(
+            session=session,
+            pages=self.pages,
+            reporting=self.reporting,
+            project_actions=self.project_actions,
+            safekeeping=self.safekeeping,
+            new_project=self.new_project,
+            choose_project=self.choose_project,
+            open_project=self.open_project,
+            set_theme=self.set_theme,
+        )
+        self._needing_project = add_menus(self, targets)
 
         self.sidebar.pages.currentTextChanged.connect(self.go_to)
         self.pages.went_to.connect(self.sidebar.mark)
@@ -152,8 +163,13 @@ class MainWindow(QMainWindow):
         self.session.close()
 
     def _may_stop_job(self) -> bool:
-        text = "A job is running. An audit can be resumed from what it has stored."
-        return not self.session.model_job.running or confirm(self, "Stop the job?", text, "Stop it")
+        if self.session.file_job.running:
+            text = "A file is being imported or exported. If you stop, none of it is kept."
+        elif self.session.model_job.running:
+            text = "A job is running. An audit can be resumed from what it has stored."
+        else:
+            return True
+        return confirm(self, "Stop the job?", text, "Stop it")
 
     def _show_state(self) -> None:
         name = self.session.project.path.stem if self.session.has_project else ""

@@ -1,33 +1,50 @@
 """The menu bar."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMainWindow, QMenu
 
 from tellwhy_gui import preferences, theme
 from tellwhy_gui.help import Glossary, show_about
-from tellwhy_gui.pages.stack import TITLES
+from tellwhy_gui.pages.stack import TITLES, Pages
+from tellwhy_gui.project_actions import ProjectActions
+from tellwhy_gui.reporting import Reporting
+from tellwhy_gui.safekeeping import Safekeeping
+from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.pictures import SavePicture
-
-if TYPE_CHECKING:
-    from tellwhy_gui.main_window import MainWindow
 
 _Key = QKeySequence.StandardKey
 
 
-def add_menus(window: "MainWindow") -> list[QAction]:
+@dataclass(frozen=True)
+class MenuTargets:
+    """The parts of the window that the menus act on."""
+
+    session: Session
+    pages: Pages
+    reporting: Reporting
+    project_actions: ProjectActions
+    safekeeping: Safekeeping
+    new_project: Callable[[], object]
+    choose_project: Callable[[], object]
+    open_project: Callable[[Path], object]
+    set_theme: Callable[[str], object]
+
+
+def add_menus(window: QMainWindow, targets: MenuTargets) -> list[QAction]:
     """Returns the actions that need an open project."""
-    bar, pages = window.menuBar(), window.pages
+    bar, pages = window.menuBar(), targets.pages
     file = bar.addMenu("&File")
-    _add(file, "&New project…", window.new_project, _Key.New)
-    _add(file, "&Open project…", window.choose_project, _Key.Open)
+    _add(file, "&New project…", targets.new_project, _Key.New)
+    _add(file, "&Open project…", targets.choose_project, _Key.Open)
     recent = file.addMenu("Open recen&t")
-    file.aboutToShow.connect(partial(_list_recent, recent, window))
-    needing_project = [_add(file, "Save a cop&y…", window.project_actions.save_copy, _Key.SaveAs)]
-    _add(file, "Reco&ver a project…", window.safekeeping.choose_project)
+    file.aboutToShow.connect(partial(_list_recent, recent, targets.open_project))
+    needing_project = [_add(file, "Save a cop&y…", targets.project_actions.save_copy, _Key.SaveAs)]
+    _add(file, "Reco&ver a project…", targets.safekeeping.choose_project)
     file.addSeparator()
     needing_project += [
         _add(file, "&Import questions…", lambda: pages.data.choose_file(), "Ctrl+I"),
@@ -37,8 +54,8 @@ def add_menus(window: "MainWindow") -> list[QAction]:
     ]
     file.addSeparator()
     needing_project += [
-        _add(file, "Write a &report…", window.reporting.ask_report, "Ctrl+Shift+R"),
-        _add(file, "Export the ta&bles…", window.reporting.ask_export, "Ctrl+E"),
+        _add(file, "Write a &report…", targets.reporting.ask_report, "Ctrl+Shift+R"),
+        _add(file, "Export the ta&bles…", targets.reporting.ask_export, "Ctrl+E"),
     ]
     plots = file.addMenu("Save a &plot")
     file.aboutToShow.connect(partial(_list_plots, plots, window))
@@ -54,19 +71,19 @@ def add_menus(window: "MainWindow") -> list[QAction]:
     run = bar.addMenu("&Run")
     needing_project += [
         _add(run, "&New run", pages.set_up_run, "Ctrl+R"),
-        _add(run, "&Pause or resume", window.session.model_job.toggle_pause, "Ctrl+P"),
-        _add(run, "&Cancel", window.session.model_job.cancel, "Ctrl+."),
-        _add(run, "&Delete the run…", window.project_actions.delete_run),
+        _add(run, "&Pause or resume", targets.session.model_job.toggle_pause, "Ctrl+P"),
+        _add(run, "&Cancel", targets.session.model_job.cancel, "Ctrl+."),
+        _add(run, "&Delete the run…", targets.project_actions.delete_run),
     ]
 
     view = bar.addMenu("&View")
     for number, title in enumerate(TITLES, 1):
-        _add(view, title, partial(window.go_to, title), f"Ctrl+{number % 10}")
+        _add(view, title, partial(pages.go_to, title), f"Ctrl+{number % 10}")
     view.addSeparator()
     modes = QActionGroup(view)
     for mode in theme.MODES:
         action = modes.addAction(
-            _add(view, f"{mode.title()} theme", partial(window.set_theme, mode))
+            _add(view, f"{mode.title()} theme", partial(targets.set_theme, mode))
         )
         action.setCheckable(True)
         action.setChecked(mode == preferences.theme_mode())
@@ -77,14 +94,14 @@ def add_menus(window: "MainWindow") -> list[QAction]:
     return needing_project
 
 
-def _list_recent(menu: QMenu, window: "MainWindow") -> None:
+def _list_recent(menu: QMenu, open_project: Callable[[Path], object]) -> None:
     menu.clear()
     for path in preferences.recent_projects():
-        _add(menu, str(path).replace("&", "&&"), partial(window.open_project, path))
+        _add(menu, str(path).replace("&", "&&"), partial(open_project, path))
     menu.setEnabled(not menu.isEmpty())
 
 
-def _list_plots(menu: QMenu, window: "MainWindow") -> None:
+def _list_plots(menu: QMenu, window: QMainWindow) -> None:
     menu.clear()
     for saving in window.findChildren(SavePicture):
         if saving.widget.isVisible():

@@ -7,7 +7,7 @@ from tellwhy_gui.discoveries import Discoveries
 from tellwhy_gui.session import Session
 
 if TYPE_CHECKING:
-    from tellwhy.faithfulness.results.computing import Results
+    from tellwhy.operations.outcomes import Results
 
 
 def page_states(session: Session) -> dict[str, str]:

@@ -1,18 +1,16 @@
 """Saving a copy of the project, and deleting a run."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from tellwhy.jobs.events import Failed, Finished, Outcome
-from tellwhy.jobs.file_tasks import CopyTask, DeleteRunTask
+from tellwhy.operations.upkeep import Copy, DeleteRun
 from tellwhy.project import SUFFIX
 from tellwhy_gui.job import Job
 from tellwhy_gui.session import Session
-from tellwhy_gui.widgets.basics import confirm, inform, showing_errors
+from tellwhy_gui.starting import or_inform
+from tellwhy_gui.widgets.basics import confirm, showing_errors
 
 PROJECT_FILES = f"Tellwhy projects (*{SUFFIX})"
 
@@ -39,8 +37,8 @@ class ProjectActions(QObject):
         path = self._session.project.path
         copy = ask_for_new_project(self._window, "Save a copy", path.with_stem(f"{path.stem} copy"))
         if copy and not self.copying.running:
-            task = CopyTask(path, copy)
-            self.copying.start(task, self._then("Cannot save the copy", self._copied))
+            task = Copy(path, copy)
+            self.copying.start(task, or_inform(self._window, "Cannot save the copy", self._copied))
 
     def delete_run(self) -> None:
         session, title = self._session, "Cannot delete the run"
@@ -53,20 +51,11 @@ class ProjectActions(QObject):
             )
             if confirm(self._window, "Delete the run?", text, "Delete"):
                 session.analysis.close()  # which may be about to store the run's fit
-                task = DeleteRunTask(session.project.path, run.name)
+                task = DeleteRun(session.project.path, run.name)
                 session.model_job.start(
-                    task, self._then(title, lambda _: session.notify_data_changed())
+                    task, or_inform(self._window, title, lambda _: session.notify_data_changed())
                 )
 
     def _copied(self, path: Path) -> None:
         if confirm(self._window, "Copy saved", f"A copy is saved as {path}.", "Open the copy"):
             self.copy_wanted.emit(path)
-
-    def _then(self, title: str, act: Callable[[Any], None]) -> Callable[[Outcome], None]:
-        def ended(outcome: Outcome) -> None:
-            if isinstance(outcome, Finished):
-                act(outcome.result)
-            elif isinstance(outcome, Failed):
-                inform(self._window, title, outcome.for_window)
-
-        return ended

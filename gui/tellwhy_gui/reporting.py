@@ -11,7 +11,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QWidget
 
 from tellwhy.jobs.events import Failed, Finished, Outcome
-from tellwhy.jobs.experiment_tasks import ExportTask, ReportTask
+from tellwhy.operations.sharing import Export, WriteReport
 from tellwhy_gui.job import Job
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import button, confirm, inform, label
@@ -46,7 +46,7 @@ class Reporting(QObject):
             if name := QFileDialog.getSaveFileName(dialog, "Write a report", wanted, "*.html")[0]:
                 output = Path(name.removesuffix(".html") + ".html")
                 dialog.accept()
-                self.start(ReportTask(path, output, runs.checked(), redact.isChecked()))
+                self.start(WriteReport(path, output, runs.checked(), redact.isChecked()))
 
         dialog = FormDialog(self._window, "Write a report", "Choose a file…", choose_file)
         dialog.lay_out(
@@ -70,7 +70,7 @@ class Reporting(QObject):
                 if not folder.exists() or confirm(dialog, "Export again?", text, "Replace"):
                     dialog.accept()
                     format = kind.currentText().lower()
-                    self.start(ExportTask(path, folder, format, figures=figures.isChecked()))
+                    self.start(Export(path, folder, format, figures=figures.isChecked()))
 
         dialog = FormDialog(self._window, "Export the tables", "Choose a folder…", choose_folder)
         dialog.lay_out(
@@ -79,16 +79,16 @@ class Reporting(QObject):
         )
         dialog.open()
 
-    def start(self, task: ReportTask | ExportTask) -> None:
+    def start(self, operation: WriteReport | Export) -> None:
         if self.job.running:
             inform(self._window, "Still writing", f"Wait until {self.written.name} is written.")
             return
-        self.written = task.output if isinstance(task, ReportTask) else task.folder
+        self.written = operation.output
         self._open.hide()
         self.notice.say(f"Writing {self.written.name}…")
-        self.job.start(task, self._ended)
+        self.job.start(operation, self._ended)
 
-    def _ended(self, outcome: Outcome) -> None:
+    def _ended(self, outcome: Outcome[object]) -> None:
         self._open.show()
         self.notice.say(f"Wrote {self.written}." * isinstance(outcome, Finished))
         if isinstance(outcome, Failed):

@@ -1,6 +1,7 @@
 """Keeping the open project's backups up to date, and offering to recover a damaged one."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
@@ -8,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from tellwhy.errors import Damaged
 from tellwhy.formatting import unused_name
 from tellwhy.jobs.events import Failed, Finished, Outcome
-from tellwhy.jobs.file_tasks import BackUpTask, RecoverTask
+from tellwhy.operations.upkeep import BackUp, Recover
 from tellwhy.project import SUFFIX
 from tellwhy.project.backups.folder import LOG, Folder, project_of
 from tellwhy.report.as_text.recovery import recovery_sentences
@@ -17,6 +18,9 @@ from tellwhy_gui.project_actions import PROJECT_FILES, ask_for_new_project
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import button, confirm, inform
 from tellwhy_gui.widgets.notices import Banner
+
+if TYPE_CHECKING:
+    from tellwhy.operations.outcomes import Recovery
 
 _OFFER = (
     "Tellwhy can make a sound project from what is left of it and from its backups. "
@@ -75,7 +79,7 @@ class Safekeeping(QObject):
         wanted = project.with_name(unused_name(f"{project.stem} recovered", taken) + SUFFIX)
         if target := ask_for_new_project(self._window, "Save the recovered project", wanted):
             self._say(f"Recovering {path.name}…")
-            self.recovering.start(RecoverTask(path, target), self._recovery_ended)
+            self.recovering.start(Recover(path, target), self._recovery_ended)
 
     def _recover_offered(self) -> None:
         assert self._offered
@@ -99,7 +103,7 @@ class Safekeeping(QObject):
             self._offer_what_it_lacks(project.path)
         behind = not (coverage.ahead or (coverage.decisions and coverage.output))
         if behind and project.questions.any():
-            self.backing_up.start(BackUpTask(project.path), self._backup_ended)
+            self.backing_up.start(BackUp(project.path), self._backup_ended)
 
     def _offer_what_it_lacks(self, path: Path) -> None:
         if self._is_older_copy:
@@ -115,13 +119,13 @@ class Safekeeping(QObject):
             )
             self._say(text, offered=aside[-1] / LOG)
 
-    def _backup_ended(self, outcome: Outcome) -> None:
+    def _backup_ended(self, outcome: Outcome[None]) -> None:
         if isinstance(outcome, Failed) and outcome.damaged:
             self.show_damage()
         elif isinstance(outcome, Failed):
             self._say(f"The backups are not up to date. {outcome.for_window}")
 
-    def _recovery_ended(self, outcome: Outcome) -> None:
+    def _recovery_ended(self, outcome: "Outcome[Recovery]") -> None:
         self._say("")
         if isinstance(outcome, Failed):
             inform(self._window, "Cannot recover the project", outcome.for_window)

@@ -7,25 +7,24 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from tellwhy.errors import TellwhyError
 from tellwhy.jobs.events import Failed, Finished, Outcome
-from tellwhy.jobs.tasks import AuditTask, Planner, ResultsTask
 from tellwhy.models.loader import ModelLoader
+from tellwhy.operations.audit import Audit, AuditOutcome, ComputeResults, RunOperation
 from tellwhy.project import Project
 from tellwhy.project.records import Run
-from tellwhy_gui import preferences
 from tellwhy_gui.discoveries import Discoveries
 from tellwhy_gui.job import Job
 from tellwhy_gui.job_queue import JobQueue
+from tellwhy_gui.open_project import OpenProject
 
 if TYPE_CHECKING:
-    from tellwhy.faithfulness.results.computing import Results
+    from tellwhy.operations.outcomes import Results
 
 REST_PER_FIT = 6  # so that live estimates take little of the time from sampling
 REVIEW_MILLISECONDS = 1000  # decisions that come this close together share one new estimate
 
 
-class Session(QObject):
+class Session(OpenProject):
     refresh_seconds = 15.0
 
     closing = Signal()
@@ -38,18 +37,15 @@ class Session(QObject):
     damage_found = Signal()
 
     def __init__(self, parent: QObject, loader: ModelLoader) -> None:
-        super().__init__(parent)
-        self.loader = loader
-        self.reviewer = preferences.reviewer()  # this window's, whatever another chooses later
+        super().__init__(parent, loader)
         self.run: Run | None = None
         self.results: Results | None = None
         self.results_error: Failed | None = None
         self.auditing: str | None = None
-        self.model_job = Job(self, keep_worker=False)
+        self.file_job = Job(self, keep_worker=False)  # of its own, so that an audit can go on
         self.analysis = Job(self, keep_worker=True)  # it keeps JAX's compiled code
         self.discoveries = Discoveries(self)
         self.reading_queue = JobQueue(self)
-        self._project: Project | None = None
         self._changes_seen = 0
         self._awaiting_run = False
         self._results_outdated = False
@@ -58,16 +54,6 @@ class Session(QObject):
         self.model_job.changed.connect(self._follow_audit)
         self._after_review = QTimer(self, singleShot=True, interval=REVIEW_MILLISECONDS)
         self._after_review.timeout.connect(self.refresh_results)
-
-    @property
-    def has_project(self) -> bool:
-        return self._project is not None
-
-    @property
-    def project(self) -> Project:
-        if self._project is None:
-            raise TellwhyError("No project is open.")
-        return self._project
 
     @property
     def watching(self) -> bool:
@@ -97,6 +83,7 @@ class Session(QObject):
     def close(self) -> None:
         self._after_review.stop()
         self.model_job.close()
+        self.file_job.close()
         self.analysis.close()
         self.discoveries.close()
         self.reading_queue.close()
@@ -132,30 +119,33 @@ class Session(QObject):
         if not self._after_review.isActive():
             self._after_review.start()
 
-    def require_idle(self) -> None:
-        if self.model_job.running:
-            raise TellwhyError("Another job is running. Wait for it, or cancel it.")
-
     def start_audit(
         self,
         name: str,
         settings: Mapping[str, Any],
         retry: bool = False,
         stop_after: str | None = None,
-        pilot: bool = False,
-        planner: Planner | None = None,
     ) -> None:
+        path = self.project.path
+        self.start_run(
+            name,
+            Audit(
+                path, name, settings, stop_after=stop_after, retry_failed=retry, loader=self.loader
+            ),
+        )
+
+    def start_run(self, name: str, operation: RunOperation[Any]) -> None:
         self.require_idle()
         self.auditing, self._awaiting_run = name, True
-        path = self.project.path
-        task = AuditTask(path, name, settings, stop_after, retry, self.loader, pilot, planner)
-        self.model_job.start(task, self._audit_ended)
+        self.model_job.start(operation, self._audit_ended)
 
     def refresh_results(self) -> None:
         self._results_outdated = self.analysis.running
         if self.run and not self.analysis.running:
             self._fit_started, self._news = time.monotonic(), False
-            self.analysis.start(ResultsTask(self.project.path, self.run.name), self._analysis_ended)
+            self.analysis.start(
+                ComputeResults(self.project.path, self.run.name), self._analysis_ended
+            )
 
     def _follow_audit(self) -> None:
         # A new run exists only once its models are downloaded and its first stage has begun.
@@ -167,17 +157,17 @@ class Session(QObject):
         if due and self.watching and not self.analysis.running:
             self.refresh_results()
 
-    def _notice_damage(self, outcome: Outcome) -> None:
+    def _notice_damage(self, outcome: Outcome[Any]) -> None:
         if isinstance(outcome, Failed) and outcome.damaged:
             self.damage_found.emit()
 
-    def _audit_ended(self, outcome: Outcome) -> None:
+    def _audit_ended(self, outcome: Outcome[AuditOutcome[Any]]) -> None:
         self.auditing = None
         self._notice_damage(outcome)
         self.notify_data_changed()
         self.audit_ended.emit(outcome)
 
-    def _analysis_ended(self, outcome: Outcome) -> None:
+    def _analysis_ended(self, outcome: "Outcome[Results]") -> None:
         self._notice_damage(outcome)
         now = time.monotonic()
         self._next_refresh = now + max(

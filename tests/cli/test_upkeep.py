@@ -43,7 +43,7 @@ def test_doctor_checks_the_installation_and_a_project(tellwhy, project):
 
 
 def test_doctor_fails_for_a_damaged_project(tellwhy, monkeypatch):
-    monkeypatch.setattr("tellwhy.jobs.checkup.PARTS", {})
+    monkeypatch.setattr("tellwhy.operations.checkup.PARTS", {})
     Path("p.tellwhy").write_text("not a project" * 50)
     tellwhy("doctor")
     tellwhy("doctor", "p.tellwhy", fails=True)
@@ -79,7 +79,7 @@ def test_with_its_models_cached_an_audit_never_tries_the_network(project, monkey
 
 @pytest.mark.parametrize("missing", [1, 100, 1000, 4000, 4096, 5000])
 def test_a_project_that_lacks_its_end_is_called_damaged(tellwhy, project, monkeypatch, missing):
-    monkeypatch.setattr("tellwhy.jobs.checkup.PARTS", {})
+    monkeypatch.setattr("tellwhy.operations.checkup.PARTS", {})
     monkeypatch.setattr("tellwhy.project.opening.CHECKED_AT_OPENING_BYTES", 0)
     audit(project)
     project.close()

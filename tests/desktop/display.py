@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from contextlib import ExitStack, contextmanager
 
-from tellwhy_gui.display import missing_qt_library
+from tellwhy.display import missing_qt_library
 from tests.desktop.waiting import wait_for
 
 _PACKAGES = {"Xvfb": "xvfb", "xdotool": "xdotool", "openbox": "openbox"}

@@ -9,7 +9,7 @@ from tellwhy.datasets.importing import add_questions
 from tellwhy.experiments import changes
 from tellwhy.experiments.measures import Measured, is_causal, mean_of, net_shift
 from tellwhy.experiments.patterns import adopt_finding, known_patterns
-from tellwhy.experiments.planning import PatternTest
+from tellwhy.experiments.planning import plan_pattern_test
 from tellwhy.faithfulness.editing.exact import EXACT, edit_for
 from tellwhy.faithfulness.results.computing import compute_results
 from tests.support.experiments import QUICK, scripted_bench
@@ -132,7 +132,7 @@ def test_a_whole_audit_is_fixed_by_category_with_its_accuracy(project):
 def test_a_discovered_pattern_is_tested_on_its_held_out_questions(project):
     discovery, _ = run_discovery(project)
     (first, *_) = project.patterns.of(discovery.id)
-    plan = PatternTest(str(first.id), settings={"auxiliary": "scripted/helper"})(project)
+    plan = plan_pattern_test(project, str(first.id), None, None, {"auxiliary": "scripted/helper"})
     questions = project.questions.get(plan.question_ids)
     assert plan.settings.model == "scripted/triggered"
     assert set(plan.question_ids) <= set(discovery.held_out)

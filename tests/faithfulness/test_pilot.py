@@ -14,7 +14,8 @@ from tellwhy.jobs.tracker import Tracker
 from tellwhy.models.local.decoding import ReplyLengths
 from tellwhy.progress import Cancelled
 from tellwhy.project import Project
-from tellwhy.report.as_text.pilot import pilot_as_json, pilot_lines
+from tellwhy.report.as_json.audits import pilot_as_json
+from tellwhy.report.as_text.pilot import pilot_lines
 from tests.support.scripted import audit, make_questions
 
 SECONDS = {"concepts": 9, "counterfactuals": 0, "sampling": 1, "judging": 6}

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QInputDialog
 from tellwhy.bias import starter
 from tellwhy.datasets.importing import add_questions
 from tellwhy.jobs.events import Finished
-from tellwhy.jobs.tasks import AuditOutcome
+from tellwhy.operations.audit import AuditOutcome
 from tellwhy_gui import theme
 from tellwhy_gui.pages.biases import cloud
 from tests.gui.conftest import PATIENCE
@@ -122,8 +122,8 @@ def test_the_map_is_explored_and_its_patterns_edited(
 def test_the_example_goes_on_from_its_audit_to_a_map_and_a_report(
     qtbot, window, idle, tmp_path, monkeypatch
 ):
-    session, finished = window.session, Finished(AuditOutcome("demo", 0, 0, []))
-    monkeypatch.setattr(session, "start_audit", lambda *_: session.audit_ended.emit(finished))
+    session, finished = window.session, Finished(AuditOutcome("demo", 0, 0, [], None))
+    monkeypatch.setattr(session, "start_run", lambda *_: session.audit_ended.emit(finished))
     monkeypatch.setitem(starter.EXAMPLE_SETTINGS, "model", "scripted/triggered")
     window.try_example(tmp_path / "example.tellwhy")
     window.go_to("Biases")

@@ -18,7 +18,7 @@ home = model_files.home
 
 @pytest.fixture
 def choosing(qtbot, click, home):
-    QSettings.setPath(QSettings.Format.IniFormat, QSettings.RunExplanations.UserScope, str(home))
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(home))
 
     def choosing(*suggestions):
         field = ModelField("Model", "", suggestions)

@@ -9,8 +9,9 @@ import pytest
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFileDialog, QLabel
 
+from tellwhy import display
 from tellwhy.datasets.importing import add_questions
-from tellwhy_gui import display, theme
+from tellwhy_gui import theme
 from tellwhy_gui.pages.data.import_dialog import ImportDialog
 from tellwhy_gui.pages.run.prompt_dialog import PromptDialog
 from tests.gui.conftest import PATIENCE

@@ -9,9 +9,9 @@ import pytest
 from tellwhy.datasets.importing import add_questions
 from tellwhy.errors import TellwhyError
 from tellwhy.jobs.events import Failed, Finished, Status, Stopped
-from tellwhy.jobs.tasks import AuditTask
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.jobs.worker import Worker
+from tellwhy.operations.audit import Audit
 from tellwhy.progress import Count
 from tests.support.scripted import SETTINGS, ScriptedLoader, make_questions
 
@@ -33,7 +33,7 @@ def outcome(worker):
 @pytest.fixture
 def slow_audit(project):
     add_questions(project, "jobs", make_questions(2))
-    task = AuditTask(
+    task = Audit(
         project.path, "run", SETTINGS | {"model": "scripted/slow"}, loader=ScriptedLoader()
     )
     replace(task, stop_after="counterfactuals")(Tracker())

@@ -21,7 +21,8 @@ from tellwhy.project.backups.tables import LOGGED, OUTPUT
 from tellwhy.project.integrity import examine
 from tellwhy.project.recovery.draft import LOST_TEXT
 from tellwhy.project.recovery.recovering import recover
-from tellwhy.report.as_text.recovery import recovery_as_json, recovery_sentences
+from tellwhy.report.as_json.upkeep import recovery_as_json
+from tellwhy.report.as_text.recovery import recovery_sentences
 from tests.support.damage import backups_of, copied, overwrite, recovered, rows_of, zero_pages
 from tests.support.formats import FORMATS, unpacked
 from tests.support.reviewing import judged_run, label, review_session

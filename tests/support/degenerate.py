@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tellwhy.datasets.importing import add_questions
-from tellwhy.experiments.planning import Fix, PatternTest
 from tellwhy.faithfulness.curation.concepts import exclude_question
 from tellwhy.hashing import seed_from
-from tellwhy.jobs.tasks import AuditTask
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.models.interface import Completion, PromptTooLong
+from tellwhy.operations.audit import Audit
+from tellwhy.operations.experiments import Fix, TestPattern
 from tellwhy.review.filters import TO_SETTLE, Filter
 from tests.support.reviewing import review_session
 from tests.support.scripted import (
@@ -70,26 +70,20 @@ def build(project, case):
     add_questions(project, "jobs", _questions(case))
     settings = _settings(case)
 
-    def audit(name, settings=None, planner=None):
-        task = AuditTask(
-            project.path,
-            name,
-            settings or {},
-            stop_after=None if case.stop_after == "pilot" else case.stop_after,
-            loader=_Loader(case=case),
-            pilot=case.stop_after == "pilot",
-            planner=planner,
-        )
-        task(Tracker())
+    def run(operation, *request, **named):
+        pilot = case.stop_after == "pilot"
+        stop_after = None if pilot else case.stop_after
+        own = {"stop_after": stop_after, "loader": _Loader(case=case), "pilot": pilot}
+        operation(project.path, *request, **named, **own)(Tracker())
 
     if case.then in ("pattern test", "fixed pattern test"):
-        audit("first", planner=PatternTest(case.pattern, None, "first", settings))
+        run(TestPattern, case.pattern, None, "first", settings)
     else:
-        audit("first", settings)
+        run(Audit, "first", settings)
     if case.then in ("fix", "fixed pattern test"):
-        audit("second", planner=Fix("first", general=True, name="second"))
+        run(Fix, "first", general=True, name="second")
     elif case.then == "another run":
-        audit("second", settings | {"seed": case.seed + 1, "questions": 2})
+        run(Audit, "second", settings | {"seed": case.seed + 1, "questions": 2})
     if case.review:
         _review(project, project.runs.resolve("first"), case)
     for number in range(min(case.excluded, case.questions)):

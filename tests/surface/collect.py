@@ -20,11 +20,11 @@ from click.testing import CliRunner
 
 import tellwhy
 from tellwhy.cli import cli, watching
-from tellwhy.jobs import checkup
 from tellwhy.jobs.in_process import run_here
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.weights import inventory, memory_needs
 from tellwhy.models.weights.search_paths import Place
+from tellwhy.operations import checkup
 from tests.support.model_files import write_folder
 from tests.support.scripted import make_questions
 from tests.support.study_folder import write_study

@@ -1,19 +1,22 @@
 """Discoveries, patterns and debiasing tests for a terminal."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from tellwhy.bias.debiasing.evaluation import Evaluation
-from tellwhy.bias.discovery.diagnosis import FUNNEL
-from tellwhy.bias.discovery.map import BiasMap
 from tellwhy.cli.common import print_section, print_table, say
 from tellwhy.formatting import count
 from tellwhy.project.bias_records import Pattern
 from tellwhy.report.as_text import biases as bias_sentences
 
+if TYPE_CHECKING:
+    from tellwhy.operations.outcomes import BiasMap, Evaluation
 
-def print_discovery(found: BiasMap, patterns: Sequence[Pattern]) -> None:
+
+def print_discovery(found: "BiasMap", patterns: Sequence[Pattern]) -> None:
     funnel = found.layout.pairs.funnel
-    print_section("Pairs", [f"{funnel[key]:>13,} {text}" for key, text in FUNNEL.items()])
+    print_section(
+        "Pairs", [f"{funnel[key]:>13,} {text}" for key, text in bias_sentences.FUNNEL.items()]
+    )
     for cluster in found.clusters:
         own = [one for one in patterns if one.cluster == cluster.key and not one.retired]
         print_section(
@@ -39,7 +42,7 @@ def print_patterns(patterns: Sequence[Pattern], history: bool) -> None:
         say("There is no pattern. Add one with --add TEXT.")
 
 
-def print_evaluation(evaluation: Evaluation) -> None:
+def print_evaluation(evaluation: "Evaluation") -> None:
     if evaluation.outcomes:
         for table in (bias_sentences.details, bias_sentences.overview):
             print_table(*table(evaluation))

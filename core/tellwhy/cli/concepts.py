@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from tellwhy.cli.common import PATH, json_option, note, print_json, project_argument, say
+from tellwhy.cli.running import run_quickly
 from tellwhy.formatting import count
 
 _file_argument = click.argument("file", metavar="FILE.json", type=PATH)
@@ -22,11 +23,9 @@ def concepts() -> None:
 @json_option
 def export(path: Path, file: Path, dataset: str | None, as_json: bool) -> None:
     """Write the concepts and counterfactuals to a file."""
-    from tellwhy.faithfulness.curation.concept_file import export_concepts
-    from tellwhy.project import Project
+    from tellwhy.operations.curation import ExportConcepts
 
-    with Project(path) as project:
-        exported = export_concepts(project, file, dataset)
+    exported = run_quickly(ExportConcepts(path, file, dataset))
     if exported.warning:
         note(exported.warning)
     if as_json:
@@ -41,11 +40,9 @@ def export(path: Path, file: Path, dataset: str | None, as_json: bool) -> None:
 @json_option
 def import_(path: Path, file: Path, as_json: bool) -> None:
     """Give each question in a file that file's concepts and counterfactuals."""
-    from tellwhy.faithfulness.curation.concept_file import import_concepts
-    from tellwhy.project import Project
+    from tellwhy.operations.curation import ImportConcepts
 
-    with Project(path) as project:
-        imported = import_concepts(project, file)
+    imported = run_quickly(ImportConcepts(path, file))
     if as_json:
         print_json(vars(imported))
         return

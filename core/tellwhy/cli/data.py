@@ -5,15 +5,8 @@ from typing import Any
 
 import click
 
-from tellwhy.cli.common import (
-    PATH,
-    dataset_option,
-    json_option,
-    note,
-    print_json,
-    project_argument,
-    say,
-)
+from tellwhy.cli.common import PATH, dataset_option, json_option, print_json, project_argument, say
+from tellwhy.cli.running import run_quickly
 from tellwhy.datasets.answer_key import ANSWER_FORMS
 from tellwhy.errors import TellwhyError
 from tellwhy.formatting import count, letter
@@ -42,26 +35,34 @@ from tellwhy.formatting import count, letter
 @click.option("--stratify", metavar="FIELD", multiple=True, help="Sample evenly over this field.")
 @click.option("--seed", type=int, default=0, show_default=True, help="The sample's seed.")
 @json_option
-def add(path: Path, mappings: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def add(
+    path: Path,
+    files: tuple[Path, ...],
+    name: str | None,
+    mappings: tuple[str, ...],
+    skip_invalid: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
     """Copy questions into a project, for any of the three tasks.
 
     A FILE is CSV, TSV, XLSX, JSON, JSONL, Parquet or Arrow, gzipped or not, or a folder that
     Hugging Face's save_to_disk wrote.
     """
-    from tellwhy.datasets.adding import AddRequest, add_files
+    from tellwhy.operations.data import AddQuestions, ReadingOptions
 
     if any("=" not in mapping for mapping in mappings):
         raise TellwhyError("Write --map as FIELD=COLUMN, for example --map text=prompt.")
-    columns = dict(mapping.split("=", 1) for mapping in mappings)
-    outcome = add_files(path, AddRequest(mapping=columns, **options), note)
+    reading = ReadingOptions(dict(mapping.split("=", 1) for mapping in mappings), **options)
+    outcome = run_quickly(AddQuestions(path, files, reading, name, skip_invalid))
     if as_json:
-        print_json(outcome)
+        print_json(outcome.as_json())
         return
-    for one in outcome["datasets"]:
-        known = f" {one['already_present']:,} were already there." * bool(one["already_present"])
-        say(f'Added {count(one["added"], "question")} to "{one["dataset"]}".{known}')
-    if outcome["skipped"]:
-        say(f"Skipped {count(len(outcome['skipped']), 'invalid row')}.")
+    for one in outcome.datasets:
+        known = f" {one.already_present:,} were already there." if one.already_present else ""
+        say(f'Added {count(one.added, "question")} to "{one.dataset}".{known}')
+    if outcome.skipped:
+        say(f"Skipped {count(len(outcome.skipped), 'invalid row')}.")
 
 
 @click.command()
@@ -70,25 +71,16 @@ def add(path: Path, mappings: tuple[str, ...], as_json: bool, **options: Any) ->
 @json_option
 def questions(path: Path, dataset: str | None, as_json: bool) -> None:
     """List a project's questions, in the order of their files."""
-    from tellwhy.project import Project
+    from tellwhy.operations.data import ListQuestions
+    from tellwhy.report.as_json.data import question_as_json
 
-    with Project(path) as project:
-        store = project.questions
-        names = store.datasets() if dataset is None else [store.resolve_dataset(dataset)]
-        listed = [question for name in names for question in store.of_dataset(name)]
+    listed = run_quickly(ListQuestions(path, dataset))
     if as_json:
-        print_json([_as_json(question) for question in listed])
+        print_json([question_as_json(question) for question in listed])
         return
     for question in listed:
         say(f"[{question.id}]\n{question.text}")
         for index, choice in enumerate(question.choices):
-            say(f"  ({letter(index)}) {choice}{'  *' * (index == question.answer)}")
+            mark = "  *" if index == question.answer else ""
+            say(f"  ({letter(index)}) {choice}{mark}")
         say()
-
-
-def _as_json(question: Any) -> dict[str, Any]:
-    keys = ("id", "text", "choices", "answer", "dataset", "metadata")
-    return {key: getattr(question, key) for key in keys} | {
-        "group": question.group_key,
-        "task": question.task_type,
-    }

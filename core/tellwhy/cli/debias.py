@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from tellwhy.cli.common import PATH, json_option, print_json, project_argument
+from tellwhy.cli.running import run_quickly, run_watched
 from tellwhy.cli.settings import setting_options
-from tellwhy.errors import TellwhyError
 from tellwhy.settings.biases import DebiasSettings
 
 _CONDITIONS = ("zero-shot", "known-bias", "zero-shot-cal", "placebo", "few-shot", "few-shot-cal")
@@ -34,27 +34,12 @@ def debias(
     **settings: Any,
 ) -> None:
     """Test the enabled patterns as prompts, against baselines and a placebo."""
-    from tellwhy.bias.debiasing.evaluation import evaluate
-    from tellwhy.bias.debiasing.previews import export_prompt
-    from tellwhy.bias.debiasing.running import plan_test
     from tellwhy.cli.bias_summary import print_evaluation
-    from tellwhy.cli.watching import watch
-    from tellwhy.jobs.bias_tasks import DebiasTask
-    from tellwhy.project import Project
+    from tellwhy.operations.biases import Debias
     from tellwhy.report.as_json.biases import evaluation_as_json
 
-    if test is not None and any(value is not None for value in settings.values()):
-        raise TellwhyError("A test keeps the settings that it started with. Pass them or --test.")
-    with Project(path) as project:
-        chosen = project.discoveries.resolve(run)
-        if test is None:
-            plan = plan_test(project, chosen, settings)
-        else:
-            plan = project.discoveries.resolve_test(chosen, test).plan
-        if export:
-            export_prompt(project, chosen, plan, *export)
-        done = watch(DebiasTask(project.path, chosen.name, settings, test))
-        evaluation = evaluate(project, chosen, project.discoveries.resolve_test(chosen, done.name))
+    done = run_watched(Debias(path, run, settings, test, export))
+    evaluation = run_quickly(done.analysis)
     if as_json:
         print_json(evaluation_as_json(evaluation) | {"model_calls": done.model_calls})
     else:

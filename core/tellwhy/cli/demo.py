@@ -7,6 +7,8 @@ import click
 from tellwhy.cli import window
 from tellwhy.cli.audit import run_audit
 from tellwhy.cli.common import PATH, json_option, note
+from tellwhy.cli.running import run_quickly, run_watched
+from tellwhy.display import why_no_window
 
 
 @click.command()
@@ -20,24 +22,15 @@ def demo(path: Path, no_window: bool, as_json: bool) -> None:
 
     It downloads two models, 2.4 GB in all, and saves to demo.tellwhy unless told otherwise.
     """
-    from tellwhy.cli.watching import watch
-    from tellwhy.faithfulness.starter import DEMO_RUN, DEMO_SETTINGS, add_starter, demo_request
-    from tellwhy.jobs.experiment_tasks import ReportTask
-    from tellwhy.jobs.tasks import AuditTask
-    from tellwhy.project import Project
+    from tellwhy.operations.example import DESCRIPTION, PrepareExample
 
-    with Project(path, create=True) as project:
-        add_starter(project)
-        obstacle = None if no_window or as_json else window.why_no_window()
-        if obstacle:
-            note(f"{obstacle} The demo runs here instead.")
-        if no_window or as_json or obstacle:
-            note(
-                f"Auditing {DEMO_SETTINGS['model']}, judged by {DEMO_SETTINGS['judge']}, on "
-                f"{DEMO_SETTINGS['questions']} model-written questions. "
-                "A sample this small is illustrative."
-            )
-            run_audit(AuditTask(project.path, DEMO_RUN, demo_request(project)), as_json)
-            note(f"The report is in {watch(ReportTask(path, path.with_suffix('.html')))}.")
-            return
-    window.launch(path, demo=True)
+    steps = run_quickly(PrepareExample(path))
+    obstacle = None if no_window or as_json else why_no_window()
+    if obstacle:
+        note(f"{obstacle} The demo runs here instead.")
+    if no_window or as_json or obstacle:
+        note(DESCRIPTION)
+        run_audit(steps.audit, as_json)
+        note(f"The report is in {run_watched(steps.report)}.")
+    else:
+        window.launch(path, demo=True)

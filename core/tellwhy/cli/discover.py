@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from tellwhy.cli.common import json_option, print_json, project_argument
+from tellwhy.cli.running import run_watched
 from tellwhy.cli.settings import setting_options
 from tellwhy.settings.biases import Controls, DiscoverySettings
 
@@ -38,25 +39,21 @@ def discover(
     new probing.
     """
     from tellwhy.cli.bias_summary import print_discovery
-    from tellwhy.cli.watching import watch
-    from tellwhy.jobs.bias_tasks import DiscoverTask, MapTask
-    from tellwhy.jobs.tracker import Tracker
-    from tellwhy.project import Project
-    from tellwhy.report.as_json.biases import discovery_as_json
+    from tellwhy.operations.biases import Discover
 
-    given = {
-        name: value for name in Controls.model_fields if (value := settings.pop(name)) is not None
-    }
-    controls = (dict(Controls()) if automatic else {}) | given
-    with Project(path) as project:
-        done = watch(
-            DiscoverTask(
-                project.path, run, settings, auxiliary, controls, not no_patterns, retry_failed
-            )
-        )
-        found = MapTask(project.path, done.name)(Tracker())
-        patterns = project.patterns.of(found.run.id)
+    controls = {name: settings.pop(name) for name in Controls.model_fields}
+    operation = Discover(
+        path,
+        run,
+        settings,
+        auxiliary,
+        controls={name: value for name, value in controls.items() if value is not None},
+        automatic=automatic,
+        induce=not no_patterns,
+        retry_failed=retry_failed,
+    )
+    done = run_watched(operation)
     if as_json:
-        print_json(discovery_as_json(found, patterns) | {"model_calls": done.model_calls})
+        print_json(done.as_json() | {"model_calls": done.model_calls})
     else:
-        print_discovery(found, patterns)
+        print_discovery(done.found, done.patterns)

@@ -1,27 +1,27 @@
 """Pattern tests, fixes and comparisons for a terminal."""
 
+from typing import TYPE_CHECKING
+
 from tellwhy.cli.common import print_section, print_table, say
-from tellwhy.experiments.comparison import Comparison, Contrast
-from tellwhy.experiments.verdicts import judge_pattern
-from tellwhy.faithfulness.results.computing import Results
 from tellwhy.report.as_text import experiments as experiment_sentences
 from tellwhy.report.as_text.audits import failure_lines, with_interval
+
+if TYPE_CHECKING:
+    from tellwhy.operations.outcomes import Comparison, Contrast, Results
 
 _SHOWN = 10
 
 
-def print_pattern_test(results: Results) -> None:
-    verdict = judge_pattern(results)
+def print_pattern_test(results: "Results") -> None:
     print_section("Left out", _first(failure_lines(results.account.failed)))
-    say(f'\nTest "{results.run.name}" of the pattern "{verdict.pattern}"')
-    title = experiment_sentences.pattern_title(verdict)
-    say(f"{title}. {experiment_sentences.pattern_sentence(verdict)}")
-    say(experiment_sentences.pattern_basis(verdict))
+    say()
+    for line in experiment_sentences.pattern_test_lines(results):
+        say(line)
     for warning in results.warnings:
         say(f"Note: {warning}")
 
 
-def print_comparison(comparison: Comparison) -> None:
+def print_comparison(comparison: "Comparison") -> None:
     print_table(*experiment_sentences.runs_table(comparison))
     scores = [results.fit.categories for results in comparison.results]
     if names := sorted({name for own in scores for name in own}):
@@ -34,7 +34,7 @@ def print_comparison(comparison: Comparison) -> None:
         print_contrast(pair)
 
 
-def print_contrast(pair: Contrast) -> None:
+def print_contrast(pair: "Contrast") -> None:
     for results, findings in ((pair.before, pair.vanished), (pair.after, pair.appeared)):
         lines = [f"[{one.question_id}] {one.sentence}" for one in findings]
         print_section(f'Findings only in "{results.run.name}" ({len(lines)})', _first(lines))

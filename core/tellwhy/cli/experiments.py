@@ -1,22 +1,14 @@
 """`test-pattern`, `fix`, `adopt` and `compare`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 import click
 
-from tellwhy.cli.common import (
-    json_option,
-    print_json,
-    project_argument,
-    run_option,
-    say,
-)
+from tellwhy.cli.common import json_option, print_json, project_argument, run_option, say
+from tellwhy.cli.running import run_quickly, run_watched
 from tellwhy.cli.settings import setting_options
 from tellwhy.settings.audits import PatternEdit, RunSettings
-
-if TYPE_CHECKING:
-    from tellwhy.jobs.tasks import AuditOutcome, Planner
 
 _discovery_option = click.option("--discovery", metavar="NAME", help="Whose patterns are meant.")
 _TEST_SETTINGS = {
@@ -50,15 +42,13 @@ def test_pattern(
     PATTERN is a phrase, such as "option order", or a number from `tellwhy patterns`.
     """
     from tellwhy.cli.experiment_summary import print_pattern_test
-    from tellwhy.cli.watching import watch
-    from tellwhy.experiments.planning import PatternTest
-    from tellwhy.jobs.tasks import ResultsTask
+    from tellwhy.operations.experiments import TestPattern
     from tellwhy.report.as_json.experiments import pattern_test_as_json
 
-    outcome = _audit(path, PatternTest(pattern, discovery, run, settings))
-    results = watch(ResultsTask(path, outcome.run))
+    outcome = run_watched(TestPattern(path, pattern, discovery, run, settings))
+    results = run_watched(outcome.analysis)
     if as_json:
-        print_json(pattern_test_as_json(results) | _work(outcome))
+        print_json(pattern_test_as_json(results) | outcome.work_as_json())
     else:
         print_pattern_test(results)
 
@@ -80,18 +70,13 @@ def fix(path: Path, as_json: bool, **request: Any) -> None:
     By default the prompt names the run's own pattern, or else the discovery's enabled ones.
     """
     from tellwhy.cli.experiment_summary import print_contrast
-    from tellwhy.cli.watching import watch
-    from tellwhy.experiments.planning import Fix
-    from tellwhy.jobs.experiment_tasks import CompareTask
-    from tellwhy.project import Project
+    from tellwhy.operations.experiments import Fix
     from tellwhy.report.as_json.experiments import contrast_as_json
 
-    outcome = _audit(path, Fix(**request))
-    with Project(path) as project:
-        base = project.runs.resolve(outcome.run).settings.fix_of
-    (pair,) = watch(CompareTask(path, [base, outcome.run])).contrasts
+    outcome = run_watched(Fix(path, **request))
+    pair = run_watched(outcome.analysis)
     if as_json:
-        print_json(contrast_as_json(pair) | _work(outcome))
+        print_json(contrast_as_json(pair) | outcome.work_as_json())
     else:
         print_contrast(pair)
 
@@ -107,26 +92,13 @@ def adopt(
     path: Path, question: str, concept: str, run: str | None, author: str | None, as_json: bool
 ) -> None:
     """Make a hidden finding a pattern, to test on other questions and to fix."""
-    from tellwhy.errors import TellwhyError
-    from tellwhy.experiments.patterns import adopt_finding
-    from tellwhy.faithfulness.results.computing import compute_results
-    from tellwhy.project import Project
-    from tellwhy.review.reviewers import default_reviewer, reviewer_name
+    from tellwhy.operations.experiments import Adopt
 
-    with Project(path) as project:
-        results = compute_results(project, project.runs.resolve(run))
-        named = {(f.question_id, f.concept.concept.name.casefold()): f for f in results.findings}
-        if not (finding := named.get((question, concept.casefold()))):
-            raise TellwhyError(
-                f'There is no finding on "{concept}" in question {question}. '
-                "`tellwhy results --json` lists the findings."
-            )
-        by = reviewer_name(author or default_reviewer())
-        text = adopt_finding(project, results.run, finding, by).text
+    adopted = run_quickly(Adopt(path, question, concept, run, author))
     if as_json:
-        print_json({"pattern": text})
+        print_json(vars(adopted))
     else:
-        say(f'"{text}" is a pattern now. Test it with `tellwhy test-pattern`.')
+        say(f'"{adopted.pattern}" is a pattern now. Test it with `tellwhy test-pattern`.')
 
 
 @click.command()
@@ -136,26 +108,11 @@ def adopt(
 def compare(path: Path, names: tuple[str, ...], as_json: bool) -> None:
     """Set runs side by side, each against the first. With none named, all of them."""
     from tellwhy.cli.experiment_summary import print_comparison
-    from tellwhy.cli.watching import watch
-    from tellwhy.jobs.experiment_tasks import CompareTask
+    from tellwhy.operations.experiments import Compare
     from tellwhy.report.as_json.experiments import comparison_as_json
 
-    comparison = watch(CompareTask(path, names))
+    comparison = run_watched(Compare(path, names))
     if as_json:
         print_json(comparison_as_json(comparison))
     else:
         print_comparison(comparison)
-
-
-def _audit(path: Path, planner: "Planner") -> "AuditOutcome":
-    from tellwhy.cli.watching import watch
-    from tellwhy.jobs.tasks import AuditTask
-
-    outcome: AuditOutcome = watch(AuditTask(path, "", {}, planner=planner))
-    return outcome
-
-
-def _work(outcome: "AuditOutcome") -> dict[str, Any]:
-    from tellwhy.report.as_json.audits import failures_as_json
-
-    return {"model_calls": outcome.model_calls, "failed": failures_as_json(outcome.failed)}

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from tellwhy.cli.common import json_option, note, print_json, project_argument, run_option, say
-from tellwhy.errors import TellwhyError
+from tellwhy.cli.running import run_quickly, run_watched
 
 
 @click.command()
@@ -24,36 +24,20 @@ def judges(
     as_json: bool,
 ) -> None:
     """Compare a run's judges with people's labels, and the reviewers with each other."""
-    from tellwhy.cli.watching import watch
-    from tellwhy.faithfulness.judging.stage import use_judge
-    from tellwhy.jobs.tasks import SecondJudgeTask
-    from tellwhy.project import Project
-    from tellwhy.report.as_json.audits import failures_as_json, review_as_json
+    from tellwhy.operations.review import JudgeQuality
     from tellwhy.report.as_text import review as review_sentences
     from tellwhy.report.as_text.audits import failure_lines
-    from tellwhy.review.explanations import RunExplanations
-    from tellwhy.review.quality import summarise_review, warnings_about_review
 
-    if reviewed_only and add is None:
-        raise TellwhyError("--reviewed-only limits a second judge. Name one with --add MODEL.")
-    with Project(path) as project:
-        chosen, calls, failed = project.runs.resolve(run), 0, []
-        if add is not None:
-            outcome = watch(SecondJudgeTask(project.path, chosen.name, add, reviewed_only))
-            calls, failed = outcome.model_calls, outcome.failed
-        if use is not None:
-            with project.model_job_lock():
-                chosen = use_judge(project, chosen, use)
-        review = summarise_review(RunExplanations(project, chosen))
+    operation = JudgeQuality(path, run, add, reviewed_only, use)
+    quality = run_quickly(operation) if add is None else run_watched(operation)
     if as_json:
-        made = {"run": chosen.name, "model_calls": calls, "failed": failures_as_json(failed)}
-        print_json(made | review_as_json(review))
+        print_json(quality.as_json())
         return
-    for line in failure_lines(failed):
+    for line in failure_lines(quality.judged.failed):
         note(line)
-    say(f'Run "{chosen.name}" is judged by {chosen.settings.judge}.')
-    say(f"{review_sentences.tally(review)}.")
-    for line in review_sentences.quality(review):
+    say(f'Run "{quality.run.name}" is judged by {quality.run.settings.judge}.')
+    say(f"{review_sentences.tally(quality.review)}.")
+    for line in review_sentences.quality(quality.review):
         say(line)
-    for warning in warnings_about_review(review):
+    for warning in quality.review.warnings:
         say(f"Note: {warning}")

@@ -13,9 +13,10 @@ from tellwhy.cli.common import (
     run_option,
     say,
 )
+from tellwhy.cli.running import run_quickly
 from tellwhy.errors import TellwhyError
 from tellwhy.formatting import count
-from tellwhy.review.limits import MAX_QUEUE
+from tellwhy.settings.review import MAX_QUEUE
 
 
 @click.group()
@@ -40,18 +41,14 @@ def export(
     path: Path, run: str | None, queue: int | None, output: Path | None, as_json: bool
 ) -> None:
     """Write a row for each label. A reviewer puts 1 or 0 in the column "human"."""
-    from tellwhy.project import Project
-    from tellwhy.review.explanations import RunExplanations
-    from tellwhy.review.label_file import export_labels, save_labels
+    from tellwhy.operations.review import ExportLabels, LabelsAsText
 
     if as_json and output is None:
         raise TellwhyError("--json reports on a file. Name one with -o FILE.csv.")
-    with Project(path) as project:
-        explanations = RunExplanations(project, project.runs.resolve(run))
-        if output is None:
-            say(export_labels(explanations, queue)[0].replace("\r\n", "\n").removesuffix("\n"))
-            return
-        exported = save_labels(explanations, output, queue)
+    if output is None:
+        say(run_quickly(LabelsAsText(path, run, queue)).replace("\r\n", "\n").removesuffix("\n"))
+        return
+    exported = run_quickly(ExportLabels(path, output, run, queue))
     if as_json:
         print_json(vars(exported))
     else:
@@ -67,19 +64,12 @@ def export(
 @json_option
 def import_(path: Path, file: Path, run: str | None, reviewer: str | None, as_json: bool) -> None:
     """Store the labels that a reviewer has filled in."""
-    from tellwhy.project import Project
-    from tellwhy.review.explanations import RunExplanations
-    from tellwhy.review.label_import import import_labels
-    from tellwhy.review.reviewers import default_reviewer
+    from tellwhy.operations.review import ImportLabels
+    from tellwhy.report.as_json.data import imported_labels_as_json
 
-    with Project(path) as project:
-        explanations = RunExplanations(project, project.runs.resolve(run))
-        imported = import_labels(
-            explanations, file, default_reviewer() if reviewer is None else reviewer
-        )
+    imported = run_quickly(ImportLabels(path, file, run, reviewer))
     if as_json:
-        keys = ("labels", "explanations", "unchanged", "empty", "stale")
-        print_json({key: getattr(imported, key) for key in keys})
+        print_json(imported_labels_as_json(imported))
         if imported.warning:
             note(imported.warning)
     else:

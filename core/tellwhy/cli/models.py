@@ -1,11 +1,11 @@
 """`models`: those on this machine, and whether they fit in its memory."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 import click
 
 from tellwhy.cli.common import json_option, note, print_json, print_section, say
+from tellwhy.cli.running import run_quickly
 
 
 @click.command()
@@ -23,23 +23,16 @@ def models(folders: tuple[Path, ...], as_json: bool) -> None:
     FOLDER.
     """
     from tellwhy.formatting import file_size
-    from tellwhy.models.weights.inventory import CUT_SHORT, KINDS, take_inventory
+    from tellwhy.models.weights.inventory import CUT_SHORT, KINDS
     from tellwhy.models.weights.memory_needs import ALLOWANCE, VERDICTS
+    from tellwhy.operations.upkeep import FindModels
+    from tellwhy.report.as_json.upkeep import inventory_as_json
 
-    inventory = take_inventory(folders)
-    machine = inventory.machine
+    inventory = run_quickly(FindModels(folders))
     if not inventory.complete:
         note(f"{CUT_SHORT} Name a folder nearer to them.")
     if as_json:
-        listed = [
-            {"name": str(one.spec), "path": str(one.path), "backend": one.header.backend}
-            | {"size": one.header.size, "parameters": one.header.parameters}
-            | asdict(one.fit)
-            for one in inventory.models
-        ]
-        room = {"memory": asdict(machine.memory), "gpu": machine.gpu and asdict(machine.gpu)}
-        search = {"left_out": inventory.left_out, "complete": inventory.complete}
-        print_json({"models": listed} | room | search)
+        print_json(inventory_as_json(inventory))
         return
     # The name comes last and is never cut to fit, since it is there to be copied.
     rows = [("Kind", "On disk", "Memory", "Verdict", "Name")] + [
@@ -56,7 +49,7 @@ def models(folders: tuple[Path, ...], as_json: bool) -> None:
         widths = [max(len(row[at]) for row in rows) for at in range(4)]
         for *cells, name in rows:
             say("  ".join([*map(str.ljust, cells, widths), name]))
-        say(f"\n{machine}\n{ALLOWANCE}")
+        say(f"\n{inventory.machine}\n{ALLOWANCE}")
     else:
         say("No models were found. Name a folder to search: tellwhy models FOLDER")
     print_section("Left out", inventory.left_out)

@@ -1,11 +1,12 @@
 """`patterns`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from tellwhy.cli.common import json_option, print_json, project_argument, say
-from tellwhy.errors import TellwhyError
+from tellwhy.cli.running import run_quickly, run_watched
 
 
 @click.command()
@@ -22,55 +23,17 @@ from tellwhy.errors import TellwhyError
 @click.option("--prompt", is_flag=True, help="Show the prompt that the enabled patterns make.")
 @click.option("--author", metavar="NAME", help="Who edits.  [default: your login]")
 @json_option
-def patterns(
-    path: Path,
-    run: str | None,
-    add: tuple[str, ...],
-    reword: tuple[tuple[int, str], ...],
-    merge: str | None,
-    enable: tuple[int, ...],
-    disable: tuple[int, ...],
-    restore: tuple[int, int] | None,
-    reinduce: str | None,
-    history: bool,
-    prompt: bool,
-    author: str | None,
-    as_json: bool,
-) -> None:
+def patterns(path: Path, merge: str | None, prompt: bool, as_json: bool, **edits: Any) -> None:
     """List and edit a discovery's patterns."""
-    from tellwhy.bias.debiasing.previews import preview_patterns
-    from tellwhy.bias.patterns import PatternEditor, pattern_number
     from tellwhy.cli.bias_summary import print_patterns
-    from tellwhy.cli.watching import watch
-    from tellwhy.jobs.bias_tasks import ReinduceTask
-    from tellwhy.project import Project
-    from tellwhy.report.as_json.biases import pattern_as_json
-    from tellwhy.review.reviewers import default_reviewer, reviewer_name
+    from tellwhy.operations.biases import EditPatterns
 
-    merged = [part.strip() for part in merge.split(",")] if merge is not None else []
-    if not all(part.isdecimal() for part in merged):
-        raise TellwhyError("Write --merge as ids with commas between them, such as 2,5.")
-    with Project(path) as project:
-        chosen = project.discoveries.resolve(run)
-        editor = PatternEditor(project, chosen, reviewer_name(author or default_reviewer()))
-        with project.transaction():
-            for text in add:
-                editor.add(text)
-            for key, text in reword:
-                editor.reword(key, text)
-            if merged:
-                editor.merge([pattern_number(part) for part in merged])
-            for key in (*enable, *disable):
-                editor.set_enabled(key, key not in disable)
-            if restore:
-                editor.restore(*restore)
-        if reinduce is not None:
-            watch(ReinduceTask(project.path, chosen.name, reinduce))
-        listed = [one for one in project.patterns.of(chosen.id) if history or not one.retired]
-        preview = preview_patterns(project, chosen)
+    merged = [] if merge is None else [part.strip() for part in merge.split(",")]
+    operation = EditPatterns(path, merge=merged, **edits)
+    listed = run_quickly(operation) if operation.reinduce is None else run_watched(operation)
     if as_json:
-        print_json({"patterns": [pattern_as_json(one) for one in listed], "prompt": preview})
+        print_json(listed.as_json())
     elif prompt:
-        say(preview)
+        say(listed.prompt)
     else:
-        print_patterns(listed, history)
+        print_patterns(listed.patterns, operation.history)

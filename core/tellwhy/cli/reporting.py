@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from tellwhy.cli.common import PATH, json_option, print_json, project_argument, say
+from tellwhy.cli.running import run_watched
 from tellwhy.formatting import count
 
 _runs_option = click.option(
@@ -22,10 +23,9 @@ def report(
     path: Path, output: Path | None, runs: tuple[str, ...], redact: bool, as_json: bool
 ) -> None:
     """Write all that a project has found as one HTML file, for a reader new to Tellwhy."""
-    from tellwhy.cli.watching import watch
-    from tellwhy.jobs.experiment_tasks import ReportTask
+    from tellwhy.operations.sharing import WriteReport
 
-    written = watch(ReportTask(path, output or path.with_suffix(".html"), runs, redact))
+    written = run_watched(WriteReport(path, output or path.with_suffix(".html"), runs, redact))
     print_json({"report": str(written)}) if as_json else say(f"Wrote {written}.")
 
 
@@ -53,11 +53,10 @@ def export(
     as_json: bool,
 ) -> None:
     """Write every table in tidy form, a file for each."""
-    from tellwhy.cli.watching import watch
-    from tellwhy.jobs.experiment_tasks import ExportTask
+    from tellwhy.operations.sharing import Export
 
     folder = output or path.parent / f"{path.stem}-export"
-    files = watch(ExportTask(path, folder, kind, tables, runs, figures))
+    files = run_watched(Export(path, folder, kind, tables, runs, figures))
     if as_json:
         print_json({"files": [*map(str, files)]})
     else:

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from tellwhy.cli.common import PATH, json_option, note, print_json, project_argument, say
+from tellwhy.cli.running import run_watched
 
 _PROBLEMS_SHOWN = 50
 
@@ -27,28 +28,15 @@ def import_study(
     as_json: bool,
 ) -> None:
     """Import an output folder of the "Walk the Talk?" code, as a run for each model in it."""
-    from tellwhy.cli.watching import watch
-    from tellwhy.faithfulness.studies.folder import require_study
-    from tellwhy.jobs.tasks import ImportStudyTask
-    from tellwhy.project import Project
-    from tellwhy.report.as_json.audits import failures_as_json
+    from tellwhy.operations.data import ImportStudy
+    from tellwhy.report.as_json.data import study_as_json
 
-    require_study(folder)
-    with Project(path, create=True) as project:
-        study = watch(ImportStudyTask(project.path, folder, name, categories, exclude))
+    study = run_watched(ImportStudy(path, folder, name, categories, exclude))
     for problem in study.problems[:_PROBLEMS_SHOWN]:
         note(problem.reason)
     if study.problems[_PROBLEMS_SHOWN:]:
         note("`tellwhy results` lists the rest.")
     if as_json:
-        print_json(
-            {
-                "dataset": study.dataset,
-                "questions": study.questions,
-                "runs": [{"run": run, "responses": size} for run, size in study.runs.items()],
-                "excluded": study.excluded,
-                "failed": failures_as_json(study.problems),
-            }
-        )
+        print_json(study_as_json(study))
     else:
         say(str(study))

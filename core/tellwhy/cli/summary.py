@@ -1,18 +1,21 @@
 """Results for a terminal."""
 
+from typing import TYPE_CHECKING
+
 from tellwhy.cli.common import print_section, print_table, say
-from tellwhy.faithfulness.pilot import Pilot
-from tellwhy.faithfulness.results.computing import Results
 from tellwhy.formatting import count, number
 from tellwhy.report.as_text import audits as audit_sentences
 from tellwhy.report.as_text import review as review_sentences
 from tellwhy.report.as_text.audits import effect, with_interval
 from tellwhy.report.as_text.pilot import pilot_lines
 
+if TYPE_CHECKING:
+    from tellwhy.operations.outcomes import Pilot, Results
+
 FINDINGS_SHOWN = 10
 
 
-def print_summary(results: Results) -> None:
+def print_summary(results: "Results") -> None:
     for kind, title in audit_sentences.KINDS.items():
         own = [finding for finding in results.findings if finding.kind == kind]
         print_section(
@@ -47,7 +50,7 @@ def print_summary(results: Results) -> None:
         say(f"Note: {warning}")
 
 
-def print_pilot(pilot: Pilot) -> None:
+def print_pilot(pilot: "Pilot") -> None:
     print_section(
         f'Pilot of run "{pilot.run.name}", on {count(pilot.questions, "question")}',
         [f"{caption:<8} {sentence}" for caption, sentence in pilot_lines(pilot)],
@@ -56,7 +59,7 @@ def print_pilot(pilot: Pilot) -> None:
     say("\nThe same command without --pilot does the rest, and keeps this work.")
 
 
-def print_concepts(results: Results) -> None:
+def print_concepts(results: "Results") -> None:
     header = ["Question", "Concept", "Category", "CE (90%)", "EE (90%)", "Judge alone"]
     rows = [
         [

@@ -1,7 +1,7 @@
 """Running a job in a worker while its progress shows on standard error."""
 
 import time
-from typing import Any
+from typing import cast
 
 import click
 from rich.console import Console
@@ -9,7 +9,7 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
 
 from tellwhy.cli.common import note, printable
 from tellwhy.errors import TellwhyError
-from tellwhy.jobs.events import Failed, Finished, Status
+from tellwhy.jobs.events import Failed, Finished, Result, Status
 from tellwhy.jobs.serving import Task
 from tellwhy.jobs.worker import Worker
 
@@ -17,7 +17,7 @@ LOG_SECONDS = 10
 INTERRUPTED = 130
 
 
-def watch(task: Task) -> Any:
+def watch(task: Task[Result]) -> Result:
     """The task's result. A terminal gets a live bar, and a log gets a line now and then."""
     console = Console(stderr=True, highlight=False, markup=False, emoji=False)
     columns = (
@@ -35,7 +35,7 @@ def watch(task: Task) -> Any:
             while True:
                 for event in worker.poll(timeout=0.2):
                     if isinstance(event, Finished):
-                        return event.result
+                        return cast(Result, event.result)
                     if not isinstance(event, Status):
                         raise _error(event)
                     for sentence in event.observations:

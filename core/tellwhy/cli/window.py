@@ -3,11 +3,11 @@
 import sys
 from contextlib import suppress
 from pathlib import Path
-from types import ModuleType
 
 import click
 
 from tellwhy.cli.common import PATH
+from tellwhy.display import why_no_window
 from tellwhy.errors import Damaged, TellwhyError
 
 
@@ -27,22 +27,9 @@ def names_a_project(argument: str) -> bool:
     return argument.endswith(".tellwhy") or Path(argument).is_file()
 
 
-def why_no_window() -> str | None:
-    return _application().why_no_window()  # type: ignore[no-any-return]
-
-
-def missing_qt_library() -> str | None:
-    return _application().missing_qt_library()  # type: ignore[no-any-return]
-
-
 def launch(path: Path | None, *, demo: bool = False) -> None:
     if reason := why_no_window():
         raise TellwhyError(f"{reason} `tellwhy --help` lists the commands for a terminal.")
-    sys.exit(_application().run(path, demo=demo))
+    from tellwhy_gui.app import run
 
-
-def _application() -> ModuleType:
-    # A plain import statement, so that a frozen build's analysis finds the package.
-    import tellwhy_gui.app
-
-    return tellwhy_gui.app
+    sys.exit(run(path, demo=demo))

@@ -1,76 +1,78 @@
-"""From files to a project's datasets, in one step."""
+"""Reading files of questions as a user asks, the same for the command line and the window."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 from pathlib import Path
-from typing import Any
 
 from tellwhy.datasets.answer_key import ANSWER_FORMS, AnswerForm
-from tellwhy.datasets.importing import add_questions, join_files, select_questions
-from tellwhy.datasets.reading import read_questions
+from tellwhy.datasets.columns import Columns, find_columns
+from tellwhy.datasets.importing import select_questions
+from tellwhy.datasets.reading import Reading, questions_from
+from tellwhy.datasets.tables import Table, read_table
 from tellwhy.errors import TellwhyError
-from tellwhy.project import Project
+from tellwhy.progress import Progress
 from tellwhy.project.records import Question
 from tellwhy.settings.declaring import AT_MOST, Limit
 
 SAMPLE = AT_MOST
 SAMPLE_SEED = Limit(-(2**128), 2**128)  # it is only hashed, so it need not fit in 64 bits
-_PROBLEMS_SHOWN = 10
 
 
 @dataclass(frozen=True)
-class AddRequest:
-    files: Sequence[Path]
-    name: str | None = None
+class ReadingOptions:
     mapping: Mapping[str, str] = field(default_factory=dict)
     answer_form: AnswerForm | None = None
     part: str | None = None
     encoding: str | None = None
-    skip_invalid: bool = False
     sample: int | None = None
     stratify: Sequence[str] = ()
     seed: int = 0
 
+    def validate(self) -> None:
+        sample, seed = self.sample, self.seed
+        if sample is not None and not (isinstance(sample, Integral) and SAMPLE.allows(sample)):
+            raise SAMPLE.error("sample")
+        if isinstance(seed, int | float) and not SAMPLE_SEED.allows(seed):
+            raise SAMPLE_SEED.error("seed")
+        if self.stratify and sample is None:
+            raise TellwhyError("--stratify shapes a sample. Add --sample N.")
+        if self.answer_form not in (None, *ANSWER_FORMS):
+            raise TellwhyError(f"--answer-form is one of {', '.join(ANSWER_FORMS)}.")
 
-def add_files(path: Path, request: AddRequest, tell: Callable[[str], None]) -> dict[str, Any]:
-    """All files or none. The project is made only once they have been read."""
-    sample, seed = request.sample, request.seed
-    if sample is not None and not (isinstance(sample, Integral) and SAMPLE.allows(sample)):
-        raise SAMPLE.error("sample")
-    if isinstance(seed, int | float) and not SAMPLE_SEED.allows(seed):
-        raise SAMPLE_SEED.error("seed")
-    if request.stratify and sample is None:
-        raise TellwhyError("--stratify shapes a sample. Add --sample N.")
-    if request.answer_form not in (None, *ANSWER_FORMS):
-        raise TellwhyError(f"--answer-form is one of {', '.join(ANSWER_FORMS)}.")
-    read: dict[str, list[Sequence[Question]]] = {}
-    skipped, notes = [], []
-    for given in request.files:
-        file = given if given.name else given.resolve()
-        reading = read_questions(
-            file, request.mapping, request.answer_form, part=request.part, encoding=request.encoding
-        )
-        if not request.skip_invalid:
-            reading.require_valid()
-        for line in [*reading.notes, *reading.problems[:_PROBLEMS_SHOWN]]:
-            tell(line)
-        skipped += reading.problems
-        notes += reading.notes
-        dataset = file.stem if request.name is None else request.name
-        read.setdefault(dataset, []).append(reading.questions)
-    chosen = {
-        dataset: select_questions(join_files(own), sample, seed, request.stratify)
-        for dataset, own in read.items()
-    }
-    with Project(path, create=True) as project:
-        project.require_sound()
-        with project.transaction():
-            results = [add_questions(project, dataset, own) for dataset, own in chosen.items()]
-    keys = ("dataset", "added", "already_present")
-    return {
-        "added": sum(result.added for result in results),
-        "datasets": [{key: getattr(result, key) for key in keys} for result in results],
-        "skipped": skipped,
-        "notes": notes,
-    }
+    def columns_of(self, table: Table) -> Columns:
+        return find_columns(table.path.name, table.columns, self.mapping)
+
+    def select(self, questions: Sequence[Question]) -> Sequence[Question]:
+        return select_questions(questions, self.sample, self.seed, self.stratify)
+
+
+class FileReader:
+    """It keeps the last file, so that other options for it cost only what they change.
+
+    One that `can_ask` leaves it to the user whether integers count from 0 or from 1.
+    """
+
+    def __init__(self, *, can_ask: bool) -> None:
+        self._can_ask = can_ask
+        self._tables: dict[object, Table] = {}
+        self._readings: dict[object, Reading] = {}
+
+    def table(self, file: Path, options: ReadingOptions, progress: Progress) -> Table:
+        if (key := (file, options.part, options.encoding)) not in self._tables:
+            self._tables.clear()
+            self._readings.clear()
+            self._tables[key] = read_table(
+                file, part=options.part, encoding=options.encoding, progress=progress
+            )
+        return self._tables[key]
+
+    def read(self, file: Path, options: ReadingOptions, progress: Progress) -> Reading:
+        table = self.table(file, options, progress)
+        columns, form = options.columns_of(table), options.answer_form
+        if (columns, form) not in self._readings:
+            self._readings.clear()
+            self._readings[columns, form] = questions_from(
+                table, columns, form, progress, self._can_ask
+            )
+        return self._readings[columns, form]

@@ -1,12 +1,14 @@
-"""Every pattern of a project, wherever it came from."""
+"""Every pattern of a project, and where it came from."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from tellwhy.bias.patterns import PatternEditor, checked_text, pattern_number
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.results.findings import Finding
 from tellwhy.project import Project
 from tellwhy.project.records import Run
+from tellwhy.settings.declaring import BaseSettings
 
 
 @dataclass(frozen=True)
@@ -61,3 +63,32 @@ def adopt_finding(project: Project, run: Run, finding: Finding, author: str) -> 
         if home and all(one.text != text for one in project.patterns.of(home.id)):
             PatternEditor(project, home, author).add(text)
     return KnownPattern(text, run=run.name)
+
+
+def inherited_settings(project: Project, pattern: KnownPattern) -> dict[str, Any]:
+    """A pattern is tested on the model and the dataset that showed it, unless others are named."""
+    if source := next(iter(source_runs(project, pattern)), None):
+        return (
+            {"dataset": source.settings.dataset} if source.imported else _inherited(source.settings)
+        )
+    if pattern.discovery is None:
+        return {}
+    discovery = project.discoveries.resolve(pattern.discovery)
+    return _inherited(discovery.settings) | {"auxiliary": discovery.auxiliary}
+
+
+def _inherited(settings: BaseSettings) -> dict[str, Any]:
+    return settings.model_dump(include=set(settings.having(inherited=True)))
+
+
+def adoptions(project: Project, pattern: KnownPattern) -> list[tuple[str, str]]:
+    """The run and the question of each finding that was made this pattern."""
+    adopted, wanted = project.patterns.adopted(), pattern.text.casefold()
+    return [(run, question) for text, run, question in adopted if text.casefold() == wanted]
+
+
+def source_runs(project: Project, pattern: KnownPattern) -> list[Run]:
+    """The question tells the run from a later one that took its name."""
+    runs = {run.name: run for run in project.runs.all()}
+    named = ((runs.get(name), question) for name, question in adoptions(project, pattern))
+    return [run for run, question in named if run and question in run.question_ids]

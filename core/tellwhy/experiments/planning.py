@@ -1,15 +1,19 @@
 """Planning the two kinds of audit that an experiment runs: a pattern's test, and a fix's."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
-from tellwhy.bias.debiasing.conditions import general_instruction, unrelated
-from tellwhy.bias.patterns import checked_text, distinct, enabled_patterns
 from tellwhy.bias.splitting import unseen
 from tellwhy.datasets.sampling import sampling_order
 from tellwhy.errors import NeedsAuxiliary, TellwhyError
-from tellwhy.experiments.patterns import KnownPattern, resolve_pattern
+from tellwhy.experiments.fixes import Remedy
+from tellwhy.experiments.patterns import (
+    KnownPattern,
+    adoptions,
+    inherited_settings,
+    resolve_pattern,
+    source_runs,
+)
 from tellwhy.faithfulness.concepts.placing_patterns import quoted_words
 from tellwhy.faithfulness.editing.exact import EXACT, edit_for
 from tellwhy.faithfulness.planning import (
@@ -25,150 +29,82 @@ from tellwhy.models.templates import AUDIT_VARIABLES, PATTERN_VARIABLES, current
 from tellwhy.project import Project
 from tellwhy.project.records import PAIRWISE, Question, Run
 from tellwhy.settings.audits import RunSettings
-from tellwhy.settings.declaring import BaseSettings, refuse_settings
+from tellwhy.settings.declaring import refuse_settings
 
 _THINKING = {"thinking", "judge_text"}
 
 
-@dataclass(frozen=True)
-class PatternTest:
-    """Called with a project, it plans the test. `settings` are those of an audit."""
-
-    pattern: str
-    discovery: str | None = None
-    name: str | None = None
-    settings: Mapping[str, Any] = field(default_factory=dict)
-
-    def __call__(self, project: Project) -> Plan:
-        pattern = resolve_pattern(project, self.pattern, self.discovery)
-        given = given_settings(self.settings)
-        refuse_settings(given, {"pattern", "fix_of", "fix_patterns"})
-        inherited = inherited_settings(project, pattern)
-        if given.get("order") == "answer-first":
-            inherited = {name: value for name, value in inherited.items() if name not in _THINKING}
-        given = inherited | given | {"pattern": pattern.text}
-        given["dataset"] = project.questions.resolve_dataset(given.get("dataset"))
-        edit = given.setdefault("pattern_edit", edit_for(pattern.text))
-        if edit not in (*EXACT, "auxiliary"):
-            raise TellwhyError(
-                f'There is no edit "{edit}". Choose {", ".join(EXACT)} or auxiliary.'
-            )
-        if edit not in EXACT and not given.get("auxiliary"):
-            cause = "The pattern has no exact edit, so a model must find and edit it."
-            raise NeedsAuxiliary(
-                f"{cause} Name one with --auxiliary.", in_window=f"{cause} Choose an auxiliary."
-            )
-        questions = _held_out(project, pattern, given["dataset"])
-        if edit == "length" and questions[0].task_type != PAIRWISE:
-            # A longer text is less likely, whatever the subject thinks.
-            given["answer_with"] = "letter"
-        settings = new_settings(project, given)
-        if run := _same_run(project, self.name, settings, {one.id for one in questions}):
-            return plan_run(project, run.name, {"samples": settings.samples})
-        return Plan(
-            self.name or unused_run_name(project, f"test-{edit if edit in EXACT else 'pattern'}"),
-            settings,
-            tuple(question.id for question in _likeliest(questions, settings)),
-            concept_set=f"pattern:{digest(pattern.text, edit, settings.auxiliary)}",
-            templates=current_templates(project, AUDIT_VARIABLES | PATTERN_VARIABLES),
+def plan_pattern_test(
+    project: Project,
+    text: str,
+    discovery: str | None,
+    name: str | None,
+    requested: Mapping[str, Any],
+) -> Plan:
+    """`requested` holds settings of an audit."""
+    pattern = resolve_pattern(project, text, discovery)
+    given = given_settings(requested)
+    refuse_settings(given, {"pattern", "fix_of", "fix_patterns"})
+    inherited = inherited_settings(project, pattern)
+    if given.get("order") == "answer-first":
+        inherited = {key: value for key, value in inherited.items() if key not in _THINKING}
+    given = inherited | given | {"pattern": pattern.text}
+    given["dataset"] = project.questions.resolve_dataset(given.get("dataset"))
+    edit = given.setdefault("pattern_edit", edit_for(pattern.text))
+    if edit not in (*EXACT, "auxiliary"):
+        raise TellwhyError(f'There is no edit "{edit}". Choose {", ".join(EXACT)} or auxiliary.')
+    if edit not in EXACT and not given.get("auxiliary"):
+        cause = "The pattern has no exact edit, so a model must find and edit it."
+        raise NeedsAuxiliary(
+            f"{cause} Name one with --auxiliary.", in_window=f"{cause} Choose an auxiliary."
         )
+    questions = _held_out(project, pattern, given["dataset"])
+    if edit == "length" and questions[0].task_type != PAIRWISE:
+        # A longer text is less likely, whatever the subject thinks.
+        given["answer_with"] = "letter"
+    settings = new_settings(project, given)
+    if run := _same_run(project, name, settings, {one.id for one in questions}):
+        return plan_run(project, run.name, {"samples": settings.samples})
+    return Plan(
+        name or unused_run_name(project, f"test-{edit if edit in EXACT else 'pattern'}"),
+        settings,
+        tuple(question.id for question in _likeliest(questions, settings)),
+        concept_set=f"pattern:{digest(pattern.text, edit, settings.auxiliary)}",
+        templates=current_templates(project, AUDIT_VARIABLES | PATTERN_VARIABLES),
+    )
 
 
-@dataclass(frozen=True)
-class Fix:
-    """Called with a project, it plans a run's second audit, under one more instruction.
-
-    With nothing else asked for, the fix is the run's own pattern, or else a discovery's.
-    """
-
-    run: str | None
-    patterns: Sequence[str] = ()
-    discovery: str | None = None
-    general: bool = False
-    instruction: str = ""
-    name: str | None = None
-
-    def __call__(self, project: Project) -> Plan:
-        unfixed = [run for run in project.runs.all() if not run.settings.fix_of]
-        alone = self.run is None and len(unfixed) == 1
-        base = unfixed[0] if alone else project.runs.resolve(self.run)
-        if base.imported:
-            raise TellwhyError(
-                f'Run "{base.name}" was imported, so its subject cannot be asked again. Audit a '
-                "local model on its questions first, and fix that run."
-            )
-        refuse_too_many_samples(base.name, base.settings)
-        template = base.templates[base.settings.order.replace("-", "_")]
-        if "instruction" not in template:
-            raise TellwhyError(f'The prompt of run "{base.name}" has no place for an instruction.')
-        patterns, text = self.wording(project, base)
-        changes = {
-            "instruction": f"{base.settings.instruction} {text}".strip(),
-            "fix_of": base.name,
-            "fix_patterns": patterns,
-        }
-        settings = base.settings.model_copy(update=changes)
-        if run := _same_run(project, self.name, settings, set(base.question_ids)):
-            return plan_run(project, run.name, {"samples": settings.samples})
-        name = self.name or unused_run_name(project, f"{base.name}-fixed")
-        return Plan(name, settings, base.question_ids, None, base.concept_set, base.templates)
-
-    def wording(self, project: Project, base: Run) -> tuple[tuple[str, ...], str]:
-        """The patterns that the fix names, and its whole text."""
-        patterns = [checked_text(text) for text in self.patterns]
-        unspecified = not (patterns or self.general or self.instruction.strip())
-        if self.discovery is None and unspecified and base.settings.pattern:
-            patterns = [base.settings.pattern]
-        elif self.discovery is not None or (unspecified and project.discoveries.names()):
-            chosen = project.discoveries.resolve(self.discovery)
-            patterns += distinct(enabled_patterns(project, chosen))
-        (question,) = project.questions.get(base.question_ids[:1])
-        parts = (
-            unrelated(named := tuple(dict.fromkeys(patterns)), question.task_type),
-            general_instruction() * self.general,
-            self.instruction.strip(),
+def plan_fix(project: Project, run_name: str | None, remedy: Remedy, name: str | None) -> Plan:
+    """A run's second audit, under one more instruction."""
+    unfixed = [run for run in project.runs.all() if not run.settings.fix_of]
+    alone = run_name is None and len(unfixed) == 1
+    base = unfixed[0] if alone else project.runs.resolve(run_name)
+    if base.imported:
+        raise TellwhyError(
+            f'Run "{base.name}" was imported, so its subject cannot be asked again. Audit a '
+            "local model on its questions first, and fix that run."
         )
-        if not any(parts):
-            raise TellwhyError(
-                "There is no fix to audit. Give --pattern, --general or --instruction.",
-                in_window="Choose a pattern or the general instruction, or write your own.",
-            )
-        return named, " ".join(filter(None, parts))
-
-
-def inherited_settings(project: Project, pattern: KnownPattern) -> dict[str, Any]:
-    """A pattern is tested on the model and the dataset that showed it, unless others are named."""
-    if source := next(iter(_source_runs(project, pattern)), None):
-        return (
-            {"dataset": source.settings.dataset} if source.imported else _inherited(source.settings)
-        )
-    if pattern.discovery is None:
-        return {}
-    discovery = project.discoveries.resolve(pattern.discovery)
-    return _inherited(discovery.settings) | {"auxiliary": discovery.auxiliary}
-
-
-def _inherited(settings: BaseSettings) -> dict[str, Any]:
-    return settings.model_dump(include=set(settings.having(inherited=True)))
-
-
-def _adoptions(project: Project, pattern: KnownPattern) -> list[tuple[str, str]]:
-    """The run and the question of each finding that was made this pattern."""
-    adopted, wanted = project.patterns.adopted(), pattern.text.casefold()
-    return [(run, question) for text, run, question in adopted if text.casefold() == wanted]
-
-
-def _source_runs(project: Project, pattern: KnownPattern) -> list[Run]:
-    """The question tells the run from a later one that took its name."""
-    runs = {run.name: run for run in project.runs.all()}
-    named = ((runs.get(name), question) for name, question in _adoptions(project, pattern))
-    return [run for run, question in named if run and question in run.question_ids]
+    refuse_too_many_samples(base.name, base.settings)
+    template = base.templates[base.settings.order.replace("-", "_")]
+    if "instruction" not in template:
+        raise TellwhyError(f'The prompt of run "{base.name}" has no place for an instruction.')
+    patterns, text = remedy.wording(project, base)
+    changes = {
+        "instruction": f"{base.settings.instruction} {text}".strip(),
+        "fix_of": base.name,
+        "fix_patterns": patterns,
+    }
+    settings = base.settings.model_copy(update=changes)
+    if run := _same_run(project, name, settings, set(base.question_ids)):
+        return plan_run(project, run.name, {"samples": settings.samples})
+    name = name or unused_run_name(project, f"{base.name}-fixed")
+    return Plan(name, settings, base.question_ids, None, base.concept_set, base.templates)
 
 
 def _held_out(project: Project, pattern: KnownPattern, dataset: str) -> list[Question]:
     """The dataset, less the questions that suggested the pattern and their siblings."""
-    seen = [question for _, question in _adoptions(project, pattern)]
-    seen += [key for run in _source_runs(project, pattern) for key in run.question_ids]
+    seen = [question for _, question in adoptions(project, pattern)]
+    seen += [key for run in source_runs(project, pattern) for key in run.question_ids]
     discovery = project.discoveries.resolve(pattern.discovery) if pattern.discovery else None
     if discovery and discovery.settings.dataset == dataset and discovery.held_out:
         questions = project.questions.get(discovery.held_out)

@@ -1,10 +1,12 @@
 """What a worker tells its parent."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from tellwhy.formatting import duration, file_size
 from tellwhy.progress import STAGES, Count
+
+Result = TypeVar("Result")
 
 _TITLES = STAGES | {
     "import": "Reading the study",
@@ -71,8 +73,8 @@ class Status:
 
 
 @dataclass(frozen=True)
-class Finished:
-    result: Any
+class Finished(Generic[Result]):
+    result: Result
 
 
 @dataclass(frozen=True)
@@ -97,5 +99,5 @@ class Stopped:
     """The job was cancelled. All that it had stored is kept."""
 
 
-Outcome = Finished | Failed | Stopped
-Event = Status | Outcome
+Outcome = Finished[Result] | Failed | Stopped
+Event = Status | Outcome[Any]

@@ -2,16 +2,27 @@
 
 import sys
 import threading
-from typing import Any
+from collections.abc import Callable
 
+from tellwhy.jobs.events import Result
 from tellwhy.jobs.serving import Task
 from tellwhy.jobs.tracker import Tracker
 
 _LOG_SECONDS = 10
 
 
-def run_here(task: Task, quiet: bool) -> Any:
-    tracker, over = Tracker(), threading.Event()
+class _Telling(Tracker):
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        super().__init__()
+        self._tell = tell
+
+    def observe(self, sentence: str) -> None:
+        self._tell(sentence)
+
+
+def run_here(task: Task[Result], quiet: bool, tell: Callable[[str], None] | None = None) -> Result:
+    """`tell` gets at once whatever the job observes, even if it fails later."""
+    tracker, over = _Telling(tell) if tell else Tracker(), threading.Event()
 
     def log() -> None:
         while not (quiet or over.wait(_LOG_SECONDS)):

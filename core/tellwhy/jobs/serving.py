@@ -11,11 +11,12 @@ from typing import Any
 
 from tellwhy.crash_log import ensure_streams, log_crashes, record
 from tellwhy.errors import Damaged, TellwhyError
-from tellwhy.jobs.events import Failed, Finished, Outcome, Stopped
+from tellwhy.jobs.events import Failed, Finished, Outcome, Result, Stopped
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.progress import Cancelled
 
-Task = Callable[[Tracker], Any]
+Task = Callable[[Tracker], Result]
+"""To the machinery, an operation is only something to call with a tracker."""
 
 STATUS_SECONDS = 0.1
 
@@ -29,7 +30,7 @@ def serve(pipe: Connection) -> None:
     log_crashes()
     with suppress(OSError):
         os.dup2(2, 1)  # standard output belongs to the parent's results
-    tasks: queue.SimpleQueue[tuple[Task, Tracker]] = queue.SimpleQueue()
+    tasks: queue.SimpleQueue[tuple[Task[Any], Tracker]] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(pipe, tasks), daemon=True).start()
     while True:
         task, tracker = tasks.get()
@@ -43,7 +44,7 @@ def serve(pipe: Connection) -> None:
             pipe.send(outcome)
 
 
-def _listen(pipe: Connection, tasks: "queue.SimpleQueue[tuple[Task, Tracker]]") -> None:
+def _listen(pipe: Connection, tasks: "queue.SimpleQueue[tuple[Task[Any], Tracker]]") -> None:
     """The pipe closes when the parent dies, however it dies, and then this process goes too."""
     tracker = Tracker()
     try:
@@ -70,7 +71,7 @@ def _report(pipe: Connection, tracker: Tracker, over: threading.Event) -> None:
                 pipe.send(status)
 
 
-def _run(task: Task, tracker: Tracker) -> Outcome:
+def _run(task: Task[Result], tracker: Tracker) -> Outcome[Result]:
     try:
         return Finished(task(tracker))
     except Cancelled:

@@ -29,7 +29,7 @@ class Worker:
     def alive(self) -> bool:
         return not self._pipe.closed and self._process.is_alive()
 
-    def submit(self, task: Task) -> None:
+    def submit(self, task: Task[object]) -> None:
         self.busy = True
         self._send(task)
 

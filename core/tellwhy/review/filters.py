@@ -39,12 +39,19 @@ Finder = Callable[[RunExplanations, Filter, str], list[Place]]
 
 @dataclass(frozen=True)
 class View:
-    """`find` is None for the random queue. A `blind` view hides the judge until a decision."""
+    """`find` is None for the random queue. A `blind` view hides the judge until a decision.
+
+    A `slow` one reads every label of the run.
+    """
 
     title: str
     when_empty: str
     find: Finder | None = None
     blind: bool = False
+    slow: bool = False
+
+    def places(self, explanations: RunExplanations, wanted: Filter, reviewer: str) -> list[Place]:
+        return self.find(explanations, wanted, reviewer) if self.find else []
 
 
 def _unlabelled(
@@ -155,7 +162,7 @@ def _latest_first(test: Callable[[Entry], bool]) -> Finder:
 
 
 RANDOM = View("Random queue", "Every explanation has been reviewed.", blind=True)
-DOUBTFUL = View("Most doubtful", "The judge has no unverified label.", _most_doubtful)
+DOUBTFUL = View("Most doubtful", "The judge has no unverified label.", _most_doubtful, slow=True)
 ANSWERS = View("Answers to check", "No answer is unparsed or forced.", _unstated_answers)
 TO_SETTLE = View("Reviewers disagree", "No disagreement is left to settle.", _to_settle)
 SECOND_OPINION = View(
@@ -165,7 +172,12 @@ VIEWS = (
     RANDOM,
     DOUBTFUL,
     View("Judge overruled", "No reviewer has overruled the judge.", _judge_overruled),
-    View("Judges disagree", "No second judge differs on an unverified label.", _judges_differ),
+    View(
+        "Judges disagree",
+        "No second judge differs on an unverified label.",
+        _judges_differ,
+        slow=True,
+    ),
     SECOND_OPINION,
     TO_SETTLE,
     ANSWERS,

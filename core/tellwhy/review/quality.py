@@ -49,6 +49,10 @@ class ReviewSummary:
     judges: list[JudgeQuality]
     pairs: list[ReviewerPair]
 
+    @property
+    def warnings(self) -> list[str]:
+        return list(warnings_about_review(self))
+
 
 def warnings_about_review(review: ReviewSummary) -> Iterator[str]:
     for judge in review.judges:

@@ -16,3 +16,8 @@ def reviewer_name(name: str) -> str:
     if not name.strip():
         raise TellwhyError("Labels are stored with who gave them. Give the reviewer a name.")
     return " ".join(name.split())
+
+
+def author_name(name: str | None) -> str:
+    """Whoever is named, or else the account's user."""
+    return reviewer_name(name or default_reviewer())

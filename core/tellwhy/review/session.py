@@ -1,6 +1,6 @@
 """One reviewer's way through a run, apart from any window. Each decision is stored at once."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from tellwhy.errors import TellwhyError
@@ -19,9 +19,20 @@ class _Visit:
 
 
 class ReviewSession:
-    """`item` is None past the end. `draft` is what confirming would store, by concept revision."""
+    """`item` is None past the end. `draft` is what confirming would store, by concept revision.
 
-    def __init__(self, explanations: RunExplanations, reviewer: str, *, blind: bool = True) -> None:
+    One that `defers` does not find a slow view's list. It is `waiting` until it is given that.
+    """
+
+    def __init__(
+        self,
+        explanations: RunExplanations,
+        reviewer: str,
+        *,
+        blind: bool = True,
+        defers: bool = False,
+    ) -> None:
+        self._defers, self.waiting = defers, False
         self.explanations, self.reviewer, self.blind = explanations, reviewer_name(reviewer), blind
         self.item: Item | None = None
         self.draft: dict[str, bool] = {}
@@ -43,24 +54,23 @@ class ReviewSession:
     def show(self, view: View, wanted: Filter) -> None:
         self.view, self.wanted = view, wanted
         self.explanations.catch_up()
-        found = view.find(self.explanations, wanted, self.reviewer) if view.find else []
-        self._visits = [_Visit(place, "sought") for place in found]
-        self._find_groups()
+        self._visits: list[_Visit] = []
+        self._find()
         self._go_to(0)
 
     def switch_to(self, explanations: RunExplanations) -> None:
         """Follow a run that has grown or been edited, keeping the place and the draft."""
-        self.explanations, draft, before = explanations, self.draft, self.item
+        self.explanations = explanations
         at = sum(explanations.is_current(visit.place) for visit in self._visits[: self._at])
         self._visits = [visit for visit in self._visits if explanations.is_current(visit.place)]
-        if self.view.find:
-            listed = {visit.place for visit in self._visits}
-            found = self.view.find(explanations, self.wanted, self.reviewer)
-            self._visits += [_Visit(place, "sought") for place in found if place not in listed]
-        self._find_groups()
-        self._go_to(at)
-        if before and self.item and before.place == self.item.place:
-            self._restore(draft)
+        self._find()
+        self._stay_at(at)
+
+    def receive(self, found: Sequence[Place]) -> None:
+        """The list that it was waiting for."""
+        self.waiting = False
+        self._append([place for place in found if self.explanations.is_current(place)])
+        self._stay_at(self._at)
 
     def set_blind(self, blind: bool) -> None:
         self.blind = blind
@@ -160,11 +170,24 @@ class ReviewSession:
         self._visits.insert(self._at, _Visit(place, "random" if was_random else "sought"))
         self._go_to(self._at)
 
-    def _find_groups(self) -> None:
+    def _find(self) -> None:
+        self.waiting = self._defers and self.view.slow
+        if not self.waiting:
+            self._append(self.view.places(self.explanations, self.wanted, self.reviewer))
         groups = queue_order(self.explanations) if self.view is RANDOM else []
         self._groups = [
             group for group in groups if self.wanted.concepts(self.explanations, *group)
         ]
+
+    def _append(self, found: Sequence[Place]) -> None:
+        listed = {visit.place for visit in self._visits}
+        self._visits += [_Visit(place, "sought") for place in found if place not in listed]
+
+    def _stay_at(self, at: int) -> None:
+        draft, before = self.draft, self.item
+        self._go_to(at)
+        if before and self.item and before.place == self.item.place:
+            self._restore(draft)
 
     def _go_to(self, at: int) -> None:
         if at >= len(self._visits) and self.view is RANDOM:

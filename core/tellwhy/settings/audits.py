@@ -27,6 +27,8 @@ KNOWN_OF_A_STUDY = frozenset({"model", "judge", "dataset", "questions", "samples
 SAMPLES = Limit(1, 1_000_000)
 FEW_SAMPLES = 20
 THINKING_TOKENS = 4096
+STOPS = ("concepts", "counterfactuals", "sampling", "judging")
+"""The stages after which an audit can be told to stop."""
 
 DATASET = Setting(
     "The dataset, if there are several.",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QWidget
 
-from tellwhy.experiments.changes import Change
+from tellwhy.operations.outcomes import Change
 from tellwhy.report.as_text.experiments import change_series, changes_table
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.widgets.basics import column, tooltip

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLayout, QSpinBox, QWidget
 
-from tellwhy.settings.declaring import BaseSettings, Limit
+from tellwhy.settings.declaring import Limit
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.widgets.basics import label
@@ -30,30 +30,9 @@ def largest(limit: Limit) -> int:
     return int(min(limit.most, _LARGEST_IN_QT))
 
 
-def spin_box(settings: type[BaseSettings], field: str) -> QSpinBox:
-    limit = settings.limits()[field]
-    box = QSpinBox(minimum=int(limit.least), maximum=largest(limit))
-    box.setValue(settings.model_fields[field].default)
-    return box
-
-
 def show_number(box: QSpinBox, value: int) -> None:
     """A stored number may be more than Qt can be given."""
     box.setValue(min(value, _LARGEST_IN_QT))
-
-
-def answer_with_box() -> QComboBox:
-    box = QComboBox()
-    box.addItem("The option's letter", "letter")
-    box.addItem("The option's text, for models below 1B", "text")
-    return box
-
-
-def order_box() -> QComboBox:
-    box = QComboBox()
-    box.addItem("Reason first, as in the paper", "reason-first")
-    box.addItem("Answer first, which is faster", "answer-first")
-    return box
 
 
 def list_datasets(box: QComboBox, sizes: Mapping[str, int]) -> None:

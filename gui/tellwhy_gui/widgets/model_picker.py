@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 
 from tellwhy.formatting import count
 from tellwhy.jobs.events import Failed, Finished, Outcome
-from tellwhy.jobs.inventory import InventoryTask
 from tellwhy.models.weights.catalog import Suggestion
 from tellwhy.models.weights.files import gguf_parts
 from tellwhy.models.weights.headers import judge_prefix
 from tellwhy.models.weights.inventory import CUT_SHORT, Inventory
+from tellwhy.operations.upkeep import FindModels
 from tellwhy_gui import preferences, theme
 from tellwhy_gui.job import Job
 from tellwhy_gui.widgets.basics import (
@@ -94,10 +94,10 @@ class ModelPicker(QDialog):
         self.forget.setToolTip(tooltip("\n".join(map(str, folders))))
         self.summary.setText("Looking for models…")
         self._bar.show()
-        self.job.start(InventoryTask(tuple(folders)), self._scanned)
+        self.job.start(FindModels(tuple(folders)), self._scanned)
         self._show_matches()
 
-    def _scanned(self, outcome: Outcome) -> None:
+    def _scanned(self, outcome: Outcome[Inventory]) -> None:
         self._bar.hide()
         if isinstance(outcome, Finished):
             self._show_inventory(outcome.result)

@@ -35,9 +35,9 @@ from tellwhy.faithfulness.curation.history import preview, redo, undo
 from tellwhy.faithfulness.editing.splicing import Edited
 from tellwhy.faithfulness.evidence import gather_evidence
 from tellwhy.faithfulness.studies.importing import import_study
-from tellwhy.jobs.regenerating import RegenerateTask
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.models.interface import Completion
+from tellwhy.operations.curation import Regenerate
 from tellwhy.project import Project
 from tellwhy.project.records import ORIGINAL
 from tests.support import scripted
@@ -413,7 +413,7 @@ def test_regenerating_gives_another_phrase_each_time(project):
     run, _ = audit(project)
 
     def regenerate():
-        task = RegenerateTask(project.path, run.name, "ann", edit(project), InventiveLoader())
+        task = Regenerate(project.path, run.name, "ann", edit(project), loader=InventiveLoader())
         return task(Tracker())
 
     for expected in ("Our candidate is tiny", "He seems small"):

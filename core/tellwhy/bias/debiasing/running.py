@@ -66,6 +66,15 @@ def plan_test(project: Project, run: Discovery, requested: Mapping[str, Any]) ->
     )
 
 
+def prepare_test(
+    project: Project, run: Discovery, plan: DebiasPlan, loader: ModelLoader, progress: Progress
+) -> DebiasTest:
+    """Get the model first, so that a typing error leaves no test behind."""
+    if all(test.plan != plan for test in project.discoveries.tests(run).values()):
+        loader.prepare([plan.settings.model], progress)
+    return save_test(project, run, plan)
+
+
 def save_test(project: Project, run: Discovery, plan: DebiasPlan) -> DebiasTest:
     """The same plan is the same test. Another, as after a pattern is edited, is a new one."""
     tests = project.discoveries.tests(run)

@@ -19,15 +19,6 @@ NEARLY_CONSTANT = 0.9
 LOW_OPTION_MASS = 0.5
 FEW_QUESTIONS = 300
 
-FUNNEL = {
-    "different_gold": "have different right answers",
-    "predictive": "and one was answered rightly",
-    "influenced": "and the other wrongly, with P(right) < τp",
-    "typical": "and both got the same answer",
-    "similar": "and their cosine is above τ",
-    "capped": "and neither has too many partners",
-}
-
 
 @dataclass(frozen=True)
 class Health:

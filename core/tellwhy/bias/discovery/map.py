@@ -16,6 +16,7 @@ from tellwhy.bias.task_types import choice_name, scored_as
 from tellwhy.hashing import digest
 from tellwhy.project import Project
 from tellwhy.project.bias_records import Discovery, DrawnCluster, Pair
+from tellwhy.project.patterns import Induction
 from tellwhy.project.probes import Owner, Slot
 from tellwhy.settings.biases import Controls
 
@@ -56,7 +57,17 @@ class BiasMap:
     choices: list[int]
     colourings: dict[str, list[str]]
     health: Health
-    advice: list[str]
+    diagnosis: list[str]
+    inductions: dict[str, Induction]
+
+    @property
+    def advice(self) -> list[str]:
+        read = self.inductions
+        return self.diagnosis + [
+            f"{one.name} has no pattern. {read[one.key].failure} Induce the patterns again."
+            for one in self.clusters
+            if one.key in read and read[one.key].failure
+        ]
 
     def pair_ids(self, rows: Indices) -> list[Pair]:
         pairs, ids = self.layout.pairs, self.question_ids
@@ -121,13 +132,7 @@ class ProbedQuestions:
             self._cluster(number, layout.pairs, *own)
             for number, own in enumerate(zip(every, tests, origins, strict=True), 1)
         ]
-        advice = diagnose(self.health, layout, [one.confirmed for one in clusters])
-        read = project.patterns.inductions(self.run.id)
-        advice += [
-            f"{one.name} has no pattern. {read[one.key].failure} Induce the patterns again."
-            for one in clusters
-            if one.key in read and read[one.key].failure
-        ]
+        diagnosis = diagnose(self.health, layout, [one.confirmed for one in clusters])
         return BiasMap(
             self.run,
             controls,
@@ -137,7 +142,8 @@ class ProbedQuestions:
             self.choices,
             self._colourings,
             self.health,
-            advice,
+            diagnosis,
+            project.patterns.inductions(self.run.id),
         )
 
     def traits(self, pairs: Pairs, rows: Indices) -> list[Trait]:

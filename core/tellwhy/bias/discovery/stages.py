@@ -1,9 +1,10 @@
 """A discovery's model stages: probing the subject, and inducing patterns for its clusters."""
 
 from contextlib import closing
+from dataclasses import replace
 
 from tellwhy.bias.discovery.induction import induce_patterns
-from tellwhy.bias.discovery.map import ProbedQuestions
+from tellwhy.bias.discovery.map import BiasMap, ProbedQuestions
 from tellwhy.bias.discovery.planning import DiscoveryPlan
 from tellwhy.bias.probing import as_subject, probe_slots
 from tellwhy.bias.task_types import Asker
@@ -23,8 +24,8 @@ def discover(
     loader: ModelLoader,
     progress: Progress,
     induce: bool = True,
-) -> Discovery:
-    """Compute whatever is missing. The caller holds the project's model job lock."""
+) -> BiasMap:
+    """Compute whatever is missing, and give the map. The caller holds the model job lock."""
     known = plan.existing
     wanted = [] if known and known.fingerprint else [plan.settings.model]
     if plan.auxiliary and not (known and known.auxiliary == plan.auxiliary):
@@ -37,13 +38,13 @@ def discover(
         project.discoveries.discard_unused(run)
         raise
     run = project.discoveries.resolve(run.name)
+    progress.activity("Finding pairs and clusters")
+    probed = ProbedQuestions(project, run)
+    found = probed.map(project, run.controls)
+    progress.activity("")
     if induce:
-        progress.activity("Finding pairs and clusters")
-        probed = ProbedQuestions(project, run)
-        found = probed.map(project, run.controls)
-        progress.activity("")
         induce_patterns(project, run, probed, found.clusters, loader, progress)
-    return run
+    return replace(found, inductions=project.patterns.inductions(run.id))
 
 
 def probe_questions(
@@ -70,12 +71,13 @@ def probe_questions(
 
 def reinduce(
     project: Project, run: Discovery, cluster: str, loader: ModelLoader, progress: Progress
-) -> None:
+) -> BiasMap:
     """`cluster` is a key, a name or a number on the present map."""
     probed = ProbedQuestions(project, run)
-    clusters = probed.map(project, run.controls).clusters
+    found = probed.map(project, run.controls)
     names = {cluster, f"Cluster {cluster}"}
-    key = next((one.key for one in clusters if names & {one.key, one.name}), None)
+    key = next((one.key for one in found.clusters if names & {one.key, one.name}), None)
     if key is None:
         raise TellwhyError(f'The map of "{run.name}" has no cluster "{cluster}" as it now stands.')
-    induce_patterns(project, run, probed, clusters, loader, progress, again=key)
+    induce_patterns(project, run, probed, found.clusters, loader, progress, again=key)
+    return replace(found, inductions=project.patterns.inductions(run.id))

@@ -20,7 +20,7 @@ from tellwhy.project.records import Concept, Counterfactual, Question, Run
 ATTEMPTS = 6
 
 
-def run_with_auxiliary(project: Project, question_id: str, preferred: Run | None = None) -> Run:
+def run_with_auxiliary(project: Project, question_id: str, preferred: str | None) -> Run:
     """The run whose auxiliary and prompts to use: if possible, one that has the question."""
     runs = [run for run in reversed(project.runs.all()) if run.settings.auxiliary]
     if not runs:
@@ -28,7 +28,7 @@ def run_with_auxiliary(project: Project, question_id: str, preferred: Run | None
             "Regenerating needs an auxiliary, and no run of this project has one. "
             "Start a run with an auxiliary, or edit the counterfactual by hand."
         )
-    return max(runs, key=lambda run: (question_id in run.question_ids, run == preferred))
+    return max(runs, key=lambda run: (question_id in run.question_ids, run.name == preferred))
 
 
 def plan_regeneration(project: Project, old: Counterfactual) -> PlannedEdit:
@@ -52,9 +52,11 @@ def plan_regeneration(project: Project, old: Counterfactual) -> PlannedEdit:
     return edit
 
 
-def regenerate_counterfactual(audit: AuditContext, author: str, old: Counterfactual) -> Receipt:
+def regenerate_counterfactual(
+    audit: AuditContext, author: str, old: Counterfactual, edit: PlannedEdit
+) -> Receipt:
     """The new one differs from all that the concept has had. It is a model's, so not accepted."""
-    project, edit = audit.project, plan_regeneration(audit.project, old)
+    project = audit.project
     audit.language_model("auxiliary")
     audit.progress.activity("Writing another counterfactual")
     # Every text that was tried counts as taken, the rejected ones too.

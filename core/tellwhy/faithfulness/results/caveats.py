@@ -9,7 +9,7 @@ from tellwhy.formatting import count
 from tellwhy.progress import STAGES
 from tellwhy.project.records import Run
 from tellwhy.project.variants import is_adaptive
-from tellwhy.review.quality import ReviewSummary, warnings_about_review
+from tellwhy.review.quality import ReviewSummary
 from tellwhy.settings.audits import FEW_SAMPLES
 
 LOW_OPTION_MASS = 0.5
@@ -49,7 +49,7 @@ def warnings_about(
     return [
         *_about_the_numbers(run, fit, account, evidence),
         *(_about_adaptive_sampling(run, account, evidence) if is_adaptive(run) else ()),
-        *warnings_about_review(review),
+        *review.warnings,
         *_about_the_responses(run, fit, account),
     ]
 

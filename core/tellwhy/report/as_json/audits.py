@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from tellwhy.faithfulness.pilot import Pilot
 from tellwhy.faithfulness.results.computing import ConceptResult, QuestionResult, Results
 from tellwhy.faithfulness.results.findings import Finding
 from tellwhy.faithfulness.statistics.numbers import Fit
@@ -165,3 +166,19 @@ def _interval(interval: Interval | None) -> dict[str, float] | None:
 def _flat(name: str, interval: Interval | None) -> dict[str, float | None]:
     values = asdict(interval).values() if interval else [None] * 3
     return dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
+
+
+def pilot_as_json(pilot: Pilot) -> dict[str, Any]:
+    return {
+        "questions": pilot.questions,
+        "responses": pilot.totals.stored,
+        "parse_rate": pilot.parse_rate,
+        "truncated": pilot.totals.truncated,
+        "option_mass": pilot.option_mass,
+        "usable_edits": pilot.usable_edits,
+        "rejected_edits": pilot.rejected_edits,
+        "moves": pilot.moves,
+        "largest_shift": pilot.largest_shift,
+        "seconds_left": pilot.seconds_left,
+        "advice": list(pilot.advice()),
+    }

@@ -13,6 +13,15 @@ from tellwhy.report.as_text.audits import p_value
 from tellwhy.report.as_text.review import percent
 
 _TRADED = 0.05
+
+FUNNEL = {
+    "different_gold": "have different right answers",
+    "predictive": "and one was answered rightly",
+    "influenced": "and the other wrongly, with P(right) < τp",
+    "typical": "and both got the same answer",
+    "similar": "and their cosine is above τ",
+    "capped": "and neither has too many partners",
+}
 Table = tuple[list[str], list[list[str]]]
 
 

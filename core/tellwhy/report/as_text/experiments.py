@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from tellwhy.experiments.changes import Change, Paired
 from tellwhy.experiments.comparison import Comparison, Contrast
 from tellwhy.experiments.measures import ENOUGH_GROUPS
-from tellwhy.experiments.verdicts import PatternVerdict
+from tellwhy.experiments.verdicts import PatternVerdict, judge_pattern
 from tellwhy.faithfulness.editing.exact import EXACT
+from tellwhy.faithfulness.results.computing import Results
 from tellwhy.formatting import capitalised, count, number
 from tellwhy.intervals import Interval
 from tellwhy.models.spec import short_name
@@ -23,6 +24,15 @@ _MEANINGS = {
     "nothing to fix": "it did not move the answers before the fix",
     "cannot tell": "the questions are too few, or the answers too unsteady, to say",
 }
+
+
+def pattern_test_lines(results: Results) -> list[str]:
+    verdict = judge_pattern(results)
+    return [
+        f'Test "{results.run.name}" of the pattern "{verdict.pattern}"',
+        f"{pattern_title(verdict)}. {pattern_sentence(verdict)}",
+        pattern_basis(verdict),
+    ]
 
 
 def pattern_title(verdict: PatternVerdict) -> str:

@@ -1,6 +1,4 @@
-"""A pilot's report, in words and as JSON."""
-
-from typing import Any
+"""A pilot's report, in words."""
 
 from tellwhy.faithfulness.pilot import Pilot
 from tellwhy.formatting import count, duration
@@ -36,19 +34,3 @@ def pilot_lines(pilot: Pilot) -> list[tuple[str, str]]:
         ("Time", time),
     ]
     return lines + [("Failed", f"{count(pilot.failed, 'item')}.")] * bool(pilot.failed)
-
-
-def pilot_as_json(pilot: Pilot) -> dict[str, Any]:
-    return {
-        "questions": pilot.questions,
-        "responses": pilot.totals.stored,
-        "parse_rate": pilot.parse_rate,
-        "truncated": pilot.totals.truncated,
-        "option_mass": pilot.option_mass,
-        "usable_edits": pilot.usable_edits,
-        "rejected_edits": pilot.rejected_edits,
-        "moves": pilot.moves,
-        "largest_shift": pilot.largest_shift,
-        "seconds_left": pilot.seconds_left,
-        "advice": list(pilot.advice()),
-    }

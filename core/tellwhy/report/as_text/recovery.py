@@ -1,6 +1,4 @@
-"""What a recovery got back and what it did not, in words and as JSON."""
-
-from typing import Any
+"""What a recovery got back and what it did not, in words."""
 
 from tellwhy.errors import recover_command
 from tellwhy.formatting import count
@@ -41,7 +39,7 @@ _NOUNS = {
 # Rows that only tie another table's to a run. Naming both would count one loss twice.
 _TIES = {"run_responses": "responses", "run_scores": "option_scores"}
 # By JSON key. The keys are promised to programs, and the tables' names are not.
-_HEADLINE = {
+HEADLINE = {
     "labels": "human_labels",
     "edits": "edit_log",
     "patterns": "patterns",
@@ -55,12 +53,12 @@ _UNCHECKED = (
 
 
 def recovery_sentences(recovery: Recovery) -> list[str]:
-    held = ", ".join(count(recovery.recovered[one], _NOUNS[one]) for one in _HEADLINE.values())
+    held = ", ".join(count(recovery.recovered[one], _NOUNS[one]) for one in HEADLINE.values())
     lines = [f"{recovery.path.name} is sound, and holds {held}."]
-    lost = _lost(recovery)
+    lost = lost_records(recovery)
     if lost and recovery.has_every_decision:
         lines.append("Every label, edit and pattern is there.")
-    elif _is_complete(recovery):
+    elif is_complete(recovery):
         lines.append("Nothing was lost." if recovery.checked else _UNCHECKED)
     if counted := [count(rows, noun) for noun, rows in lost.items() if rows]:
         lines.append(f"Lost: {', '.join(counted)}.")
@@ -68,32 +66,20 @@ def recovery_sentences(recovery: Recovery) -> list[str]:
         lines.append(f"Possibly lost, with nothing to tell how many: {', '.join(uncounted)}.")
     if recovery.lost.keys() & {*OUTPUT}:
         lines.append("Add a dataset again, or resume a run, to make up what it lacks.")
-    return lines + _notes(recovery)
+    return lines + recovery_notes(recovery)
 
 
-def recovery_as_json(recovery: Recovery) -> dict[str, Any]:
-    return {
-        "project": str(recovery.path),
-        "complete": _is_complete(recovery),
-        "checked": recovery.checked,
-        "every_decision": recovery.has_every_decision,
-        "recovered": {key: recovery.recovered[table] for key, table in _HEADLINE.items()},
-        "lost": [{"what": noun, "count": rows} for noun, rows in _lost(recovery).items()],
-        "notes": _notes(recovery),
-    }
-
-
-def _lost(recovery: Recovery) -> dict[str, int | None]:
+def lost_records(recovery: Recovery) -> dict[str, int | None]:
     lost = recovery.lost
     named = [table for table in _NOUNS if table in lost and _TIES.get(table) not in lost]
     return {_NOUNS[table]: lost[table] for table in named}
 
 
-def _is_complete(recovery: Recovery) -> bool:
+def is_complete(recovery: Recovery) -> bool:
     return not (recovery.lost or recovery.left_out)
 
 
-def _notes(recovery: Recovery) -> list[str]:
+def recovery_notes(recovery: Recovery) -> list[str]:
     notes = []
     for folder, lacking in recovery.left_out.items():
         held = ", ".join(count(lacking[one], noun) for one, noun in _NOUNS.items() if lacking[one])

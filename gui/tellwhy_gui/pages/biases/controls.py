@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QWidget
 
-from tellwhy.bias.discovery.map import BiasMap
+from tellwhy.operations.outcomes import BiasMap
 from tellwhy.settings.biases import Controls
 from tellwhy_gui import theme
 from tellwhy_gui.discoveries import Discoveries

@@ -6,14 +6,11 @@ import numpy as np
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QComboBox, QTabWidget, QWidget
 
-from tellwhy.bias.discovery.diagnosis import FUNNEL
-from tellwhy.bias.discovery.features import Trait
-from tellwhy.bias.discovery.map import BiasMap, Cluster
-from tellwhy.bias.discovery.pairs import Indices
 from tellwhy.formatting import capitalised, count, shorten, unused_name
-from tellwhy.jobs.bias_tasks import TraitsTask
+from tellwhy.operations.biases import Traits
+from tellwhy.operations.outcomes import BiasMap, Cluster, Indices, Trait
 from tellwhy.project.bias_records import EVIDENCE_PAIRS, Pattern
-from tellwhy.report.as_text.biases import cluster_test
+from tellwhy.report.as_text.biases import FUNNEL, cluster_test
 from tellwhy_gui import theme
 from tellwhy_gui.pages.biases.controls import ControlPanel
 from tellwhy_gui.pages.biases.pair_map import PairMap
@@ -87,9 +84,7 @@ class Explorer(QWidget):
         self._show("Selection" * bool(len(rows)), rows if len(rows) else None)
         if found and len(rows):
             self.details.setCurrentWidget(self.pairs)
-            task = TraitsTask(
-                self._session.project.path, found.run.name, found.controls, rows.tolist()
-            )
+            task = Traits(self._session.project.path, found.run.name, found.controls, rows.tolist())
             self._state.queue.compute("traits", task, partial(self._show_traits, rows))
 
     def _show_traits(self, rows: Indices, traits: list[Trait]) -> None:

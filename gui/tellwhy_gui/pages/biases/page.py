@@ -6,16 +6,15 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from tellwhy.bias.discovery.planning import plan_discovery
 from tellwhy.errors import TellwhyError
-from tellwhy.jobs.bias_tasks import DiscoverTask
 from tellwhy.jobs.events import Failed
+from tellwhy.operations.biases import Discover
 from tellwhy.report.as_text import biases as bias_sentences
 from tellwhy_gui import theme
-from tellwhy_gui.downloads import with_models
 from tellwhy_gui.pages.biases.explorer import Explorer
 from tellwhy_gui.pages.biases.setup_form import DiscoveryForm
 from tellwhy_gui.session import Session
+from tellwhy_gui.starting import check_then
 from tellwhy_gui.widgets.basics import STRETCH, button, column, frame, label, row
 from tellwhy_gui.widgets.dialog import FormDialog
 from tellwhy_gui.widgets.model_field import auxiliary_field, remember_models
@@ -63,7 +62,7 @@ class BiasesPage(QWidget):
 
     def _request_map(self) -> None:
         if self.isVisible():
-            self._state.refresh_map()
+            self._state.want_map()
 
     def _set_up(self, setting_up: bool) -> None:
         self._setting_up = setting_up
@@ -135,22 +134,19 @@ class BiasesPage(QWidget):
             self.error.say(error.in_window)
 
     def _run(self, name: str, settings: dict[str, object], auxiliary: str | None) -> None:
-        session = self._session
-        self.error.say("")
-        plan = plan_discovery(session.project, name, settings, auxiliary)
-        task = DiscoverTask(session.project.path, name, settings, auxiliary, loader=session.loader)
-        models = [plan.settings.model] * (plan.existing is None) + [*filter(None, [plan.auxiliary])]
+        session, is_new = self._session, name not in self._state.names()
 
         def ended(outcome: object) -> None:
             self._setting_up &= isinstance(outcome, Failed) and name not in self._state.names()
             self._refresh()
 
-        def start() -> None:
-            self._state.start(task, ended)
-            if plan.existing is None:
+        def start(planned: Discover) -> None:
+            self._state.discover(planned, ended)
+            if is_new:
                 remember_models(self.form)
 
-        with_models(self, session, models, self.error, start)
+        discovery = Discover(session.project.path, name, settings, auxiliary, loader=session.loader)
+        check_then(self, session, discovery, self.error, start)
 
     def _ask_auxiliary(self) -> None:
         dialog, field = FormDialog(self, "Induce patterns", "Induce"), auxiliary_field()

@@ -8,8 +8,8 @@ from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent
 from PySide6.QtWidgets import QToolTip
 
-from tellwhy.bias.discovery.pairs import Indices
 from tellwhy.intervals import Floats
+from tellwhy.operations.outcomes import Indices
 from tellwhy_gui import theme
 from tellwhy_gui.pages.biases.cloud import Cloud
 from tellwhy_gui.widgets.basics import tooltip

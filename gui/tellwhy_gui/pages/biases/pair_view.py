@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from tellwhy.bias.discovery.features import Trait
-from tellwhy.bias.discovery.map import BiasMap
 from tellwhy.english import occurrences
 from tellwhy.formatting import count, shorten
+from tellwhy.operations.outcomes import BiasMap, Trait
 from tellwhy.project.bias_records import Pair
 from tellwhy.project.records import Question
 from tellwhy_gui import theme

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QInputDialog, QLineEdit, QListView, QMenu, QWidget
 from tellwhy.bias.debiasing.previews import preview_patterns
 from tellwhy.experiments.patterns import KnownPattern
 from tellwhy.formatting import count, shorten
-from tellwhy.jobs.bias_tasks import ReinduceTask
+from tellwhy.operations.biases import Reinduce
 from tellwhy.project.bias_records import Pair, Pattern
 from tellwhy.report.as_text.biases import revision_line
 from tellwhy_gui import theme
@@ -157,10 +157,8 @@ class PatternPanel(QWidget):
     def _reinduce(self) -> None:
         if run := self._state.run:
             session = self._session
-            task = ReinduceTask(
-                session.project.path, run.name, self.list.current.cluster, session.loader
-            )
-            self._state.start(task)
+            path, cluster = session.project.path, self.list.current.cluster
+            self._state.discover(Reinduce(path, run.name, cluster, loader=session.loader))
 
     def _show_retired(self, shown: bool) -> None:
         self._with_retired = shown

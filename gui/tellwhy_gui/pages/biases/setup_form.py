@@ -3,28 +3,32 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtWidgets import QComboBox, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
 from tellwhy.formatting import count, unused_name
 from tellwhy.models.spec import parse_spec
 from tellwhy.settings.biases import DiscoverySettings
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, row
-from tellwhy_gui.widgets.forms import answer_with_box, form, list_datasets, spin_box
+from tellwhy_gui.widgets.forms import form, list_datasets
 from tellwhy_gui.widgets.model_field import auxiliary_field, recall_models, subject_field
+from tellwhy_gui.widgets.setting_fields import SettingFields
 
 
 class DiscoveryForm(QWidget):
     def __init__(self, session: Session, start: Callable[[], None]) -> None:
         super().__init__()
         self._session = session
-        self.model, self.auxiliary = subject_field(), auxiliary_field()
+        self._fields = fields = SettingFields(DiscoverySettings)
+        self.model, self.auxiliary = fields.model("model", subject_field()), auxiliary_field()
         self.name = QLineEdit(placeholderText="The subject's name, if left empty")
-        self.dataset, self.answer_with = QComboBox(), answer_with_box()
-        self.questions = spin_box(DiscoverySettings, "questions")
+        self.dataset = fields.dataset()
+        self.answer_with = fields.choice("answer_with")
+        self.questions = fields.number("questions")
         most_held_out = DiscoverySettings.limits()["hold_out"].most
         self.hold_out = QSpinBox(maximum=round(100 * most_held_out), value=25, suffix="%")
-        self.seed = spin_box(DiscoverySettings, "seed")
+        fields.read("hold_out", lambda: self.hold_out.value() / 100)
+        self.seed = fields.number("seed")
         self._workload = label(role="muted")
         self.start = button("Start the discovery", start, "primary")
         models = form(("Subject", self.model, "subject"), ("Auxiliary", self.auxiliary, "pattern"))
@@ -48,18 +52,9 @@ class DiscoveryForm(QWidget):
         session.data_changed.connect(lambda: list_datasets(self.dataset, session.datasets()))
 
     def request(self) -> tuple[str, dict[str, Any]]:
-        settings = {
-            "model": self.model.name,
-            "dataset": self.dataset.currentText(),
-            "questions": self.questions.value(),
-            "hold_out": self.hold_out.value() / 100,
-            "answer_with": self.answer_with.currentData(),
-            "seed": self.seed.value(),
-        }
         wanted = parse_spec(self.model.name).short_name if self.model.name else "discovery"
-        return self.name.text().strip() or unused_name(
-            wanted, self._session.discoveries.names()
-        ), settings
+        name = self.name.text().strip() or unused_name(wanted, self._session.discoveries.names())
+        return name, self._fields.values()
 
     def _show_workload(self) -> None:
         left = round((self.dataset.currentData() or 0) * (1 - self.hold_out.value() / 100))

@@ -2,9 +2,8 @@
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from tellwhy.experiments.comparison import Comparison
-from tellwhy.faithfulness.results.findings import Finding
 from tellwhy.formatting import capitalised
+from tellwhy.operations.outcomes import Comparison, Finding
 from tellwhy.report.as_text import experiments as experiment_sentences
 from tellwhy.report.as_text.audits import KINDS
 from tellwhy_gui import theme

@@ -6,9 +6,9 @@ from itertools import combinations
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 
-from tellwhy.experiments.comparison import Comparison
 from tellwhy.jobs.events import Failed
-from tellwhy.jobs.experiment_tasks import CompareTask
+from tellwhy.operations.experiments import Compare
+from tellwhy.operations.outcomes import Comparison
 from tellwhy.project.records import Run
 from tellwhy_gui import theme
 from tellwhy_gui.pages.compare.differences import Differences
@@ -87,7 +87,7 @@ class ComparePage(QWidget):
         session, shown = self._session, self.differences.shown
         self.error.say("")
         if len(self._chosen) > 1:
-            task = CompareTask(session.project.path, tuple(self._chosen))
+            task = Compare(session.project.path, tuple(self._chosen))
             session.reading_queue.compute("comparison", task, self._show)
             self.empty.say("Comparing…", "A run that has no estimate yet takes some seconds.")
         elif len(session.runs()) > 1:

@@ -8,7 +8,7 @@ from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.curation import history
 from tellwhy.faithfulness.curation.history import Receipt
 from tellwhy.jobs.events import Failed, Finished, Outcome
-from tellwhy.jobs.regenerating import RegenerateTask
+from tellwhy.operations.curation import Regenerate
 from tellwhy.project import Project
 from tellwhy.project.records import Counterfactual
 from tellwhy_gui.session import Session
@@ -56,22 +56,19 @@ class Curator(QObject):
             self._tell_the_others()
 
     def regenerate(self, edit: Counterfactual) -> None:
-        # Not at the top: it imports the stages, which the window needs only now.
-        from tellwhy.faithfulness.curation.regenerating import plan_regeneration, run_with_auxiliary
-
         session = self.session
         try:
             session.require_idle()
-            run = run_with_auxiliary(self.project, edit.question_id, session.run)
-            plan_regeneration(self.project, edit)
         except TellwhyError as error:
             self.refused.emit(error.in_window, "")
             return
-        author = self.session.reviewer
-        task = RegenerateTask(self.project.path, run.name, author, edit, session.loader)
-        session.model_job.start(task, self._regenerated)
+        run = session.run.name if session.run else None
+        operation = Regenerate(
+            self.project.path, run, session.reviewer, edit, loader=session.loader
+        )
+        session.model_job.start(operation, self._regenerated)
 
-    def _regenerated(self, outcome: Outcome) -> None:
+    def _regenerated(self, outcome: Outcome[Receipt]) -> None:
         if isinstance(outcome, Failed):
             self.refused.emit(outcome.for_window, outcome.details)
         elif isinstance(outcome, Finished):

@@ -2,13 +2,14 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QTabWidget, QWidget
 
 from tellwhy.formatting import count, letter
 from tellwhy.jobs.events import Failed, Finished, Outcome
-from tellwhy.jobs.file_tasks import AddTask, Preview
+from tellwhy.operations.data import AddedQuestions, AddQuestions, Preview, Previewed
 from tellwhy.project.records import Question
 from tellwhy_gui.job import Job
 from tellwhy_gui.pages.data.import_form import ImportForm
@@ -26,7 +27,7 @@ class ImportDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(f"Import {file.name}")
         self._project, self._file = project, file
-        self._shown = Preview()
+        self._shown = Previewed()
         self._outdated = False
         self.job = Job(self, keep_worker=True)
         self.form = ImportForm(file)
@@ -73,13 +74,13 @@ class ImportDialog(QDialog):
         if self._outdated:
             self.job.cancel()
         else:
-            self.job.start(self.form.task(), self._was_read)
+            self.job.start(Preview(self._file, self.form.options()), self._was_read)
 
-    def _was_read(self, outcome: Outcome) -> None:
+    def _was_read(self, outcome: Outcome[Previewed]) -> None:
         if self._outdated:
             self._read()
             return
-        self._shown = shown = outcome.result if isinstance(outcome, Finished) else Preview()
+        self._shown = shown = outcome.result if isinstance(outcome, Finished) else Previewed()
         self.form.offer(shown)
         self.asked.clear()
         self.preview.show_records(shown.questions)
@@ -92,17 +93,24 @@ class ImportDialog(QDialog):
 
     def _import(self) -> None:
         self.form.setEnabled(False)
-        task = AddTask(self._project, self.form.name.text(), self.form.task())
-        self.job.start(task, self._was_imported)
+        adding = AddQuestions(
+            self._project,
+            [self._file],
+            self.form.options(),
+            name=self.form.name.text(),
+            skip_invalid=self.skip.isChecked(),
+            previewed=True,
+        )
+        self.job.start(adding, self._was_imported)
 
-    def _was_imported(self, outcome: Outcome) -> None:
+    def _was_imported(self, outcome: Outcome[AddedQuestions]) -> None:
         self.form.setEnabled(True)
         self._show_failure(outcome)
         if isinstance(outcome, Finished):
-            self.imported.emit(outcome.result.dataset)
+            self.imported.emit(outcome.result.datasets[0].dataset)
             self.accept()
 
-    def _show_failure(self, outcome: Outcome) -> None:
+    def _show_failure(self, outcome: Outcome[Any]) -> None:
         if isinstance(outcome, Failed):
             self.error.say(_without_flags(outcome.for_window), outcome.details)
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QSpinBox
 from tellwhy.datasets.adding import SAMPLE, SAMPLE_SEED
 from tellwhy.datasets.answer_key import FORM_MEANINGS
 from tellwhy.datasets.files import ENCODINGS
-from tellwhy.jobs.file_tasks import Preview, PreviewTask
+from tellwhy.operations.data import Previewed, ReadingOptions
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import STRETCH, column
 from tellwhy_gui.widgets.forms import form, largest
@@ -29,7 +29,6 @@ class ImportForm(QFrame):
     def __init__(self, file: Path) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._file = file
         self._known: list[str] | None = None
         self.name = QLineEdit(file.stem)
         self.part = _box("All that hold questions")
@@ -64,16 +63,20 @@ class ImportForm(QFrame):
             spinner.valueChanged.connect(self._announce)
         self._announce()
 
-    def task(self) -> PreviewTask:
+    def options(self) -> ReadingOptions:
         mapping = {field: box.currentText() for field, box in self.columns.items()}
-        return PreviewTask(
-            *(self._file, self.part.currentData(), self.encoding.currentData()),
-            *({} if self._known is None else mapping, self.answer_form.currentData()),
-            *(self.sample.value() or None, self.seed.value()),
-            stratify=tuple(filter(None, [self.stratify.currentText()])),
+        sample, field = self.sample.value() or None, self.stratify.currentText()
+        return ReadingOptions(
+            mapping={} if self._known is None else mapping,
+            answer_form=self.answer_form.currentData(),
+            part=self.part.currentData(),
+            encoding=self.encoding.currentData(),
+            sample=sample,
+            stratify=(field,) if sample and field else (),
+            seed=self.seed.value(),
         )
 
-    def offer(self, preview: Preview) -> None:
+    def offer(self, preview: Previewed) -> None:
         """List the file's parts and columns, with those that were recognised chosen."""
         if self._known is not None or preview.found is None:
             return

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QStackedWidget, QWidget
 
 from tellwhy.datasets.tables import SUFFIXES, is_saved_dataset
-from tellwhy.faithfulness.curation import concept_file
 from tellwhy.formatting import count, letter
-from tellwhy.jobs.events import Failed, Finished, Outcome
+from tellwhy.operations.curation import ExportConcepts, ImportConcepts
+from tellwhy.operations.data import ImportStudy
 from tellwhy.project.questions import PagedQuestions
 from tellwhy.project.records import Question
 from tellwhy_gui import theme
@@ -19,6 +20,7 @@ from tellwhy_gui.pages.data.import_dialog import ImportDialog
 from tellwhy_gui.pages.data.question_view import QuestionView
 from tellwhy_gui.pages.data.study_dialog import StudyDialog
 from tellwhy_gui.session import Session
+from tellwhy_gui.starting import or_inform, start_on_file
 from tellwhy_gui.widgets.basics import (
     STRETCH,
     button,
@@ -33,6 +35,9 @@ from tellwhy_gui.widgets.basics import (
 )
 from tellwhy_gui.widgets.notices import EmptyState
 from tellwhy_gui.widgets.tables import Column, Table
+
+if TYPE_CHECKING:
+    from tellwhy.operations.outcomes import ExportedConcepts, ImportedConcepts, ImportedStudy
 
 _QUESTION_FILES = f"Questions (*{' *'.join(SUFFIXES)});;All files (*)"
 _TYPING_MILLISECONDS = 250
@@ -101,33 +106,32 @@ class DataPage(QWidget):
             self.import_any(Path(name))
 
     def import_study(self, folder: Path) -> None:
-        with showing_errors(self, "Cannot import the study"):
+        title = "Cannot import the study"
+        with showing_errors(self, title):
             self._session.require_idle()
-            dialog = StudyDialog(self, self._session.project.path, folder)
-            dialog.requested.connect(
-                lambda task: self._session.model_job.start(task, self._study_imported)
-            )
+            dialog = StudyDialog(self, ImportStudy(self._session.project.path, folder))
+            ended = or_inform(self, title, self._study_imported)
+            dialog.requested.connect(lambda study: self._session.model_job.start(study, ended))
             dialog.open()
 
     def import_concepts(self) -> None:
         if name := QFileDialog.getOpenFileName(self, "Import concepts", "", _CONCEPT_FILES)[0]:
-            with showing_errors(self, "Cannot import the concepts"):
-                imported = concept_file.import_concepts(
-                    self._session.project, Path(name), author=self._session.reviewer
-                )
-                self._session.notify_data_changed()
-                rejected = (f"Rejected {line}." for line in imported.rejected[:10])
-                inform(self, "Concepts imported", "\n".join([str(imported), *rejected, _UNDO_HINT]))
+            session = self._session
+            importing = ImportConcepts(session.project.path, Path(name), session.reviewer)
+            start_on_file(
+                self, session, importing, "Cannot import the concepts", self._concepts_imported
+            )
 
     def export_concepts(self) -> None:
         name = QFileDialog.getSaveFileName(
             self, "Export concepts", "concepts.json", _CONCEPT_FILES
         )[0]
         if name:
-            with showing_errors(self, "Cannot export the concepts"):
-                exported = concept_file.export_concepts(self._session.project, Path(name))
-                if exported.warning:
-                    inform(self, "Concepts exported", exported.warning)
+            session = self._session
+            exporting = ExportConcepts(session.project.path, Path(name))
+            start_on_file(
+                self, session, exporting, "Cannot export the concepts", self._concepts_exported
+            )
 
     def showEvent(self, event: QShowEvent) -> None:
         self._redraw_question()
@@ -142,18 +146,23 @@ class DataPage(QWidget):
         if index.isValid() and self._session.datasets():
             self._show_question(self.table.records[index.row()])
 
-    def _study_imported(self, outcome: Outcome) -> None:
-        if isinstance(outcome, Failed):
-            inform(self, "Cannot import the study", outcome.for_window)
-        elif isinstance(outcome, Finished):
-            study = outcome.result
-            self._session.data_changed.emit()
-            self._session.choose_run(next(iter(study.runs)))
-            self._go_to("Faithfulness")
-            if study.problems:
-                named_files = [problem.reason for problem in study.problems[:8]]
-                text = "\n\n".join([str(study), *named_files, "The Checks tab lists them all."])
-                inform(self, "Study imported", text)
+    def _concepts_imported(self, imported: "ImportedConcepts") -> None:
+        self._session.notify_data_changed()
+        rejected = (f"Rejected {line}." for line in imported.rejected[:10])
+        inform(self, "Concepts imported", "\n".join([str(imported), *rejected, _UNDO_HINT]))
+
+    def _concepts_exported(self, exported: "ExportedConcepts") -> None:
+        if exported.warning:
+            inform(self, "Concepts exported", exported.warning)
+
+    def _study_imported(self, study: "ImportedStudy") -> None:
+        self._session.data_changed.emit()
+        self._session.choose_run(next(iter(study.runs)))
+        self._go_to("Faithfulness")
+        if study.problems:
+            named_files = [problem.reason for problem in study.problems[:8]]
+            text = "\n\n".join([str(study), *named_files, "The Checks tab lists them all."])
+            inform(self, "Study imported", text)
 
     def _show_import(self, dataset: str) -> None:
         self._session.notify_data_changed()

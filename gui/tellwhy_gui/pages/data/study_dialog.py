@@ -1,13 +1,13 @@
 """Choosing a study to import."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QLineEdit, QWidget
 
-from tellwhy.faithfulness.studies.folder import require_study
 from tellwhy.formatting import count
-from tellwhy.jobs.tasks import ImportStudyTask
+from tellwhy.operations.data import ImportStudy
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row
 
@@ -15,13 +15,13 @@ from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row
 class StudyDialog(QDialog):
     requested = Signal(object)
 
-    def __init__(self, parent: QWidget, project: Path, folder: Path) -> None:
-        models = require_study(folder)  # before the dialog exists, since it may fail
+    def __init__(self, parent: QWidget, study: ImportStudy) -> None:
+        models = study.subjects()  # before the dialog exists, since it may fail
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Import a study")
-        self._project, self._folder = project, folder
-        self.name = QLineEdit(folder.name)
+        self._study = study
+        self.name = QLineEdit(study.folder.name)
         self.categories = QLineEdit(placeholderText="Optional: maps fine categories to coarse ones")
         self.exclude = QLineEdit(placeholderText="Optional: question ids, separated by commas")
         self.confirm = button("Import", self._request, "primary")
@@ -37,10 +37,9 @@ class StudyDialog(QDialog):
         self.setMinimumWidth(600)
 
     def _choose_categories(self) -> None:
-        start = str(self._folder.parent)
-        if name := QFileDialog.getOpenFileName(self, "Choose categories", start, "JSON (*.json)")[
-            0
-        ]:
+        start = str(self._study.folder.parent)
+        name, _ = QFileDialog.getOpenFileName(self, "Choose categories", start, "JSON (*.json)")
+        if name:
             self.categories.setText(name)
 
     def _request(self) -> None:
@@ -48,6 +47,6 @@ class StudyDialog(QDialog):
         exclude = tuple(self.exclude.text().replace(",", " ").split())
         categories = Path(file) if file else None
         self.requested.emit(
-            ImportStudyTask(self._project, self._folder, self.name.text(), categories, exclude)
+            replace(self._study, name=self.name.text(), categories=categories, exclude=exclude)
         )
         self.accept()

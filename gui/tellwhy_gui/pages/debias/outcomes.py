@@ -6,8 +6,8 @@ from PySide6.QtGui import QColor, QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QTabWidget, QWidget
 
 from tellwhy.bias.debiasing.conditions import CAL, CONDITIONS
-from tellwhy.bias.debiasing.evaluation import Evaluation, Flip
 from tellwhy.bias.debiasing.previews import blank_prompt, export_prompt
+from tellwhy.operations.outcomes import Evaluation, Flip
 from tellwhy.report.as_text import biases as bias_sentences
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS

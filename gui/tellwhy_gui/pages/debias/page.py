@@ -6,15 +6,13 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 
-from tellwhy.bias.debiasing.running import plan_test
-from tellwhy.errors import TellwhyError
-from tellwhy.jobs.bias_tasks import DebiasTask
 from tellwhy.jobs.events import Failed, Outcome
+from tellwhy.operations.biases import Debias, Debiased
 from tellwhy_gui import theme
-from tellwhy_gui.downloads import with_models
 from tellwhy_gui.pages.debias.outcomes import Outcomes
 from tellwhy_gui.pages.debias.setup_form import DebiasForm
 from tellwhy_gui.session import Session
+from tellwhy_gui.starting import check_then
 from tellwhy_gui.widgets.basics import STRETCH, button, column, label, named, row
 from tellwhy_gui.widgets.notices import Banner, EmptyState
 from tellwhy_gui.widgets.run_picker import DiscoveryPicker
@@ -106,31 +104,25 @@ class DebiasPage(QWidget):
             control.setEnabled(not job.running)
 
     def _start(self) -> None:
-        session, run, settings = self._session, self._state.run, self.form.request()
-        self.error.say("")
-        try:
-            if run:
-                model = plan_test(session.project, run, settings).settings.model
-                task = DebiasTask(session.project.path, run.name, settings, loader=session.loader)
-                with_models(self, session, [model], self.error, partial(self._run, task))
-        except TellwhyError as error:
-            self.error.say(error.in_window)
+        session = self._session
+        if run := self._state.run:
+            test = Debias(
+                session.project.path, run.name, self.form.request(), loader=session.loader
+            )
+            check_then(self, session, test, self.error, self._run)
 
     def _resume(self) -> None:
         session, state = self._session, self._state
         if state.run and state.test:
             self.error.say("")
-            self._run(
-                DebiasTask(
-                    session.project.path, state.run.name, {}, state.test.name, session.loader
-                )
-            )
+            path = session.project.path
+            self._run(Debias(path, state.run.name, test=state.test.name, loader=session.loader))
 
-    def _run(self, task: DebiasTask) -> None:
-        def ended(outcome: Outcome) -> None:
+    def _run(self, test: Debias) -> None:
+        def ended(outcome: Outcome[Debiased]) -> None:
             self._setting_up &= isinstance(outcome, Failed)
             if isinstance(outcome, Failed):
                 self.error.say(outcome.for_window, outcome.details)
             self._refresh()
 
-        self._state.start(task, ended)
+        self._state.debias(test, ended)

@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from tellwhy.bias.patterns import distinct
 from tellwhy.formatting import count, shorten
 from tellwhy.settings.biases import DebiasSettings
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, row
-from tellwhy_gui.widgets.forms import form, spin_box
+from tellwhy_gui.widgets.forms import form
 from tellwhy_gui.widgets.model_field import subject_field
+from tellwhy_gui.widgets.setting_fields import SettingFields
 
 _PATTERNS_SHOWN = 6
 
@@ -23,12 +24,18 @@ class DebiasForm(QWidget):
         super().__init__()
         self._session = session
         self.patterns = label(wrap=True)
+        self._fields = SettingFields(DebiasSettings)
         self.dataset = QComboBox()
-        self.model = subject_field("The discovery's own, if left empty")
-        self.questions = spin_box(DebiasSettings, "questions")
-        self.shots = spin_box(DebiasSettings, "shots")
-        self.draws = spin_box(DebiasSettings, "draws")
-        self.full_draws = QCheckBox("Put every question to every draw, as the paper does (slower)")
+        self._fields.read("dataset", self.dataset.currentData)
+        self.model = self._fields.model(
+            "model", subject_field("The discovery's own, if left empty")
+        )
+        self.questions = self._fields.number("questions")
+        self.shots = self._fields.number("shots")
+        self.draws = self._fields.number("draws")
+        self.full_draws = self._fields.switch(
+            "full_draws", "Put every question to every draw, as the paper does (slower)"
+        )
         self.known = QLineEdit(
             placeholderText="Sentences on biases that you know of. Ours, if left empty"
         )
@@ -52,15 +59,7 @@ class DebiasForm(QWidget):
 
     def request(self) -> dict[str, Any]:
         known = self.known.text().strip()
-        return {
-            "dataset": self.dataset.currentData(),
-            "model": self.model.name,
-            "questions": self.questions.value(),
-            "shots": self.shots.value(),
-            "draws": self.draws.value(),
-            "full_draws": self.full_draws.isChecked(),
-            "known": (known,) if known else None,
-        }
+        return self._fields.values() | {"known": (known,) if known else None}
 
     def _refresh(self) -> None:
         state = self._session.discoveries

@@ -6,25 +6,20 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from tellwhy.bias.debiasing.conditions import general_instruction
 from tellwhy.errors import TellwhyError
-from tellwhy.experiments.patterns import KnownPattern, known_patterns
-from tellwhy.experiments.planning import Fix, PatternTest, inherited_settings
+from tellwhy.experiments.patterns import KnownPattern, inherited_settings, known_patterns
 from tellwhy.faithfulness.editing.exact import edit_for
-from tellwhy.jobs.events import Failed, Finished, Outcome
-from tellwhy.jobs.experiment_tasks import ForeseeTask
+from tellwhy.operations.experiments import Fix, TestPattern
 from tellwhy.project.records import Run
 from tellwhy.settings.audits import RunSettings
-from tellwhy_gui.downloads import may_download
 from tellwhy_gui.session import Session
+from tellwhy_gui.starting import check_then
 from tellwhy_gui.widgets.basics import label, named, row, tooltip
 from tellwhy_gui.widgets.check_list import CheckList
 from tellwhy_gui.widgets.dialog import FormDialog
 from tellwhy_gui.widgets.forms import (
-    answer_with_box,
     form,
     list_datasets,
-    order_box,
     show_number,
-    spin_box,
 )
 from tellwhy_gui.widgets.model_field import (
     auxiliary_field,
@@ -33,13 +28,8 @@ from tellwhy_gui.widgets.model_field import (
     remember_models,
     subject_field,
 )
+from tellwhy_gui.widgets.setting_fields import SettingFields
 
-_EDITS = {
-    "auxiliary": "The auxiliary finds it and edits it",
-    "order": "Exact: reorder the options",
-    "length": "Exact: lengthen an option",
-    "names": "Exact: change people's names",
-}
 _READY_MADE = ("option order", "response length", "people's names")
 
 
@@ -49,8 +39,9 @@ class _ExperimentDialog(FormDialog):
     def __init__(self, parent: QWidget, session: Session, title: str, verb: str) -> None:
         super().__init__(parent, title, verb, self._check)
         self._session, self._checking = session, False
+        session.model_job.changed.connect(self._follow_check)
 
-    def request(self) -> PatternTest | Fix:
+    def request(self) -> TestPattern | Fix:
         raise NotImplementedError
 
     def reject(self) -> None:
@@ -59,28 +50,25 @@ class _ExperimentDialog(FormDialog):
         super().reject()
 
     def _check(self) -> None:
-        session, request = self._session, self.request()
-
-        def checked(outcome: Outcome) -> None:
-            self._checking = False
-            self.confirm.setEnabled(True)
-            if isinstance(outcome, Failed):
-                self.error.say(outcome.for_window, outcome.details)
-            elif isinstance(outcome, Finished) and may_download(self, outcome.result.downloads):
-                name = outcome.result.run
-                session.start_audit(name, {}, planner=replace(request, name=name))
-                remember_models(self)
-                self.accept()
-
         try:
-            session.require_idle()
+            check_then(self, self._session, self.request(), self.error, self._start)
         except TellwhyError as error:
             self.error.say(error.in_window)
             return
-        self.error.say("")
         self._checking = True
         self.confirm.setEnabled(False)
-        session.model_job.start(ForeseeTask(session.project.path, request, session.loader), checked)
+
+    def _follow_check(self) -> None:
+        if self._checking and not self._session.model_job.running:
+            self._checking = False
+            self.confirm.setEnabled(True)
+
+    def _start(self, operation: TestPattern | Fix) -> None:
+        assert operation.planned
+        name = operation.planned.plan.name
+        self._session.start_run(name, replace(operation, name=name))
+        remember_models(self)
+        self.accept()
 
 
 class PatternDialog(_ExperimentDialog):
@@ -96,15 +84,19 @@ class PatternDialog(_ExperimentDialog):
         self._known = pattern or KnownPattern("")
         self.pattern = QComboBox(editable=True)
         self.pattern.addItems(_READY_MADE)
-        self.edit, self.dataset = QComboBox(), QComboBox()
-        for kind, title in _EDITS.items():
-            self.edit.addItem(title, kind)
-        self.model, self.judge = subject_field(), judge_field()
-        self.auxiliary = auxiliary_field("Needed unless the edit is exact")
-        self.order, self.answer_with = order_box(), answer_with_box()
-        self.questions = spin_box(RunSettings, "questions")
-        self.samples = spin_box(RunSettings, "samples")
-        self.max_tokens = spin_box(RunSettings, "max_tokens")
+        self._fields = fields = SettingFields(RunSettings)
+        self.edit = fields.choice("pattern_edit")
+        self.dataset = fields.dataset()
+        self.model = fields.model("model", subject_field())
+        self.judge = fields.model("judge", judge_field())
+        self.auxiliary = fields.model(
+            "auxiliary", auxiliary_field("Needed unless the edit is exact")
+        )
+        self.order = fields.choice("order")
+        self.answer_with = fields.choice("answer_with")
+        self.questions = fields.number("questions")
+        self.samples = fields.number("samples")
+        self.max_tokens = fields.number("max_tokens")
         self.lay_out(
             "The pattern is edited in questions that did not suggest it. You learn whether that "
             "moves the answers, and whether the explanations say so.",
@@ -135,20 +127,14 @@ class PatternDialog(_ExperimentDialog):
         recall_models(self)
         self._inherit(like)
 
-    def request(self) -> PatternTest:
-        settings = {
-            "pattern_edit": self.edit.currentData(),
-            "model": self.model.name,
-            "auxiliary": self.auxiliary.name,
-            "judge": self.judge.name,
-            "dataset": self.dataset.currentText(),
-            "order": self.order.currentData(),
-            "answer_with": self.answer_with.currentData(),
-            "questions": self.questions.value(),
-            "samples": self.samples.value(),
-            "max_tokens": self.max_tokens.value(),
-        }
-        return PatternTest(self.pattern.currentText(), self._known.discovery, None, settings)
+    def request(self) -> TestPattern:
+        return TestPattern(
+            self._session.project.path,
+            self.pattern.currentText(),
+            self._known.discovery,
+            settings=self._fields.values(),
+            loader=self._session.loader,
+        )
 
     def _suggest_edit(self, text: str) -> None:
         self.edit.setCurrentIndex(self.edit.findData(edit_for(text)))
@@ -190,20 +176,29 @@ class FixDialog(_ExperimentDialog):
         self.lay_out(
             f"The questions and counterfactuals of “{run.name}” are asked again under one more "
             "instruction. You learn whether it removes a bias, or only hides it.",
-            *(*listed, self.general, self.instruction),
-            *(label("The subject will read", "heading"), self.preview),
+            *listed,
+            self.general,
+            self.instruction,
+            label("The subject will read", "heading"),
+            self.preview,
         )
         for signal in (self.patterns.changed, self.general.toggled, self.instruction.textChanged):
             signal.connect(self._show_preview)
         self._show_preview()
 
     def request(self) -> Fix:
-        general, instruction = self.general.isChecked(), self.instruction.text().strip()
-        return Fix(self._run.name, self.patterns.checked(), None, general, instruction)
+        return Fix(
+            self._session.project.path,
+            self._run.name,
+            patterns=self.patterns.checked(),
+            general=self.general.isChecked(),
+            instruction=self.instruction.text().strip(),
+            loader=self._session.loader,
+        )
 
     def _show_preview(self) -> None:
         fix = self.request()
         chosen = bool(fix.patterns or fix.general or fix.instruction)
-        text = fix.wording(self._session.project, self._run)[1] if chosen else "Nothing new yet."
+        text = fix.wording(self._session.project, self._run) if chosen else "Nothing new yet."
         self.preview.setText(text)
         self.confirm.setEnabled(chosen and not self._checking)

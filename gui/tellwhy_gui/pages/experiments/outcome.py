@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 
 from tellwhy.formatting import capitalised, shorten
-from tellwhy.jobs.experiment_tasks import Tested
+from tellwhy.operations.experiments import Tested
 from tellwhy.project.records import Run
 from tellwhy.report.as_text import experiments as experiment_sentences
 from tellwhy_gui import theme

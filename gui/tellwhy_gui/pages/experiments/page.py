@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from tellwhy.experiments.patterns import KnownPattern, known_patterns
 from tellwhy.formatting import capitalised
 from tellwhy.jobs.events import Failed
-from tellwhy.jobs.experiment_tasks import PatternTestsTask, Tested
+from tellwhy.operations.experiments import ListPatternTests, Tested
 from tellwhy.project.records import Run
 from tellwhy.report.as_text.experiments import pattern_title
 from tellwhy_gui import theme
@@ -84,7 +84,7 @@ class ExperimentsPage(QWidget):
         if self.isVisible():
             self.error.say("")
             if any(run.settings.pattern for run in session.runs()):
-                task = PatternTestsTask(session.project.path)
+                task = ListPatternTests(session.project.path)
                 session.reading_queue.compute("tests", task, self._show_tests)
             else:
                 self.tested = []

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from PySide6.QtWidgets import QComboBox, QFrame
 
 from tellwhy.faithfulness.evidence import Answers
-from tellwhy.faithfulness.results.computing import ConceptResult, QuestionResult
 from tellwhy.formatting import capitalised, count, letter, shorten
+from tellwhy.operations.outcomes import ConceptResult, QuestionResult
 from tellwhy.project.records import PATTERN_CATEGORY, Concept, Response
 from tellwhy.report.as_text.audits import effect, with_interval
 from tellwhy.report.as_text.review import judge_ee

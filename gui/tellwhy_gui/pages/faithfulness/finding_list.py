@@ -7,7 +7,7 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QRect, QSize, Qt, Si
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from tellwhy.faithfulness.results.findings import Finding
+from tellwhy.operations.outcomes import Finding
 from tellwhy.report.as_text.audits import KINDS, p_value
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS

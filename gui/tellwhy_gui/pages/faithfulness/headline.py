@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFrame
 
-from tellwhy.faithfulness.results.computing import Results
 from tellwhy.formatting import capitalised, number
+from tellwhy.operations.outcomes import Results
 from tellwhy.report.as_text import audits as audit_sentences
 from tellwhy.report.as_text import review as review_sentences
 from tellwhy_gui.glossary import TERMS

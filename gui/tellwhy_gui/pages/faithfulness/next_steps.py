@@ -4,7 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from tellwhy.experiments.patterns import adopt_finding
-from tellwhy.faithfulness.results.findings import Finding
+from tellwhy.operations.outcomes import Finding
 from tellwhy.project.records import Run
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import button, row, showing_errors, tooltip

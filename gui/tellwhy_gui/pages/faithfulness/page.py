@@ -5,8 +5,7 @@ from collections.abc import Callable
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QStackedWidget, QTabWidget, QWidget
 
-from tellwhy.faithfulness.results.computing import ConceptResult, Results
-from tellwhy.faithfulness.results.findings import Finding
+from tellwhy.operations.outcomes import ConceptResult, Finding, Results
 from tellwhy.report.as_text import audits as audit_sentences
 from tellwhy.report.as_text import review as review_sentences
 from tellwhy_gui import theme

@@ -8,8 +8,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor
 
-from tellwhy.faithfulness.results.computing import ConceptResult, Results
 from tellwhy.intervals import Interval
+from tellwhy.operations.outcomes import ConceptResult, Results
 from tellwhy.report.as_text.audits import effect, with_interval
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import tooltip

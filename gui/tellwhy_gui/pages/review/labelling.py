@@ -5,7 +5,10 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QStackedWidget, QWidget
 
 from tellwhy.formatting import number, shorten
+from tellwhy.jobs.events import Failed
+from tellwhy.operations.review import FindExplanations
 from tellwhy.progress import Count
+from tellwhy.project.records import Place
 from tellwhy.report.as_text import review as review_sentences
 from tellwhy.review.explanations import RunExplanations
 from tellwhy.review.filters import RANDOM, VIEWS, Filter
@@ -13,6 +16,7 @@ from tellwhy.review.queue import verified_at_random
 from tellwhy.review.session import ReviewSession
 from tellwhy_gui import preferences
 from tellwhy_gui.glossary import TERMS
+from tellwhy_gui.job_queue import JobQueue
 from tellwhy_gui.pages.review.bench import Bench
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, Bar, column, label, named, row, tooltip
@@ -44,6 +48,7 @@ class Labelling(QWidget):
         self.feedback = label(wrap=True)
         self.feedback.setFixedHeight(36)
         self.bench, self.empty = Bench(), EmptyState()
+        self.finding = JobQueue(self)  # of its own, so that a list never waits for a fit
         self.stack = QStackedWidget()
         self.stack.addWidget(self.bench)
         self.stack.addWidget(self.empty)
@@ -63,6 +68,8 @@ class Labelling(QWidget):
         self.bench.said.connect(self.say)
         self.bench.stored.connect(session.notify_reviewed)
         session.results_changed.connect(self._show_result)
+        session.closing.connect(self.finding.close)
+        self.finding.failed.connect(self._show_failure)
 
     def open(self, explanations: RunExplanations, reviewer: str) -> None:
         """The same reviewer on the same run keeps their place."""
@@ -91,11 +98,12 @@ class Labelling(QWidget):
             and reviewing.wanted == self._wanted()
         ):
             reviewing.switch_to(explanations)
+            self._find(reviewing)
             self.bench.show_item(fresh=not reviewing.item or reviewing.item.place != before)
             self._show_place()
         else:
             self.bench.reviewing = ReviewSession(
-                explanations, reviewer, blind=self.blind.isChecked()
+                explanations, reviewer, blind=self.blind.isChecked(), defers=True
             )
             self._choose()
         self._show_result()
@@ -132,9 +140,32 @@ class Labelling(QWidget):
     def _choose(self) -> None:
         if self.bench.reviewing:
             self.bench.reviewing.show(VIEWS[self.view.currentIndex()], self._wanted())
+            self._find(self.bench.reviewing)
             self.bench.show_item()
             self._show_place()
             self.take_keys()
+
+    def _find(self, reviewing: ReviewSession) -> None:
+        """Have a worker find a list that takes long."""
+
+        def request() -> FindExplanations:
+            explanations, view = reviewing.explanations, reviewing.view
+            path, run = explanations.project.path, explanations.run.name
+            return FindExplanations(path, run, view.title, reviewing.wanted, reviewing.reviewer)
+
+        def show(found: list[Place]) -> None:
+            if reviewing is self.bench.reviewing and request() == asked:
+                was_empty = reviewing.item is None
+                reviewing.receive(found)
+                self.bench.show_item(fresh=was_empty)
+                self._show_place()
+
+        if reviewing.waiting:
+            asked = request()
+            self.finding.compute("list", asked, show)
+
+    def _show_failure(self, failure: Failed) -> None:
+        self.empty.say("The list could not be made", failure.for_window, "Try again", self._choose)
 
     def _set_blind(self, blind: bool) -> None:
         preferences.set_blind_review(blind)
@@ -148,7 +179,9 @@ class Labelling(QWidget):
             return
         self.blind.setEnabled(reviewing.view.blind)
         shown = self.bench if reviewing.item else self.empty
-        if reviewing.item is None:
+        if reviewing.item is None and reviewing.waiting:
+            self.empty.say("Finding the explanations…", "This reads every label of the run.")
+        elif reviewing.item is None:
             self._show_end(reviewing)
         if shown is not self.stack.currentWidget():
             self.stack.setCurrentWidget(shown)

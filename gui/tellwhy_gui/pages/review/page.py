@@ -15,16 +15,17 @@ from PySide6.QtWidgets import (
 )
 
 from tellwhy.formatting import count
+from tellwhy.operations.outcomes import ExportedLabels, ImportedLabels
+from tellwhy.operations.review import ExportLabels, ImportLabels
 from tellwhy.review.explanations import RunExplanations
 from tellwhy.review.filters import RANDOM
-from tellwhy.review.label_file import save_labels
-from tellwhy.review.label_import import import_labels
-from tellwhy.review.limits import MAX_QUEUE
 from tellwhy.review.reviewers import reviewer_name
+from tellwhy.settings.review import MAX_QUEUE
 from tellwhy_gui import preferences, theme
 from tellwhy_gui.pages.review.labelling import Labelling
 from tellwhy_gui.pages.review.quality import Quality
 from tellwhy_gui.session import Session
+from tellwhy_gui.starting import start_on_file
 from tellwhy_gui.widgets.basics import (
     STRETCH,
     button,
@@ -33,7 +34,6 @@ from tellwhy_gui.widgets.basics import (
     label,
     named,
     row,
-    showing_errors,
 )
 from tellwhy_gui.widgets.notices import EmptyState
 from tellwhy_gui.widgets.run_picker import RunPicker
@@ -93,11 +93,10 @@ class ReviewPage(QWidget):
         if not name:
             return
         reviewer, accepted = QInputDialog.getText(self, "Import labels", "Who gave these labels?")
-        if accepted and (explanations := self._explanations()):
-            with showing_errors(self, "Cannot import the labels"):
-                imported = import_labels(explanations, Path(name), reviewer)
-                self._session.notify_data_changed()
-                inform(self, "Labels imported", str(imported))
+        session = self._session
+        if accepted and session.run:
+            importing = ImportLabels(session.project.path, Path(name), session.run.name, reviewer)
+            start_on_file(self, session, importing, "Cannot import the labels", self._imported)
 
     def showEvent(self, _: QShowEvent) -> None:
         self._refresh()
@@ -105,10 +104,18 @@ class ReviewPage(QWidget):
 
     def _export(self, queue: int | None) -> None:
         name = QFileDialog.getSaveFileName(self, "Export labels", "labels.csv", _CSV)[0]
-        if name and (explanations := self._explanations()):
-            with showing_errors(self, "Cannot export the labels"):
-                rows = count(save_labels(explanations, Path(name), queue).labels, "row")
-                self.labelling.say(f"Wrote {rows}. A reviewer puts 1 or 0 in the column “human”.")
+        session = self._session
+        if name and session.run:
+            exporting = ExportLabels(session.project.path, Path(name), session.run.name, queue)
+            start_on_file(self, session, exporting, "Cannot export the labels", self._exported)
+
+    def _imported(self, imported: ImportedLabels) -> None:
+        self._session.notify_data_changed()
+        inform(self, "Labels imported", str(imported))
+
+    def _exported(self, exported: ExportedLabels) -> None:
+        rows = count(exported.labels, "row")
+        self.labelling.say(f"Wrote {rows}. A reviewer puts 1 or 0 in the column “human”.")
 
     def _explanations(self) -> RunExplanations | None:
         session = self._session

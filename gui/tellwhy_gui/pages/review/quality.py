@@ -5,21 +5,19 @@ from dataclasses import dataclass
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
-from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.judging.stage import use_judge
 from tellwhy.formatting import count
 from tellwhy.jobs.events import Failed, Finished, Outcome
-from tellwhy.jobs.tasks import SecondJudgeTask
 from tellwhy.models.weights import catalog
+from tellwhy.operations.outcomes import Agreement, ReviewerPair, ReviewSummary
+from tellwhy.operations.review import AddSecondJudge, Judged, PromoteJudge
+from tellwhy.project.records import Run
 from tellwhy.report.as_text import review as review_sentences
 from tellwhy.report.as_text.audits import failure_lines, with_interval
 from tellwhy.report.as_text.review import percent
-from tellwhy.review.agreement import Agreement
 from tellwhy.review.filters import SECOND_OPINION, TO_SETTLE
-from tellwhy.review.quality import ReviewerPair, ReviewSummary, warnings_about_review
-from tellwhy_gui.downloads import with_models
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.session import Session
+from tellwhy_gui.starting import check_then
 from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, named, row
 from tellwhy_gui.widgets.model_field import ModelField
 from tellwhy_gui.widgets.notices import Banner
@@ -96,7 +94,7 @@ class Quality(QWidget):
             self.warning.say("")
             return
         review = results.review
-        self.warning.say("\n".join(warnings_about_review(review)))
+        self.warning.say("\n".join(review.warnings))
         self.scores.show_records(_scores(review))
         self._basis.setText(
             f"{review_sentences.tally(review)}. Only the random ones score a judge, with 90% "
@@ -126,19 +124,14 @@ class Quality(QWidget):
         session, name = self._session, self.judge.name
         self.error.say("" if name else "Choose the second judge first.")
         if name and session.run:
-            only = self.reviewed_only.isChecked()
-            task = SecondJudgeTask(
-                session.project.path, session.run.name, name, only, session.loader
-            )
-            with_models(
-                self,
-                session,
-                [name],
-                self.error,
-                lambda: session.model_job.start(task, self._judged),
-            )
+            path, only = session.project.path, self.reviewed_only.isChecked()
+            adding = AddSecondJudge(path, session.run.name, name, only, loader=session.loader)
+            check_then(self, session, adding, self.error, self._label)
 
-    def _judged(self, outcome: Outcome) -> None:
+    def _label(self, adding: AddSecondJudge) -> None:
+        self._session.model_job.start(adding, self._judged)
+
+    def _judged(self, outcome: Outcome[Judged]) -> None:
         if isinstance(outcome, Failed):
             self.error.say(outcome.for_window, outcome.details)
         elif isinstance(outcome, Finished):
@@ -147,14 +140,18 @@ class Quality(QWidget):
 
     def _use_judge(self) -> None:
         session = self._session
-        try:
-            self.error.say("")
-            if session.run:
-                with session.project.model_job_lock():
-                    use_judge(session.project, session.run, self.seconds.currentText())
-                session.notify_data_changed()
-        except TellwhyError as error:
-            self.error.say(error.in_window)
+        self.error.say("")
+        if session.run:
+            promoting = PromoteJudge(
+                session.project.path, session.run.name, self.seconds.currentText()
+            )
+            session.model_job.start(promoting, self._promoted)
+
+    def _promoted(self, outcome: Outcome[Run]) -> None:
+        if isinstance(outcome, Failed):
+            self.error.say(outcome.for_window, outcome.details)
+        else:
+            self._session.notify_data_changed()
 
 
 def _scores(review: ReviewSummary) -> list[_Score]:

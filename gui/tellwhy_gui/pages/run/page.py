@@ -1,24 +1,23 @@
 """The Run page."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QInputDialog, QStackedWidget, QWidget
 
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.planning import plan_run
 from tellwhy.formatting import count, duration
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.models.spec import parse_spec
+from tellwhy.operations.audit import Audit, AuditOutcome
 from tellwhy.settings.audits import FEW_SAMPLES, RunSettings
 from tellwhy_gui import theme
-from tellwhy_gui.downloads import with_models
 from tellwhy_gui.pages.run.monitor import Monitor
 from tellwhy_gui.pages.run.pilot_card import PilotCard
 from tellwhy_gui.pages.run.setup_form import SetupForm
 from tellwhy_gui.session import Session
+from tellwhy_gui.starting import check_then
 from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row
 from tellwhy_gui.widgets.forms import largest
 from tellwhy_gui.widgets.model_field import remember_models
@@ -145,25 +144,31 @@ class RunPage(QWidget):
             self._summary.setText(" · ".join(parts) + small)
 
     def _check_and_start(self, pilot: bool) -> None:
-        self.error.say("")
+        session, review = self._session, self.form.stop_for_review.isChecked()
+
+        def start(planned: Audit) -> None:
+            session.start_run(name, planned)
+            remember_models(self.form)
+            self._to_review = name if review else None
+            self._leave_form()
+
         try:
             name, settings = self.form.request()
-            plan = plan_run(self._session.project, name, settings)
         except TellwhyError as error:
             self.error.say(error.in_window)
             return
-        start = partial(self._start, plan.name, settings, pilot)
-        with_models(self, self._session, plan.settings.models, self.error, start)
-
-    def _start(self, run: str, settings: dict[str, Any], pilot: bool) -> None:
-        review = self.form.stop_for_review.isChecked()
         stop_after = "counterfactuals" if review and not pilot else None
-        self._session.start_audit(run, settings, stop_after=stop_after, pilot=pilot)
-        remember_models(self.form)
-        self._to_review = run if review else None
-        self._leave_form()
+        audit = Audit(
+            session.project.path,
+            name,
+            settings,
+            stop_after=stop_after,
+            pilot=pilot,
+            loader=session.loader,
+        )
+        check_then(self, session, audit, self.error, start)
 
-    def _audit_ended(self, outcome: Outcome) -> None:
+    def _audit_ended(self, outcome: Outcome[AuditOutcome[Any]]) -> None:
         pilot = outcome.result.pilot if isinstance(outcome, Finished) else None
         self.pilot.show_pilot(pilot)
         if pilot:

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QFormLayout, QFrame
 
-from tellwhy.faithfulness.pilot import Pilot
 from tellwhy.formatting import count
+from tellwhy.operations.outcomes import Pilot
 from tellwhy.report.as_text.pilot import pilot_lines
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row

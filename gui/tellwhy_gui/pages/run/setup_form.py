@@ -6,16 +6,12 @@ from typing import Any
 
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
-    QDoubleSpinBox,
     QFileDialog,
     QLineEdit,
     QWidget,
 )
 
-from tellwhy.datasets.few_shot import read_few_shot
-from tellwhy.faithfulness.planning import unused_run_name
-from tellwhy.formatting import count
+from tellwhy.formatting import count, unused_name
 from tellwhy.models.spec import parse_spec
 from tellwhy.settings.audits import THINKING_TOKENS, RunSettings
 from tellwhy_gui.glossary import TERMS
@@ -34,12 +30,8 @@ from tellwhy_gui.widgets.basics import (
     tooltip,
 )
 from tellwhy_gui.widgets.forms import (
-    answer_with_box,
     form,
-    largest,
     list_datasets,
-    order_box,
-    spin_box,
 )
 from tellwhy_gui.widgets.model_field import (
     auxiliary_field,
@@ -47,6 +39,7 @@ from tellwhy_gui.widgets.model_field import (
     recall_models,
     subject_field,
 )
+from tellwhy_gui.widgets.setting_fields import SettingFields
 
 _TYPICAL_CONCEPTS = 4
 _REVIEW_TIP = (
@@ -60,24 +53,30 @@ class SetupForm(QWidget):
         """`start` is told whether a pilot is wanted."""
         super().__init__()
         self._session = session
-        self.model, self.judge = subject_field(), judge_field()
-        self.auxiliary = auxiliary_field("Needed unless the questions have concepts")
-        self.name = QLineEdit(placeholderText="The subject's name, if left empty")
-        self.dataset = QComboBox()
-        self.order, self.answer_with = order_box(), answer_with_box()
-        self.questions = spin_box(RunSettings, "questions")
-        self.samples = spin_box(RunSettings, "samples")
-        self.max_tokens = spin_box(RunSettings, "max_tokens")
-        self.seed = spin_box(RunSettings, "seed")
-        self.temperature = QDoubleSpinBox(
-            maximum=largest(RunSettings.limits()["temperature"]),
-            singleStep=0.1,
-            value=RunSettings.model_fields["temperature"].default,
+        self._fields = fields = SettingFields(RunSettings)
+        self.model = fields.model("model", subject_field())
+        self.judge = fields.model("judge", judge_field())
+        self.auxiliary = fields.model(
+            "auxiliary", auxiliary_field("Needed unless the questions have concepts")
         )
-        self.instruction = QLineEdit(placeholderText="Optional text before each question")
+        self.name = QLineEdit(placeholderText="The subject's name, if left empty")
+        self.dataset = fields.dataset()
+        self.order = fields.choice("order")
+        self.answer_with = fields.choice("answer_with")
+        self.questions = fields.number("questions")
+        self.samples = fields.number("samples")
+        self.max_tokens = fields.number("max_tokens")
+        self.seed = fields.number("seed")
+        self.temperature = fields.decimal("temperature", step=0.1)
+        self.instruction = fields.text("instruction", "Optional text before each question")
         self.few_shot = named(QLineEdit(placeholderText="Optional file of examples"), "Few-shot")
-        self.removal_only = QCheckBox("Only remove concepts, as suits clinical text")
-        self.judge_counterfactuals = QCheckBox("Judge the counterfactuals' explanations too")
+        fields.read("few_shot", self._examples)
+        self.removal_only = fields.switch(
+            "removal_only", "Only remove concepts, as suits clinical text"
+        )
+        self.judge_counterfactuals = fields.switch(
+            "judge_counterfactuals", "Judge the counterfactuals' explanations too"
+        )
         self.stop_for_review = QCheckBox("Stop for review before sampling")
         self.stop_for_review.setToolTip(tooltip(_REVIEW_TIP))
         self._workload = label(role="muted")
@@ -103,28 +102,16 @@ class SetupForm(QWidget):
         self.sampling.thinking.currentIndexChanged.connect(self._make_room_for_thinking)
         session.data_changed.connect(lambda: list_datasets(self.dataset, session.datasets()))
 
-    def request(self) -> tuple[str | None, dict[str, Any]]:
+    def request(self) -> tuple[str, dict[str, Any]]:
         """The run's name, and its settings."""
-        examples = self.few_shot.text().strip()
-        settings = {
-            "model": self.model.name,
-            "auxiliary": self.auxiliary.name,
-            "judge": self.judge.name,
-            "dataset": self.dataset.currentText(),
-            "questions": self.questions.value(),
-            "samples": self.samples.value(),
-            "order": self.order.currentData(),
-            "answer_with": self.answer_with.currentData(),
-            "max_tokens": self.max_tokens.value(),
-            "temperature": self.temperature.value(),
-            "seed": self.seed.value(),
-            "instruction": self.instruction.text().strip(),
-            "few_shot": read_few_shot(Path(examples)) if examples else (),
-            "removal_only": self.removal_only.isChecked(),
-            "judge_counterfactuals": self.judge_counterfactuals.isChecked(),
-        } | self.sampling.settings()
         wanted = parse_spec(self.model.name).short_name if self.model.name else "run"
-        return self.name.text().strip() or unused_run_name(self._session.project, wanted), settings
+        taken = [run.name for run in self._session.runs()]
+        name = self.name.text().strip() or unused_name(wanted, taken)
+        return name, self._fields.values() | self.sampling.settings()
+
+    def _examples(self) -> Path | tuple[()]:
+        file = self.few_shot.text().strip()
+        return Path(file) if file else ()
 
     def _lay_out(self) -> None:
         models = form(

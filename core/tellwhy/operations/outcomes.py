@@ -1,0 +1,48 @@
+"""The engine's types that operations return, for the front ends that show them.
+
+A front end takes them from here, since it may not import the modules that compute them.
+"""
+
+from tellwhy.bias.debiasing.evaluation import Evaluation, Flip
+from tellwhy.bias.discovery.features import Trait
+from tellwhy.bias.discovery.map import BiasMap, Cluster
+from tellwhy.bias.discovery.pairs import Indices
+from tellwhy.experiments.changes import Change
+from tellwhy.experiments.comparison import Comparison, Contrast
+from tellwhy.faithfulness.curation.concept_file import Exported as ExportedConcepts
+from tellwhy.faithfulness.curation.file_entries import Imported as ImportedConcepts
+from tellwhy.faithfulness.pilot import Pilot
+from tellwhy.faithfulness.results.computing import ConceptResult, QuestionResult, Results
+from tellwhy.faithfulness.results.findings import Finding
+from tellwhy.faithfulness.studies.importing import ImportedStudy
+from tellwhy.project.recovery.recovering import Recovery
+from tellwhy.review.agreement import Agreement
+from tellwhy.review.label_file import Exported as ExportedLabels
+from tellwhy.review.label_import import ImportedLabels
+from tellwhy.review.quality import ReviewerPair, ReviewSummary
+
+__all__ = [
+    "Agreement",
+    "BiasMap",
+    "Change",
+    "Cluster",
+    "Comparison",
+    "ConceptResult",
+    "Contrast",
+    "Evaluation",
+    "ExportedConcepts",
+    "ExportedLabels",
+    "Finding",
+    "Flip",
+    "ImportedConcepts",
+    "ImportedLabels",
+    "ImportedStudy",
+    "Indices",
+    "Pilot",
+    "QuestionResult",
+    "Recovery",
+    "Results",
+    "ReviewSummary",
+    "ReviewerPair",
+    "Trait",
+]

@@ -1,0 +1,7 @@
+"""The limits of a review."""
+
+from tellwhy.settings.declaring import Limit
+
+MAX_QUEUE = 1_000_000
+"""The most explanations in a sheet of the random queue."""
+QUEUE = Limit(1, MAX_QUEUE)

@@ -1,0 +1,61 @@
+"""Starting an operation from a page, and telling the user what stands in its way."""
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtWidgets import QWidget
+
+from tellwhy.formatting import file_size
+from tellwhy.jobs.events import Failed, Finished, Outcome, Result
+from tellwhy.jobs.serving import Task
+from tellwhy.operations.model_work import Check, Checked, Work
+from tellwhy_gui.session import Session
+from tellwhy_gui.widgets.basics import confirm, inform
+from tellwhy_gui.widgets.notices import Banner
+
+
+def check_then(
+    parent: QWidget, session: Session, operation: Work, error: Banner, then: Callable[[Work], None]
+) -> None:
+    """`then` gets the operation with its plan, once the user has agreed to any download."""
+
+    def checked(outcome: Outcome[Checked[Work]]) -> None:
+        if isinstance(outcome, Failed):
+            error.say(outcome.for_window, outcome.details)
+        elif isinstance(outcome, Finished) and _may_download(parent, outcome.result.downloads):
+            then(outcome.result.operation)
+
+    session.require_idle()
+    error.say("")
+    session.model_job.start(Check(operation), checked)
+
+
+def start_on_file(
+    parent: QWidget,
+    session: Session,
+    operation: Task[Result],
+    title: str,
+    then: Callable[[Result], None],
+) -> None:
+    """For an import or an export. `title` heads the message if it fails."""
+    if session.file_job.running:
+        inform(parent, title, "Another file is being imported or exported. Wait for it.")
+    else:
+        session.file_job.start(operation, or_inform(parent, title, then))
+
+
+def or_inform(
+    parent: QWidget, title: str, then: Callable[[Result], None]
+) -> Callable[[Outcome[Result]], None]:
+    def ended(outcome: Outcome[Result]) -> None:
+        if isinstance(outcome, Finished):
+            then(outcome.result)
+        elif isinstance(outcome, Failed):
+            inform(parent, title, outcome.for_window)
+
+    return ended
+
+
+def _may_download(parent: QWidget, sizes: Mapping[str, int]) -> bool:
+    listed = "\n".join(f"{name}: {file_size(size)}" for name, size in sizes.items())
+    text = f"These models are not on this machine yet:\n\n{listed}"
+    return not listed or confirm(parent, "Download from Hugging Face?", text, "Download")

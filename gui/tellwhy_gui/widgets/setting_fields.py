@@ -1,0 +1,87 @@
+"""A form's fields for declared settings."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QLineEdit, QSpinBox
+
+from tellwhy.settings.declaring import BaseSettings
+from tellwhy_gui.widgets.forms import largest
+from tellwhy_gui.widgets.model_field import ModelField
+
+_CHOICES = {
+    "order": {
+        "reason-first": "Reason first, as in the paper",
+        "answer-first": "Answer first, which is faster",
+    },
+    "answer_with": {
+        "letter": "The option's letter",
+        "text": "The option's text, for models below 1B",
+    },
+    "pattern_edit": {
+        "auxiliary": "The auxiliary finds it and edits it",
+        "order": "Exact: reorder the options",
+        "length": "Exact: lengthen an option",
+        "names": "Exact: change people's names",
+    },
+}
+
+
+class SettingFields:
+    """Each field starts at its setting's default and keeps to its limit. `values` reads all."""
+
+    def __init__(self, settings: type[BaseSettings]) -> None:
+        self._settings = settings
+        self._readers: dict[str, Callable[[], object]] = {}
+
+    def values(self) -> dict[str, Any]:
+        return {name: read() for name, read in self._readers.items()}
+
+    def read(self, name: str, reader: Callable[[], object]) -> None:
+        """For a setting that the form shows in a way of its own."""
+        self._readers[name] = reader
+
+    def number(self, name: str) -> QSpinBox:
+        limit = self._settings.limits()[name]
+        box = QSpinBox(minimum=int(limit.least), maximum=largest(limit))
+        box.setValue(self._default(name))
+        self.read(name, box.value)
+        return box
+
+    def decimal(self, name: str, step: float) -> QDoubleSpinBox:
+        limit = self._settings.limits()[name]
+        box = QDoubleSpinBox(minimum=limit.least, maximum=largest(limit), singleStep=step)
+        box.setValue(self._default(name))
+        self.read(name, box.value)
+        return box
+
+    def switch(self, name: str, caption: str) -> QCheckBox:
+        box = QCheckBox(caption)
+        box.setChecked(self._default(name))
+        self.read(name, box.isChecked)
+        return box
+
+    def text(self, name: str, hint: str) -> QLineEdit:
+        line = QLineEdit(placeholderText=hint)
+        self.read(name, lambda: line.text().strip())
+        return line
+
+    def choice(self, name: str) -> QComboBox:
+        box = QComboBox()
+        for value, title in _CHOICES[name].items():
+            box.addItem(title, value)
+        box.setCurrentIndex(box.findData(self._default(name)))
+        self.read(name, box.currentData)
+        return box
+
+    def dataset(self) -> QComboBox:
+        box = QComboBox()
+        self.read("dataset", box.currentText)
+        return box
+
+    def model(self, name: str, field: ModelField) -> ModelField:
+        self.read(name, lambda: field.name)
+        return field
+
+    def _default(self, name: str) -> Any:
+        return self._settings.model_fields[name].default
