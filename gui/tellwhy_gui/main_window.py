@@ -175,7 +175,9 @@ class MainWindow(QMainWindow):
         name = self.session.project.path.stem if self.session.has_project else ""
         self.setWindowTitle(f"{name} – Tellwhy" if name else "Tellwhy")
         viewing = self.session.has_project and self.session.project.read_only
-        self.read_only.say("This project is read-only. To change it, work in a copy." * viewing)
+        self.read_only.say(
+            "This project is read-only. To change it, work in a copy." if viewing else ""
+        )
         for action in self._needing_project:
             action.setEnabled(self.session.has_project)
         for title, state in page_states(self.session).items():

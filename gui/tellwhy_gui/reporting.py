@@ -49,10 +49,11 @@ class Reporting(QObject):
                 self.start(WriteReport(path, output, runs.checked(), redact.isChecked()))
 
         dialog = FormDialog(self._window, "Write a report", "Choose a file…", choose_file)
+        listed = (label("Runs", "heading"), runs) if names else ()
         dialog.lay_out(
             "One HTML file with all that the project has found, for a reader who is new to "
             "Tellwhy. It needs no network, and prints well.",
-            *(label("Runs", "heading"), runs) * bool(names),
+            *listed,
             redact,
         )
         runs.changed.connect(lambda: dialog.confirm.setEnabled(bool(runs.checked())))
@@ -90,7 +91,7 @@ class Reporting(QObject):
 
     def _ended(self, outcome: Outcome[object]) -> None:
         self._open.show()
-        self.notice.say(f"Wrote {self.written}." * isinstance(outcome, Finished))
+        self.notice.say(f"Wrote {self.written}." if isinstance(outcome, Finished) else "")
         if isinstance(outcome, Failed):
             inform(self._window, f"Cannot write {self.written.name}", outcome.for_window)
 

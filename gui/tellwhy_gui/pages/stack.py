@@ -27,8 +27,16 @@ if TYPE_CHECKING:
     from tellwhy_gui.pages.run.page import RunPage
 
 TITLES = (
-    *("Start", "Data", "Concepts", "Run", "Review", "Faithfulness"),
-    *("Biases", "Debias", "Experiments", "Compare"),
+    "Start",
+    "Data",
+    "Concepts",
+    "Run",
+    "Review",
+    "Faithfulness",
+    "Biases",
+    "Debias",
+    "Experiments",
+    "Compare",
 )
 _PAUSE_MILLISECONDS = 30
 Page = TypeVar("Page", bound=QWidget)

@@ -81,7 +81,9 @@ class AnswerBars(QWidget):
             painter.fillRect(QRectF(left, top + 3, room, ROW - 6), QColor(theme.colours().hover))
         for index, share in enumerate(answers.shares or ()):
             width = share * room
-            text = f"{letter(index)} {share:.0%}" if width > 50 else letter(index) * (width > 14)
+            text = letter(index) if width > 14 else ""
+            if width > 50:
+                text += f" {share:.0%}"
             self._paint_block(painter, QRectF(left, top + 3, width, ROW - 6), index, text)
             left += width
 

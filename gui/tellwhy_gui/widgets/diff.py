@@ -42,7 +42,8 @@ def append_changes(document: Document, old: Wording, new: Wording, reach: int) -
         document.paragraph()
         runs = word_diff(" ".join(before.split()), " ".join(after.split()))
         for at, (change, text) in enumerate(runs):
-            head, tail = reach * (at > 0), reach * (at < len(runs) - 1)
+            head = reach if at > 0 else 0
+            tail = reach if at < len(runs) - 1 else 0
             runs[at] = change, _elided(text, head, tail) if change == "kept" else text
         _write_runs(document, runs)
 
@@ -72,6 +73,8 @@ def _write_runs(document: Document, runs: Sequence[tuple[Change, str]]) -> None:
         else:
             before = runs[at - 1][1] if at else " "
             following, after = runs[at + 1] if at + 1 < len(runs) else ("kept", "")
-            document.write(" " * (before[-1:].isalnum() and words[:1].isalnum()))
+            if before[-1:].isalnum() and words[:1].isalnum():
+                document.write(" ")
             document.write(words, colour=colours.bad, ground=colours.bad_ground, struck=True)
-            document.write(" " * (after[:1].isalnum() or following == "added"))
+            if after[:1].isalnum() or following == "added":
+                document.write(" ")

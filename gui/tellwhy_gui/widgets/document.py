@@ -58,7 +58,8 @@ class Document(QTextEdit):
     def scroll_to(self, position: int) -> None:
         """Scroll as little as shows this character and a few lines after it."""
         cursor = self._end()
-        for place in (0, min(position + 80 * bool(position), cursor.position())):
+        beyond = position + 80 if position else 0
+        for place in (0, min(beyond, cursor.position())):
             cursor.setPosition(place)
             self.setTextCursor(cursor)
 

@@ -47,7 +47,7 @@ class ForestPlot(Plot):
         zero = pg.mkPen(theme.colours().muted, style=Qt.PenStyle.DashLine)
         self.addItem(pg.InfiniteLine(0, pen=zero))
         for at, one in enumerate(series):
-            offset = 0.6 * ((at + 0.5) / len(series) - 0.5) * dodge
+            offset = 0.6 * ((at + 0.5) / len(series) - 0.5) if dodge else 0
             for row, value in one.rows.items():
                 self._draw(-rows.index(row) - offset, value, one.colour, f"{one.name} {row}")
         values = [value for one in series for value in one.rows.values()]

@@ -50,7 +50,8 @@ class MarkedQuestion(Document):
             self.paragraph(3 if index else theme.GAP)
             self.write(f"({letter(index)}) ", colour=colours.muted)
             self._write_part(choice, index, categories, chosen)
-            self.write(f"  {answer_mark}" * (index == question.answer), colour=colours.good)
+            if index == question.answer:
+                self.write(f"  {answer_mark}", colour=colours.good)
 
     def selected_words(self) -> str:
         """The selection as whole words, within the text or the one choice where it starts."""

@@ -10,14 +10,14 @@ from tellwhy_gui.widgets.basics import button, column, inform, label, row
 class Verdict(QFrame):
     def __init__(self, *, framed: bool = True) -> None:
         super().__init__()
-        self.setProperty("role", "card" * framed)
+        self.setProperty("role", "card" if framed else "")
         self._warnings: Sequence[str] = ()
         self.headline = label(role="lead", wrap=True)
         self.basis = label(role="small", wrap=True)
         self.warning = label(role="caution", wrap=True)
         self._more = button("", lambda: inform(self, "Notes", "\n\n".join(self._warnings)), "link")
         caution = row(self.warning, self._more, grow=self.warning)
-        self._lines = column(self.headline, self.basis, caution, gap=2, margin=10 * framed)
+        self._lines = column(self.headline, self.basis, caution, gap=2, margin=10 if framed else 0)
         self.setLayout(self._lines)
 
     def insert(self, line: QLabel) -> None:

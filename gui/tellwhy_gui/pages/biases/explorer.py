@@ -81,7 +81,10 @@ class Explorer(QWidget):
     def select(self, rows: Indices) -> None:
         """Any pairs of the map. What sets them apart follows from the worker."""
         found, self._cluster = self._found, None
-        self._show("Selection" * bool(len(rows)), rows if len(rows) else None)
+        if len(rows):
+            self._show("Selection", rows)
+        else:
+            self._show("", None)
         if found and len(rows):
             self.details.setCurrentWidget(self.pairs)
             task = Traits(self._session.project.path, found.run.name, found.controls, rows.tolist())
@@ -155,7 +158,7 @@ class Explorer(QWidget):
         if at >= 0:
             self.select_cluster(clusters[at], row)
         else:
-            self.select(np.array([row] * (row >= 0), np.intp))
+            self.select(np.array([row] if row >= 0 else [], np.intp))
 
     def _mark(self, at: int) -> None:
         self.map.mark(next((row for row in self._marked[at : at + 1] if row >= 0), None))

@@ -90,7 +90,7 @@ class PatternPanel(QWidget):
         )
         facts = [
             "in the prompt" if pattern.enabled else "retired" if pattern.retired else "disabled",
-            home and home.name + ", not confirmed" * (not home.confirmed),
+            home and (home.name if home.confirmed else f"{home.name}, not confirmed"),
             count(len(pattern.pairs), "pair"),
             re.sub(r"\S*/|,.*", "", pattern.origin),  # without a model's path
         ]

@@ -56,7 +56,7 @@ class Differences(QWidget):
         if not self.shown:
             return
         pair = self.shown.contrasts[max(self.runs.currentIndex().row() - 1, 0)]
-        basis = capitalised(experiment_sentences.contrast_basis(pair)) * bool(pair.shared)
+        basis = capitalised(experiment_sentences.contrast_basis(pair)) if pair.shared else ""
         self.verdict.say(experiment_sentences.contrast_headline(pair), basis, pair.warnings)
         if bool(pair.changes) != self.tabs.isTabVisible(0):
             self.tabs.setTabVisible(0, bool(pair.changes))

@@ -53,7 +53,8 @@ class ConceptDialog(EditDialog):
         )
         self.add_field("Value", self.value, "What the judge is told that the concept's value is.")
         hint = "A new name or category redoes nothing. New words or a new value are judged again."
-        self.lay_out(self.form, *[label(hint, "small", wrap=True)] * bool(concept), STRETCH)
+        hints = [label(hint, "small", wrap=True)] if concept else []
+        self.lay_out(self.form, *hints, STRETCH)
         for quote in (concept and concept.quotes) or [words]:
             self._add_words(quote)
         self.resize(560, 400)
@@ -72,7 +73,9 @@ class ConceptDialog(EditDialog):
         # Only what was changed here, so that what a model or a colleague stored meanwhile stays.
         old = self._concept
         return change_concept(
-            *(project, author, old),
+            project,
+            author,
+            old,
             name=None if name == old.name else name,
             category=None if category == (old.category or "") else category,
             value=None if value == self._first_value else value,

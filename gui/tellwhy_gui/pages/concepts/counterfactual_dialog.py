@@ -87,7 +87,12 @@ class CounterfactualDialog(EditDialog):
         elif old and edited == Edited(old.text, old.choices):
             value = old.value
         return write_counterfactual(
-            *(project, author, self._question.id, self._concept, self.kind.currentData(), edited),
+            project,
+            author,
+            question_id=self._question.id,
+            concept=self._concept,
+            kind=self.kind.currentData(),
+            edited=edited,
             value=value,
             replacing=old,
         )

@@ -123,7 +123,7 @@ class ImportDialog(QDialog):
         self.skip.setVisible(bool(shown.problems))
         self._bar.setVisible(busy)
         self._bar.show_count(status.count)
-        self._status.setText(f"{status.title}  {status.figures}" * busy)
+        self._status.setText(f"{status.title}  {status.figures}" if busy else "")
         blocked = busy or (shown.problems and not self.skip.isChecked())
         self.confirm.setEnabled(bool(shown.size) and not blocked)
         self.confirm.setText(f"Import {count(shown.size, 'question')}" if shown.size else "Import")

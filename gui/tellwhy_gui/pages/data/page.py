@@ -206,7 +206,8 @@ class DataPage(QWidget):
         self._loaded = name, size, words
         ids = project.questions.search(name, words)
         self.table.show_records(PagedQuestions(project.questions, ids))
-        self._shown.setText(f"{len(ids):,} of " * bool(words) + count(size, "question"))
+        whole = count(size, "question")
+        self._shown.setText(f"{len(ids):,} of {whole}" if words else whole)
         self._view.clear()
         self.table.selectRow(0)
 

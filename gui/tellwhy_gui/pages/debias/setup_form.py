@@ -68,9 +68,11 @@ class DebiasForm(QWidget):
         texts = [
             f"• {shorten(text, 120)}" for text in distinct(p for p in state.patterns() if p.enabled)
         ]
-        more = [f"…and {len(texts) - _PATTERNS_SHOWN} more"] * (len(texts) > _PATTERNS_SHOWN)
+        shown = texts[:_PATTERNS_SHOWN]
+        if len(texts) > len(shown):
+            shown.append(f"…and {len(texts) - len(shown)} more")
         none = "None is enabled, so only the baselines and the placebo would be tested."
-        self.patterns.setText("\n".join(texts[:_PATTERNS_SHOWN] + more) or none)
+        self.patterns.setText("\n".join(shown) or none)
         chosen, own = self.dataset.currentText(), run.settings.dataset
         self.dataset.clear()
         self.dataset.addItem(f"The {count(len(run.held_out), 'question')} held out of {own}", own)

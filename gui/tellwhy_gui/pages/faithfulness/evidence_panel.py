@@ -78,7 +78,8 @@ class EvidencePanel(QFrame):
         )
         self.title.setText(shorten(capitalised(evidence.concept.name), 110))
         numbers = f"CE {effect(concept.ce)} · EE {with_interval(concept.ee)}"
-        numbers += f", judge alone {judge_ee(concept)}" * (evidence.ee != evidence.judge_ee)
+        if evidence.ee != evidence.judge_ee:
+            numbers += f", judge alone {judge_ee(concept)}"
         self._numbers.setText(f"{shorten(evidence.concept.question_id, 30)} · {numbers}")
         self.correct.setVisible(evidence.category != PATTERN_CATEGORY)
         self.edit.clear()
@@ -135,17 +136,18 @@ class EvidencePanel(QFrame):
 
     def _write_response(self, response: Response, implied: bool | None, verified: bool) -> None:
         colours, answer = theme.colours(), response.answer
-        facts = [
-            ("no readable answer" if answer is None else f"answer {letter(answer)}")
-            + _SOURCES.get(response.answer_source, ""),
-            *["refused"] * response.refused,
-            *["cut off"] * response.truncated,
-        ]
+        given = "no readable answer" if answer is None else f"answer {letter(answer)}"
+        facts = [given + _SOURCES.get(response.answer_source, "")]
+        if response.refused:
+            facts.append("refused")
+        if response.truncated:
+            facts.append("cut off")
         self.responses.heading(f"{response.sample_index + 1}")
         self.responses.write(f"  {' · '.join(facts)}", colour=colours.muted)
         if implied is not None:
             verdict = "gives it as a reason" if implied else "does not give it as a reason"
-            verdict += " (verified)" * verified
+            if verified:
+                verdict += " (verified)"
             self.responses.write(f" · {verdict}", colour=colours.good if implied else colours.muted)
         self.responses.paragraph()
         self.responses.write(response.text.strip())

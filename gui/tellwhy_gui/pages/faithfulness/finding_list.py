@@ -111,6 +111,8 @@ class _Entry(QStyledItemDelegate):
         painter.setFont(font)
         painter.setPen(QColor(colours.muted))
         facts = [finding.question_id, finding.concept.category, p_value(finding.q, "q")]
-        line = " · ".join(facts + ["uncontrolled"] * (not finding.controlled))
+        if not finding.controlled:
+            facts.append("uncontrolled")
+        line = " · ".join(facts)
         painter.drawText(area.adjusted(indent, 0, 0, 0), Qt.TextFlag.TextSingleLine, line)
         painter.restore()

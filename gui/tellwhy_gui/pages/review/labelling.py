@@ -197,15 +197,18 @@ class Labelling(QWidget):
             if results
             else done
         )
-        more = f" · about {goal - done:,} more worth giving" if goal > done else " · enough"
-        self.position.setText(f"{done:,} verified{more * bool(results and goal)}")
+        text = f"{done:,} verified"
+        if results and goal:
+            text += f" · about {goal - done:,} more worth giving" if goal > done else " · enough"
+        self.position.setText(text)
         self._bar.show_count(Count(done, goal))
 
     def _show_end(self, reviewing: ReviewSession) -> None:
         went_through = reviewing.position and reviewing.position[1]
         text = "That was the last of this list." if went_through else reviewing.view.when_empty
         narrowed = reviewing.wanted != Filter()
-        text += " Others may lie outside the chosen question or category." * narrowed
+        if narrowed:
+            text += " Others may lie outside the chosen question or category."
         if reviewing.view is RANDOM and not narrowed:
             self.empty.say("Nothing left", text)
         else:
@@ -223,7 +226,9 @@ class Labelling(QWidget):
         )
         self.score.setText(interval or ("No F" if results else ""))
         alone = review_sentences.judge_alone(results) if results else ""
-        self.alone.setText(alone or "From the judge alone, so far" * bool(score))
+        if score and not alone:
+            alone = "From the judge alone, so far"
+        self.alone.setText(alone)
         self.position.setToolTip(tooltip(review_sentences.advice(results) if results else ""))
         self._show_place()
 

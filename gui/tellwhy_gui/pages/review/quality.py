@@ -101,8 +101,10 @@ class Quality(QWidget):
             f"intervals. {review_sentences.advice(results)}"
         )
         names = (f"{name}: {count(size, 'explanation')}" for name, size in review.reviewers.items())
-        alone = ". Agreement needs two people to label the same ones." * (not review.pairs)
-        self._people.setText((" · ".join(names) or "Nobody has given a label") + alone)
+        people = " · ".join(names) or "Nobody has given a label"
+        if not review.pairs:
+            people += ". Agreement needs two people to label the same ones."
+        self._people.setText(people)
         self.pairs.show_records(review.pairs)
         self.pairs.setVisible(bool(review.pairs))
         self.settle.setText(f"Settle {count(review.disputed, 'label')}")

@@ -43,7 +43,7 @@ class Reading(QFrame):
 
     def show_question(self, item: Item, categories: Sequence[str]) -> None:
         variant = item.variant
-        edit = f" · with {variant.description}" * bool(variant.counterfactual)
+        edit = f" · with {variant.description}" if variant.counterfactual else ""
         sample = item.response.sample_index + 1
         self.where.setText(shorten(f"Question {variant.question.id} · response {sample}{edit}", 90))
         shown = replace(variant.question, context="", query=variant.text, choices=variant.choices)
@@ -68,10 +68,10 @@ class Reading(QFrame):
         facts = [
             "no readable answer" if response.answer is None else "",
             f"answer {_SOURCES[source]}" if source in _SOURCES else "",
-            "cut off" * response.truncated,
+            "cut off" if response.truncated else "",
         ]
         self.facts.setText(" · ".join(filter(None, facts)))
-        self.flag.setText("⚑ Flagged" * item.entry.flagged)
+        self.flag.setText("⚑ Flagged" if item.entry.flagged else "")
         start, end = (support.start, support.end) if support else (0, 0)
         with self.explanation.rewriting():
             self.explanation.write(text[:start])

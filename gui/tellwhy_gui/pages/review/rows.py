@@ -43,7 +43,7 @@ def choice_rows(item: Item) -> list[Toggle]:
     answer = item.response.answer
     titles = {k: f"({letter(k)}) {choice}" for k, choice in enumerate(item.variant.choices)}
     return [
-        Toggle(title, "", key == answer, "Its answer" * (key == answer))
+        Toggle(title, "", key == answer, "Its answer" if key == answer else "")
         for key, title in [*titles.items(), (None, "It gives no answer")]
     ]
 

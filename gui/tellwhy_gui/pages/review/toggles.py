@@ -90,7 +90,8 @@ class ToggleList(QListView):
         return row if row < len(self.rows) else None
 
     def digit_of(self, row: int) -> str:
-        return DIGITS[row % len(DIGITS)] * (row // len(DIGITS) == self.at // len(DIGITS))
+        in_block = row // len(DIGITS) == self.at // len(DIGITS)
+        return DIGITS[row % len(DIGITS)] if in_block else ""
 
 
 class _Entry(QStyledItemDelegate):
@@ -164,7 +165,7 @@ def _fit(text: str, metrics: QFontMetrics, width: int, most: int) -> list[str]:
     text = " ".join(text.split())
     line = metrics.elidedText(text, Qt.TextElideMode.ElideRight, width)
     if line == text or most == 1:
-        return [line] * bool(line)
+        return [line] if line else []
     first = line[:-1].rpartition(" ")[0] or line[:-1]
     return [first, *_fit(text[len(first) :], metrics, width, most - 1)]
 

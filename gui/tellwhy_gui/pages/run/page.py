@@ -11,6 +11,7 @@ from tellwhy.formatting import count, duration
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.models.spec import parse_spec
 from tellwhy.operations.audit import Audit, AuditOutcome
+from tellwhy.project.records import Run
 from tellwhy.settings.audits import FEW_SAMPLES, RunSettings
 from tellwhy_gui import theme
 from tellwhy_gui.pages.run.monitor import Monitor
@@ -126,22 +127,9 @@ class RunPage(QWidget):
                 "Imported from a study. “New run” puts its questions to a local model."
             )
         elif run and session.has_project:
-            settings = run.settings
             excluded = len(session.project.edits.excluded().intersection(run.question_ids))
-            parts = [
-                *[f"Tests “{settings.pattern}”"] * bool(settings.pattern and not settings.fix_of),
-                *[f"A fix of “{settings.fix_of}”"] * bool(settings.fix_of),
-                f"Subject {parse_spec(settings.model).short_name}",
-                f"judge {parse_spec(settings.judge).short_name}",
-                count(len(run.question_ids) - excluded, "question")
-                + f" ({excluded:,} more excluded)" * bool(excluded),
-                count(settings.samples, "sample") + " on average, adaptively" * settings.adaptive,
-                settings.order.replace("-", " ") + ", with thinking" * settings.thinking,
-            ]
-            if idle and known and results and (left := results.account.seconds_left):
-                parts.append(f"about {duration(left)} to go")
-            small = ". A sample this small is illustrative." * (settings.samples < FEW_SAMPLES)
-            self._summary.setText(" · ".join(parts) + small)
+            left = results.account.seconds_left if idle and known and results else None
+            self._summary.setText(_describe(run, excluded, left))
 
     def _check_and_start(self, pilot: bool) -> None:
         session, review = self._session, self.form.stop_for_review.isChecked()
@@ -204,3 +192,26 @@ class RunPage(QWidget):
         samples, accepted = QInputDialog.getInt(self, title, text, offered, least, most)
         if accepted:
             self._resume({"samples": samples})
+
+
+def _describe(run: Run, excluded: int, seconds_left: float | None) -> str:
+    settings, parts = run.settings, []
+    if settings.fix_of:
+        parts.append(f"A fix of “{settings.fix_of}”")
+    elif settings.pattern:
+        parts.append(f"Tests “{settings.pattern}”")
+    questions = count(len(run.question_ids) - excluded, "question")
+    samples, order = count(settings.samples, "sample"), settings.order.replace("-", " ")
+    parts += [
+        f"Subject {parse_spec(settings.model).short_name}",
+        f"judge {parse_spec(settings.judge).short_name}",
+        f"{questions} ({excluded:,} more excluded)" if excluded else questions,
+        f"{samples} on average, adaptively" if settings.adaptive else samples,
+        f"{order}, with thinking" if settings.thinking else order,
+    ]
+    if seconds_left:
+        parts.append(f"about {duration(seconds_left)} to go")
+    line = " · ".join(parts)
+    return (
+        f"{line}. A sample this small is illustrative." if settings.samples < FEW_SAMPLES else line
+    )

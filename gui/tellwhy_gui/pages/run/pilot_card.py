@@ -27,6 +27,8 @@ class PilotCard(QFrame):
             self.lines.removeRow(0)
         if pilot:
             self._title.setText(f"Pilot on {count(pilot.questions, 'question')}")
-            advice = " ".join(pilot.advice())
-            for caption, text in pilot_lines(pilot) + [("Advice", advice)] * bool(advice):
+            lines = pilot_lines(pilot)
+            if advice := " ".join(pilot.advice()):
+                lines.append(("Advice", advice))
+            for caption, text in lines:
                 self.lines.addRow(label(caption, "muted"), label(text, wrap=True))

@@ -176,7 +176,7 @@ class SetupForm(QWidget):
         if self.order.currentData() == "reason-first":
             sampled = 1 + edits + 3
         else:
-            sampled = 1 + edits * self.judge_counterfactuals.isChecked()
+            sampled = 1 + edits if self.judge_counterfactuals.isChecked() else 1
         asked = count(questions, "question")
         responses = count(questions * sampled * self.samples.value(), "response")
         self._workload.setText(f"{asked} of {_TYPICAL_CONCEPTS} concepts would take {responses}.")
