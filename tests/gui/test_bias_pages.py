@@ -41,6 +41,7 @@ def test_from_a_dataset_to_a_verdict_and_a_prompt(window, project, idle, click):
     window.go_to("Biases")
     page = window.pages.biases
     click(page.form.start)
+    idle()
     assert "Choose a subject" in page.error.message.text()
     page.form.model.entry.setText("scripted/triggered")
     page.form.auxiliary.entry.setText("scripted/reader")
@@ -131,3 +132,19 @@ def test_the_example_goes_on_from_its_audit_to_a_map_and_a_report(
     assert len(window.pages.biases.explorer.map.cloud.points) > 0
     qtbot.waitUntil(lambda: "Wrote" in window.reporting.notice.message.text(), timeout=PATIENCE)
     assert "Bias discovery" in (tmp_path / "example.html").read_text()
+
+
+def test_the_map_of_a_discovery_is_made_once(window, project, idle, click):
+    add_questions(project, "reports", make_reports(160))
+    window.open_project(project.path)
+    window.go_to("Biases")
+    page, mapping = window.pages.biases, window.session.discoveries.queue.job
+    page.form.model.entry.setText("scripted/triggered")
+    click(page.form.start)
+    state = idle()
+    for title in ("Data", "Biases"):
+        window.go_to(title)
+    assert state.found.clusters and mapping.worker is None
+
+    state.set_controls(state.run.controls.model_copy(update={"partners": 2}))
+    assert idle().found.controls.partners == 2

@@ -7,7 +7,10 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog
 
+from tellwhy.review import filters
+from tellwhy.review.filters import Filter
 from tellwhy.review.label_file import save_labels
+from tests.gui.conftest import PATIENCE
 from tests.support.reviewing import judged_run, with_judge_wrong_on
 from tests.support.scripted import audit
 
@@ -106,8 +109,10 @@ def test_a_second_judge_and_a_spreadsheet(
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(file), ""))
     monkeypatch.setattr(QInputDialog, "getInt", lambda *_: (3, True))
     page.export_queue()
+    qtbot.waitUntil(lambda: bool(messages), timeout=PATIENCE)
     assert "holds 9 labels that this project lacks" in messages.pop()
     page.import_file()
+    qtbot.waitUntil(lambda: bool(messages), timeout=PATIENCE)
     assert messages == ["Imported 9 labels on 3 explanations."]
 
     page.tabs.setCurrentIndex(1)
@@ -119,7 +124,30 @@ def test_a_second_judge_and_a_spreadsheet(
     settled()
     page.quality.seconds.setCurrentText("scripted/honest")
     click(page.quality.use)
+    settled()
     assert window.session.run.settings.judge == "scripted/honest"
+
+
+def test_a_worker_finds_the_most_doubtful(qtbot, labelling, press, monkeypatch):
+    reviewing = labelling.bench.reviewing
+    expected = filters.DOUBTFUL.places(reviewing.explanations, Filter(), reviewing.reviewer)
+    monkeypatch.setattr(filters, "_unlabelled", lambda *_: pytest.fail("The window searched."))
+
+    labelling.show_view(filters.DOUBTFUL.title)
+    assert labelling.stack.currentWidget() is labelling.empty and reviewing.waiting
+    qtbot.waitUntil(lambda: not reviewing.waiting, timeout=PATIENCE)
+    assert reviewing.item.place == expected[0]
+    assert labelling.position.text() == f"1 of {len(expected)}"
+    press("1", Key.Key_Return)
+    assert reviewing.item.place == expected[1]
+    assert next(iter(reviewing.explanations.project.reviews.decisions())).drawn == "sought"
+
+
+def test_a_list_that_comes_after_the_reviewer_has_moved_on_is_dropped(qtbot, labelling):
+    labelling.show_view(filters.DOUBTFUL.title)
+    labelling.show_view("Reviewed")
+    qtbot.waitUntil(lambda: not labelling.finding.job.running, timeout=PATIENCE)
+    assert labelling.bench.reviewing.position == (1, 0)
 
 
 def test_an_empty_page_says_what_to_do(window, click):

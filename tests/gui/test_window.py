@@ -42,6 +42,7 @@ def test_from_import_to_result(window, click, settled, qtbot, tmp_path, monkeypa
     click(window.pages.data.audit)
     page, form = window.pages.run, window.pages.run.form
     click(form.start)
+    qtbot.waitUntil(form.start.isEnabled, timeout=PATIENCE)
     assert "Choose a subject" in page.error.message.text()
     qtbot.keyClicks(form.model.entry, "scripted/honest")
     qtbot.keyClicks(form.auxiliary.entry, "scripted/helper")

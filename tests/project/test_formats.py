@@ -8,6 +8,7 @@ import pytest
 
 from tellwhy import Workbench
 from tellwhy.faithfulness.results.computing import compute_results
+from tellwhy.faithfulness.statistics import estimator
 from tellwhy.project import Project
 from tellwhy.project.schema import FORMAT
 from tellwhy.report.as_json.audits import results_as_json
@@ -55,6 +56,17 @@ def test_an_old_file_opens_whole_and_resumes_with_nothing_to_do(packed, tmp_path
     )
     assert holds(results, expected, tolerance=0.05)
     assert "How to repeat" in Workbench(path).report(tmp_path / "r.html").read_text("utf-8")
+
+
+def test_a_released_file_refits_nothing(tmp_path, monkeypatch):
+    for fit in ("fit_effects", "fit_study"):
+        monkeypatch.setattr(estimator, fit, lambda *_: pytest.fail("It was fitted again."))
+    before = contents(path := unpacked(7, tmp_path))
+    fitted = {row["run_id"] for row in before["estimates"]}
+    names = [row["name"] for row in before["runs"] if row["id"] in fitted]
+    assert len(names) >= 4
+    assert [Workbench(path).results(name)["run"] for name in names] == names
+    assert contents(path)["estimates"] == before["estimates"]
 
 
 def test_this_format_has_a_fixture_with_every_kind_of_record(project, tmp_path):

@@ -41,7 +41,7 @@ def collect(folder: Path) -> set[str]:
     """Each fact reads "owner: statement". `folder` is an empty one to work in."""
     facts = {*command_facts(cli), *python_facts()}
     with pytest.MonkeyPatch.context() as patch, chdir(folder):
-        _script_the_machine(patch, folder)
+        script_the_machine(patch, folder)
         use = Use()
         use.everything()
     return facts | use.facts
@@ -153,7 +153,7 @@ def key_paths(value: Any, path: str = "") -> Iterator[str]:
             yield from key_paths(item, own)
 
 
-def _script_the_machine(patch: pytest.MonkeyPatch, folder: Path) -> None:
+def script_the_machine(patch: pytest.MonkeyPatch, folder: Path) -> None:
     """The facts must be the same on every machine, and no real model or back end is loaded."""
     for variable in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
         patch.setenv(variable, str(folder / "home"))
