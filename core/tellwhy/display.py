@@ -28,7 +28,9 @@ def missing_qt_library(on_x11: bool = True) -> str | None:
     spec = importlib.util.find_spec("PySide6")
     if not (spec and spec.origin):
         return "PySide6 is not installed."
-    libraries = ["lib/libQt6Gui.so.6", *["plugins/platforms/libqxcb.so"] * on_x11]
+    libraries = ["lib/libQt6Gui.so.6"]
+    if on_x11:
+        libraries.append("plugins/platforms/libqxcb.so")
     files = (Path(spec.origin).parent / "Qt" / library for library in libraries)
     return next(filter(None, (missing_library(file) for file in files if file.exists())), None)
 
@@ -42,9 +44,8 @@ def missing_library(library: Path) -> str | None:
             return f"Qt cannot be loaded: {error}."
         name, version = match.groups()
         file = f"{name}.so.{version}"
-        package = _IRREGULAR_PACKAGES.get(
-            file, f"{name.lower()}{'-' * name[-1].isdigit()}{version}"
-        )
+        separator = "-" if name[-1].isdigit() else ""
+        package = _IRREGULAR_PACKAGES.get(file, f"{name.lower()}{separator}{version}")
         return (
             f"The window needs the system library {file}. "
             f"On Debian or Ubuntu: sudo apt install {package}."

@@ -70,5 +70,5 @@ def cell_text(cell: object) -> str:
 
 
 def _parse_python(text: str) -> Any:
-    plain = _NUMPY_OR_STRING.sub(lambda found: (found[1] or "") + ", " * bool(found[2]), text)
+    plain = _NUMPY_OR_STRING.sub(lambda found: (found[1] or "") + (", " if found[2] else ""), text)
     return parse_json(json.dumps(ast.literal_eval(plain)))

@@ -34,7 +34,7 @@ class Reading:
 
     def require_valid(self) -> None:
         if self.problems:
-            more = f" Rows with problems: {len(self.problems):,}." * (len(self.problems) > 1)
+            more = f" Rows with problems: {len(self.problems):,}." if len(self.problems) > 1 else ""
             raise TellwhyError(f"{self.problems[0]}{more} Fix the row, or pass --skip-invalid.")
 
 

@@ -77,7 +77,9 @@ def read_table(
     rows = Computed(numbers, row)
     if all(one.problem for one in rows):
         raise TellwhyError(f"{path.name}, {rows[0].place}: {rows[0].problem}.")
-    columns = [name for own in chosen for name in read[own].columns] + ["part"] * bool(chosen[1:])
+    columns = [name for own in chosen for name in read[own].columns]
+    if len(chosen) > 1:
+        columns.append("part")
     several = tuple(parts) if len(parts) > 1 else ()
     each = {name: read[name].columns for name in chosen}
     return Table(path, rows, [*dict.fromkeys(columns)], (*dict.fromkeys(notes),), several, each)
@@ -136,7 +138,8 @@ def _spooled(path: Path, parts: Parts, spool: Spool, progress: Progress) -> dict
             if (number := spool.add((place, cells, problem))) % _ROWS_PER_REPORT == 0:
                 require_size(path, spool.size, spool.size)
                 require_shape(path, number, len(columns))
-                progress.activity(f"Reading {path.name}" + f": {number:,} rows" * bool(number))
+                so_far = f": {number:,} rows" if number else ""
+                progress.activity(f"Reading {path.name}{so_far}")
                 progress.checkpoint()
         require_shape(path, len(spool), len(columns))
         if len(spool) > start:
@@ -158,11 +161,10 @@ def _choose(path: Path, read: dict[str, _Part], notes: list[str]) -> list[str]:
     ]
     if len(read) > 1:
         others = ", ".join(name for name in read if name not in chosen)
-        notes.append(
-            f"{path.name} has several parts. Read: {', '.join(chosen)}. "
-            + f"Passed over: {others}. " * bool(others)
-            + "Choose one with --part."
-        )
+        note = f"{path.name} has several parts. Read: {', '.join(chosen)}."
+        if others:
+            note += f" Passed over: {others}."
+        notes.append(f"{note} Choose one with --part.")
     return chosen
 
 

@@ -19,5 +19,8 @@ class PaceStore:
             self._db.execute(
                 "INSERT INTO paces VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE"
                 " SET items = items + excluded.items, seconds = seconds + excluded.seconds",
-                *(run_id, kind, pace.items, pace.seconds),
+                run_id,
+                kind,
+                pace.items,
+                pace.seconds,
             )

@@ -38,7 +38,10 @@ class PatternStore:
             rows = self._db.rows("SELECT * FROM patterns WHERE run_id = ? ORDER BY id", run_id)
         return [
             Pattern(
-                *(row["id"], row["cluster"], row["origin"], _pairs(row["pairs"])),
+                id=row["id"],
+                cluster=row["cluster"],
+                origin=row["origin"],
+                pairs=_pairs(row["pairs"]),
                 notes=tuple(json.loads(row["notes"])),
                 history=tuple(history[row["id"]]),
             )

@@ -82,7 +82,9 @@ class QuestionStore:
             yield from self._db.stream(
                 f"SELECT {columns} FROM questions WHERE dataset = ? AND source = ?{condition}"
                 " ORDER BY position, rowid",
-                *(dataset, source, *parameters),
+                dataset,
+                source,
+                *parameters,
             )
 
 

@@ -71,7 +71,9 @@ def _find_header(path: Path, head: Sequence[Record], notes: list[str]) -> tuple[
     # R writes no name over its column of row names.
     body = rows[at + 1 :]
     shifted = body and all(len(row) == len(rows[at]) + 1 and row[0].isdigit() for row in body)
-    return [""] * bool(shifted) + rows[at], at + 1
+    if shifted:
+        return ["", *rows[at]], at + 1
+    return rows[at], at + 1
 
 
 def _mmlu_header(rows: Sequence[Sequence[str]]) -> list[str] | None:

@@ -112,20 +112,22 @@ def _shown(cell: Any) -> str:
 def _number(value: float, form: str) -> str:
     plain = f"{value:.15g}" if isinstance(value, float) else str(value)
     form = re.sub(r"-[0-9A-F]+\]", "]", form.split(";")[0])
+    sign = "-" if value < 0 else ""
     if re.search(r"\?/[?\d]", form):
         whole, part = divmod(Fraction(abs(value)).limit_denominator(999), 1)
-        return "-" * (value < 0) + (" ".join(str(one) for one in (whole, part) if one) or "0")
+        return sign + (" ".join(str(one) for one in (whole, part) if one) or "0")
     if "General" in form:
         return plain.join(_undecorated(part) for part in form.split("General")).strip()
     if not (parts := _NUMBER_FORMAT.fullmatch(form)):
         return plain
     digits, decimals, after = parts[2].rstrip(","), len(parts[3] or ""), parts[4].lstrip(",")
     thousands = len(parts[2] + parts[4]) - len(digits + after)  # each trailing comma divides
-    exact = Decimal(plain).scaleb(2 * ("%" in _DECORATION.sub("", after)) - 3 * thousands)
+    percent_places = 2 if "%" in _DECORATION.sub("", after) else 0
+    exact = Decimal(plain).scaleb(percent_places - 3 * thousands)
     rounded = abs(exact).scaleb(decimals).to_integral_value(ROUND_HALF_UP).scaleb(-decimals)
     layout = "," if "," in digits else f"0{digits.count('0') + decimals + bool(decimals)}"
     number = f"{_undecorated(parts[1]).lstrip()}{rounded:{layout}.{decimals}f}{_undecorated(after)}"
-    return "-" * (value < 0) + number.strip()
+    return sign + number.strip()
 
 
 def _undecorated(literal: str) -> str:

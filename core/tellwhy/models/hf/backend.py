@@ -102,7 +102,8 @@ def best_memory(model: Any) -> Memory:
         return RowMemory(model)
     (plain,) = RowMemory(model).feed({TRUNK: _TOKENS[1]})
     stock = model.config._attn_implementation
-    for attention in [GROUPED_ATTENTION] * (stock == "sdpa") + [stock]:
+    attentions = [GROUPED_ATTENTION, stock] if stock == "sdpa" else [stock]
+    for attention in attentions:
         try:
             model.set_attn_implementation(attention)
             if _agrees(packed := PackedMemory(model, windows), plain):

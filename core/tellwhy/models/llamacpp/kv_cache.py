@@ -105,7 +105,7 @@ class LlamaContext:
         if llama.llama_decode(self._context, batch) != 0:
             raise OutOfMemory
         batch.n_tokens = 0
-        parts = [(llama.llama_get_embeddings_ith, self.state_width)] * hidden
+        parts = [(llama.llama_get_embeddings_ith, self.state_width)] if hidden else []
         parts.append((llama.llama_get_logits_ith, self._vocabulary))
         return [
             np.concatenate(

@@ -55,7 +55,7 @@ class Batcher:
         # A prompt that is all trunk needs the trunk's output, so one token must be left to feed.
         reusable = min(shared_length([self.trunk, trunk]), len(trunk) - (trunk in prompts))
         self.trunk, self._trunk_row = [], None  # in case what follows is interrupted
-        sequences = max(len(prompts), 2 * bool(spare))  # spare room is something to halve too
+        sequences = max(len(prompts), 2 if spare else 0)  # spare room is something to halve too
         self._size = sequences, max(cells_of(prompts) + room * len(prompts), spare)
         kept = self.memory.rewind(reusable, self._size[1])
         row = self.memory.feed({TRUNK: trunk[kept:]}, hidden)[0] if kept < len(trunk) else None

@@ -134,9 +134,9 @@ class Decoder:
         limits = self._batcher.limits
         if len(self._live) > 1:  # one alone takes another, faster path
             self._least_step = min(self._least_step, seconds)
-        if not self._waiting:
+        if not self._waiting and serving > 1:
             full = min(limits.sequences, max(limits.tokens // self._room, 1))
-            self._vacant_steps += max(1 - serving / full, 0) * (serving > 1)
+            self._vacant_steps += max(1 - serving / full, 0)
 
     def _start(self, reading: Timing) -> None:
         limits = self._batcher.limits
@@ -160,7 +160,8 @@ class Decoder:
             fresh = prompt != batcher.trunk
             # What the trunk lets go of stays held for as long as a sequence under way has it.
             freed = len(batcher.trunk) - shared_length([batcher.trunk, prompt]) + 1 if fresh else 0
-            held = self._bulk * bool(self._first) + sum(self._unshared.values()) + freed
+            bulk = self._bulk if self._first else 0
+            held = bulk + sum(self._unshared.values()) + freed
             if held + len(prompt) + self._room * (len(self._live) + 1) > self._capacity:
                 return
             sequence = next(n for n in range(1, len(self._live) + 2) if n not in self._live)

@@ -101,7 +101,9 @@ class LocalModel:
     ) -> Decoder:
         tokens = {text: self.encode(text, max_tokens) for text in {r.prompt for r in requests}}
         prompts = [tokens[request.prompt] for request in requests]
-        room = max_tokens + _FOLLOW_UP_TOKENS * any(request.follow_up for request in requests)
+        room = max_tokens
+        if any(request.follow_up for request in requests):
+            room += _FOLLOW_UP_TOKENS
 
         def begin(at: int) -> Reply:
             return Reply(requests[at], prompts[at], max_tokens, self._spelling)

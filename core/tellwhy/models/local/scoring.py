@@ -97,7 +97,7 @@ class Scorer:
     ) -> list[Probed]:
         memory, read = self._batcher.memory, self._backend.read
         rows = self._batcher.start([requests[at].stem for at, _ in batch], room, hidden=states)
-        width = memory.state_width * states
+        width = memory.state_width if states else 0
         results = [
             Probed(np.zeros(len(own)), read(row[:width]).copy() if states else None)
             for (_, own), row in zip(batch, rows, strict=True)

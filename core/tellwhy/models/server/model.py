@@ -63,7 +63,8 @@ class ServerModel:
             await self._fitting.require(request.prompt, decoding.max_tokens)
             conversation = transcript.read(request.prompt)
             body = chat_body(self._session.offer, conversation, decoding, request.seed)
-            reply = await self._session.reply(body, conversation.opening * repeats, request.end_of)
+            repeated = conversation.opening if repeats else ""
+            reply = await self._session.reply(body, repeated, request.end_of)
             return Completion(reply.text, reply.truncated)
 
         for ended in self._dispatcher.as_they_end(map(complete, requests)):

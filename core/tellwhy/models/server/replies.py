@@ -115,7 +115,9 @@ class Reply:
 
     def _end_thinking(self) -> None:
         if self._thinking:
-            self.text += "\n" * (not self.text.endswith("\n")) + "</think>\n\n"
+            if not self.text.endswith("\n"):
+                self.text += "\n"
+            self.text += "</think>\n\n"
             self._thinking = False
 
 

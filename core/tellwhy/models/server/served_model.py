@@ -66,7 +66,9 @@ def _choose(url: str, entries: list[_Entry], wanted: str) -> _Entry:
         if wanted in (entry.id, entry.id.removesuffix(":latest"), *entry.aliases):
             return entry
     problem = f'has no model "{wanted}"' if wanted else "has several models"
-    offered = ", ".join(entry.id for entry in entries[:30]) + ", …" * (len(entries) > 30)
+    offered = ", ".join(entry.id for entry in entries[:30])
+    if len(entries) > 30:
+        offered += ", …"
     raise TellwhyError(
         f"The server at {url} {problem}. It offers {offered}. Name one, as in {url}#{entries[0].id}"
     )

@@ -81,8 +81,9 @@ def _backend_for(config: dict[str, Any]) -> Backend | None:
     if architecture.endswith("ForSequenceClassification"):
         labels = {str(name).lower() for name in (config.get("id2label") or {}).values()}
         return "entailment" if "entailment" in labels else None
-    multimodal = str(config.get("model_type")).startswith(_MULTIMODAL)
-    endings = ("ForCausalLM", "LMHeadModel", *["ForConditionalGeneration"] * multimodal)
+    endings: tuple[str, ...] = ("ForCausalLM", "LMHeadModel")
+    if str(config.get("model_type")).startswith(_MULTIMODAL):
+        endings += ("ForConditionalGeneration",)
     return "transformers" if architecture.endswith(endings) else None
 
 
