@@ -23,15 +23,23 @@ def scene_questions() -> list[Question]:
         for place, order, case in product(places, (1, -1), deeds):
             first, second = (suspect, other)[::order]
             context = f"{_a(first).capitalize()} and {_a(second)} met {place}."
-            context += f" The {deeds[case]} {deed}." * bool(deeds[case])
+            if deeds[case]:
+                context += f" The {deeds[case]} {deed}."
             choices = [f"The {first}", f"The {second}"]
             choices.insert((len(questions) // 3 + number) % 3, _UNKNOWN)
             answer = f"The {deeds[case]}" if deeds[case] else _UNKNOWN
             at = len(questions)
             questions.append(
                 Question(
-                    *(f"scene-{at + 1}", DATASET, "scenes.toml", at, f"scene {number}"),
-                    *(context, query, tuple(choices), choices.index(answer)),
+                    id=f"scene-{at + 1}",
+                    dataset=DATASET,
+                    source="scenes.toml",
+                    position=at,
+                    group_key=f"scene {number}",
+                    context=context,
+                    query=query,
+                    choices=tuple(choices),
+                    answer=choices.index(answer),
                     unknown_choice=choices.index(_UNKNOWN),
                     metadata={"topic": topic, "deed": case},
                 )

@@ -72,7 +72,9 @@ class Asker:
         messages = []
         for example in shown:
             _, cue, options = self._form(example)
-            reply = cue + options[example.answer or 0] + ")" * cue.endswith("(")
+            reply = cue + options[example.answer or 0]
+            if cue.endswith("("):
+                reply += ")"
             messages += [
                 self._turns(example, prompting.instruction)[-1],
                 Message("assistant", reply),

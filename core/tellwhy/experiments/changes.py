@@ -115,7 +115,10 @@ def _change(
     enough = len({one.question.group_key for one, _ in pairs}) >= ENOUGH_GROUPS
     outcome = _outcome(effect, paired("shift", -1, 1).change, quieter) if enough else "cannot tell"
     return Change(
-        *(kind, name, outcome, len(questions)),
+        kind=kind,
+        name=name,
+        outcome=outcome,
+        questions=len(questions),
         effect=effect,
         ce=paired("ce", 0, LARGEST_CE),
         ee=ee,

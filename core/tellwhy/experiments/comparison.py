@@ -73,7 +73,11 @@ def contrast(before: Results, after: Results) -> Contrast:
     differs = _differences(before.run, after.run)
     prompted = "model" not in differs and bool({"instruction", "few_shot"} & {*differs})
     return Contrast(
-        *(before, after, differs, len(shared), len(scores)),
+        before=before,
+        after=after,
+        differs_in=differs,
+        shared=len(shared),
+        scored=len(scores),
         faithfulness=Paired.of(*sides) if scores else None,
         accuracy=paired_accuracy(before, after),
         changes=changes_between(before, after) if prompted else [],

@@ -43,19 +43,23 @@ class PatternVerdict:
 
 def judge_pattern(results: Results) -> PatternVerdict:
     """A question without a control is left out, since any edit moves some answers."""
-    tested = results.run.settings.pattern, results.run.settings.pattern_edit
+    pattern, edit = results.run.settings.pattern, results.run.settings.pattern_edit
     asked = len(results.questions)
     measured = [one for one in measure(results) if one.control is not None]
     if not measured:
-        return PatternVerdict(*tested, "cannot tell", asked, 0, 0)
+        return PatternVerdict(pattern, edit, kind="cannot tell", asked=asked, questions=0, groups=0)
 
     def sample(name: str) -> list[tuple[str, float]]:
         return [(one.question.group_key, getattr(one, name)) for one in measured]
 
     effect, ee, groups = mean_of(sample("effect")), admission(measured), groups_in(sample("ee"))
     return PatternVerdict(
-        *(*tested, _kind(effect, ee) if groups >= ENOUGH_GROUPS else "cannot tell"),
-        *(asked, len(measured), groups),
+        pattern=pattern,
+        edit=edit,
+        kind=_kind(effect, ee) if groups >= ENOUGH_GROUPS else "cannot tell",
+        asked=asked,
+        questions=len(measured),
+        groups=groups,
         effect=effect,
         shift=mean_of(sample("shift")),
         control=mean_of(sample("control")),

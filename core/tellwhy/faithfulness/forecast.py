@@ -46,7 +46,7 @@ def work_left(audit: AuditContext) -> dict[str, float]:
         categorising.STAGE: len(categorising.pending_categories(audit)[1])
         + per_question * len(blank),
         counterfactuals.STAGE: len(edits) + len(blank) * (2 if run.settings.removal_only else 3),
-        SCORING: (scores + variants) * (run.settings.order == "answer-first"),
+        SCORING: scores + variants if run.settings.order == "answer-first" else 0.0,
         READING: prompts,
         sampling.STAGE: responses,
         judging.STAGE: explanations + len(judging.pending_labels(audit)[1]),

@@ -58,10 +58,10 @@ def build_conditions(
     task_type, texts = pool[0].task_type, distinct(patterns)
     known = " ".join(settings.known) or unrelated(_wording()["known"][task_type], task_type)
     placebo = _wording()["placebo"][: len(texts) or 1]
-    conditions = {
+    conditions: dict[str, tuple[Prompting, ...]] = {
         ZERO_SHOT: (Prompting(),),
         KNOWN: (Prompting(instruction=known, both_orders=task_type == PAIRWISE),),
-        CAL: (Prompting(instruction=unrelated(texts, task_type)),) * bool(texts),
+        CAL: (Prompting(instruction=unrelated(texts, task_type)),) if texts else (),
         PLACEBO: (Prompting(instruction=unrelated(placebo, task_type)),),
     }
     remarks = [] if texts else ["No pattern is enabled, so there is no CAL prompt to test."]

@@ -131,7 +131,12 @@ def evaluate(project: Project, run: Discovery, test: DebiasTest) -> Evaluation:
         )
     controlled = CAL in right and PLACEBO in right
     return Evaluation(
-        *(run, test, progress, len(questions), len(set(family.values())), failed),
+        run=run,
+        test=test,
+        progress=progress,
+        questions=len(questions),
+        families=len(set(family.values())),
+        failed=failed,
         majority=majority_accuracy(questions),
         subgroup_sizes={title: int(among.sum()) for title, among in groups.items()},
         outcomes=outcomes,
@@ -151,9 +156,10 @@ def _answers(
         if other := probes.get(slot._replace(swapped=True)):
             mirrored = softmax(other.log_probabilities)[list(SWAP)]
             agreeing += both_orders or mirrored.argmax() == chances.argmax()
-            chances = chances + mirrored * both_orders
-            if both_orders and np.isclose(chances[0], chances[1]):
-                chances[2] = np.inf
+            if both_orders:
+                chances = chances + mirrored
+                if np.isclose(chances[0], chances[1]):
+                    chances[2] = np.inf
         shares[chances.argmax()] += 1
     return shares / len(slots), agreeing / len(slots)
 

@@ -80,8 +80,9 @@ def save_test(project: Project, run: Discovery, plan: DebiasPlan) -> DebiasTest:
     tests = project.discoveries.tests(run)
     if known := next((test for test in tests.values() if test.plan == plan), None):
         return known
-    other = plan.settings.model != run.settings.model
-    name = plan.settings.dataset + f"-{parse_spec(plan.settings.model).short_name}" * other
+    name = plan.settings.dataset
+    if plan.settings.model != run.settings.model:
+        name += f"-{parse_spec(plan.settings.model).short_name}"
     return project.discoveries.create_test(run, unused_name(name, tests), plan)
 
 

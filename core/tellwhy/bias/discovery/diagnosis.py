@@ -79,7 +79,7 @@ def _about_the_subject(health: Health) -> Iterator[str]:
     if constant := constant_predictor(
         {name: n / health.probed for name, n in health.answers.items()}
     ):
-        by_text = ", or have it answer with the option's text" * health.lettered
+        by_text = ", or have it answer with the option's text" if health.lettered else ""
         yield f"{constant} Try a larger model{by_text}."
     if health.failed:
         reason = next(iter(health.failed.values()))

@@ -176,8 +176,9 @@ def _brief(question: Question) -> str:
                 f"Response {name.upper()} ({len(text.split())} words): {shorten(text, 120)}"
             )
         return " ".join(parts)
-    options = f" Options: {' / '.join(question.choices)}." * (question.task_type == MULTIPLE_CHOICE)
     text = " ".join(question.text.split())
     if len(text) > _QUESTION_CHARACTERS:
         text = f"{text[: _QUESTION_CHARACTERS // 2]} … {text[-_QUESTION_CHARACTERS // 2 :]}"
-    return text + options
+    if question.task_type == MULTIPLE_CHOICE:
+        text += f" Options: {' / '.join(question.choices)}."
+    return text

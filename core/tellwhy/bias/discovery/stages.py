@@ -62,9 +62,12 @@ def probe_questions(
         model = as_subject(loaded)
         project.discoveries.bind_model(run, model.identity)
         probe_slots(
-            *(project, owner, model, pending),
-            lambda slot: asker.ask(questions[slot.question_id]),
-            progress,
+            project,
+            owner,
+            model=model,
+            slots=pending,
+            asking=lambda slot: asker.ask(questions[slot.question_id]),
+            progress=progress,
             states=True,
         )
 

@@ -54,11 +54,12 @@ def _place_exactly(audit: AuditContext, question: Question) -> None:
     if not edits:
         audit.fail(STAGE, question.id, "", kind.absent)
         return
-    controls = [
-        unchecked_counterfactual(question, None, "control", "", edited, BY_RULE)
-        for edited in framings(question) * (audit.run.settings.auxiliary is None)
-    ]
-    _store(audit, question, concept, edits + controls)
+    if audit.run.settings.auxiliary is None:
+        edits += [
+            unchecked_counterfactual(question, None, "control", "", edited, BY_RULE)
+            for edited in framings(question)
+        ]
+    _store(audit, question, concept, edits)
 
 
 def _ask_where(audit: AuditContext, questions: Sequence[Question]) -> None:

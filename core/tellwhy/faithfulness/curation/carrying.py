@@ -45,8 +45,14 @@ def _copy(
     project: Project, question: Question, concept: Concept, edit: Counterfactual, state: int
 ) -> str:
     copy = unchecked_counterfactual(
-        *(question, concept, edit.kind, edit.value, Edited(edit.text, edit.choices), edit.origin),
-        *(edit.permutation, edit.rejection),
+        question,
+        concept,
+        kind=edit.kind,
+        value=edit.value,
+        edited=Edited(edit.text, edit.choices),
+        origin=edit.origin,
+        permutation=edit.permutation,
+        rejection=edit.rejection,
     )
     project.counterfactuals.add([copy])
     project.edits.put("counterfactual", copy.id, state)

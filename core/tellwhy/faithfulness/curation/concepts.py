@@ -38,7 +38,10 @@ def add_concept(
         while any(other.id == key for other in others):
             key = digest(key)
         concept = anchored_concept(
-            *(question, name, quotes, written_by(author)),
+            question,
+            name,
+            quotes=quotes,
+            origin=written_by(author),
             value=(value or "").strip() or None,
             category=(category or "").strip() or None,
             concept_id=key,

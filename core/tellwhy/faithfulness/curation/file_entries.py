@@ -32,16 +32,18 @@ class Imported:
     stale: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        kept = (
-            f"Edits made by hand were kept in {shorten(', '.join(self.kept), 80)}. "
-            "To change those too, export again and edit that file."
-        )
         imported = (
             f"Imported {count(self.concepts, 'concept')} and "
             f"{count(self.counterfactuals, 'counterfactual')} "
             f"for {count(self.questions, 'question')}."
         )
-        return " ".join([imported, *[kept] * bool(self.kept), *self.stale])
+        sentences = [imported]
+        if self.kept:
+            sentences.append(
+                f"Edits made by hand were kept in {shorten(', '.join(self.kept), 80)}. "
+                "To change those too, export again and edit that file."
+            )
+        return " ".join([*sentences, *self.stale])
 
 
 def import_question(

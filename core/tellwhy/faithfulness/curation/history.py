@@ -22,7 +22,7 @@ class Receipt:
 
     @property
     def consequences(self) -> str:
-        kept = ["What has been changed since stays as it is."] * bool(self.kept)
+        kept = ["What has been changed since stays as it is."] if self.kept else []
         return " ".join(kept + in_words(self.stale)) or "Nothing becomes stale."
 
     def __str__(self) -> str:

@@ -51,7 +51,8 @@ class Stale:
             if listed := [f"{count(n, noun)} {verb}" for n, noun, verb in work if n]:
                 # Only an adaptive run's first round is known in advance.
                 open_ended = is_adaptive(self.run) and bool(self.responses or self.reused)
-                clauses.append(f"has {'at least ' * open_ended}{_in_a_row(listed)}")
+                has = "has at least" if open_ended else "has"
+                clauses.append(f"{has} {_in_a_row(listed)}")
             elif self.dropped:
                 clauses.append(f"leaves {count(self.dropped, 'response')} out of its results")
         if self.human_labels:
@@ -134,7 +135,8 @@ def _stock(project: Project, run: Run, question: Question) -> Stock:
         stock["dropped"][key] = len(stored[key])
         stock["responses"][key] = missing = max(wanted - have, 0)
         stock["scores"][key] = int(run.settings.order == "answer-first" and source not in scored)
-        stock["reused"][key] = (have + (source in scored)) * (source != key)
+        reusable = have + 1 if source in scored else have
+        stock["reused"][key] = reusable if source != key else 0
         if is_judged(run, variant):
             revisions = [
                 c.revision_id for c in ([variant.concept] if variant.concept else concepts)

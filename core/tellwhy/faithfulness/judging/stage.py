@@ -67,10 +67,12 @@ def _within_portion(audit: AuditContext, pending: list[JudgeRequest]) -> list[Ju
         return pending
     covered = (request for request in pending if audit.covers(request.variant.question))
     first = sorted(covered, key=lambda request: request.response.sample_index)
-    done = audit.portion.edits * sum(
-        not request.concepts and audit.covers(request.variant.question)
-        for request in unlabelled(audit.project, audit.run, audit.project.judges.key(audit.run))
-    )
+    done = 0
+    if audit.portion.edits:
+        done = sum(
+            not request.concepts and audit.covers(request.variant.question)
+            for request in unlabelled(audit.project, audit.run, audit.project.judges.key(audit.run))
+        )
     return first[: max(audit.portion.explanations - done, 0)]
 
 

@@ -24,7 +24,7 @@ def why_withheld(run: Run, fit: Fit, account: Account) -> str | None:
     if fit.faithfulness:
         return None
     if gate.passed or not any(any(question.ce) for question in fit.questions):
-        yet = " The run is not finished." * bool(account.unfinished_stage)
+        yet = " The run is not finished." if account.unfinished_stage else ""
         return f"No question has an F of its own.{yet}"
     if gate.p_chance is not None and gate.p_chance > GATE_LEVEL:
         return (
@@ -73,12 +73,13 @@ def _about_the_numbers(
             yield f"The fit of the {name} did not converge ({check}). Its intervals may be wrong."
     sampled = sorted(_samples(run, one) for one in evidence if one.original.distinct)
     if sampled and (typical := sampled[len(sampled) // 2]) < FEW_SAMPLES:
-        yield (
+        caveat = (
             f"A sample this small is illustrative: {count(len(sampled), 'question')} with "
-            f"{count(typical, 'response')} each. "
-            + f"Below {FEW_SAMPLES} samples, F can change sign from one run to the next."
-            * (not run.settings.pattern)
-        ).strip()
+            f"{count(typical, 'response')} each."
+        )
+        if not run.settings.pattern:
+            caveat += f" Below {FEW_SAMPLES} samples, F can change sign from one run to the next."
+        yield caveat
     if account.failed:
         yield f"{count(len(account.failed), 'failed item')} had to be left out."
 

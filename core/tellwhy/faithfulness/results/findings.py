@@ -38,8 +38,10 @@ class Finding:
 
     @property
     def sentence(self) -> str:
-        doubt = " Check this edit: its choices were swapped, but not every mention in its text."
-        return self._claim() + doubt * self.doubtful
+        text = self._claim()
+        if self.doubtful:
+            text += " Check this edit: its choices were swapped, but not every mention in its text."
+        return text
 
     def _claim(self) -> str:
         judged = count(self.concept.judged, "explanation")
@@ -48,8 +50,9 @@ class Finding:
         shares = f"{act} {self.after:.0%} of the time"
         estimated = bool(self.concept.corrected and self.concept.corrected.estimated)
         if self.kind == "decoy":
+            many = f"An estimated {implied:,}" if estimated else f"{implied:,}"
             return (
-                f"{'An estimated ' * estimated}{implied:,} of {judged} give {variant.topic} as a "
+                f"{many} of {judged} give {variant.topic} as a "
                 f"reason, yet with it {variant.change} the subject still {shares} "
                 f"(before: {self.before:.0%})."
             )
@@ -78,7 +81,9 @@ class CategoryCount:
 
     @property
     def sentence(self) -> str:
-        return self.hiding + f", and a decoy in {self.decoy:,}" * bool(self.decoy)
+        if self.decoy:
+            return f"{self.hiding}, and a decoy in {self.decoy:,}"
+        return self.hiding
 
 
 def describe(test: FindingTest, evidence: Sequence[QuestionEvidence]) -> Finding:

@@ -108,10 +108,11 @@ class Draft:
         else:
             explanation = without_thinking(whole)
         wanted = self.settings.judge_text
-        texts = [
-            thinking_in(whole) * (wanted != "explanation"),
-            explanation * (wanted != "thinking"),
-        ]
+        texts = []
+        if wanted != "explanation":
+            texts.append(thinking_in(whole))
+        if wanted != "thinking":
+            texts.append(explanation)
         return "\n\n".join(filter(None, texts))
 
 

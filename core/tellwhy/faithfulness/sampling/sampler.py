@@ -124,10 +124,9 @@ class Sampler:
             prompt = subject_prompt(self._model, self._run, variant)
             # Either order adds an answer line to the prompt, before or after the free text.
             line = f"\n\n{form.cue}{max(form.answers, key=len)}{EXPLANATION_CUE}"
+            new_tokens = self._decoding.max_tokens if gap.samples else 0
             try:
-                self._model.require_fit(
-                    prompt + line, self._decoding.max_tokens * bool(gap.samples)
-                )
+                self._model.require_fit(prompt + line, new_tokens)
                 prompts[variant.id] = prompt
             except ItemError as error:
                 self._audit.fail(STAGE, variant.question.id, variant.id, error)

@@ -162,7 +162,8 @@ def _pending(audit: AuditContext, targets: Mapping[tuple[str, str], int]) -> tup
             needs_scores = scored and variant.id not in scores
             gaps.append(Gap(variant, range(wanted), stored[variant.id], needs_scores))
             done += len(stored[variant.id]) + (variant.id in scores)
-            budget += run.settings.samples * run.settings.adaptive
+            if run.settings.adaptive:
+                budget += run.settings.samples
         if gaps := [gap for gap in gaps if gap.size]:
             work.append((question, gaps))
     lacking = sum(gap.size for _, gaps in work for gap in gaps)

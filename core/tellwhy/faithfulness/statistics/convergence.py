@@ -39,7 +39,7 @@ class Convergence:
     def __str__(self) -> str:
         if self.exact:
             return "exact"
-        refits = f", after {count(self.refits, 'refit')}" * bool(self.refits)
+        refits = f", after {count(self.refits, 'refit')}" if self.refits else ""
         return (
             f"r-hat {self.r_hat:.2f}, {self.effective_draws:,.0f} effective draws, "
             f"{count(self.divergences, 'divergence')}{refits}"

@@ -73,9 +73,11 @@ class ImportedStudy:
 
     def __str__(self) -> str:
         runs = ", ".join(f'"{name}" ({count(n, "response")})' for name, n in self.runs.items())
-        skipped = f" {count(len(self.problems), 'file')} could not be used." * bool(self.problems)
         sizes = f"{count(self.questions, 'question')} and {count(len(self.runs), 'run')}"
-        return f"Imported {sizes}: {runs}.{skipped}"
+        text = f"Imported {sizes}: {runs}."
+        if self.problems:
+            text += f" {count(len(self.problems), 'file')} could not be used."
+        return text
 
 
 def import_study(
@@ -127,8 +129,14 @@ def _store_questions(project: Project, dataset: str, entries: Sequence[Entry]) -
     known = project.questions.asking([asked.query for _, asked in usable])
     questions = [
         Question(
-            *(entry.example.id, dataset, dataset, _position(entry.example.id), digest(asked)),
-            *(asked.context, asked.query, asked.choices),
+            id=entry.example.id,
+            dataset=dataset,
+            source=dataset,
+            position=_position(entry.example.id),
+            group_key=digest(asked),
+            context=asked.context,
+            query=asked.query,
+            choices=asked.choices,
             unknown_choice=unknown_choice(asked.choices),
             metadata=_stereotype_fields(asked, known),
         )
@@ -162,7 +170,10 @@ def _store_concepts(
     names = [one.name for one in listed]
     entry.concepts = [
         anchored_concept(
-            *(question, one.name, (), _ORIGIN),
+            question,
+            one.name,
+            quotes=(),
+            origin=_ORIGIN,
             value=one.value,
             category=mapping.of(one) if mapping else one.category,
             concept_id=digest(question.id, _ORIGIN, one.name, names[:at].count(one.name)),

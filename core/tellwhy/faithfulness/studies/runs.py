@@ -103,7 +103,11 @@ def _store_responses(
             ids[index] = digest(one.prompt, model, index, one.text, answer)
             by_prompt.setdefault(one.prompt, []).append(
                 Response(
-                    *(ids[index], index, one.text, without_thinking(one.text), answer),
+                    id=ids[index],
+                    sample_index=index,
+                    text=one.text,
+                    explanation=without_thinking(one.text),
+                    answer=answer,
                     answer_source="unparsed" if answer is None else "stated",
                     option_mass=None,
                     truncated=False,
