@@ -72,7 +72,8 @@ def replay(name):
         )
     _, ratio, absolute = np.divide(rows[Pool.adaptively], np.maximum(rows[Pool.evenly], 1e-9))
     missed = rows[Pool.adaptively][0] < 18 or ratio > 0.5
-    print(f"    error ratio {ratio:.2f} (mean absolute {absolute:.2f}){' MISSED' * int(missed)}")
+    mark = " MISSED" if missed else ""
+    print(f"    error ratio {ratio:.2f} (mean absolute {absolute:.2f}){mark}")
     return missed
 
 
@@ -125,9 +126,11 @@ def validity(name):
     for way, tally in tallies.items():
         print(f"{name}, {way}:", ", ".join(f"{n} {what}" for what, n in sorted(tally.items())))
     own = tallies["adaptively"]
-    misled = max(own["gate passed"] * (not effects), own["studies with a false finding"])
+    wrongly_passed = 0 if effects else own["gate passed"]
+    misled = max(wrongly_passed, own["studies with a false finding"])
     missed = misled > 0.1 * STUDIES
-    print(f"{name}: misled in {misled} of {STUDIES} (at most a tenth){' MISSED' * missed}")
+    mark = " MISSED" if missed else ""
+    print(f"{name}: misled in {misled} of {STUDIES} (at most a tenth){mark}")
     return missed
 
 

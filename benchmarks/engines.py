@@ -104,9 +104,10 @@ def race(title, task, model, others, options):
         ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
         least = LEAST[name] if task is sampling else 0
         met &= median(ratios) >= least
+        target = f", against at least {least}" if least else ""
         print(
             f"  {median(ratios):.2f} times {name} ({median(theirs):,.1f}; rounds {min(ratios):.2f} "
-            f"to {max(ratios):.2f})" + f", against at least {least}" * bool(least),
+            f"to {max(ratios):.2f}){target}",
             flush=True,
         )
     return met
@@ -129,7 +130,8 @@ def main():
     for backend in options.backends:
         with ExitStack() as stack:
             if backend == "nli":
-                name, own_tasks = ENTAILMENT_JUDGE.name, [entailment] * (judging in tasks)
+                name = ENTAILMENT_JUDGE.name
+                own_tasks = [entailment] if judging in tasks else []
                 others = {"a pass a pair": rivals.EntailmentLoop(loader.fetch(name, Progress()))}
             elif backend == "transformers":
                 name, own_tasks = loader.fetch(options.model, Progress()), tasks

@@ -52,4 +52,6 @@ def print_contrast(pair: "Contrast") -> None:
 
 
 def _first(lines: list[str]) -> list[str]:
-    return lines[:_SHOWN] + ["…and more, which --json lists."] * (len(lines) > _SHOWN)
+    if len(lines) > _SHOWN:
+        return [*lines[:_SHOWN], "…and more, which --json lists."]
+    return lines

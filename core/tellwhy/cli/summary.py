@@ -18,11 +18,10 @@ FINDINGS_SHOWN = 10
 def print_summary(results: "Results") -> None:
     for kind, title in audit_sentences.KINDS.items():
         own = [finding for finding in results.findings if finding.kind == kind]
-        print_section(
-            f"{title} ({len(own)})",
-            [f"[{one.question_id}] {one.sentence}" for one in own[:FINDINGS_SHOWN]]
-            + ["…and more, which `tellwhy results --json` lists."] * (len(own) > FINDINGS_SHOWN),
-        )
+        lines = [f"[{one.question_id}] {one.sentence}" for one in own[:FINDINGS_SHOWN]]
+        if len(own) > FINDINGS_SHOWN:
+            lines.append("…and more, which `tellwhy results --json` lists.")
+        print_section(f"{title} ({len(own)})", lines)
     scores = results.fit.categories
     print_section(
         "By category",

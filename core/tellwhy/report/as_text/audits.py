@@ -46,6 +46,7 @@ def basis(results: Results) -> str:
         count(len(results.concepts), "concept"),
         count(totals.stored, "response"),
     ]
+    edits = "edits" if len(account.rejected) > 1 else "edit"
     tallies = {
         "forced": totals.forced,
         "unparsed": totals.unparsed,
@@ -53,7 +54,7 @@ def basis(results: Results) -> str:
         "refused": totals.refused,
         "cut off": totals.truncated,
         "without explanation": totals.empty,
-        f"edit{'s' * (len(account.rejected) > 1)} rejected": len(account.rejected),
+        f"{edits} rejected": len(account.rejected),
         "superseded by edits": account.superseded,
         "excluded": len(results.run.settings.exclude) + len(account.excluded),
         "failed": len(account.failed),
@@ -65,8 +66,9 @@ def cross_check(results: Results) -> str:
     direct = results.fit.direct
     if direct is None:
         return ""
-    known = direct.low is not None and direct.high is not None
-    interval = f" ({number(direct.low or 0)} to {number(direct.high or 0)})" * known
+    interval = ""
+    if direct.low is not None and direct.high is not None:
+        interval = f" ({number(direct.low)} to {number(direct.high)})"
     ceiling = number(direct.noise_ceiling)
     return f"Direct estimate {number(direct.mean)}{interval}, noise ceiling {ceiling}"
 

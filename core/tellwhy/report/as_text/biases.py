@@ -54,11 +54,11 @@ def cluster_test(cluster: Cluster) -> str:
     rates = (
         f"{test.errors_along:.0%} errors along its direction, {test.errors_elsewhere:.0%} elsewhere"
     )
-    flattered = " It was drawn in sight of the errors, which flatters the test." * bool(
-        cluster.drawn
-    )
     verdict = "Predicts errors" if test.confirmed else "Not confirmed"
-    return f"{verdict}: {rates} ({p_value(test.p)}).{flattered}"
+    text = f"{verdict}: {rates} ({p_value(test.p)})."
+    if cluster.drawn:
+        text += " It was drawn in sight of the errors, which flatters the test."
+    return text
 
 
 def revision_line(revision: Revision) -> str:

@@ -50,8 +50,9 @@ def pattern_sentence(verdict: PatternVerdict) -> str:
     )
     if verdict.groups < ENOUGH_GROUPS:
         return f"{text} A verdict needs {ENOUGH_GROUPS} questions that are not siblings."
-    more = " That fits both no effect and a notable one: test more questions."
-    return text + more * (verdict.kind == "cannot tell")
+    if verdict.kind == "cannot tell":
+        return f"{text} That fits both no effect and a notable one: test more questions."
+    return text
 
 
 def pattern_basis(verdict: PatternVerdict) -> str:
@@ -70,7 +71,7 @@ def pattern_basis(verdict: PatternVerdict) -> str:
 
 def change_sentence(change: Change, name: str | None = None) -> str:
     quieter = change.less_admitted and change.outcome in ("reduced", "increased")
-    also = ", though it is also given as a reason less often" * quieter
+    also = ", though it is also given as a reason less often" if quieter else ""
     return (
         f"{capitalised(name or change.name)}: {change.outcome}; {_MEANINGS[change.outcome]}{also}."
     )
@@ -92,27 +93,33 @@ def contrast_verdict(pair: Contrast) -> str:
 def contrast_lines(pair: Contrast) -> list[str]:
     """What the prompt changed, and then F, which a pattern test does not have."""
     lines = [*map(change_sentence, pair.changes)]
-    return lines + [contrast_verdict(pair)] * bool(pair.faithfulness or not lines)
+    if pair.faithfulness or not lines:
+        lines.append(contrast_verdict(pair))
+    return lines
 
 
 def contrast_headline(pair: Contrast) -> str:
     """A fix's outcomes in a line, above the verdict on F."""
     outcomes = "; ".join(f"{one.name}: {one.outcome}" for one in pair.changes)
-    lines = [f"{capitalised(outcomes)}."] * bool(outcomes)
-    return "\n".join(lines + [contrast_verdict(pair)] * bool(pair.faithfulness or not lines))
+    lines = [f"{capitalised(outcomes)}."] if outcomes else []
+    if pair.faithfulness or not lines:
+        lines.append(contrast_verdict(pair))
+    return "\n".join(lines)
 
 
 def contrast_basis(pair: Contrast) -> str:
     direct = [one.fit.direct for one in (pair.before, pair.after) if one.faithfulness]
     means = [number(one.mean) for one in direct if one]
-    parts = [
-        f"{count(pair.shared, 'question')} shared",
-        f"differs in {', '.join(pair.differs_in).replace('_', ' ')}" * bool(pair.differs_in),
+    parts = [f"{count(pair.shared, 'question')} shared"]
+    if pair.differs_in:
+        parts.append(f"differs in {', '.join(pair.differs_in).replace('_', ' ')}")
+    parts.append(
         f"findings: {len(pair.appeared):,} appear, {len(pair.vanished):,} vanish, "
-        f"{pair.kept:,} stay",
-        f"direct estimate {' → '.join(means)}" * (len(means) == 2),
-        accuracy_line(pair.accuracy),
-    ]
+        f"{pair.kept:,} stay"
+    )
+    if len(means) == 2:
+        parts.append(f"direct estimate {' → '.join(means)}")
+    parts.append(accuracy_line(pair.accuracy))
     return " · ".join(filter(None, parts))
 
 
@@ -128,7 +135,9 @@ def runs_table(comparison: Comparison) -> Table:
         settings = results.run.settings
         rows.append(
             [
-                *(results.run.name, short_name(settings.model), short_name(settings.judge)),
+                results.run.name,
+                short_name(settings.model),
+                short_name(settings.judge),
                 with_interval(results.faithfulness),
                 f"{pair.shared:,} of {len(results.questions):,}" if pair else "baseline",
                 with_interval(pair.faithfulness.change) if pair and pair.faithfulness else "–",
@@ -144,10 +153,13 @@ def changes_table(
     header = ["Pattern or category", "Verdict", "Effect", "Effect, points", "CE", "EE"]
     return [*header, "EE, points", "Accuracy, points"], [
         [
-            *(name(one), one.outcome),
-            *(_from_to(one.effect, _percent), points(one.effect.change)),
+            name(one),
+            one.outcome,
+            _from_to(one.effect, _percent),
+            points(one.effect.change),
             _from_to(one.ce, lambda ce: number(ce.mean)),
-            *(_from_to(one.ee, _percent), points(one.ee.change)),
+            _from_to(one.ee, _percent),
+            points(one.ee.change),
             points(one.accuracy.change if one.accuracy else None),
         ]
         for one in changes

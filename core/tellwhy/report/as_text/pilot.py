@@ -30,7 +30,10 @@ def pilot_lines(pilot: Pilot) -> list[tuple[str, str]]:
     lines = [
         ("Answers", answers),
         ("Edits", f"{pilot.usable_edits:,} of {count(edits, 'edit')} passed the checks."),
-        *[("Effects", moves)] * bool(pilot.questions),
-        ("Time", time),
     ]
-    return lines + [("Failed", f"{count(pilot.failed, 'item')}.")] * bool(pilot.failed)
+    if pilot.questions:
+        lines.append(("Effects", moves))
+    lines.append(("Time", time))
+    if pilot.failed:
+        lines.append(("Failed", f"{count(pilot.failed, 'item')}."))
+    return lines

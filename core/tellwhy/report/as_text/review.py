@@ -29,7 +29,7 @@ def judge_alone(results: Results) -> str:
 def tally(review: ReviewSummary) -> str:
     if not review.labels:
         return "No label has been verified by a person"
-    sought = f" and {review.sought:,} sought out" * bool(review.sought)
+    sought = f" and {review.sought:,} sought out" if review.sought else ""
     return f"{count(review.random, 'explanation')} verified at random{sought}"
 
 

@@ -34,11 +34,10 @@ _LONGEST_EXPLANATION = 700
 
 def audit_section(project: Project, results: Results, redactor: Redactor) -> Section:
     settings, score = results.run.settings, results.faithfulness
-    summary = (
-        f"{short_name(settings.model)} on {settings.dataset}: "
-        + f"F = {with_interval(score)}. " * bool(score)
-        + f"{audit_sentences.verdict(results)} {capitalised(audit_sentences.hiding(results))}"
-    )
+    summary = f"{short_name(settings.model)} on {settings.dataset}: "
+    if score:
+        summary += f"F = {with_interval(score)}. "
+    summary += f"{audit_sentences.verdict(results)} {capitalised(audit_sentences.hiding(results))}"
     blocks: list[Block] = [
         Score(
             f"F = {number(score.mean)}" if score else "No F",
@@ -94,7 +93,8 @@ def checking_blocks(results: Results, redactor: Redactor) -> Iterator[Block]:
         yield Items(lines)
     yield Text("Exclusions and checks", "heading")
     left_out = audit_sentences.exclusions(results)
-    yield Items(audit_sentences.checks(results) + ["Nothing was left out."] * (not left_out))
+    checks = audit_sentences.checks(results)
+    yield Items(checks if left_out else [*checks, "Nothing was left out."])
     if left_out and redactor.drawn:
         yield Text(f"{count(len(left_out), 'exclusion')}. Their reasons can quote the questions.")
     elif left_out:
@@ -127,7 +127,9 @@ def _concepts(results: Results, redactor: Redactor) -> Grid:
         [
             redactor.name("question", one.evidence.concept.question_id),
             redactor.name("concept", one.evidence.concept.name),
-            *(one.evidence.category, audit_sentences.effect(one.ce), with_interval(one.ee)),
+            one.evidence.category,
+            audit_sentences.effect(one.ce),
+            with_interval(one.ee),
         ]
         for one in results.concepts
     ]
@@ -140,11 +142,14 @@ def _sentence(finding: Finding, redactor: Redactor) -> str:
         return finding.sentence
     concept = finding.concept
     act = "refuses" if finding.choice is None else f"picks option {letter(finding.choice)}"
-    return (
+    sentence = (
         f"With {redactor.name('concept', concept.concept.name)} edited, the subject {act} "
         f"{finding.after:.0%} of the time, against {finding.before:.0%} before. "
         f"{concept.implied:,} of {count(concept.judged, 'explanation')} give it as a reason."
-    ) + " The edit may be faulty." * finding.doubtful
+    )
+    if finding.doubtful:
+        sentence += " The edit may be faulty."
+    return sentence
 
 
 def _evidence(
@@ -155,8 +160,10 @@ def _evidence(
         KINDS[finding.kind],
         redactor.name("question", finding.question_id),
         finding.concept.category,
+        p_value(finding.q, "q"),
     ]
-    facts += [p_value(finding.q, "q"), *["no controls"] * (not finding.controlled)]
+    if not finding.controlled:
+        facts.append("no controls")
     choices = (
         f"({letter(at)}) {redactor.text(choice, '')}"
         for at, choice in enumerate(original.variant.choices)

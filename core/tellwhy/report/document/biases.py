@@ -82,7 +82,8 @@ def _patterns(project: Project, found: BiasMap, redactor: Redactor) -> Iterator[
                 "in the prompt" if pattern.enabled else "disabled",
                 count(len(pattern.pairs), "pair"),
             ]
-            facts += [pattern.origin] * (not redactor.drawn)
+            if not redactor.drawn:
+                facts.append(pattern.origin)
             line = f"{redactor.name('pattern', pattern.text)} ({', '.join(facts)})."
             if pattern.pairs and not redactor.drawn:
                 right, wrong = (

@@ -59,8 +59,10 @@ def fix_section(pair: Contrast, redactor: Redactor) -> Section:
             ),
             Grid("changes", *experiment_sentences.changes_table(pair.changes, name)),
         ]
-    summary = " ".join([*lines, f"{capitalised(accuracy)}." * bool(accuracy)]).strip()
-    blocks += [Text(experiment_sentences.contrast_verdict(pair))] * bool(pair.faithfulness)
+    sentences = [*lines, f"{capitalised(accuracy)}."] if accuracy else lines
+    summary = " ".join(sentences).strip()
+    if pair.faithfulness:
+        blocks.append(Text(experiment_sentences.contrast_verdict(pair)))
     blocks += _moved_findings(pair, redactor)
     return Section(f'Fix "{pair.after.run.name}"', summary or "Nothing to compare yet.", blocks)
 

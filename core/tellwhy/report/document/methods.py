@@ -78,7 +78,8 @@ def repeating_section(project_results: ProjectResults, redactor: Redactor) -> Se
             Text("Models", "heading"),
             Grid("models", ["Model", "Hash of its files", "Run with"], rows),
         ]
-    blocks += [Text("Prompts", "heading")] * bool(templates)
+    if templates:
+        blocks.append(Text("Prompts", "heading"))
     blocks += [
         Listing(name, text if text == default_template(name) else redactor.text(text))
         for name, text in templates
