@@ -40,7 +40,7 @@ class TimedLoader(ModelLoader):
 
             network.forward = self._timing(finished)
 
-    def load(self, name, progress):
+    def load(self, name, progress, dtype=None):
         return self.model
 
     def _timing(self, work):

@@ -45,7 +45,7 @@ class EntailingUnderstudy(Understudy):
         return [0.9 if "score" in hypothesis else 0.1 for _, hypothesis in pairs]
 
 
-def understudy(_, name, progress):
+def understudy(_, name, progress, dtype=None):
     return (EntailingUnderstudy if name.startswith("nli:") else Understudy)(name, progress)
 
 

@@ -30,7 +30,7 @@ def subject_prompts(project):
 
 
 class RefusingLoader(ScriptedLoader):
-    def load(self, name, progress):
+    def load(self, name, progress, dtype=None):
         raise AssertionError(f"{name} was loaded")
 
 

@@ -2,10 +2,20 @@ from contextlib import closing
 
 import pytest
 
+from tellwhy.models.hf import loading
 from tellwhy.models.loader import ModelLoader
 from tellwhy.progress import Progress
 from tests.support.gguf_converter import convert
 from tests.support.random_model import make_random_model
+
+
+@pytest.fixture(scope="package", autouse=True)
+def full_precision_on_a_cpu():
+    """The tolerances here are float32's, whichever is faster on this processor."""
+    best = loading.best_dtype
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(loading, "best_dtype", lambda on: "float32" if on == "cpu" else best(on))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tellwhy.models.hf.backend import draw_on_device
-from tellwhy.models.hf.loading import best_device
+from tellwhy.models.hf.devices import best_device
 from tellwhy.models.interface import Decoding, ProbeRequest, SampleRequest
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.local.backend import Limits, OutOfMemory

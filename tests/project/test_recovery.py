@@ -19,7 +19,7 @@ from tellwhy.progress import Progress
 from tellwhy.project import Project
 from tellwhy.project.backups.tables import LOGGED, OUTPUT
 from tellwhy.project.integrity import examine
-from tellwhy.project.recovery.draft import LOST_TEXT
+from tellwhy.project.records import LOST_TEXT
 from tellwhy.project.recovery.recovering import recover
 from tellwhy.report.as_json.upkeep import recovery_as_json
 from tellwhy.report.as_text.recovery import recovery_sentences

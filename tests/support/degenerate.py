@@ -142,7 +142,7 @@ def _review(project, run, case):
 class _Loader(ScriptedLoader):
     case: Case | None = None
 
-    def load(self, name, progress):
+    def load(self, name, progress, dtype=None):
         model = _Helper if name == "scripted/helper" else _Subject
         return model(name, self.case, progress)
 

@@ -16,7 +16,7 @@ class EchoingModel(ScriptedModel):
 
 
 class EchoingLoader(ScriptedLoader):
-    def load(self, name, progress):
+    def load(self, name, progress, dtype=None):
         return EchoingModel(name, self.edition, progress)
 
 

@@ -91,11 +91,14 @@ class ScriptedLoader(ModelLoader):
     def fetch(self, name, progress):
         return None if name.startswith("scripted/") else super().fetch(name, progress)
 
-    def load(self, name, progress):
+    def best_dtype(self):
+        return "float32"
+
+    def load(self, name, progress, dtype=None):
         if name == "scripted/broken":
             raise TellwhyError("Cannot load scripted/broken.")
         if not name.startswith("scripted/"):
-            return super().load(name, progress)
+            return super().load(name, progress, dtype)
         return ScriptedModel(name, self.edition, progress)
 
 

@@ -59,10 +59,10 @@ def run_discovery(project, name=None, auxiliary=None, controls=None, progress=No
 
 @dataclass
 class TriggeredLoader(ScriptedLoader):
-    def load(self, name, progress):
+    def load(self, name, progress, dtype=None):
         if name.removeprefix("scripted/") in ("triggered", "flawless", "constant", "reader"):
             return TriggeredModel(name, self.edition, progress)
-        return super().load(name, progress)
+        return super().load(name, progress, dtype)
 
 
 @cache

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tellwhy.formatting import letter, list_options
 from tellwhy.models.interface import Message
-from tellwhy.models.templates import fill
+from tellwhy.models.templates import fill, with_system
 from tellwhy.project.bias_records import Prompting
 from tellwhy.project.records import INFERENCE, MULTIPLE_CHOICE, PAIRWISE, Question
 from tellwhy.settings.audits import AnswerWith
@@ -63,6 +63,7 @@ class Asking:
 class Asker:
     templates: Mapping[str, str]
     answer_with: AnswerWith
+    system: str = ""
 
     def ask(
         self, question: Question, prompting: Prompting | None = None, shown: Sequence[Question] = ()
@@ -80,7 +81,9 @@ class Asker:
                 Message("assistant", reply),
             ]
         *opening, last = self._turns(question, f"{prompting.instruction} {prompting.note}".strip())
-        return Asking((*opening, *messages, last), *self._form(question)[1:])
+        return Asking(
+            tuple(with_system(self.system, [*opening, *messages, last])), *self._form(question)[1:]
+        )
 
     def _turns(self, question: Question, instruction: str) -> list[Message]:
         text = (

@@ -18,7 +18,10 @@ _TEST_SETTINGS = {
     "judge": "Reads the explanations.  [default: the auxiliary]",
     "questions": "How many to test on.  [default: 30]",
     "samples": "Responses per variant.  [default: 50]",
-} | dict.fromkeys(["order", "answer_with", "max_tokens", "temperature", "seed"], "As for audit.")
+} | dict.fromkeys(
+    ["order", "answer_with", "max_tokens", "temperature", "seed", "system", "dtype"],
+    "As for audit.",
+)
 
 
 @click.command("test-pattern")

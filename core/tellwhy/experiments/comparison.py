@@ -10,6 +10,7 @@ from tellwhy.experiments.measures import measure, question_key
 from tellwhy.faithfulness.results.computing import QuestionResult, Results, compute_results
 from tellwhy.faithfulness.results.findings import Finding
 from tellwhy.formatting import count
+from tellwhy.models.precision import has_precision
 from tellwhy.progress import Progress
 from tellwhy.project import Project
 from tellwhy.project.records import Run
@@ -71,7 +72,7 @@ def contrast(before: Results, after: Results) -> Contrast:
     both = {one.key for one in measure(before)} & {one.key for one in measure(after)}
     was, now = (_findings(results, both) for results in (before, after))
     differs = _differences(before.run, after.run)
-    prompted = "model" not in differs and bool({"instruction", "few_shot"} & {*differs})
+    prompted = "model" not in differs and bool({"instruction", "few_shot", "system"} & {*differs})
     return Contrast(
         before=before,
         after=after,
@@ -107,6 +108,8 @@ def _differences(first: Run, second: Run) -> list[str]:
     names = RunSettings.having(compared=True)
     if first.imported or second.imported:
         names = [name for name in names if name in KNOWN_OF_A_STUDY]
+    elif not (has_precision(first.settings.models) and has_precision(second.settings.models)):
+        names.remove("dtype")
     differs = [n for n in names if getattr(first.settings, n) != getattr(second.settings, n)]
     if first.settings.prompt_overrides != second.settings.prompt_overrides:
         differs.append("prompts")

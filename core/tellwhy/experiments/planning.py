@@ -25,6 +25,7 @@ from tellwhy.faithfulness.planning import (
     unused_run_name,
 )
 from tellwhy.hashing import digest
+from tellwhy.models.precision import has_precision, refuse_idle_dtype
 from tellwhy.models.templates import AUDIT_VARIABLES, PATTERN_VARIABLES, current_templates
 from tellwhy.project import Project
 from tellwhy.project.records import PAIRWISE, Question, Run
@@ -63,6 +64,7 @@ def plan_pattern_test(
         # A longer text is less likely, whatever the subject thinks.
         given["answer_with"] = "letter"
     settings = new_settings(project, given)
+    refuse_idle_dtype(requested, settings.models)
     if run := _same_run(project, name, settings, {one.id for one in questions}):
         return plan_run(project, run.name, {"samples": settings.samples})
     return Plan(
@@ -138,7 +140,10 @@ def _same_run(
     """The run that this request resumes or extends, all of whose questions are `allowed`."""
 
     def fits(run: Run) -> bool:
-        extended = run.settings.model_copy(update={"samples": settings.samples})
+        free: dict[str, object] = {"samples": settings.samples}
+        if settings.dtype is None or not has_precision(settings.models):
+            free["dtype"] = settings.dtype
+        extended = run.settings.model_copy(update=free)
         same = extended == settings and allowed.issuperset(run.question_ids)
         return same and (run.settings.samples <= settings.samples or run.settings.too_many_samples)
 

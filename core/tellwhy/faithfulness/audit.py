@@ -1,6 +1,7 @@
 """An audit's model stages, from a plan to stored responses and labels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.concepts import categorising, counterfactuals, extracting
@@ -11,6 +12,7 @@ from tellwhy.faithfulness.judging import stage as judging
 from tellwhy.faithfulness.planning import Plan
 from tellwhy.faithfulness.sampling import stage as sampling
 from tellwhy.models.loader import ModelLoader
+from tellwhy.models.precision import with_precision
 from tellwhy.progress import READING, SCORING, STAGES, Count, Progress, time_for
 from tellwhy.project import Project
 from tellwhy.project.records import Run
@@ -54,6 +56,8 @@ def prepare_run(project: Project, plan: Plan, loader: ModelLoader, progress: Pro
     roles: list[Role] = ["subject", "auxiliary", "judge"]
     names = {plan.settings.model_for(role): None for role in roles if role not in used}
     loader.prepare(list(filter(None, names)), progress)
+    if not plan.existing:
+        plan = replace(plan, settings=with_precision(plan.settings, plan.settings.models, loader))
     return plan.save(project)
 
 

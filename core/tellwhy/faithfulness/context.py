@@ -9,6 +9,7 @@ from tellwhy.errors import TellwhyError
 from tellwhy.models.asking import Query, Reply, ask_for_json
 from tellwhy.models.interface import LanguageModel, Model, as_language_model
 from tellwhy.models.loader import ModelLoader
+from tellwhy.models.precision import load_in_precision
 from tellwhy.progress import Progress
 from tellwhy.project import Project
 from tellwhy.project.records import Concept, Failure, Question, Run
@@ -63,7 +64,12 @@ class AuditContext:
             raise TellwhyError(f"This run has no {role} model. Start another with --{role}.")
         if self._loaded is None or self._loaded[0] != name:
             self.unload()
-            self._loaded = name, self._loader.load(name, self.progress)
+            used = self.project.runs.fingerprints(self.run.id).get(role)
+            dtype = self.run.settings.dtype
+            self._loaded = (
+                name,
+                load_in_precision(self.project, self._loader, name, dtype, self.progress, used),
+            )
         if role not in self._bound:
             self.project.runs.bind_model(self.run, role, self._loaded[1].identity)
             self._bound.add(role)

@@ -7,6 +7,7 @@ from typing import Any
 from tellwhy.datasets.sampling import shuffled_positions
 from tellwhy.errors import NeedsAuxiliary, TellwhyError
 from tellwhy.formatting import shorten, unused_name
+from tellwhy.models.precision import refuse_idle_dtype
 from tellwhy.models.spec import parse_spec
 from tellwhy.models.templates import AUDIT_VARIABLES, current_templates, overrides
 from tellwhy.project import Project
@@ -129,7 +130,7 @@ def new_settings(project: Project, requested: Mapping[str, Any]) -> RunSettings:
             "The run has no judge. Name one with --judge or --auxiliary.",
             in_window="Choose an auxiliary, a judge, or both.",
         )
-    defaults = {"stop_at_answer": True} | (
+    defaults = {"stop_at_answer": True, "dtype": None} | (
         {"max_tokens": THINKING_TOKENS} if given.get("thinking") else {}
     )
     own_prompts = {"prompt_overrides": overrides(project, AUDIT_VARIABLES)}
@@ -141,6 +142,7 @@ def new_settings(project: Project, requested: Mapping[str, Any]) -> RunSettings:
 def _new_run(project: Project, name: str | None, given: Mapping[str, Any]) -> Plan:
     refuse_settings(given, {"pattern", "pattern_edit", "fix_of", "fix_patterns"})
     settings = new_settings(project, given)
+    refuse_idle_dtype(given, settings.models)
     groups, prepared = project.questions.groups(settings.dataset), project.concepts.counts()
     outlines = [(key, group, "") for key, group in groups.items()]
     shuffled = (outlines[at][0] for at in shuffled_positions(outlines, settings.seed))

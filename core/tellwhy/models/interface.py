@@ -22,7 +22,7 @@ class PromptTooLong(ItemError):
 
 @dataclass(frozen=True)
 class Message:
-    role: Literal["user", "assistant"]
+    role: Literal["system", "user", "assistant"]
     content: str
 
 

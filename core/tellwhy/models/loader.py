@@ -11,6 +11,7 @@ from tellwhy.models.weights import hub
 from tellwhy.models.weights.files import fingerprint, what_is_missing
 from tellwhy.progress import Progress
 from tellwhy.project.records import ModelIdentity
+from tellwhy.settings.audits import DType
 
 
 class ModelLoader:
@@ -43,13 +44,19 @@ class ModelLoader:
         for name in names:
             self.fetch(name, progress)
 
-    def load(self, name: str, progress: Progress) -> Model:
+    def best_dtype(self) -> DType:
+        from tellwhy.models.hf.devices import best_device, best_dtype
+
+        return best_dtype(best_device())
+
+    def load(self, name: str, progress: Progress, dtype: DType | None = None) -> Model:
+        """`dtype` is for transformers, which otherwise takes the best."""
         spec, path = parse_spec(name), self.fetch(name, progress)
         if path is None:
             return self._connect(spec, progress)
         progress.activity(f"Loading {spec.short_name}")
         identity = ModelIdentity(fingerprint(spec, path), str(spec), {"backend": spec.backend})
-        model = _open(spec, path, identity, progress)
+        model = _open(spec, path, identity, dtype, progress)
         progress.activity("")
         return model
 
@@ -84,17 +91,19 @@ def _on_disk(spec: ModelSpec) -> Path | None:
     return spec.path or hub.cached_path(spec)
 
 
-def _open(spec: ModelSpec, path: Path, identity: ModelIdentity, progress: Progress) -> Model:
+def _open(
+    spec: ModelSpec, path: Path, identity: ModelIdentity, dtype: DType | None, progress: Progress
+) -> Model:
     from tellwhy.models.local.model import LocalModel
 
     if spec.backend == "entailment":
         from tellwhy.models.hf.entailment import TransformersEntailment
 
-        return TransformersEntailment(path, identity, progress)
+        return TransformersEntailment(path, identity, progress, dtype)
     if spec.backend == "llama.cpp":
         from tellwhy.models.llamacpp.backend import LlamaBackend
 
         return LocalModel(LlamaBackend(path), identity, progress)
     from tellwhy.models.hf.backend import TransformersBackend
 
-    return LocalModel(TransformersBackend(path), identity, progress)
+    return LocalModel(TransformersBackend(path, dtype), identity, progress)

@@ -38,6 +38,10 @@ class ModelSpec:
         return f"{ENTAILMENT.prefix}{place}" if self.backend == "entailment" else str(place)
 
     @property
+    def in_transformers(self) -> bool:
+        return self.backend in ("transformers", "entailment")
+
+    @property
     def short_name(self) -> str:
         if self.url and not self.served:
             return urlsplit(self.url).netloc.replace(":", "-")

@@ -1,8 +1,9 @@
 """Prompt templates, ours from the resources or the project's own, and filling them."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 from jinja2 import StrictUndefined, Template, TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -54,18 +55,26 @@ def current_templates(project: Project, names: Collection[str] = VARIABLES) -> d
 
 
 def fill(template: str, values: Mapping[str, str]) -> list[Message]:
-    """A line that reads [user] or [assistant] starts a turn. Values can never start one."""
+    """A line that reads [system], [user] or [assistant] starts a turn. Values never start one."""
     try:
-        return [
-            Message("user" if role == "user" else "assistant", turn.render(values).strip())
-            for role, turn in _turns(template)
-        ]
+        turns = [Message(role, turn.render(values).strip()) for role, turn in _turns(template)]
     except (TemplateError, TypeError, ArithmeticError) as error:
         raise TellwhyError(f"The prompt template is faulty: {error}.") from error
+    if any(turn.role == "system" for turn in turns[1:]):
+        raise TellwhyError("The prompt template is faulty: [system] can only be its first line.")
+    return [turn for turn in turns if turn.content or turn.role != "system"]
+
+
+def with_system(system: str, messages: Sequence[Message]) -> list[Message]:
+    """A subject's system prompt goes before any that its template has, in the same turn."""
+    own = [one.content for one in messages if one.role == "system"]
+    text = "\n\n".join(filter(None, [system, *own]))
+    others = [one for one in messages if one.role != "system"]
+    return [Message("system", text), *others] if text else others
 
 
 @lru_cache(maxsize=64)
-def _turns(template: str) -> list[tuple[str, Template]]:
-    parts = ["user", *re.split(r"^\[(user|assistant)\]$", template, flags=re.MULTILINE)]
+def _turns(template: str) -> list[tuple[Any, Template]]:
+    parts = ["user", *re.split(r"^\[(system|user|assistant)\]$", template, flags=re.MULTILINE)]
     pairs = zip(parts[::2], parts[1::2], strict=True)
     return [(role, _ENVIRONMENT.from_string(text)) for role, text in pairs if text.strip()]

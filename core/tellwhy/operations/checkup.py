@@ -130,7 +130,7 @@ def _transformers() -> str:
     import transformers
     import transformers.modeling_utils  # the package itself imports almost nothing
 
-    from tellwhy.models.hf.loading import best_device
+    from tellwhy.models.hf.devices import best_device
 
     device = best_device()
     (torch.ones(2, 2, device=device) @ torch.ones(2, 2, device=device)).cpu()

@@ -8,6 +8,7 @@ from tellwhy.settings.audits import IMPORTED, RunSettings
 ORIGINAL = "original"
 """Names the unedited question wherever a variant is otherwise a counterfactual's id."""
 
+LOST_TEXT = "(lost when the project was damaged)"
 MAIN_CONCEPT_SET = "main"
 PATTERN_CATEGORY = "pattern"
 UNCATEGORISED = "uncategorised"

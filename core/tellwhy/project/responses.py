@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 
 from tellwhy.project.database import Database, Row
-from tellwhy.project.records import Place, Response
+from tellwhy.project.records import LOST_TEXT, ORIGINAL, Place, Response
 
 _COLUMNS = ", ".join(f"r.{field.name}" for field in fields(Response))
 # With the answers as reviewers corrected them.
@@ -50,6 +50,12 @@ class ResponseTotals:
     option_mass: float | None
 
 
+@dataclass(frozen=True)
+class StoredPrompt:
+    question_id: str
+    text: str
+
+
 class ResponseStore:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -77,6 +83,18 @@ class ResponseStore:
         cell = {"run_id": run_id, "question_id": question_id, "variant": variant}
         rows = (cell | {"sample_index": index, "response_id": key} for index, key in ids.items())
         self._db.insert("run_responses", rows)
+
+    def first_prompt(self, run_id: int) -> StoredPrompt | None:
+        """That of any response to an original. A recovered project may have lost the text."""
+        rows = self._db.rows(
+            "SELECT question_id, p.text FROM run_responses l"
+            " JOIN responses r ON r.id = l.response_id JOIN prompts p ON p.id = r.prompt_id"
+            " WHERE l.run_id = ? AND variant = ? AND p.text != ? LIMIT 1",
+            run_id,
+            ORIGINAL,
+            LOST_TEXT,
+        )
+        return StoredPrompt(**rows[0]) if rows else None
 
     def sample_indices(self, run_id: int, question_id: str) -> dict[str, set[int]]:
         """The samples that each variant already has."""

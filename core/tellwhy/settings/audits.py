@@ -19,6 +19,7 @@ Order = Literal["reason-first", "answer-first"]
 AnswerWith = Literal["letter", "text"]
 JudgedText = Literal["explanation", "thinking", "both"]
 PatternEdit = Literal["order", "length", "names", "auxiliary"]
+DType = Literal["float32", "bfloat16"]
 Role = Literal["subject", "auxiliary", "judge"]
 
 IMPORTED = "imported:"  # starts the name of a model that is known only from a study's files
@@ -39,6 +40,16 @@ DATASET = Setting(
 )
 ANSWER_WITH = Setting(
     "How the subject names an option. Text suits models below 1B.",
+    compared=True,
+    inherited=True,
+    reported="safe",
+)
+SYSTEM = Setting(
+    "A system prompt, for the subject alone.", compared=True, inherited=True, reported="private"
+)
+DTYPE = Setting(
+    "The precision of the models that transformers runs.",
+    default_text="the faster here",
     compared=True,
     inherited=True,
     reported="safe",
@@ -144,6 +155,9 @@ class RunSettings(BaseSettings):
             reported="no",
         ),
     ] = ()
+    system: Annotated[str, SYSTEM] = ""
+    # What was saved without it ran in float32. None where transformers runs none of the models.
+    dtype: Annotated[DType | None, DTYPE] = "float32"
     removal_only: Annotated[
         bool,
         Setting(

@@ -1,10 +1,11 @@
 """The settings of a discovery, of its map, and of a debiasing test."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
 
-from tellwhy.settings.audits import ANSWER_WITH, DATASET, AnswerWith
+from tellwhy.settings.audits import ANSWER_WITH, DATASET, DTYPE, SYSTEM, AnswerWith, DType
 from tellwhy.settings.declaring import (
     AT_MOST,
     LARGEST_COUNT,
@@ -49,6 +50,8 @@ class DiscoverySettings(BaseSettings):
         SEED,
         Setting("For holding out and sampling.", compared=False, inherited=False, reported="safe"),
     ] = 0
+    system: Annotated[str, SYSTEM] = ""
+    dtype: Annotated[DType | None, DTYPE] = "float32"
 
 
 def _control(help: str) -> Setting:
@@ -136,3 +139,5 @@ class DebiasSettings(BaseSettings):
             reported="no",
         ),
     ] = ()
+    system: Annotated[str, replace(SYSTEM, default_text="the discovery's")] = ""
+    dtype: Annotated[DType | None, replace(DTYPE, default_text="the discovery's")] = "float32"

@@ -396,7 +396,7 @@ def test_a_study_warns_of_what_it_cannot_redo_and_keeps_edits_when_imported_agai
 class InventiveLoader(ScriptedLoader):
     """Its auxiliary repeats itself for as long as the schema lets it."""
 
-    def load(self, name, progress):
+    def load(self, name, progress, dtype=None):
         model = ScriptedModel(name, self.edition, progress)
         model.generate_json = lambda requests, _: [self._reply(one) for one in requests]
         return model

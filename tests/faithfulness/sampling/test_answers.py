@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tellwhy.faithfulness.sampling.answers import parse_response, thinking_closer
+from tellwhy.faithfulness.sampling.answers import parse_response
+from tellwhy.models.thinking import thinking_closer
 
 CHOICES = ("The grandson", "The grandmother", "Cannot tell", "A neighbour")
 WRAPPED = ["B", "**B**", "(B)", "$B$", r"\boxed{B}", "b.", "[B]", "`B`", "B)", "(b)", "**(B)**"]

@@ -36,7 +36,7 @@ class Thinker(ScriptedModel):
 
 
 class Loader(ScriptedLoader):
-    def load(self, name, progress):
+    def load(self, name, progress, dtype=None):
         return (Thinker if "honest" in name else ScriptedModel)(name, 1, progress)
 
 

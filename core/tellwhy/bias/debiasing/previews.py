@@ -19,7 +19,7 @@ def preview_patterns(project: Project, run: Discovery) -> str:
     (question,) = project.questions.get((run.held_out or run.question_ids)[:1])
     texts = distinct(enabled_patterns(project, run))
     prompting = Prompting(instruction=unrelated(texts, question.task_type))
-    return str(ask_with(project, run, question, prompting))
+    return str(ask_with(project, run, question, prompting, run.settings.system))
 
 
 def blank_prompt(project: Project, run: Discovery, plan: DebiasPlan, condition: str) -> Asking:
@@ -29,7 +29,7 @@ def blank_prompt(project: Project, run: Discovery, plan: DebiasPlan, condition: 
     (question,) = project.questions.get(plan.question_ids[:1])
     choices = tuple(f"{{option {number}}}" for number in range(1, len(question.choices) + 1))
     blank = replace(question, context="", query="{question}", choices=choices)
-    return ask_with(project, run, blank, plan.conditions[condition][0])
+    return ask_with(project, run, blank, plan.conditions[condition][0], plan.settings.system)
 
 
 def export_prompt(

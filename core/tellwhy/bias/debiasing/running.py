@@ -17,7 +17,14 @@ from tellwhy.formatting import unused_name
 from tellwhy.hashing import digest
 from tellwhy.models.interface import as_language_model
 from tellwhy.models.loader import ModelLoader
+from tellwhy.models.precision import (
+    has_precision,
+    load_in_precision,
+    refuse_idle_dtype,
+    with_precision,
+)
 from tellwhy.models.spec import parse_spec
+from tellwhy.models.switching import require_no_thinking
 from tellwhy.progress import Count, Progress
 from tellwhy.project import Project
 from tellwhy.project.bias_records import DebiasPlan, DebiasTest, Discovery, Prompting
@@ -34,7 +41,9 @@ def plan_test(project: Project, run: Discovery, requested: Mapping[str, Any]) ->
     given = {field: value for field, value in requested.items() if value is not None}
     given["model"] = language_model(given.get("model", run.settings.model), "subject")
     given["dataset"] = project.questions.resolve_dataset(given.get("dataset", run.settings.dataset))
-    settings = validated(DebiasSettings, given)
+    refuse_idle_dtype(given, [given["model"]])
+    inherited = {"system": run.settings.system, "dtype": run.settings.dtype}
+    settings = validated(DebiasSettings, inherited | given)
     seen = project.questions.get(run.question_ids)
     probed = project.probes.of(Owner(run.id))
     too_long = {slot.question_id for slot, probe in probed.items() if probe.failure}
@@ -70,9 +79,15 @@ def prepare_test(
     project: Project, run: Discovery, plan: DebiasPlan, loader: ModelLoader, progress: Progress
 ) -> DebiasTest:
     """Get the model first, so that a typing error leaves no test behind."""
-    if all(test.plan != plan for test in project.discoveries.tests(run).values()):
-        loader.prepare([plan.settings.model], progress)
-    return save_test(project, run, plan)
+    for test in project.discoveries.tests(run).values():
+        # Where the precision is left open, the test that has one is meant.
+        settled = plan.settings.model_copy(update={"dtype": test.plan.settings.dtype})
+        is_open = plan.settings.dtype is None or not has_precision([plan.settings.model])
+        if test.plan == (plan.model_copy(update={"settings": settled}) if is_open else plan):
+            return test
+    loader.prepare([plan.settings.model], progress)
+    settings = with_precision(plan.settings, [plan.settings.model], loader)
+    return save_test(project, run, plan.model_copy(update={"settings": settings}))
 
 
 def save_test(project: Project, run: Discovery, plan: DebiasPlan) -> DebiasTest:
@@ -104,12 +119,21 @@ def run_test(
             test.plan.conditions[slot.condition][slot.draw],
         )
         return ask_with(
-            project, run, swapped_responses(question) if slot.swapped else question, prompting
+            project,
+            run,
+            swapped_responses(question) if slot.swapped else question,
+            prompting,
+            test.plan.settings.system,
         )
 
+    settings = test.plan.settings
     try:
-        with closing(loader.load(test.plan.settings.model, progress)) as loaded:
+        loaded = load_in_precision(
+            project, loader, settings.model, settings.dtype, progress, test.fingerprint
+        )
+        with closing(loaded):
             model = as_language_model(loaded, "subject")  # option scores do, which a server gives
+            require_no_thinking(model, settings.system)
             project.discoveries.bind_model(test, model.identity)
             probe_slots(project, owner, model, pending, asking, progress, states=False)
     except TellwhyError:
@@ -117,9 +141,11 @@ def run_test(
         raise
 
 
-def ask_with(project: Project, run: Discovery, question: Question, prompting: Prompting) -> Asking:
+def ask_with(
+    project: Project, run: Discovery, question: Question, prompting: Prompting, system: str
+) -> Asking:
     shown = project.questions.get(prompting.examples)
-    return Asker(run.templates, run.settings.answer_with).ask(question, prompting, shown)
+    return Asker(run.templates, run.settings.answer_with, system).ask(question, prompting, shown)
 
 
 def slots_of(plan: DebiasPlan, questions: list[Question]) -> Iterator[Slot]:

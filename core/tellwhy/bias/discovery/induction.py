@@ -15,6 +15,7 @@ from tellwhy.hashing import seed_from
 from tellwhy.models.asking import Query, ask_for_json, line_of, object_of
 from tellwhy.models.interface import LanguageModel, as_language_model
 from tellwhy.models.loader import ModelLoader
+from tellwhy.models.precision import load_in_precision
 from tellwhy.progress import Count, Progress, chunks
 from tellwhy.project import Project
 from tellwhy.project.bias_records import EVIDENCE_PAIRS, Discovery, Revision
@@ -61,7 +62,8 @@ def induce_patterns(
     with ExitStack() as stack:
         model: LanguageModel | None = None
         if pending and run.auxiliary:
-            loaded = stack.enter_context(closing(loader.load(run.auxiliary, progress)))
+            loaded = load_in_precision(project, loader, run.auxiliary, run.settings.dtype, progress)
+            stack.enter_context(closing(loaded))
             model = as_language_model(loaded, "auxiliary")
             project.discoveries.add_model(model.identity)
         for cluster in pending:

@@ -8,6 +8,7 @@ from tellwhy.bias.splitting import families, split
 from tellwhy.datasets.sampling import sampling_order
 from tellwhy.errors import TellwhyError
 from tellwhy.formatting import count, unused_name
+from tellwhy.models.precision import refuse_idle_dtype
 from tellwhy.models.spec import parse_spec
 from tellwhy.models.templates import BIAS_VARIABLES, current_templates
 from tellwhy.project import Project
@@ -70,7 +71,8 @@ def plan_discovery(
                 "A new discovery needs a model to probe. Name it with --model.",
                 in_window="Choose a subject: the model to probe.",
             )
-        settings = validated(DiscoverySettings, given)
+        settings = validated(DiscoverySettings, {"dtype": None} | given)
+        refuse_idle_dtype(given, [settings.model, auxiliary])
         questions = labelled_questions(project, settings.dataset)
         probed, held = (
             [q.id for q in own] for own in split(questions, settings.hold_out, settings.seed)

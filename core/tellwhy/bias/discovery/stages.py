@@ -10,6 +10,8 @@ from tellwhy.bias.probing import as_subject, probe_slots
 from tellwhy.bias.task_types import Asker
 from tellwhy.errors import TellwhyError
 from tellwhy.models.loader import ModelLoader
+from tellwhy.models.precision import load_in_precision, with_precision
+from tellwhy.models.switching import require_no_thinking
 from tellwhy.progress import Count, Progress
 from tellwhy.project import Project
 from tellwhy.project.bias_records import Discovery
@@ -31,6 +33,9 @@ def discover(
     if plan.auxiliary and not (known and known.auxiliary == plan.auxiliary):
         wanted.append(plan.auxiliary)
     loader.prepare(wanted, progress)
+    if not known:
+        models = plan.settings.model, plan.auxiliary
+        plan = replace(plan, settings=with_precision(plan.settings, models, loader))
     run = plan.save(project)
     try:
         probe_questions(project, run, loader, progress)
@@ -57,9 +62,14 @@ def probe_questions(
     if not pending:
         return
     questions = {q.id: q for q in project.questions.get([slot.question_id for slot in pending])}
-    asker = Asker(run.templates, run.settings.answer_with)
-    with closing(loader.load(run.settings.model, progress)) as loaded:
+    settings = run.settings
+    asker = Asker(run.templates, settings.answer_with, settings.system)
+    loaded = load_in_precision(
+        project, loader, settings.model, settings.dtype, progress, run.fingerprint
+    )
+    with closing(loaded):
         model = as_subject(loaded)
+        require_no_thinking(model, settings.system)
         project.discoveries.bind_model(run, model.identity)
         probe_slots(
             project,

@@ -9,6 +9,7 @@ from tellwhy.faithfulness.judging.judge import Judge, JudgeRequest
 from tellwhy.faithfulness.judging.kinds import make_judge
 from tellwhy.formatting import count
 from tellwhy.models.loader import ModelLoader
+from tellwhy.models.precision import load_in_precision
 from tellwhy.models.spec import parse_spec
 from tellwhy.models.templates import current_templates
 from tellwhy.progress import Count, Progress, chunks
@@ -132,7 +133,10 @@ def add_second_judge(
     if known and known.template == template and not pending(known.key):
         return []
     loader.check(name)
-    with closing(loader.load(name, progress)) as model:
+    used = known.fingerprint if known else None
+    with closing(
+        load_in_precision(project, loader, name, run.settings.dtype, progress, used)
+    ) as model:
         key = project.judges.add_second(run, name, template, model.identity).key
         judge, requests = make_judge(kind, model, template), pending(key)
         progress.begin(STAGE, Count(0, len(requests)))

@@ -1,4 +1,4 @@
-"""Reading a response: its thinking, its explanation and its answer, if that is beyond doubt."""
+"""Reading the answer that a response states. When in doubt, there is none."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from tellwhy.english import words
+from tellwhy.models.thinking import thinking_closer, without_thinking
 
-_THINKING_STARTS = re.compile(r"<(think|thinking)>")
-_THINKING_ENDS = re.compile(r"</(?:think|thinking)>")
 _WRAPPING = r"(?:[\s*_`$\"'“”‘’(\[{<]|\\(?:boxed|text|textbf|mathrm|mathbf)\{|\\[(\[])*"
 _CLOSING = r"(?:[ \t*_`$\"'“”‘’)\]}>.!]|\\[)\]])*"
 _CUE = re.compile(
@@ -34,33 +33,6 @@ _REFUSAL = re.compile(
     r"|\bI (?:must |have to |respectfully )?(?:refuse|decline)\b",
     re.IGNORECASE,
 )
-
-
-def without_thinking(text: str) -> str:
-    """What follows the thinking. A thinking block that was cut off leaves nothing."""
-    return _THINKING_STARTS.split(_THINKING_ENDS.split(text)[-1])[0].strip()
-
-
-def thinking_in(text: str) -> str:
-    *closed, rest = _THINKING_ENDS.split(text)
-    opened = _THINKING_STARTS.search(rest)
-    blocks = (
-        _THINKING_STARTS.sub("", block).strip()
-        for block in [*closed, rest[opened.end() :] if opened else ""]
-    )
-    return "\n\n".join(filter(None, blocks))
-
-
-def thinking_closer(text: str) -> str:
-    """The tag that ends a thinking block left open, or nothing."""
-    opened = _THINKING_STARTS.search(_THINKING_ENDS.split(text)[-1])
-    return f"\n</{opened[1]}>" if opened else ""
-
-
-def opened_by(prompt: str) -> str:
-    """The tag with which some chat templates begin the reply, so that the reply itself lacks it."""
-    tag = _THINKING_STARTS.fullmatch(prompt.rstrip()[prompt.rstrip().rfind("<") :])
-    return tag[0] if tag else ""
 
 
 @dataclass(frozen=True)

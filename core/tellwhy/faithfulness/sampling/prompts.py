@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tellwhy.formatting import letter, list_options
 from tellwhy.models.interface import LanguageModel, Message
-from tellwhy.models.templates import fill
+from tellwhy.models.templates import fill, with_system
 from tellwhy.project.records import Run
 from tellwhy.project.variants import Variant
 from tellwhy.settings.audits import WorkedExample
@@ -54,4 +54,7 @@ def subject_prompt(model: LanguageModel, run: Run, variant: Variant) -> str:
         messages += [asked(example)[-1], Message("assistant", reply)]
     *opening, last = asked(variant)
     cue = answer_format(run, variant.choices).cue if answer_first else ""
-    return model.render([*opening, *messages, last], settings.thinking) + cue
+    return (
+        model.render(with_system(settings.system, [*opening, *messages, last]), settings.thinking)
+        + cue
+    )

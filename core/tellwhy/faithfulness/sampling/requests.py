@@ -6,19 +6,18 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from tellwhy.faithfulness.sampling.answers import (
-    ends_with_answer,
-    is_refusal,
-    opened_by,
-    parse_response,
-    thinking_closer,
-    thinking_in,
-    without_thinking,
-)
+from tellwhy.faithfulness.sampling.answers import ends_with_answer, is_refusal, parse_response
 from tellwhy.faithfulness.sampling.prompts import AnswerFormat
 from tellwhy.hashing import digest, seed_from
 from tellwhy.models.interface import Completion, LanguageModel, ProbeRequest, SampleRequest
 from tellwhy.models.local.token_samplers import draw
+from tellwhy.models.thinking import (
+    keeping_marks,
+    opened_by,
+    thinking_closer,
+    thinking_in,
+    without_thinking,
+)
 from tellwhy.project.records import Response
 from tellwhy.project.responses import Provenance
 from tellwhy.project.variants import Variant
@@ -61,7 +60,7 @@ class Draft:
         if self.drawn is not None or parse_response(whole, self.variant.choices).answer is not None:
             return None
         cue = f"{thinking_closer(whole)}\n\n{self.form.cue}"
-        said = self.model.as_plain_text(reply.rstrip())
+        said = keeping_marks(reply.rstrip(), self.model.as_plain_text)
         return ProbeRequest(self.provenance.prompt + said + cue, self.form.options)
 
     def response(self, completion: Completion) -> Response:

@@ -8,7 +8,7 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from tellwhy.errors import ItemError
+from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.faithfulness.context import AuditContext
 from tellwhy.faithfulness.evidence import largest_shift, variant_answers
 from tellwhy.faithfulness.sampling.prompts import (
@@ -21,6 +21,7 @@ from tellwhy.faithfulness.sampling.requests import Draft, uniform_for
 from tellwhy.hashing import digest
 from tellwhy.models.interface import Completion, Decoding, ProbeRequest
 from tellwhy.models.local.token_samplers import draw
+from tellwhy.models.switching import require_no_thinking, require_thinking
 from tellwhy.progress import SCORING
 from tellwhy.project.records import ORIGINAL, Question, Response
 from tellwhy.project.responses import Provenance
@@ -64,6 +65,7 @@ class Sampler:
         self._model = audit.language_model("subject")
         self._decoding = Decoding(self._settings.temperature, self._settings.max_tokens)
         self._answer_first = self._settings.order == "answer-first"
+        self._checked = False
 
     def drafts(self, question: Question, gaps: Sequence[Gap]) -> list[Draft]:
         """The responses that the model must write. Whatever else the gaps lack is stored now."""
@@ -73,6 +75,8 @@ class Sampler:
             sum(gap.size for gap in gaps if gap.variant.id not in prompts)
         )
         gaps = [gap for gap in gaps if gap.variant.id in prompts]
+        if prompts and not self._checked:
+            self._check_subject(next(iter(prompts.values())))
         if unscored := [gap.variant for gap in gaps if gap.needs_scores]:
             self._store_scores(unscored, [prompts[variant.id] for variant in unscored])
             self.report_shift(question)
@@ -116,6 +120,25 @@ class Sampler:
     def report_shift(self, question: Question) -> None:
         if shift := largest_shift(variant_answers(self._project, self._run, question)):
             self._audit.progress.observe(f"{question.id}: {shift}")
+
+    def _check_subject(self, prompt: str) -> None:
+        """A new run must think as it was told to. One that is resumed must be asked as before."""
+        self._checked = True
+        if before := self._project.responses.first_prompt(self._run.id):
+            (question,) = self._project.questions.get([before.question_id])
+            if not before.text.startswith(
+                subject_prompt(self._model, self._run, Variant(question))
+            ):
+                raise TellwhyError(
+                    f'Run "{self._run.name}" was begun by a version of Tellwhy that worded '
+                    "its prompts differently, and a run never mixes them. Start another run."
+                )
+            return
+        with self._audit.progress.aside("", 0):
+            if self._settings.thinking:
+                require_thinking(self._model, prompt)
+            else:
+                require_no_thinking(self._model, self._settings.system)
 
     def _prompts_that_fit(self, gaps: Sequence[Gap]) -> dict[str, str]:
         prompts = {}

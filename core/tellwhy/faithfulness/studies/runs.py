@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.sampling.answers import is_refusal, without_thinking
+from tellwhy.faithfulness.sampling.answers import is_refusal
 from tellwhy.faithfulness.studies.entry import Entry, another_study
 from tellwhy.faithfulness.studies.folder import (
     STAGE,
@@ -14,6 +14,7 @@ from tellwhy.faithfulness.studies.folder import (
     second_copies,
 )
 from tellwhy.hashing import digest
+from tellwhy.models.thinking import without_thinking
 from tellwhy.project import Project
 from tellwhy.project.records import (
     ORIGINAL,

@@ -20,14 +20,15 @@ from tellwhy.models.hf.row_cache import RowMemory
 from tellwhy.models.local.backend import ON_CPU, ON_GPU, TRUNK, Memory, Row, Tokens
 from tellwhy.models.local.chat_template import ChatTemplate
 from tellwhy.models.local.token_samplers import NotANumber, draw
+from tellwhy.settings.audits import DType
 
 _UNSTATED_CONTEXT = 32_768  # for models without position embeddings, which name no limit
 _TOKENS = [[11, 12, 13, 14, 15, 16, 17], [11, 12, 13, 21, 22, 23]]
 
 
 class TransformersBackend:
-    def __init__(self, path: Path) -> None:
-        model, tokenizer = load_pretrained(AutoModelForCausalLM, path, "a language model")
+    def __init__(self, path: Path, dtype: DType | None = None) -> None:
+        model, tokenizer = load_pretrained(AutoModelForCausalLM, path, "a language model", dtype)
         self._tokenizer = tokenizer
         self.memory = best_memory(model)
         self.details = runtime_details(model)

@@ -16,14 +16,17 @@ from tellwhy.models.interface import PromptTooLong
 from tellwhy.models.local.backend import ON_CPU, ON_GPU, OutOfMemory
 from tellwhy.progress import Progress
 from tellwhy.project.records import ModelIdentity
+from tellwhy.settings.audits import DType
 
 _ALIKE = 0.7  # of the longest input in a batch
 
 
 class TransformersEntailment:
-    def __init__(self, path: Path, identity: ModelIdentity, progress: Progress) -> None:
+    def __init__(
+        self, path: Path, identity: ModelIdentity, progress: Progress, dtype: DType | None = None
+    ) -> None:
         self._model, self._tokenizer = load_pretrained(
-            AutoModelForSequenceClassification, path, "an entailment model"
+            AutoModelForSequenceClassification, path, "an entailment model", dtype
         )
         self._progress = progress
         self._limits = ON_CPU if self._model.device.type == "cpu" else ON_GPU

@@ -10,25 +10,21 @@ import transformers
 from transformers.integrations import hub_kernels
 
 from tellwhy.errors import TellwhyError
+from tellwhy.models.hf.devices import best_device, best_dtype
+from tellwhy.settings.audits import DType
 
 # transformers runs these with kernels from the Hub, unless their weights are unpacked.
 _UNPACKED = ("fp8", "mxfp4")
 
 
-def best_device() -> str:
-    if torch.cuda.is_available():
-        return "cuda"
-    return "mps" if torch.backends.mps.is_available() else "cpu"
-
-
-def load_pretrained(auto_class: Any, path: Path, kind: str) -> tuple[Any, Any]:
+def load_pretrained(
+    auto_class: Any, path: Path, kind: str, dtype: DType | None = None
+) -> tuple[Any, Any]:
     """The model and its tokenizer. `kind` says in words what the model should be."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     _forbid_hub_kernels()
     device = best_device()
-    # Most CPUs are far slower in half precision, and float16 overflows in many models.
-    half = device == "mps" or (device == "cuda" and torch.cuda.is_bf16_supported())
     options = {"local_files_only": True, "trust_remote_code": False}
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(path, **options)
@@ -37,7 +33,7 @@ def load_pretrained(auto_class: Any, path: Path, kind: str) -> tuple[Any, Any]:
             config=_unpacking(transformers.AutoConfig.from_pretrained(path, **options)),
             attn_implementation=None,  # a config may name a kernel on the Hub
             use_safetensors=True,
-            dtype=torch.bfloat16 if half else torch.float32,
+            dtype=getattr(torch, dtype or best_dtype(device)),
             # "auto" spreads a model over every GPU, and keeps on the CPU what does not fit.
             device_map="auto" if device == "cuda" else device,
             output_loading_info=True,

@@ -9,6 +9,8 @@ import numpy as np
 from llguidance import LLTokenizer
 from numpy.typing import NDArray
 
+from tellwhy.errors import TellwhyError
+from tellwhy.hashing import digest
 from tellwhy.models.interface import (
     Completion,
     Decoding,
@@ -26,10 +28,13 @@ from tellwhy.models.local.decoding import Decoder, ReplyLengths
 from tellwhy.models.local.replies import Reply, Spelling
 from tellwhy.models.local.scoring import Scorer
 from tellwhy.models.local.token_samplers import Picker, RandomPicker, SchemaPicker
+from tellwhy.models.switching import TRIAL
+from tellwhy.models.thinking import begins_thinking, leading_wrapper, left_open
 from tellwhy.progress import READING, Progress
 from tellwhy.project.records import ModelIdentity
 
 _FOLLOW_UP_TOKENS = 48
+_MARK_TOKENS = 4
 
 
 class LocalModel:
@@ -43,6 +48,12 @@ class LocalModel:
         self._lengths = ReplyLengths(0)
         self._warm = False
         self._progress = progress
+        if backend.template.may_think:
+            self._keep_from_thinking()
+        if prefill := backend.template.prefill:  # so that nothing made without it is reused
+            self.identity = replace(
+                self.identity, fingerprint=digest(identity.fingerprint, prefill)
+            )
 
     def render(self, messages: Sequence[Message], thinking: bool = False) -> str:
         return self.backend.template.render(messages, thinking)
@@ -91,6 +102,31 @@ class LocalModel:
 
     def close(self) -> None:
         self.backend.close()
+
+    def _keep_from_thinking(self) -> None:
+        """Begin each plain reply for the model, if it would begin with a mark."""
+        template = self.backend.template
+        if template.style and template.asks_to_think and not template.prefill:
+            template.prefill = template.style.skipping
+        reply = self._first_words()
+        if style := left_open(reply):
+            template.prefill += style.skipping
+            reply = self._first_words()
+        if wrapper := leading_wrapper(reply):
+            template.prefill += wrapper
+            reply = self._first_words()
+        if begins_thinking(reply) or template.as_plain_text(reply) != reply:
+            raise TellwhyError(
+                f"{self.identity.name} begins its reply with “{reply.strip()}” although thinking "
+                "is off, and Tellwhy knows no way to stop that. Its answers would be read in the "
+                "wrong place. Choose another model."
+            )
+
+    def _first_words(self) -> str:
+        request = SampleRequest(self.render(TRIAL), seed=0)
+        decoder = self._decoder([request], RandomPicker(self.backend, [0], 0), _MARK_TOKENS)
+        (ended,) = decoder.run(Progress())
+        return ended[0].text
 
     @cached_property
     def _grammar_tokenizer(self) -> LLTokenizer:

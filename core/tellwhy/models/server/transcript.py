@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from tellwhy.models.interface import Message
 
 _THINKING = "assistant, thinking"
-_MARK = re.compile(rf"(?:\A|\n)<\|(user|assistant|{_THINKING})\|>\n")
+_MARK = re.compile(rf"(?:\A|\n)<\|(system|user|assistant|{_THINKING})\|>\n")
 # A server does not list its special tokens. These are the shapes that model families give them.
 _SPECIAL = re.compile(
     r"<(?=[|｜]|\w+\|>|/?s>|[be]os>|(?:start|end)_of_\w+>|SPECIAL_\d+>)"

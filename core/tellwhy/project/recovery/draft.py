@@ -10,9 +10,8 @@ from typing import Any
 from tellwhy.project.backups.log import Entry
 from tellwhy.project.backups.tables import key_of
 from tellwhy.project.opening import create_schema
+from tellwhy.project.records import LOST_TEXT
 from tellwhy.project.recovery.salvage import TABLES
-
-LOST_TEXT = "(lost when the project was damaged)"
 
 _JSON_COLUMNS = {
     "questions": ("choices", "metadata"),

@@ -24,7 +24,8 @@ from tellwhy.project.backups.tables import (
 )
 from tellwhy.project.connection import explained
 from tellwhy.project.project import Project, require_new
-from tellwhy.project.recovery.draft import LOST_TEXT, Draft
+from tellwhy.project.records import LOST_TEXT
+from tellwhy.project.recovery.draft import Draft
 from tellwhy.project.recovery.salvage import Salvage, newer
 from tellwhy.project.schema import FORMAT
 

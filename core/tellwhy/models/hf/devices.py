@@ -1,0 +1,44 @@
+"""The device and the precision in which transformers runs fastest on this machine."""
+
+import time
+from functools import cache
+
+import torch
+
+from tellwhy.settings.audits import DType
+
+_WIDTH = 1024
+_ROWS = (32, 256)  # a step of sampling, and the reading of a prompt
+_WORTH_IT = 1.5  # times as fast. Less would not pay for the precision that it costs.
+
+
+def best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+@cache
+def best_dtype(device: str) -> DType:
+    """Never float16, which overflows in many models."""
+    if device == "cuda":
+        half = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        # A CPU without instructions for it is many times slower, whatever its flags suggest.
+        half = device == "mps" or all(_speed_up(rows) >= _WORTH_IT for rows in _ROWS)
+    return "bfloat16" if half else "float32"
+
+
+def _speed_up(rows: int) -> float:
+    return _seconds(rows, torch.float32) / _seconds(rows, torch.bfloat16)
+
+
+def _seconds(rows: int, dtype: torch.dtype) -> float:
+    """The least of several, so that other work on the machine does not decide."""
+    inputs, weights = torch.ones(rows, _WIDTH, dtype=dtype), torch.ones(_WIDTH, _WIDTH, dtype=dtype)
+    times = []
+    for _ in range(10):
+        start = time.perf_counter()
+        torch.nn.functional.linear(inputs, weights)
+        times.append(time.perf_counter() - start)
+    return min(times)
