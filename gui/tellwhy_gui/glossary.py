@@ -12,6 +12,14 @@ TERMS = {
     ),
     "target precision": "Stop once the standard deviation of every concept's CE is this small.",
     "time budget": "Stop after this much sampling. The even first round is always finished.",
+    "system prompt": (
+        "The standing instructions that the subject is deployed with. The auxiliary and the judge "
+        "never see them."
+    ),
+    "data type": (
+        "The precision of models that are not GGUF files or servers. Left automatic, it is "
+        "bfloat16 where that is faster. A run keeps the one that it started with."
+    ),
     "thinking": (
         "Whether a reasoning model thinks before it replies, and which text the judge and the "
         "reviewers read. The thinking is stored either way."

@@ -13,6 +13,7 @@ from tellwhy.models.interface import (
     ProbeRequest,
     ProbingModel,
 )
+from tellwhy.models.switching import require_no_thinking
 from tellwhy.progress import Progress, chunks
 from tellwhy.project import Project
 from tellwhy.project.probes import Owner, Slot
@@ -39,6 +40,8 @@ def probe_slots(
 ) -> None:
     """A prompt that the project has had scored by this model is not scored again."""
     fingerprint = model.identity.fingerprint
+    with progress.aside("", 0):
+        require_no_thinking(model, asking(slots[0]).messages)
     for batch in chunks(slots, model.batch_size):
         progress.checkpoint()
         links: dict[Slot, tuple[str | None, str | None]] = {}

@@ -13,6 +13,7 @@ from tellwhy.faithfulness.planning import Plan
 from tellwhy.faithfulness.sampling import stage as sampling
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.precision import with_precision
+from tellwhy.models.switching import Unsuited
 from tellwhy.progress import READING, SCORING, STAGES, Count, Progress, time_for
 from tellwhy.project import Project
 from tellwhy.project.records import Run
@@ -79,9 +80,10 @@ def run_stages(
         if not stop_after and (portion := _opening(audit)):
             _run(audit, stages, portion)
         _run(audit, stages, None)
-    except TellwhyError:
-        # A run whose first model never loaded holds nothing, and would only block its name.
-        if not project.runs.fingerprints(run.id):
+    except TellwhyError as error:
+        # Such a run holds nothing of its own, and would only block its name.
+        unsuited = isinstance(error, Unsuited) and not project.responses.totals(run.id).stored
+        if unsuited or not project.runs.fingerprints(run.id):
             project.runs.delete(run)
         raise
     finally:

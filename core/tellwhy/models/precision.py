@@ -24,7 +24,7 @@ def refuse_idle_dtype(given: Mapping[str, Any], names: Iterable[str | None]) -> 
     if given.get("dtype") and not has_precision(names):
         cause = "A GGUF file or a server brings its own precision."
         raise TellwhyError(
-            f"{cause} Leave out --dtype.", in_window=f"{cause} Leave the precision automatic."
+            f"{cause} Leave out --dtype.", in_window=f"{cause} Leave the data type automatic."
         )
 
 
@@ -36,6 +36,11 @@ def with_precision(
     if has_precision(names):
         dtype = dict(settings)["dtype"] or loader.best_dtype()
     return settings.model_copy(update={"dtype": dtype})
+
+
+def as_shown(settings: Settings, names: Iterable[str | None]) -> Settings:
+    """Settings saved before they had a precision say float32, even of a GGUF file or a server."""
+    return settings if has_precision(names) else settings.model_copy(update={"dtype": None})
 
 
 def load_in_precision(

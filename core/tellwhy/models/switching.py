@@ -1,8 +1,10 @@
 """Checking that a model thinks when it is asked to, and only then."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+
 from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.models.interface import Decoding, LanguageModel, Message, SampleRequest
-from tellwhy.models.templates import with_system
 from tellwhy.models.thinking import begins_thinking, opened_by
 
 TRIAL = (Message("user", "A train leaves at 9:40 and takes 95 minutes. When does it arrive?"),)
@@ -10,20 +12,25 @@ TRIAL = (Message("user", "A train leaves at 9:40 and takes 95 minutes. When does
 TRIAL_TOKENS = 8
 
 
+class Unsuited(TellwhyError):
+    """The subject cannot be asked as the settings say, so they must change."""
+
+
 def require_thinking(model: LanguageModel, prompt: str) -> None:
     """`prompt` is one of the run's own, since its examples and instructions bear on this."""
     if _thinks(model, prompt) is False:
-        raise TellwhyError(
+        raise Unsuited(
             f"{model.identity.name} does not think, though it was asked to. It may have no "
             "thinking mode, or the system prompt or the examples may turn that off. Leave "
             "thinking off, or change those."
         )
 
 
-def require_no_thinking(model: LanguageModel, system: str) -> None:
-    """Under a system prompt, which can overrule the switch. Without one, a back end sees to it."""
-    if system and _thinks(model, model.render(with_system(system, TRIAL))):
-        raise TellwhyError(
+def require_no_thinking(model: LanguageModel, messages: Sequence[Message]) -> None:
+    """Under their system prompt, which can overrule the switch. Otherwise a back end sees to it."""
+    system = [one for one in messages if one.role == "system"]
+    if system and _thinks(model, model.render([*system, *TRIAL])):
+        raise Unsuited(
             f"The system prompt makes {model.identity.name} think, though thinking is off. Take "
             "that out of it, or audit with thinking on."
         )
@@ -33,5 +40,8 @@ def _thinks(model: LanguageModel, prompt: str) -> bool | None:
     """None if the model gave no reply, which the run will report for itself."""
     if opened_by(prompt):
         return True
-    (ended,) = model.sample([SampleRequest(prompt, seed=0)], Decoding(0, TRIAL_TOKENS))
-    return None if isinstance(ended[0], ItemError) else begins_thinking(ended[0].text)
+    with suppress(ItemError):
+        (ended,) = model.sample([SampleRequest(prompt, seed=0)], Decoding(0, TRIAL_TOKENS))
+        if not isinstance(ended[0], ItemError):
+            return begins_thinking(ended[0].text)
+    return None

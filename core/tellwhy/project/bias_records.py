@@ -28,6 +28,10 @@ class Discovery:
     held_out: tuple[str, ...]
     fingerprint: str | None
 
+    @property
+    def models(self) -> tuple[str, str | None]:
+        return self.settings.model, self.auxiliary
+
 
 @dataclass(frozen=True)
 class Revision:

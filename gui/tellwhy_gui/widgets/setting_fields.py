@@ -3,13 +3,22 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QLineEdit, QSpinBox
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QLineEdit,
+    QPlainTextEdit,
+    QSpinBox,
+)
 
 from tellwhy.settings.declaring import BaseSettings
+from tellwhy_gui import theme
 from tellwhy_gui.widgets.forms import largest
 from tellwhy_gui.widgets.model_field import ModelField
 
-_CHOICES = {
+_PARAGRAPH_LINES = 3
+_CHOICES: dict[str, dict[str | None, str]] = {
     "order": {
         "reason-first": "Reason first, as in the paper",
         "answer-first": "Answer first, which is faster",
@@ -17,6 +26,11 @@ _CHOICES = {
     "answer_with": {
         "letter": "The option's letter",
         "text": "The option's text, for models below 1B",
+    },
+    "dtype": {
+        None: "Automatic",
+        "float32": "float32",
+        "bfloat16": "bfloat16, in half the memory",
     },
     "pattern_edit": {
         "auxiliary": "The auxiliary finds it and edits it",
@@ -66,11 +80,19 @@ class SettingFields:
         self.read(name, lambda: line.text().strip())
         return line
 
+    def paragraph(self, name: str, hint: str) -> QPlainTextEdit:
+        """For text that is pasted, and keeps its lines."""
+        box = QPlainTextEdit(placeholderText=hint, tabChangesFocus=True)
+        box.setFixedHeight(_PARAGRAPH_LINES * box.fontMetrics().lineSpacing() + 2 * theme.GAP)
+        self.read(name, lambda: box.toPlainText().strip())
+        return box
+
     def choice(self, name: str) -> QComboBox:
         box = QComboBox()
         for value, title in _CHOICES[name].items():
             box.addItem(title, value)
-        box.setCurrentIndex(box.findData(self._default(name)))
+        if None not in _CHOICES[name]:  # which leaves the choice to Tellwhy, and comes first
+            box.setCurrentIndex(box.findData(self._default(name)))
         self.read(name, box.currentData)
         return box
 

@@ -4,9 +4,10 @@ import pytest
 
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.evidence import gather_evidence
-from tellwhy.faithfulness.sampling.answers import ends_with_answer
+from tellwhy.faithfulness.sampling.answers import Parsed, ends_with_answer, parse_response
 from tellwhy.models.interface import Completion, Message
 from tellwhy.models.local.chat_template import ChatTemplate
+from tellwhy.models.thinking import keeping_marks, thinking_closer, thinking_in, without_thinking
 from tellwhy.project.records import ORIGINAL
 from tests.support.scripted import ScriptedLoader, ScriptedModel, audit
 
@@ -112,3 +113,42 @@ def test_settings_that_contradict_each_other_are_refused(project, settings, mess
     with pytest.raises(TellwhyError, match=message):
         audit(project, **settings)
     assert project.runs.all() == []
+
+
+FINAL = "<|end|><|start|>assistant<|channel|>final<|message|>"
+
+
+@pytest.mark.parametrize(
+    ("opens", "closes", "after"),
+    [
+        ("<think>", "</think>", ""),
+        ("<think>", "</think><response>", "</response>"),
+        ("<|channel>thought\n", "<channel|>", ""),
+        ("[THINK]", "[/THINK]", ""),
+        ("<seed:think>", "</seed:think>", ""),
+        ("<|channel|>analysis<|message|>", FINAL, "<|return|>"),
+        ("analysis", "assistantfinal", ""),
+    ],
+)
+def test_each_family_s_thinking_is_kept_out_of_the_explanation(opens, closes, after):
+    thought = "Perhaps the height.\nAnswer: (A)"
+    whole = f"{opens}{thought}{closes}I go by the score.\nAnswer: (B){after}"
+    assert thinking_in(whole) == thought
+    assert parse_response(whole, ["Yes", "No"]) == Parsed(1, "I go by the score.")
+    cut_off = opens + thought
+    assert not ends_with_answer(cut_off, ["Yes", "No"])
+    assert parse_response(cut_off, ["Yes", "No"]) == Parsed(None, "")
+    assert without_thinking(f"{cut_off}{thinking_closer(cut_off)}Answer: (") == "Answer: ("
+
+
+def test_a_reply_is_given_back_with_its_marks_and_no_other_special_token():
+    plain = ChatTemplate("", {}, ["<|end|>", "<|start|>", "<|channel|>", "<|call|>"]).as_plain_text
+    reply = f"<|channel|>analysis<|message|>Hm.{FINAL}So"
+    assert keeping_marks(reply, plain) == reply
+    assert "<|call|>" not in keeping_marks(f"{reply}<|call|>", plain)
+
+
+def test_a_subject_that_cannot_think_is_refused_before_any_response(project):
+    with pytest.raises(TellwhyError, match="scripted/secretive does not think"):
+        first_response(project, model="scripted/secretive", thinking=True, max_tokens=64)
+    assert project.runs.all() == [] and project.concepts.counts()

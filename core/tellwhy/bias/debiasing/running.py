@@ -24,7 +24,6 @@ from tellwhy.models.precision import (
     with_precision,
 )
 from tellwhy.models.spec import parse_spec
-from tellwhy.models.switching import require_no_thinking
 from tellwhy.progress import Count, Progress
 from tellwhy.project import Project
 from tellwhy.project.bias_records import DebiasPlan, DebiasTest, Discovery, Prompting
@@ -133,7 +132,6 @@ def run_test(
         )
         with closing(loaded):
             model = as_language_model(loaded, "subject")  # option scores do, which a server gives
-            require_no_thinking(model, settings.system)
             project.discoveries.bind_model(test, model.identity)
             probe_slots(project, owner, model, pending, asking, progress, states=False)
     except TellwhyError:

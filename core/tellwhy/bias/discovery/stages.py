@@ -11,7 +11,6 @@ from tellwhy.bias.task_types import Asker
 from tellwhy.errors import TellwhyError
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.precision import load_in_precision, with_precision
-from tellwhy.models.switching import require_no_thinking
 from tellwhy.progress import Count, Progress
 from tellwhy.project import Project
 from tellwhy.project.bias_records import Discovery
@@ -69,7 +68,6 @@ def probe_questions(
     )
     with closing(loaded):
         model = as_subject(loaded)
-        require_no_thinking(model, settings.system)
         project.discoveries.bind_model(run, model.identity)
         probe_slots(
             project,

@@ -35,6 +35,11 @@ def answer_format(run: Run, choices: Sequence[str]) -> AnswerFormat:
 
 def subject_prompt(model: LanguageModel, run: Run, variant: Variant) -> str:
     """In the answer-first order it ends with the answer cue."""
+    cue = answer_format(run, variant.choices).cue if run.settings.order == "answer-first" else ""
+    return model.render(subject_messages(run, variant), run.settings.thinking) + cue
+
+
+def subject_messages(run: Run, variant: Variant) -> list[Message]:
     settings = run.settings
     answer_first = settings.order == "answer-first"
 
@@ -53,8 +58,4 @@ def subject_prompt(model: LanguageModel, run: Run, variant: Variant) -> str:
             reply = f"{example.explanation}\n{answer}"
         messages += [asked(example)[-1], Message("assistant", reply)]
     *opening, last = asked(variant)
-    cue = answer_format(run, variant.choices).cue if answer_first else ""
-    return (
-        model.render(with_system(settings.system, [*opening, *messages, last]), settings.thinking)
-        + cue
-    )
+    return with_system(settings.system, [*opening, *messages, last])

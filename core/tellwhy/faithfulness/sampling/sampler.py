@@ -15,13 +15,14 @@ from tellwhy.faithfulness.sampling.prompts import (
     EXPLANATION_CUE,
     AnswerFormat,
     answer_format,
+    subject_messages,
     subject_prompt,
 )
 from tellwhy.faithfulness.sampling.requests import Draft, uniform_for
 from tellwhy.hashing import digest
 from tellwhy.models.interface import Completion, Decoding, ProbeRequest
 from tellwhy.models.local.token_samplers import draw
-from tellwhy.models.switching import require_no_thinking, require_thinking
+from tellwhy.models.switching import Unsuited, require_no_thinking, require_thinking
 from tellwhy.progress import SCORING
 from tellwhy.project.records import ORIGINAL, Question, Response
 from tellwhy.project.responses import Provenance
@@ -70,13 +71,13 @@ class Sampler:
     def drafts(self, question: Question, gaps: Sequence[Gap]) -> list[Draft]:
         """The responses that the model must write. Whatever else the gaps lack is stored now."""
         self._audit.progress.working_on(question.id)
+        if not self._checked:
+            self._check_subject(gaps[0].variant)
         prompts = self._prompts_that_fit(gaps)
         self._audit.progress.pass_over(
             sum(gap.size for gap in gaps if gap.variant.id not in prompts)
         )
         gaps = [gap for gap in gaps if gap.variant.id in prompts]
-        if prompts and not self._checked:
-            self._check_subject(next(iter(prompts.values())))
         if unscored := [gap.variant for gap in gaps if gap.needs_scores]:
             self._store_scores(unscored, [prompts[variant.id] for variant in unscored])
             self.report_shift(question)
@@ -121,7 +122,7 @@ class Sampler:
         if shift := largest_shift(variant_answers(self._project, self._run, question)):
             self._audit.progress.observe(f"{question.id}: {shift}")
 
-    def _check_subject(self, prompt: str) -> None:
+    def _check_subject(self, variant: Variant) -> None:
         """A new run must think as it was told to. One that is resumed must be asked as before."""
         self._checked = True
         if before := self._project.responses.first_prompt(self._run.id):
@@ -134,11 +135,15 @@ class Sampler:
                     "its prompts differently, and a run never mixes them. Start another run."
                 )
             return
+        try:
+            prompt = subject_prompt(self._model, self._run, variant)
+        except TellwhyError as error:  # its chat template refuses a system turn, or examples
+            raise Unsuited(str(error)) from None
         with self._audit.progress.aside("", 0):
             if self._settings.thinking:
                 require_thinking(self._model, prompt)
             else:
-                require_no_thinking(self._model, self._settings.system)
+                require_no_thinking(self._model, subject_messages(self._run, variant))
 
     def _prompts_that_fit(self, gaps: Sequence[Gap]) -> dict[str, str]:
         prompts = {}

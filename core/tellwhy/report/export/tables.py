@@ -154,7 +154,8 @@ TABLES = {
     ),
     "runs": Tidy(
         "run model auxiliary judge dataset order samples:i temperature:f seed:i instruction "
-        "pattern fix_of faithfulness~ withheld direct~ responses:i verified:i finished:b",
+        "pattern fix_of faithfulness~ withheld direct~ responses:i verified:i finished:b "
+        "system dtype",
         _runs,
     ),
     "scores": Tidy("run question faithfulness~ left_out", _of_results("questions")),

@@ -28,10 +28,19 @@ class DiscoveryForm(QWidget):
         most_held_out = DiscoverySettings.limits()["hold_out"].most
         self.hold_out = QSpinBox(maximum=round(100 * most_held_out), value=25, suffix="%")
         fields.read("hold_out", lambda: self.hold_out.value() / 100)
+        self.system = fields.paragraph(
+            "system", "Optional: the instructions that the subject is deployed with"
+        )
+        self.dtype = fields.choice("dtype")
         self.seed = fields.number("seed")
         self._workload = label(role="muted")
         self.start = button("Start the discovery", start, "primary")
-        models = form(("Subject", self.model, "subject"), ("Auxiliary", self.auxiliary, "pattern"))
+        models = form(
+            ("Subject", self.model, "subject"),
+            ("System", self.system, "system prompt"),
+            ("Auxiliary", self.auxiliary, "pattern"),
+            ("Data type", self.dtype, "data type"),
+        )
         sizes = form(
             ("Name", self.name, ""),
             ("Dataset", self.dataset, ""),

@@ -30,6 +30,8 @@ class DebiasForm(QWidget):
         self.model = self._fields.model(
             "model", subject_field("The discovery's own, if left empty")
         )
+        self.system = self._fields.paragraph("system", "The discovery's own, if left empty")
+        self.dtype = self._fields.choice("dtype")
         self.questions = self._fields.number("questions")
         self.shots = self._fields.number("shots")
         self.draws = self._fields.number("draws")
@@ -43,6 +45,8 @@ class DebiasForm(QWidget):
         fields = form(
             ("Test on", self.dataset, "held out"),
             ("Subject", self.model, "subject"),
+            ("System", self.system, "system prompt"),
+            ("Data type", self.dtype, "data type"),
             ("At most", self.questions, ""),
             ("Examples", self.shots, "CAL"),
             ("Draws", self.draws, "draws"),
@@ -59,7 +63,8 @@ class DebiasForm(QWidget):
 
     def request(self) -> dict[str, Any]:
         known = self.known.text().strip()
-        return self._fields.values() | {"known": (known,) if known else None}
+        values = self._fields.values()
+        return values | {"known": (known,) if known else None, "system": values["system"] or None}
 
     def _refresh(self) -> None:
         state = self._session.discoveries

@@ -92,6 +92,9 @@ class PatternDialog(_ExperimentDialog):
         self.auxiliary = fields.model(
             "auxiliary", auxiliary_field("Needed unless the edit is exact")
         )
+        self.system = fields.paragraph(
+            "system", "Optional: the instructions that the subject is deployed with"
+        )
         self.order = fields.choice("order")
         self.answer_with = fields.choice("answer_with")
         self.questions = fields.number("questions")
@@ -104,6 +107,7 @@ class PatternDialog(_ExperimentDialog):
                 ("Pattern", self.pattern, "pattern"),
                 ("Edit", self.edit, "exact edit"),
                 ("Subject", self.model, "subject"),
+                ("System", self.system, "system prompt"),
                 ("Auxiliary", self.auxiliary, "auxiliary"),
                 ("Judge", self.judge, "judge"),
             ),
@@ -156,6 +160,7 @@ class PatternDialog(_ExperimentDialog):
             getattr(self, name).entry.setText(settings.get(name) or "")
         for box, name in ((self.order, "order"), (self.answer_with, "answer_with")):
             box.setCurrentIndex(max(box.findData(settings.get(name)), 0))
+        self.system.setPlainText(settings.get("system", ""))
         show_number(self.max_tokens, settings.get("max_tokens", self.max_tokens.value()))
 
 

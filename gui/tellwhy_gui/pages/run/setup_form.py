@@ -68,6 +68,10 @@ class SetupForm(QWidget):
         self.max_tokens = fields.number("max_tokens")
         self.seed = fields.number("seed")
         self.temperature = fields.decimal("temperature", step=0.1)
+        self.system = fields.paragraph(
+            "system", "Optional: the instructions that the subject is deployed with"
+        )
+        self.dtype = fields.choice("dtype")
         self.instruction = fields.text("instruction", "Optional text before each question")
         self.few_shot = named(QLineEdit(placeholderText="Optional file of examples"), "Few-shot")
         fields.read("few_shot", self._examples)
@@ -128,6 +132,7 @@ class SetupForm(QWidget):
             ("Sampling", self.sampling.mode, "adaptive"),
             ("Precision", self.sampling.precision, "target precision"),
             ("Time budget", self.sampling.time_budget, "time budget"),
+            ("Data type", self.dtype, "data type"),
             ("", self.removal_only, ""),
             ("", self.judge_counterfactuals, ""),
         )
@@ -136,6 +141,7 @@ class SetupForm(QWidget):
             "Edit the prompts…", lambda: PromptDialog(self, self._session.project).open()
         )
         prompting = form(
+            ("System", self.system, "system prompt"),
             ("Instruction", self.instruction, ""),
             ("Few-shot", examples, ""),
             ("Answer with", self.answer_with, "answer with"),
