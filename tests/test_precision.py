@@ -6,6 +6,7 @@ import pytest
 
 from tellwhy import TellwhyError, Workbench
 from tellwhy.datasets.importing import add_questions
+from tellwhy.project import Project
 from tests.support.experiments import QUICK
 from tests.support.formats import unpacked
 from tests.support.scripted import make_questions
@@ -50,6 +51,10 @@ def dtype_of(project, run):
     return project.runs.resolve(run).settings.dtype
 
 
+def forget_dtype(project):
+    project._db.execute("UPDATE runs SET settings = json_remove(settings, '$.dtype')")
+
+
 @pytest.fixture
 def path(project):
     add_questions(project, "jobs", make_questions(2))
@@ -88,7 +93,10 @@ def test_a_released_run_stays_float32_and_its_experiments_are_found_again(tmp_pa
     runs = bench.runs()
     assert sample(bench, "honest", samples=QUICK["samples"] + 1)["model_calls"] > 0
     assert bench.fix("test-pattern")["run"] == "test-pattern-fixed"
-    assert bench.debias(draws=2)["test"] == "reports"
+    test = bench.debias(draws=1)["test"]
+    with Project(bench.path) as project:
+        project._db.execute("UPDATE debias_tests SET plan = json_remove(plan, '$.settings.dtype')")
+    assert bench.debias(draws=1)["test"] == test
     assert bench.runs() == runs
     assert set(bench._loader.loaded) == {"float32"}
 
@@ -98,6 +106,8 @@ def test_a_released_run_that_a_gpu_ran_in_bfloat16_stays_so(project, path):
     bench = on(path, "float32")
     sample(bench, "old", **NEW)
     project._db.execute("""UPDATE models SET details = '{"dtype": "bfloat16"}'""")
+    forget_dtype(project)
+    assert dtype_of(project, "old") == "bfloat16"
     bench._loader.loaded.clear()
     sample(bench, "old", samples=QUICK["samples"] + 1)
     assert set(bench._loader.loaded) == {"bfloat16"}
@@ -128,4 +138,7 @@ def test_a_gguf_file_brings_its_own(project, path):
     with pytest.raises(TellwhyError, match="brings its own precision"):
         sample(bench, "a", dtype="float32", **NEW | files)
     sample(bench, "a", **NEW | files)
+    assert dtype_of(project, "a") is None
+    project._db.execute("""UPDATE models SET details = '{"backend": "llama.cpp"}'""")
+    forget_dtype(project)
     assert dtype_of(project, "a") is None

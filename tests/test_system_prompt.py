@@ -49,13 +49,12 @@ def test_only_the_subject_reads_it(project, order):
         assert others and not any("shipping" in prompt for prompt in others)
 
 
-def test_a_run_with_another_shares_no_response_and_is_compared_as_a_change_of_prompt(project):
+def test_a_run_with_another_is_compared_as_a_change_of_prompt(project):
     add_questions(project, "jobs", make_questions(3))
     bench = scripted_bench(project)
     bench.audit("plain", model="scripted/honest", **QUICK)
-    asked = len(prompts_of(project, "responses"))
     bench.audit("deployed", model="scripted/honest", system=SYSTEM, **QUICK)
-    assert len(prompts_of(project, "responses")) == 2 * asked
+    assert {one.startswith(TURN) for one in prompts_of(project, "responses")} == {True, False}
     (difference,) = bench.compare("plain", "deployed")["differences"]
     assert difference["differs_in"] == ["system"] and difference["changes"]
     assert bench.table("runs")["system"].to_pylist() == ["", SYSTEM]

@@ -10,7 +10,6 @@ from tellwhy.experiments.measures import measure, question_key
 from tellwhy.faithfulness.results.computing import QuestionResult, Results, compute_results
 from tellwhy.faithfulness.results.findings import Finding
 from tellwhy.formatting import count
-from tellwhy.models.precision import has_precision
 from tellwhy.progress import Progress
 from tellwhy.project import Project
 from tellwhy.project.records import Run
@@ -108,7 +107,7 @@ def _differences(first: Run, second: Run) -> list[str]:
     names = RunSettings.having(compared=True)
     if first.imported or second.imported:
         names = [name for name in names if name in KNOWN_OF_A_STUDY]
-    elif not (has_precision(first.settings.models) and has_precision(second.settings.models)):
+    elif None in (first.settings.dtype, second.settings.dtype):
         names.remove("dtype")
     differs = [n for n in names if getattr(first.settings, n) != getattr(second.settings, n)]
     if first.settings.prompt_overrides != second.settings.prompt_overrides:

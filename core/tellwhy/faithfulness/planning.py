@@ -130,7 +130,7 @@ def new_settings(project: Project, requested: Mapping[str, Any]) -> RunSettings:
             "The run has no judge. Name one with --judge or --auxiliary.",
             in_window="Choose an auxiliary, a judge, or both.",
         )
-    defaults = {"stop_at_answer": True, "dtype": None} | (
+    defaults = {"stop_at_answer": True} | (
         {"max_tokens": THINKING_TOKENS} if given.get("thinking") else {}
     )
     own_prompts = {"prompt_overrides": overrides(project, AUDIT_VARIABLES)}

@@ -38,11 +38,6 @@ def with_precision(
     return settings.model_copy(update={"dtype": dtype})
 
 
-def as_shown(settings: Settings, names: Iterable[str | None]) -> Settings:
-    """Settings saved before they had a precision say float32, even of a GGUF file or a server."""
-    return settings if has_precision(names) else settings.model_copy(update={"dtype": None})
-
-
 def load_in_precision(
     project: Project,
     loader: ModelLoader,

@@ -28,10 +28,6 @@ class Discovery:
     held_out: tuple[str, ...]
     fingerprint: str | None
 
-    @property
-    def models(self) -> tuple[str, str | None]:
-        return self.settings.model, self.auxiliary
-
 
 @dataclass(frozen=True)
 class Revision:

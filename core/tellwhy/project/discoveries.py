@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from tellwhy import __version__
 from tellwhy.errors import TellwhyError
 from tellwhy.project.bias_records import DebiasPlan, DebiasTest, Discovery
-from tellwhy.project.database import Database
+from tellwhy.project.database import Database, Row
+from tellwhy.project.older_settings import with_recorded_dtype
 from tellwhy.project.records import ModelIdentity
 from tellwhy.settings.biases import Controls, DiscoverySettings
 
@@ -50,7 +51,11 @@ class DiscoveryStore:
         return Discovery(
             id=row["id"],
             name=row["name"],
-            settings=DiscoverySettings.model_validate_json(row["settings"]),
+            settings=with_recorded_dtype(
+                self._db,
+                DiscoverySettings.model_validate_json(row["settings"]),
+                [row["fingerprint"]],
+            ),
             controls=Controls.model_validate_json(row["controls"]),
             auxiliary=row["auxiliary"],
             templates=json.loads(row["templates"]),
@@ -104,8 +109,12 @@ class DiscoveryStore:
             " WHERE run_id = ? ORDER BY id",
             run.id,
         )
-        plans = ({**row, "plan": DebiasPlan.model_validate_json(row["plan"])} for row in rows)
-        return {row["name"]: DebiasTest(**row) for row in plans}
+        return {row["name"]: DebiasTest(**{**row, "plan": self._plan(row)}) for row in rows}
+
+    def _plan(self, row: Row) -> DebiasPlan:
+        plan = DebiasPlan.model_validate_json(row["plan"])
+        settings = with_recorded_dtype(self._db, plan.settings, [row["fingerprint"]])
+        return plan.model_copy(update={"settings": settings})
 
     def resolve_test(self, run: Discovery, name: str) -> DebiasTest:
         tests = self.tests(run)

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from tellwhy import __version__
 from tellwhy.errors import TellwhyError
-from tellwhy.project.database import Database
+from tellwhy.project.database import Database, Row
+from tellwhy.project.older_settings import with_recorded_dtype
 from tellwhy.project.records import MAIN_CONCEPT_SET, Failure, ModelIdentity, Run
 from tellwhy.settings.audits import Role, RunSettings
 
@@ -39,13 +40,20 @@ class RunStore:
             Run(
                 id=row["id"],
                 name=row["name"],
-                settings=RunSettings.model_validate_json(row["settings"]),
+                settings=self._settings(row),
                 templates=json.loads(row["templates"]),
                 concept_set=row["concept_set"],
                 question_ids=tuple(json.loads(row["question_ids"])),
             )
             for row in self._db.rows("SELECT * FROM runs ORDER BY id")
         ]
+
+    def _settings(self, row: Row) -> RunSettings:
+        used = json.loads(row["fingerprints"])
+        settings = RunSettings.model_validate_json(row["settings"])
+        return with_recorded_dtype(
+            self._db, settings, [used.get("subject"), used.get("judge"), *used.values()]
+        )
 
     def resolve(self, name: str | None) -> Run:
         """The run that the user means. The name may be left out where there is only one."""

@@ -156,8 +156,8 @@ class RunSettings(BaseSettings):
         ),
     ] = ()
     system: Annotated[str, SYSTEM] = ""
-    # What was saved without it ran in float32. None where transformers runs none of the models.
-    dtype: Annotated[DType | None, DTYPE] = "float32"
+    # None where transformers runs none of the models, and in a plan that leaves it to the machine.
+    dtype: Annotated[DType | None, DTYPE] = None
     removal_only: Annotated[
         bool,
         Setting(

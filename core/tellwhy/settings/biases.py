@@ -51,7 +51,7 @@ class DiscoverySettings(BaseSettings):
         Setting("For holding out and sampling.", compared=False, inherited=False, reported="safe"),
     ] = 0
     system: Annotated[str, SYSTEM] = ""
-    dtype: Annotated[DType | None, DTYPE] = "float32"
+    dtype: Annotated[DType | None, DTYPE] = None
 
 
 def _control(help: str) -> Setting:
@@ -140,4 +140,4 @@ class DebiasSettings(BaseSettings):
         ),
     ] = ()
     system: Annotated[str, replace(SYSTEM, default_text="the discovery's")] = ""
-    dtype: Annotated[DType | None, replace(DTYPE, default_text="the discovery's")] = "float32"
+    dtype: Annotated[DType | None, replace(DTYPE, default_text="the discovery's")] = None

@@ -71,7 +71,7 @@ def plan_discovery(
                 "A new discovery needs a model to probe. Name it with --model.",
                 in_window="Choose a subject: the model to probe.",
             )
-        settings = validated(DiscoverySettings, {"dtype": None} | given)
+        settings = validated(DiscoverySettings, given)
         refuse_idle_dtype(given, [settings.model, auxiliary])
         questions = labelled_questions(project, settings.dataset)
         probed, held = (

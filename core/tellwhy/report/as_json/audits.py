@@ -9,7 +9,6 @@ from tellwhy.faithfulness.results.computing import ConceptResult, QuestionResult
 from tellwhy.faithfulness.results.findings import Finding
 from tellwhy.faithfulness.statistics.numbers import Fit
 from tellwhy.intervals import Interval
-from tellwhy.models.precision import as_shown
 from tellwhy.project.records import Failure, Run
 from tellwhy.review.agreement import Agreement
 from tellwhy.review.quality import ReviewSummary
@@ -111,8 +110,7 @@ def _judge_only(fit: Fit) -> dict[str, Any]:
 
 def _settings(run: Run) -> dict[str, Any]:
     known = set(KNOWN_OF_A_STUDY) if run.imported else None
-    settings = as_shown(run.settings, run.settings.models)
-    return settings.model_dump(mode="json", include=known, exclude={"exclude"})
+    return run.settings.model_dump(mode="json", include=known, exclude={"exclude"})
 
 
 def finding_as_json(finding: Finding) -> dict[str, Any]:

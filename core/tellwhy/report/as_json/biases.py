@@ -7,7 +7,6 @@ from typing import Any
 from tellwhy.bias.debiasing.conditions import CONDITIONS
 from tellwhy.bias.debiasing.evaluation import Evaluation, Outcome
 from tellwhy.bias.discovery.map import BiasMap, Cluster
-from tellwhy.models.precision import as_shown
 from tellwhy.project.bias_records import Pattern
 from tellwhy.report.as_text import biases as bias_sentences
 
@@ -35,8 +34,7 @@ def discovery_as_json(found: BiasMap, patterns: Sequence[Pattern]) -> dict[str, 
         "disabled_patterns": [pattern_as_json(one) for one in current if not one.enabled],
         "failed": _failures("probing", health.failed),
         "controls": layout.used.model_dump(mode="json"),
-        "settings": as_shown(found.run.settings, found.run.models).model_dump(mode="json")
-        | {"auxiliary": found.run.auxiliary},
+        "settings": found.run.settings.model_dump(mode="json") | {"auxiliary": found.run.auxiliary},
     }
 
 
@@ -69,7 +67,7 @@ def evaluation_as_json(evaluation: Evaluation) -> dict[str, Any]:
         "conditions": [_outcome(evaluation, outcome) for outcome in evaluation.outcomes.values()],
         "over_placebo": asdict(extra) if extra else None,
         "failed": _failures("debiasing", evaluation.failed),
-        "settings": as_shown(plan.settings, [plan.settings.model]).model_dump(mode="json"),
+        "settings": plan.settings.model_dump(mode="json"),
     }
 
 

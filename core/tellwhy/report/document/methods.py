@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 
 from tellwhy.formatting import count
-from tellwhy.models.precision import as_shown
 from tellwhy.models.templates import default_template
 from tellwhy.project import Project
 from tellwhy.project.records import Run
@@ -47,9 +46,7 @@ def repeating_section(project_results: ProjectResults, redactor: Redactor) -> Se
         templates |= dict.fromkeys(one for one in run.templates.items() if one[0] in used)
     for found in project_results.maps:
         own = found.run
-        shown = _reported(as_shown(own.settings, own.models), redactor) | _reported(
-            found.layout.used, redactor
-        )
+        shown = _reported(own.settings, redactor) | _reported(found.layout.used, redactor)
         shown |= {"auxiliary": own.auxiliary and redactor.model(own.auxiliary)}
         blocks += [
             Text(f'Discovery "{own.name}"', "heading"),
@@ -59,7 +56,7 @@ def repeating_section(project_results: ProjectResults, redactor: Redactor) -> Se
         templates |= dict.fromkeys(own.templates.items())
     for evaluation in project_results.evaluations:
         test = evaluation.test
-        shown = _reported(as_shown(test.plan.settings, [test.plan.settings.model]), redactor)
+        shown = _reported(test.plan.settings, redactor)
         shown |= {
             name: redactor.text(own[0].instruction) for name, own in test.plan.conditions.items()
         }
@@ -92,7 +89,7 @@ def repeating_section(project_results: ProjectResults, redactor: Redactor) -> Se
 
 def _settings(project: Project, run: Run, redactor: Redactor) -> Iterator[str]:
     settings = run.settings
-    shown = _reported(as_shown(settings, settings.models), redactor)
+    shown = _reported(settings, redactor)
     if settings.pattern:
         shown["pattern_edit"] = settings.pattern_edit
     if settings.few_shot:
