@@ -4,14 +4,16 @@ from tellwhy.errors import TellwhyError
 from tellwhy.models.interface import Message
 from tellwhy.models.local.chat_template import ChatTemplate
 
+SAID = "{{ messages[-1].content }}"
+
 
 def render(source, content="Hi", special=()):
     return ChatTemplate(source, {"bos_token": "<s>"}, special).render([Message("user", content)])
 
 
 def test_thinking_is_turned_off():
-    assert render("{% if enable_thinking is false %}off{% endif %}") == "off"
-    assert render("A:<think>\n").endswith("</think>\n\n")
+    assert render(SAID + "{% if enable_thinking is false %} off{% endif %}") == "Hi off"
+    assert render(SAID + "<think>\n").endswith("</think>\n\n")
 
 
 def test_templates_run_in_a_sandbox():
@@ -25,7 +27,7 @@ def test_a_template_s_own_refusal_is_passed_on():
 
 
 def test_the_prompt_does_not_change_with_the_date():
-    assert render("{{ bos_token }}{{ strftime_now('%d %b %Y') }}") == "<s>01 Jan 2025"
+    assert render("{{ bos_token }}{{ strftime_now('%d %b %Y') }}" + SAID) == "<s>01 Jan 2025Hi"
 
 
 def test_data_is_neither_template_nor_special_token():

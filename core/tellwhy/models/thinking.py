@@ -14,7 +14,8 @@ class Style:
 
     `sign` in a chat template's source tells that its model has this style. `starts` and `ends` are
     patterns, for a family that has several ways of writing a mark. `wrappers` are marks around the
-    reply that follows. Where a reply must begin with a header, `header` is that of a plain one.
+    reply that follows. Where a reply must begin with a header, `header` is that of a plain one,
+    and `ends_message` is a token that ends the thinking and the plain reply alike.
     """
 
     families: str
@@ -25,6 +26,7 @@ class Style:
     ends: str = ""
     wrappers: tuple[str, ...] = ()
     header: str = ""
+    ends_message: str = ""
 
     @property
     def closing(self) -> str:
@@ -53,9 +55,45 @@ HARMONY = Style(
     ends=r"<\|channel\|>final(?:[^<]|<\|constrain\|>)*<\|message\|>|assistantfinal",
     wrappers=("<|end|>", "<|start|>assistant", "<|return|>"),
     header="<|channel|>final<|message|>",
+    ends_message="<|end|>",
 )
 STYLES = (
     HARMONY,
+    Style(
+        "Muse",
+        "to=self<|message|>",
+        "<|eom|><|start|>assistant to=user<|message|>",
+        ends=r"to=user<\|message\|>",
+        wrappers=("<|eom|>", "<|start|>assistant"),
+        header=" to=user<|message|>",
+        ends_message="<|eom|>",
+    ),
+    Style(
+        "Solar Open",
+        "<|think|>",
+        "<|end|><|begin|>assistant<|content|>",
+        sign="assistant<|think|>",
+        ends=r"<\|content\|>",
+        wrappers=("<|end|>", "<|begin|>assistant"),
+        header="<|content|>",
+        ends_message="<|end|>",
+    ),
+    Style(
+        "Inkling",
+        "<|content_thinking|>",
+        "<|end_message|><|message_model|><|content_text|>",
+        ends=r"<\|content_text\|>",
+        wrappers=("<|end_message|>", "<|message_model|>"),
+        header="<|content_text|>",
+        ends_message="<|end_message|>",
+    ),
+    Style(
+        "Kimi K3",
+        "<|open|>think<|sep|>",
+        "<|close|>think<|sep|><|open|>response<|sep|>",
+        sign="<|end_of_msg|>",
+        wrappers=("<|close|>response<|sep|>", "<|close|>message<|sep|>"),
+    ),
     Style("Gemma 4", "<|channel>thought", "<channel|>"),
     Style("Ministral and Magistral", "[THINK]", "[/THINK]"),
     Style("Seed-OSS", "<seed:think>", "</seed:think>"),
@@ -66,7 +104,7 @@ STYLES = (
         "Command",
         "<|START_THINKING|>",
         "<|END_THINKING|>",
-        wrappers=("<|START_RESPONSE|>", "<|END_RESPONSE|>"),
+        wrappers=("<|START_RESPONSE|>", "<|END_RESPONSE|>", "<|START_TEXT|>", "<|END_TEXT|>"),
     ),
     TAGS,
     Style("Any model that is asked for them", "<thinking>", "</thinking>"),

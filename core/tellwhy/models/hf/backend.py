@@ -1,6 +1,6 @@
 """The transformers back end, on CUDA, MPS or the CPU."""
 
-import inspect
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,39 +10,47 @@ import numpy as np
 import torch
 from llguidance import LLTokenizer
 from numpy.typing import NDArray
-from transformers import AutoModelForCausalLM
-from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
 
-from tellwhy.models.hf.loading import free_bytes, load_pretrained, runtime_details
+from tellwhy.errors import TellwhyError
+from tellwhy.models.hf.layouts import best_layout
+from tellwhy.models.hf.loading import LanguageModels, free_bytes, load_pretrained, runtime_details
 from tellwhy.models.hf.outputs import memory_errors
-from tellwhy.models.hf.packed_cache import GROUPED_ATTENTION, PackedMemory
-from tellwhy.models.hf.row_cache import RowMemory
-from tellwhy.models.local.backend import ON_CPU, ON_GPU, TRUNK, Memory, Row, Tokens
+from tellwhy.models.local.backend import ON_CPU, ON_GPU, Row, Tokens
 from tellwhy.models.local.chat_template import ChatTemplate
 from tellwhy.models.local.token_samplers import NotANumber, draw
 from tellwhy.settings.audits import DType
 
 _UNSTATED_CONTEXT = 32_768  # for models without position embeddings, which name no limit
-_TOKENS = [[11, 12, 13, 14, 15, 16, 17], [11, 12, 13, 21, 22, 23]]
 
 
 class TransformersBackend:
     def __init__(self, path: Path, dtype: DType | None = None) -> None:
-        model, tokenizer = load_pretrained(AutoModelForCausalLM, path, "a language model", dtype)
+        model, tokenizer = load_pretrained(LanguageModels, path, "a language model", dtype)
         self._tokenizer = tokenizer
-        self.memory = best_memory(model)
+        try:
+            layout = best_layout(model)
+        except TellwhyError:
+            raise
+        except Exception as error:  # one that needs a picture, say, can fail in any way
+            reason = str(error).strip().partition("\n")[0]
+            raise TellwhyError(f"{path} cannot be run on text: {reason}") from error
+        self.memory = layout.memory
         self.details = runtime_details(model)
         limits = ON_CPU if model.device.type == "cpu" else ON_GPU
-        self.limits = limits.within(free_bytes(model), _bytes_per_token(model))
+        self.limits = limits.within(
+            free_bytes(model), layout.bytes_per_token, layout.bytes_per_sequence
+        )
         config = model.config.get_text_config()
         self.context_length: int = getattr(config, "max_position_embeddings", _UNSTATED_CONTEXT)
 
         named = {k: v for k, v in tokenizer.special_tokens_map.items() if isinstance(v, str)}
-        special = [
-            token.content for token in tokenizer.added_tokens_decoder.values() if token.special
-        ]
-        source = tokenizer.get_chat_template() if tokenizer.chat_template else None
-        self.template = ChatTemplate(source, named, special)
+        added = tokenizer.added_tokens_decoder.values()
+        self.template = ChatTemplate(
+            _chat_template(tokenizer, path),
+            named,
+            special_tokens=[token.content for token in added if token.special],
+            added_tokens=[token.content for token in added],
+        )
 
         bos = tokenizer.bos_token_id
         self.first_token: int | None = bos if tokenizer.encode("a")[:1] == [bos] else None
@@ -87,60 +95,13 @@ def draw_on_device(rows: Sequence[Row], temperature: float, uniforms: Sequence[f
     return drawn
 
 
-def _bytes_per_token(model: Any) -> int:
-    """Of attention state, or 0 where the configuration does not say."""
-    config = model.config.get_text_config()
-    heads = getattr(config, "num_attention_heads", None) or 0
-    width = getattr(config, "head_dim", None) or getattr(config, "hidden_size", 0) // max(heads, 1)
-    held = getattr(config, "num_key_value_heads", None) or heads
-    return int(2 * getattr(config, "num_hidden_layers", 0) * held * width * model.dtype.itemsize)
-
-
-def best_memory(model: Any) -> Memory:
-    """The packed layout if this model gives the same output in it, and rows otherwise."""
-    windows = _windows(model)
-    if windows is None:
-        return RowMemory(model)
-    (plain,) = RowMemory(model).feed({TRUNK: _TOKENS[1]})
-    stock = model.config._attn_implementation
-    attentions = [GROUPED_ATTENTION, stock] if stock == "sdpa" else [stock]
-    for attention in attentions:
-        try:
-            model.set_attn_implementation(attention)
-            if _agrees(packed := PackedMemory(model, windows), plain):
-                return packed
-        except Exception:  # an architecture can refuse a custom mask in any way it likes
-            continue
-    return RowMemory(model)
-
-
-def _windows(model: Any) -> dict[str, int | None] | None:
-    """The reach of each kind of layer. None if a mask cannot stand for the model's own layout."""
-    config = model.config.get_text_config()
-    layers = DynamicCache(config=model.config).layers
-    kinds = getattr(config, "layer_types", None) or getattr(config, "attention_layers", None) or []
-    if (
-        {type(layer) for layer in layers} - {DynamicLayer, DynamicSlidingWindowLayer}
-        or set(kinds) - {"full_attention", "sliding_attention"}
-        # These rotate each token by the length of the whole pass, which mixes sequences.
-        or (getattr(config, "rope_parameters", None) or {}).get("rope_type") == "longrope"
-    ):
+def _chat_template(tokenizer: Any, path: Path) -> str | None:
+    if tokenizer.chat_template:
+        return str(tokenizer.get_chat_template())
+    # A multimodal checkpoint may keep it for its processor, where the tokenizer does not look.
+    if not (file := path / "chat_template.json").is_file():
         return None
-    reaches = {getattr(layer, "sliding_window", None) for layer in layers} or {None}
-    slides = hasattr(inspect.getmodule(type(model)), "create_sliding_window_causal_mask")
-    if any(reaches) and not slides:  # its configuration names a window that its code ignores
-        return None
-    windows = {"sliding_attention" if reach else "full_attention": reach for reach in reaches}
-    return windows if len(windows) == len(reaches) else None
-
-
-def _agrees(packed: PackedMemory, plain: Any) -> bool:
-    """With its cells out of order, and another sequence's among them."""
-    packed.feed({TRUNK: _TOKENS[0][:3]})
-    packed.fork(TRUNK, [1, 2])
-    packed.feed({1: _TOKENS[0][3:], 2: _TOKENS[1][3:5]})
-    packed.cut(1, 4)
-    (got,) = packed.feed({2: _TOKENS[1][5:]})
-    packed.release()
-    tolerance = 1e-3 if plain.element_size() == 4 else 0.05
-    return bool((got - plain).abs().max() <= tolerance * (plain.max() - plain.min()))
+    try:
+        return str(json.loads(file.read_bytes())["chat_template"])
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise TellwhyError(f"{file} holds no chat template. Download it again.") from error

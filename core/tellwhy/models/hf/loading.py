@@ -17,6 +17,23 @@ from tellwhy.settings.audits import DType
 _UNPACKED = ("fp8", "mxfp4")
 
 
+class LanguageModels:
+    """An auto class for whatever continues a text, though it may take pictures too."""
+
+    @staticmethod
+    def from_pretrained(path: Path, config: Any, **options: Any) -> Any:
+        kind = type(config)
+        if (
+            kind not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
+            and kind in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+            and not config.is_encoder_decoder
+        ):
+            return transformers.AutoModelForImageTextToText.from_pretrained(
+                path, config=config, **options
+            )
+        return transformers.AutoModelForCausalLM.from_pretrained(path, config=config, **options)
+
+
 def load_pretrained(
     auto_class: Any, path: Path, kind: str, dtype: DType | None = None
 ) -> tuple[Any, Any]:

@@ -1,7 +1,7 @@
 """Attention state for a transformers model, with all sequences in one row of cells."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -36,6 +36,12 @@ def _grouped_attention(
 
 
 AttentionInterface.register(GROUPED_ATTENTION, _grouped_attention)
+
+
+class Fed(NamedTuple):
+    sequence: int
+    token: int
+    last: bool
 
 
 class _Placement:
@@ -88,6 +94,7 @@ class PackedMemory:
         self._placement = placement = _Placement()
         self._cache = Cache(layer_class_to_replicate=lambda: _Layer(placement))  # type: ignore[arg-type]
         self._cells: dict[int, list[int]] = {TRUNK: []}
+        self._token_in: dict[int, int] = {}
         self._holders = np.zeros(0, dtype=np.int32)
         device = self._model.device
         self._sees = torch.zeros((ON_GPU.sequences + 1, 0), dtype=torch.bool, device=device)
@@ -121,7 +128,7 @@ class PackedMemory:
     @torch.inference_mode()
     def feed(self, tokens: Mapping[int, Tokens], hidden: bool = False) -> Sequence[Row]:
         flat = [
-            (sequence, token, at == len(own) - 1)
+            Fed(sequence, token, at == len(own) - 1)
             for sequence, own in tokens.items()
             for at, token in enumerate(own)
         ]
@@ -132,17 +139,21 @@ class PackedMemory:
                 for row in self._forward(flat[start : start + self._chunk], hidden)
             ]
 
-    def _forward(self, chunk: Sequence[tuple[int, int, bool]], hidden: bool) -> Sequence[Row]:
+    def _tokens(self, sequence: int) -> list[int]:
+        return [self._token_in[cell] for cell in self._cells[sequence]]
+
+    def _forward(self, chunk: Sequence[Fed], hidden: bool) -> Sequence[Row]:
         columns = []
         for (sequence, token, _), cell in zip(chunk, self._take(len(chunk)), strict=True):
             columns.append((token, sequence, cell, len(self._cells[sequence])))
             self._cells[sequence].append(cell)
+            self._token_in[cell] = token
         ids, sequences, cells, positions = torch.tensor(columns, device=self._model.device).T
         self._sees[sequences, cells] = True
         self._positions[cells] = positions
         self._placement.cells = cells.contiguous()
-        masks = {kind: self._mask(sequences, positions, n) for kind, n in self._windows.items()}
-        ends = [row for row, (_, _, last) in enumerate(chunk) if last]
+        masks = self._masks(sequences, positions)
+        ends = [row for row, fed in enumerate(chunk) if fed.last]
         output = self._model(
             input_ids=ids[None],
             position_ids=positions[None],
@@ -168,6 +179,9 @@ class PackedMemory:
         last = int(np.flatnonzero(self._holders)[-1])
         self._placement.extent = (last // _ALIGNMENT + 1) * _ALIGNMENT
         return list(cells.tolist())
+
+    def _masks(self, sequences: Any, positions: Any) -> dict[str, Any]:
+        return {kind: self._mask(sequences, positions, n) for kind, n in self._windows.items()}
 
     def _mask(self, sequences: Any, positions: Any, window: int | None) -> torch.Tensor:
         extent, dtype = self._placement.extent, self._model.dtype

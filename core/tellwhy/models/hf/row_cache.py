@@ -18,7 +18,7 @@ class RowMemory:
 
     def __init__(self, model: Any) -> None:
         self._model = model
-        self._cache: Any = None
+        self.cache: Any = None
         self._row_of: dict[int, int] = {TRUNK: 0}
         self._rows = 1
         accepted = inspect.signature(model.forward).parameters
@@ -29,7 +29,7 @@ class RowMemory:
         return 0
 
     def release(self) -> None:
-        self._cache, self._row_of, self._rows = None, {TRUNK: 0}, 1
+        self.cache, self._row_of, self._rows = None, {TRUNK: 0}, 1
 
     def cut(self, sequence: int, length: int) -> None:
         raise NotImplementedError("Rows are all of one length.")
@@ -43,18 +43,18 @@ class RowMemory:
         device = self._model.device
         rows = [self._row_of[sequence] for sequence in tokens]
         if rows != list(range(self._rows)):
-            self._cache.reorder_cache(torch.tensor(rows, device=device))
+            self.cache.reorder_cache(torch.tensor(rows, device=device))
         self._row_of, self._rows = {key: row for row, key in enumerate(tokens)}, len(rows)
         ids = torch.tensor([list(own) for own in tokens.values()], device=device)
-        # Recurrent layers can continue from their state only one token at a time.
-        for step in [ids] if self._cache is None else ids.split(1, dim=1):
+        # Some recurrent layers can continue from their state only one token at a time.
+        for step in [ids] if self.cache is None else ids.split(1, dim=1):
             output = self._model(
                 input_ids=step,
                 use_cache=True,
                 output_hidden_states=hidden,
-                cache=self._cache,
+                cache=self.cache,
                 **self._options,
             )
-            self._cache = output.cache
+            self.cache = output.cache
         states = output.hidden_states[-1][:, -1] if hidden else None
         return output_rows(self, states, output.logits[:, -1])

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from tellwhy.errors import TellwhyError
 from tellwhy.models.llamacpp.kv_cache import LlamaContext
+from tellwhy.models.llamacpp.vocabulary import Vocabulary
 from tellwhy.models.local.backend import ON_CPU, ON_GPU, Limits, Memory, OutOfMemory, Row, Tokens
 from tellwhy.models.local.chat_template import ChatTemplate
 from tellwhy.models.local.token_samplers import draw
@@ -24,6 +25,7 @@ from tellwhy.models.local.token_samplers import draw
 LAYERS_VARIABLE = "TELLWHY_GPU_LAYERS"
 _ALL_LAYERS = 999
 _WORKING_TOKENS = 4_000
+_SPECIAL = llama.LLAMA_TOKEN_ATTR_CONTROL | llama.LLAMA_TOKEN_ATTR_UNKNOWN
 
 _errors: deque[str] = deque(maxlen=3)
 
@@ -41,7 +43,7 @@ class LlamaBackend:
         llama.llama_log_set(_keep_errors, ctypes.c_void_p(0))
         llama.llama_backend_init()
         self._model, self._context, layers = _load(path)
-        self._vocab = vocab = llama.llama_model_get_vocab(self._model)
+        self._vocabulary = vocabulary = Vocabulary(self._model)
         self.memory: Memory = self._context
         self.limits = _limits(self._model, layers)
         self.context_length: int = llama.llama_model_n_ctx_train(self._model)
@@ -51,7 +53,7 @@ class LlamaBackend:
             "llama_cpp": llama.__version__,
         }
 
-        tokens = range(llama.llama_vocab_n_tokens(vocab))
+        vocab, tokens = vocabulary.handle, vocabulary.tokens
         bos, eos = llama.llama_vocab_bos(vocab), llama.llama_vocab_eos(vocab)
         self.first_token: int | None = bos if llama.llama_vocab_get_add_bos(vocab) else None
         self.stop_tokens = frozenset(t for t in tokens if llama.llama_vocab_is_eog(vocab, t))
@@ -60,24 +62,15 @@ class LlamaBackend:
         self.template = ChatTemplate(
             source.decode() if source else None,
             {name: self.decode([token]) for name, token in named.items() if token >= 0},
-            [self.decode([t]) for t in tokens if llama.llama_vocab_is_control(vocab, t)],
+            special_tokens=vocabulary.having(_SPECIAL),
+            added_tokens=vocabulary.having(llama.LLAMA_TOKEN_ATTR_USER_DEFINED),
         )
 
     def encode(self, text: str) -> list[int]:
-        data = text.encode()
-        tokens = (llama.llama_token * (len(data) + 8))()
-        size = llama.llama_tokenize(self._vocab, data, len(data), tokens, len(tokens), False, True)
-        return list(tokens[:size])
+        return self._vocabulary.encode(text)
 
     def decode(self, tokens: Tokens) -> str:
-        array = (llama.llama_token * len(tokens))(*tokens)
-        size = -16 * (len(tokens) + 1)
-        while size < 0:  # a negative size asks for a buffer that large
-            buffer = ctypes.create_string_buffer(-size)
-            size = llama.llama_detokenize(
-                self._vocab, array, len(tokens), buffer, len(buffer), False, True
-            )
-        return buffer.raw[:size].decode(errors="replace")
+        return self._vocabulary.decode(tokens)
 
     def read(self, row: Row) -> NDArray[np.float32]:
         return np.asarray(row)
@@ -86,7 +79,7 @@ class LlamaBackend:
         return [draw(row, temperature, u) for row, u in zip(rows, uniforms, strict=True)]
 
     def grammar_tokenizer(self) -> LLTokenizer:
-        return llguidance.llamacpp.lltokenizer_from_vocab(self._vocab)
+        return llguidance.llamacpp.lltokenizer_from_vocab(self._vocabulary.handle)
 
     def close(self) -> None:
         if self._model:

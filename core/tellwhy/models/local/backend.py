@@ -41,9 +41,16 @@ class Limits:
     tokens: int
     unshared: int
 
-    def within(self, free_bytes: int, bytes_per_token: int) -> "Limits":
-        affordable = int(_SHARE_OF_FREE * free_bytes / max(bytes_per_token, 1))
-        return replace(self, tokens=min(self.tokens, max(affordable, _LEAST_TOKENS)))
+    def within(
+        self, free_bytes: int, bytes_per_token: int, bytes_per_sequence: int = 0
+    ) -> "Limits":
+        """Recurrent layers hold as much for a sequence of any length. They get half at most."""
+        budget, sequences = _SHARE_OF_FREE * free_bytes, self.sequences
+        if bytes_per_sequence:
+            sequences = min(sequences, max(int(budget / 2 / bytes_per_sequence), 1))
+        affordable = int((budget - sequences * bytes_per_sequence) / max(bytes_per_token, 1))
+        tokens = min(self.tokens, max(affordable, _LEAST_TOKENS))
+        return replace(self, sequences=sequences, tokens=tokens)
 
     def halved(self, sequences: int, tokens: int) -> "Limits":
         """After running out of memory with a batch of this size."""
@@ -63,9 +70,10 @@ class Memory(Protocol):
     """
 
     mixes_prompts: bool
-    """Whether sequences of different lengths can be evaluated together."""
+    """Whether sequences of different lengths can be evaluated together. Where they cannot, each
+    sequence is a row with its own copy of the prompt."""
     cuts: bool
-    """Whether one sequence can be cut while the others go on. Recurrent state cannot."""
+    """Whether one sequence can be cut while the others go on."""
     state_width: int
     """The length of a hidden state, once one has been asked for."""
 

@@ -40,6 +40,8 @@ class Batcher:
                     held - common > limits.unshared * (4 if among_kin else 1)
                 ):
                     return count
+            elif not self.memory.mixes_prompts:  # a row has its own copy
+                held += len(prompt)
             if held + room * (count + 1) > limits.tokens:
                 return count
         return min(len(prompts), limits.sequences)

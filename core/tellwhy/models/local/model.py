@@ -75,7 +75,8 @@ class LocalModel:
         return tokens
 
     def sample(self, requests: Sequence[SampleRequest], decoding: Decoding) -> Iterator[Sampled]:
-        picker = RandomPicker(self.backend, [one.seed for one in requests], decoding.temperature)
+        seeds = [one.seed for one in requests]
+        picker = RandomPicker(self.backend, seeds, decoding.temperature, self._spelling.ends)
         if self._lengths.max_tokens != decoding.max_tokens:
             self._lengths = ReplyLengths(decoding.max_tokens)
         decoder = self._decoder(requests, picker, decoding.max_tokens)
@@ -84,6 +85,9 @@ class LocalModel:
             yield dict(ended)
 
     def generate_json(self, requests: Sequence[JsonRequest], max_tokens: int) -> list[Completion]:
+        if len(requests) > 1 and not self.backend.memory.mixes_prompts:
+            # Schemas force different numbers of tokens, and rows are all of one length.
+            return [self.generate_json([request], max_tokens)[0] for request in requests]
         schemas = [one.schema for one in requests]
         picker = SchemaPicker(self.backend, schemas, self._grammar_tokenizer)
         decoder = self._decoder([SampleRequest(r.prompt, 0) for r in requests], picker, max_tokens)
@@ -112,6 +116,11 @@ class LocalModel:
         if style := left_open(reply):
             template.prefill += style.skipping
             reply = self._first_words()
+        # Some templates stop at the closing mark, and leave its line breaks to the model.
+        closed = template.style and self.render(TRIAL).endswith(template.style.closes)
+        if closed and (breaks := reply.removesuffix(reply.lstrip("\n"))):
+            template.prefill += breaks
+            reply = self._first_words()
         if wrapper := leading_wrapper(reply):
             template.prefill += wrapper
             reply = self._first_words()
@@ -124,8 +133,8 @@ class LocalModel:
 
     def _first_words(self) -> str:
         request = SampleRequest(self.render(TRIAL), seed=0)
-        decoder = self._decoder([request], RandomPicker(self.backend, [0], 0), _MARK_TOKENS)
-        (ended,) = decoder.run(Progress())
+        picker = RandomPicker(self.backend, [0], 0, self._spelling.ends)
+        (ended,) = self._decoder([request], picker, _MARK_TOKENS).run(Progress())
         return ended[0].text
 
     @cached_property

@@ -12,15 +12,20 @@ from tellwhy.models.local.backend import Backend
 from tellwhy.models.local.batching import shared_length
 from tellwhy.models.local.scoring import Options, log_probabilities
 from tellwhy.models.local.token_samplers import Picked
+from tellwhy.models.thinking import left_open, opened_by
 
 
 class Spelling:
-    """A back end's tokens as text."""
+    """A back end's tokens as text. `message_end` ends a reply unless that is still thinking."""
 
     def __init__(self, backend: Backend, encode: Callable[[str], list[int]]) -> None:
         self.decode, self.stop = backend.decode, backend.template.stop
         self.options = partial(Options.of, encode=encode, context=backend.context_length)
         self.breaks_line = cache(lambda token: "\n" in backend.decode([token]))
+        style = backend.template.style
+        tokens = backend.encode(style.ends_message) if style and style.ends_message else []
+        self.message_end = tokens[0] if len(tokens) == 1 else None
+        self.ends = backend.stop_tokens - {self.message_end}
 
 
 class Reply:
@@ -49,6 +54,8 @@ class Reply:
 
     def write(self, picked: Picked) -> None:
         """Sets `text` once the reply has ended."""
+        if picked.tokens == [self._spelling.message_end] and not self._is_thinking():
+            picked = Picked([], finished=True)
         self.tokens += picked.tokens
         self.feed = picked.tokens
         end = self._end(picked.tokens)
@@ -84,6 +91,9 @@ class Reply:
         if self._scores is not None:
             self._scores[list(tokens)] += log_probabilities(logits, list(tokens.values()))
         self._aim()
+
+    def _is_thinking(self) -> bool:
+        return bool(left_open(opened_by(self._request.prompt) + self._spelling.decode(self.tokens)))
 
     def _aim(self) -> None:
         self.feed = []

@@ -61,8 +61,11 @@ class Picker(Protocol):
 class RandomPicker:
     """Each reply has its own generator, so it does not depend on what else is in its batch."""
 
-    def __init__(self, backend: Backend, seeds: Sequence[int], temperature: float) -> None:
+    def __init__(
+        self, backend: Backend, seeds: Sequence[int], temperature: float, ends: frozenset[int]
+    ) -> None:
         self._backend, self._seeds, self._temperature = backend, seeds, temperature
+        self._ends = ends
         self._random: dict[int, np.random.Generator] = {}
 
     def begin(self, reply: int) -> None:
@@ -71,7 +74,7 @@ class RandomPicker:
     def pick(self, rows: Mapping[int, Row]) -> list[Picked]:
         uniforms = [self._random[reply].random() for reply in rows]
         tokens = self._backend.draw(list(rows.values()), self._temperature, uniforms)
-        ends = self._backend.stop_tokens
+        ends = self._ends
         return [Picked([], True) if token in ends else Picked([token], False) for token in tokens]
 
 
