@@ -3,10 +3,21 @@
 import json
 import sys
 from collections.abc import Mapping, Sequence
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
+from tellwhy.arguments import (
+    File,
+    as_id,
+    as_mapping,
+    as_name,
+    as_pair,
+    as_path,
+    as_words,
+    flat,
+    optional_name,
+    optional_path,
+)
 from tellwhy.errors import TellwhyError
 
 if TYPE_CHECKING:
@@ -14,7 +25,6 @@ if TYPE_CHECKING:
 
     from tellwhy.jobs.serving import Task
 
-File = str | PathLike[str]
 Json = dict[str, Any]
 _Result = TypeVar("_Result")
 _Plain = TypeVar("_Plain", Json, list[Json])
@@ -30,7 +40,7 @@ class Workbench:
     def __init__(self, path: File, *, quiet: bool = False) -> None:
         from tellwhy.models.loader import ModelLoader
 
-        self.path = _path(path)
+        self.path = as_path(path)
         self._quiet, self._loader = quiet, ModelLoader()
 
     def __repr__(self) -> str:
@@ -52,8 +62,17 @@ class Workbench:
         if isinstance(options.get("stratify"), str):
             options["stratify"] = [options["stratify"]]
         known = ReadingOptions.__annotations__.keys() - {"mapping"}
+        if "map" in options:
+            raise TellwhyError('Give --map as columns={"FIELD": "COLUMN"}.')
         refuse_settings(options, options.keys() - known)
-        paths, reading = [*map(_path, _flat(files))], ReadingOptions(columns or {}, **options)
+        if not (paths := [*map(as_path, flat(files))]):
+            raise TellwhyError("Name at least one file of questions.")
+        # Several columns, as for the choices, may be a list.
+        mapping = {
+            field: column if isinstance(column, str) else ",".join(map(as_name, flat([column])))
+            for field, column in as_mapping(columns, "columns").items()
+        }
+        reading = ReadingOptions(mapping, **options)
         adding = AddQuestions(self.path, paths, reading, name, skip_invalid)
         return run_here(adding, self._quiet, self._tell).as_json()
 
@@ -61,7 +80,9 @@ class Workbench:
         from tellwhy.operations.data import ListQuestions
         from tellwhy.report.as_json.data import question_as_json
 
-        return _plain([*map(question_as_json, self._run(ListQuestions(self.path, dataset)))])
+        return _plain(
+            [*map(question_as_json, self._run(ListQuestions(self.path, optional_name(dataset))))]
+        )
 
     def import_study(
         self,
@@ -74,8 +95,8 @@ class Workbench:
         from tellwhy.operations.data import ImportStudy
         from tellwhy.report.as_json.data import study_as_json
 
-        ids = tuple(map(str, _flat([exclude])))
-        importing = ImportStudy(self.path, _path(folder), name, _optional_path(categories), ids)
+        ids = tuple(map(str, flat([exclude])))
+        importing = ImportStudy(self.path, as_path(folder), name, optional_path(categories), ids)
         return _plain(study_as_json(self._run(importing)))
 
     def audit(
@@ -95,10 +116,10 @@ class Workbench:
         from tellwhy.report.as_json.audits import results_as_json
 
         if examples := settings.get("few_shot"):
-            settings["few_shot"] = _path(examples)
+            settings["few_shot"] = as_path(examples)
         auditing = Audit(
             self.path,
-            run,
+            optional_name(run),
             settings,
             pilot=pilot,
             stop_after=stop_after,
@@ -114,35 +135,35 @@ class Workbench:
         from tellwhy.operations.audit import ComputeResults
         from tellwhy.report.as_json.audits import results_as_json
 
-        return _plain(results_as_json(self._run(ComputeResults(self.path, run))))
+        return _plain(results_as_json(self._run(ComputeResults(self.path, optional_name(run)))))
 
     def prompts(
         self, name: str | None = None, *, set: File | None = None, reset: bool = False
     ) -> list[Json]:
         from tellwhy.operations.audit import Prompts
 
-        return [
-            vars(one) for one in self._run(Prompts(self.path, name, _optional_path(set), reset))
-        ]
+        return [vars(one) for one in self._run(Prompts(self.path, name, optional_path(set), reset))]
 
     def concepts_export(self, file: File, *, dataset: str | None = None) -> Json:
         from tellwhy.operations.curation import ExportConcepts
 
-        exported = self._run(ExportConcepts(self.path, _path(file), dataset))
+        exported = self._run(ExportConcepts(self.path, as_path(file), dataset))
         self._tell(exported.warning)
         return {"questions": exported.questions}
 
     def concepts_import(self, file: File) -> Json:
         from tellwhy.operations.curation import ImportConcepts
 
-        return _plain(vars(self._run(ImportConcepts(self.path, _path(file)))))
+        return _plain(vars(self._run(ImportConcepts(self.path, as_path(file)))))
 
     def labels_export(
         self, file: File, *, run: str | None = None, queue: int | None = None
     ) -> Json:
         from tellwhy.operations.review import ExportLabels
 
-        return _plain(vars(self._run(ExportLabels(self.path, _path(file), run, queue))))
+        return _plain(
+            vars(self._run(ExportLabels(self.path, as_path(file), optional_name(run), queue)))
+        )
 
     def labels_import(
         self, file: File, *, run: str | None = None, reviewer: str | None = None
@@ -150,7 +171,7 @@ class Workbench:
         from tellwhy.operations.review import ImportLabels
         from tellwhy.report.as_json.data import imported_labels_as_json
 
-        imported = self._run(ImportLabels(self.path, _path(file), run, reviewer))
+        imported = self._run(ImportLabels(self.path, as_path(file), optional_name(run), reviewer))
         self._tell(imported.warning)
         return imported_labels_as_json(imported)
 
@@ -164,7 +185,14 @@ class Workbench:
     ) -> Json:
         from tellwhy.operations.review import JudgeQuality
 
-        comparing = JudgeQuality(self.path, run, add, reviewed_only, use, self._loader)
+        comparing = JudgeQuality(
+            self.path,
+            optional_name(run),
+            optional_name(add),
+            reviewed_only,
+            optional_name(use),
+            self._loader,
+        )
         return _plain(self._run(comparing).as_json())
 
     def discover(
@@ -184,9 +212,9 @@ class Workbench:
         controls = {key: settings.pop(key) for key in Controls.model_fields if key in settings}
         discovering = Discover(
             self.path,
-            run,
+            optional_name(run),
             settings,
-            auxiliary,
+            optional_name(auxiliary),
             controls,
             automatic=automatic,
             induce=not no_patterns,
@@ -214,14 +242,16 @@ class Workbench:
 
         editing = EditPatterns(
             self.path,
-            run,
-            add=_flat([add]),
-            reword=list(dict(reword or {}).items()),
-            merge=_flat([merge]),
-            enable=_flat([enable]),
-            disable=_flat([disable]),
-            restore=restore,
-            reinduce=None if reinduce is None else str(reinduce),
+            optional_name(run),
+            add=[*map(as_words, flat([add]))],
+            reword=[
+                (as_id(key), as_words(text)) for key, text in as_mapping(reword, "reword").items()
+            ],
+            merge=[*map(as_id, flat([merge]))],
+            enable=[*map(as_id, flat([enable]))],
+            disable=[*map(as_id, flat([disable]))],
+            restore=restore and as_pair(restore, "restore", as_id, as_id),
+            reinduce=optional_name(reinduce),
             history=history,
             author=author,
             loader=self._loader,
@@ -240,8 +270,10 @@ class Workbench:
         from tellwhy.operations.biases import Debias
         from tellwhy.report.as_json.biases import evaluation_as_json
 
-        saved = (export[0], _path(export[1])) if export else None
-        done = self._run(Debias(self.path, run, settings, test, saved, loader=self._loader))
+        saved = as_pair(export, "export", as_words, as_path) if export else None
+        done = self._run(
+            Debias(self.path, optional_name(run), settings, test, saved, loader=self._loader)
+        )
         return _plain(evaluation_as_json(self._run(done.analysis)))
 
     def test_pattern(
@@ -258,7 +290,12 @@ class Workbench:
 
         settings["pattern_edit"] = settings.pop("edit", None)
         testing = TestPattern(
-            self.path, str(pattern), discovery, run, settings, loader=self._loader
+            self.path,
+            as_name(pattern),
+            optional_name(discovery),
+            optional_name(run),
+            settings,
+            loader=self._loader,
         )
         return _plain(pattern_test_as_json(self._run(self._run(testing).analysis)))
 
@@ -278,11 +315,11 @@ class Workbench:
 
         fixing = Fix(
             self.path,
-            run,
-            patterns=_flat([patterns]),
+            optional_name(run),
+            patterns=[*map(as_words, flat([patterns]))],
             discovery=discovery,
             general=general,
-            instruction=instruction,
+            instruction=instruction or "",
             name=name,
             loader=self._loader,
         )
@@ -298,24 +335,24 @@ class Workbench:
     ) -> Json:
         from tellwhy.operations.experiments import Adopt
 
-        return vars(self._run(Adopt(self.path, str(question), concept, run, author)))
+        return vars(self._run(Adopt(self.path, str(question), concept, optional_name(run), author)))
 
     def compare(self, *runs: str | Sequence[str]) -> Json:
         from tellwhy.operations.experiments import Compare
         from tellwhy.report.as_json.experiments import comparison_as_json
 
-        return _plain(comparison_as_json(self._run(Compare(self.path, _flat(runs)))))
+        return _plain(comparison_as_json(self._run(Compare(self.path, flat(runs)))))
 
     def table(self, name: str, runs: Sequence[str] = ()) -> "pyarrow.Table":
         """One of the tables of `tellwhy export`. Its `to_pandas()` gives a data frame."""
         from tellwhy.operations.sharing import Table
 
-        return self._run(Table(self.path, name, _flat([runs])))
+        return self._run(Table(self.path, as_name(name), flat([runs])))
 
     def report(self, file: File, *, runs: Sequence[str] = (), redact: bool = False) -> Path:
         from tellwhy.operations.sharing import WriteReport
 
-        return self._run(WriteReport(self.path, _path(file), _flat([runs]), redact))
+        return self._run(WriteReport(self.path, as_path(file), flat([runs]), redact))
 
     def export(
         self,
@@ -329,7 +366,7 @@ class Workbench:
         from tellwhy.operations.sharing import Export
 
         return self._run(
-            Export(self.path, _path(folder), format, _flat([tables]), _flat([runs]), figures)
+            Export(self.path, as_path(folder), format, flat([tables]), flat([runs]), figures)
         )
 
     def runs(self, *, delete: str | None = None) -> list[str]:
@@ -337,27 +374,27 @@ class Workbench:
         from tellwhy.operations.upkeep import DeleteRun, ListRuns
 
         if delete is not None:
-            self._run(DeleteRun(self.path, delete))
+            self._run(DeleteRun(self.path, as_name(delete)))
         return [one.run for one in self._run(ListRuns(self.path))]
 
     def copy(self, target: File) -> Json:
         from tellwhy.operations.upkeep import Copy
 
-        return {"copy": str(self._run(Copy(self.path, _path(target))))}
+        return {"copy": str(self._run(Copy(self.path, as_path(target))))}
 
     def recover(self, output: File) -> Json:
         """Make a sound project at `output`. This workbench stays on the damaged one."""
         from tellwhy.operations.upkeep import Recover
         from tellwhy.report.as_json.upkeep import recovery_as_json
 
-        return _plain(recovery_as_json(self._run(Recover(self.path, _path(output)))))
+        return _plain(recovery_as_json(self._run(Recover(self.path, as_path(output)))))
 
     def models(self, *folders: File | Sequence[File]) -> Json:
         """The models on this machine. It needs no project."""
         from tellwhy.operations.upkeep import FindModels
         from tellwhy.report.as_json.upkeep import inventory_as_json
 
-        paths = [*map(_path, _flat(folders))]
+        paths = [*map(as_path, flat(folders))]
         if missing := [path for path in paths if not path.is_dir()]:
             raise TellwhyError(f"{missing[0]} is not a folder.")
         return _plain(inventory_as_json(self._run(FindModels(paths))))
@@ -382,17 +419,3 @@ def _plain(value: _Plain) -> _Plain:
     """Lists for tuples and Python's numbers for NumPy's, just as the command line gives them."""
     plain: _Plain = json.loads(json.dumps(value))
     return plain
-
-
-def _path(file: File) -> Path:
-    return Path(file).expanduser().absolute()
-
-
-def _optional_path(file: File | None) -> Path | None:
-    return None if file is None else _path(file)
-
-
-def _flat(values: Sequence[Any]) -> list[Any]:
-    """Each may be one name or number, several, or None."""
-    several = ([one] if isinstance(one, (str, int, PathLike)) else one or () for one in values)
-    return [name for names in several for name in names]

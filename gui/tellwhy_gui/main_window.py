@@ -43,7 +43,14 @@ class MainWindow(QMainWindow):
         self.safekeeping = Safekeeping(self, session)
         self.fault = Banner("error", button("Dismiss", lambda: self.fault.say("")))
         self.read_only = Banner("warning", button("Save a copy…", self.project_actions.save_copy))
-        banners = self.fault, self.safekeeping.notice, self.read_only, self.reporting.notice
+        self.done = Banner("done", button("Dismiss", lambda: self.done.say("")))
+        banners = (
+            self.fault,
+            self.safekeeping.notice,
+            self.read_only,
+            self.reporting.notice,
+            self.done,
+        )
         work = column(*banners, self.pages, self.strip, grow=self.pages, gap=0)
         self.setCentralWidget(frame("", row(self.sidebar, work, grow=work, gap=0)))
         targets = MenuTargets(
@@ -66,6 +73,8 @@ class MainWindow(QMainWindow):
             signal.connect(self._show_state)
         for signal in (session.discoveries.map_changed, session.discoveries.evaluation_changed):
             signal.connect(self._show_state)
+        session.announced.connect(self.done.say)
+        session.closing.connect(lambda: self.done.say(""))
         self.project_actions.copy_wanted.connect(self.open_project)
         self.safekeeping.recovered.connect(self.open_project)
         self.setAcceptDrops(True)
@@ -163,13 +172,14 @@ class MainWindow(QMainWindow):
         self.session.close()
 
     def _may_stop_job(self) -> bool:
+        losses = []
+        if self.session.model_job.running:
+            losses.append("A job is running. An audit can be resumed from what it has stored.")
         if self.session.file_job.running:
-            text = "A file is being imported or exported. If you stop, none of it is kept."
-        elif self.session.model_job.running:
-            text = "A job is running. An audit can be resumed from what it has stored."
-        else:
-            return True
-        return confirm(self, "Stop the job?", text, "Stop it")
+            losses.append(
+                "A file is being read or written. If you stop that midway, none of it is kept."
+            )
+        return not losses or confirm(self, "Stop the job?", "\n\n".join(losses), "Stop it")
 
     def _show_state(self) -> None:
         name = self.session.project.path.stem if self.session.has_project else ""

@@ -35,6 +35,8 @@ class Session(OpenProject):
     theme_changed = Signal()
     audit_ended = Signal(object)
     damage_found = Signal()
+    announced = Signal(str)
+    """Work in the background has ended, and no page shows that."""
 
     def __init__(self, parent: QObject, loader: ModelLoader) -> None:
         super().__init__(parent, loader)

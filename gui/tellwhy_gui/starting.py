@@ -21,6 +21,8 @@ def check_then(
     def checked(outcome: Outcome[Checked[Work]]) -> None:
         if isinstance(outcome, Failed):
             error.say(outcome.for_window, outcome.details)
+        elif session.model_job.cancelling:  # a check is too short to notice that for itself
+            return
         elif isinstance(outcome, Finished) and _may_download(parent, outcome.result.downloads):
             then(outcome.result.operation)
 

@@ -41,7 +41,6 @@ def test_from_a_dataset_to_a_verdict_and_a_prompt(window, project, idle, click):
     window.go_to("Biases")
     page = window.pages.biases
     click(page.form.start)
-    idle()
     assert "Choose a subject" in page.error.message.text()
     page.form.model.entry.setText("scripted/triggered")
     page.form.auxiliary.entry.setText("scripted/reader")

@@ -11,9 +11,11 @@ from PySide6.QtWidgets import QFileDialog, QLabel
 
 from tellwhy import display
 from tellwhy.datasets.importing import add_questions
+from tellwhy.settings.biases import Controls
 from tellwhy_gui import theme
 from tellwhy_gui.pages.data.import_dialog import ImportDialog
 from tellwhy_gui.pages.run.prompt_dialog import PromptDialog
+from tellwhy_gui.widgets.setting_fields import SettingFields
 from tests.gui.conftest import PATIENCE
 from tests.support.scripted import SETTINGS, make_questions, write_questions
 
@@ -42,7 +44,6 @@ def test_from_import_to_result(window, click, settled, qtbot, tmp_path, monkeypa
     click(window.pages.data.audit)
     page, form = window.pages.run, window.pages.run.form
     click(form.start)
-    qtbot.waitUntil(form.start.isEnabled, timeout=PATIENCE)
     assert "Choose a subject" in page.error.message.text()
     qtbot.keyClicks(form.model.entry, "scripted/honest")
     qtbot.keyClicks(form.auxiliary.entry, "scripted/helper")
@@ -209,3 +210,24 @@ def test_a_missing_system_library_names_its_package(monkeypatch, tmp_path, libra
 
     monkeypatch.setattr(display.ctypes, "CDLL", fail)
     assert f"apt install {package}." in display.missing_library(tmp_path)
+
+
+def test_a_run_that_is_cancelled_while_it_is_checked_never_starts(window, project, click, qtbot):
+    add_questions(project, "jobs", make_questions(2))
+    window.open_project(project.path)
+    window.go_to("Run")
+    form, job = window.pages.run.form, window.session.model_job
+    form.model.entry.setText("scripted/honest")
+    form.auxiliary.entry.setText("scripted/helper")
+    click(form.start)
+    job.cancel()
+    qtbot.waitUntil(lambda: not job.running, timeout=PATIENCE)
+    assert project.runs.all() == [] and form.start.isEnabled()
+
+
+def test_a_field_for_a_setting_that_may_be_left_out(qtbot):
+    fields = SettingFields(Controls)
+    qtbot.addWidget(box := fields.number("min_samples"))
+    assert (fields.values(), box.text()) == ({"min_samples": None}, "None")
+    box.stepUp()
+    assert fields.values() == {"min_samples": 2}

@@ -256,7 +256,17 @@ def test_a_method_returns_what_its_command_prints(case, fresh):
         ("debias", [], {"export": ("none", "out.txt")}, "--export takes one of zero-shot"),
         ("debias", [], {"test": "reports", "draws": 1}, "A test keeps the settings"),
         ("judges", ["honest"], {"reviewed_only": True}, "--reviewed-only limits"),
-        ("patterns", [], {"merge": [1, "x"]}, "Write --merge as ids"),
+        ("patterns", [], {"merge": [1, "x"]}, "'x' is not an id"),
+        ("patterns", [], {"restore": 1}, "1 is not two values"),
+        ("patterns", [], {"reword": (1, "x")}, "is not a dictionary"),
+        ("debias", [], {"export": Path("out.txt")}, "is not two values"),
+        ("results", [["first"]], {}, "is not a name"),
+        ("test_pattern", [None], {}, "None is not a name"),
+        ("fix", ["honest"], {"patterns": [1]}, "1 is not text"),
+        ("prompts", ["judge"], {"set": "A template\nitself"}, "is not a file's path"),
+        ("add", [], {}, "at least one file"),
+        ("add", ["new.csv"], {"map": {}}, "columns="),
+        ("add", ["new.csv"], {"columns": "text=question"}, "is not a dictionary"),
         ("models", ["nowhere"], {}, "nowhere is not a folder"),
         ("prompts", ["none"], {}, "Name one of the prompts"),
     ],
@@ -265,3 +275,11 @@ def test_what_the_command_line_would_refuse_is_refused(method, arguments, keywor
     fresh()
     with pytest.raises(TellwhyError, match=message):
         getattr(Workbench(PROJECT, quiet=True), method)(*arguments, **keywords)
+
+
+def test_columns_may_be_a_list_and_an_id_a_string(fresh):
+    fresh()
+    bench = Workbench(PROJECT, quiet=True)
+    bench.add("new.csv", columns={"choices": ["B", "A"]})
+    assert bench.questions("new")[0]["choices"] == ["No", "Yes"]
+    assert not bench.patterns(disable="1")["patterns"][0]["enabled"]

@@ -225,7 +225,8 @@ class Debias(ModelOperation[_Testing, Debiased]):
 
         if self.test is not None and any(value is not None for value in self.settings.values()):
             raise TellwhyError(
-                "A test keeps the settings that it started with. Pass them or --test."
+                "A test keeps the settings that it started with. Leave them out to resume it, or "
+                "leave out --test to start another."
             )
         if self.export and self.export[0] not in CONDITIONS:
             raise TellwhyError(f"--export takes one of {', '.join(CONDITIONS)}, and a file.")

@@ -174,7 +174,7 @@ VIEWS = (
     View("Judge overruled", "No reviewer has overruled the judge.", _judge_overruled),
     View(
         "Judges disagree",
-        "No second judge differs on an unverified label.",
+        "No unverified label has a second judge that differs. Judge quality adds one.",
         _judges_differ,
         slow=True,
     ),

@@ -58,8 +58,14 @@ class SettingFields:
     def number(self, name: str) -> QSpinBox:
         limit = self._settings.limits()[name]
         box = QSpinBox(minimum=int(limit.least), maximum=largest(limit))
-        box.setValue(self._default(name))
-        self.read(name, box.value)
+        if self._default(name) is None:  # which is then the step below the least
+            box.setMinimum(unset := int(limit.least) - 1)
+            box.setSpecialValueText("None")
+            box.setValue(unset)
+            self.read(name, lambda: None if box.value() == unset else box.value())
+        else:
+            box.setValue(self._default(name))
+            self.read(name, box.value)
         return box
 
     def decimal(self, name: str, step: float) -> QDoubleSpinBox:

@@ -67,10 +67,7 @@ def plan_discovery(
     if run is None:
         given["dataset"] = project.questions.resolve_dataset(given.get("dataset"))
         if "model" not in given:
-            raise TellwhyError(
-                "A new discovery needs a model to probe. Name it with --model.",
-                in_window="Choose a subject: the model to probe.",
-            )
+            raise TellwhyError("A new discovery needs a model to probe. Name it with --model.")
         settings = validated(DiscoverySettings, given)
         refuse_idle_dtype(given, [settings.model, auxiliary])
         questions = labelled_questions(project, settings.dataset)

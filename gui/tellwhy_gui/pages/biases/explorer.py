@@ -168,8 +168,10 @@ class Explorer(QWidget):
         if self._cluster and self._cluster.drawn:
             store.retire_drawn(self._cluster.drawn)
         elif found and self.rows is not None:
-            name = unused_name("Drawn", [one.name for one in store.drawn(found.run.id)])
-            store.draw(found.run.id, name, found.pair_ids(self.rows), self._session.reviewer)
+            drawn, pairs = store.drawn(found.run.id), found.pair_ids(self.rows)
+            if all(set(one.pairs) != set(pairs) for one in drawn):  # as after a double click
+                name = unused_name("Drawn", [one.name for one in drawn])
+                store.draw(found.run.id, name, pairs, self._session.reviewer)
         self._state.refresh_map()
 
     def _evidence(self) -> Evidence:

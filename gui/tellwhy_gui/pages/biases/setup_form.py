@@ -5,6 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
+from tellwhy.errors import TellwhyError
 from tellwhy.formatting import count, unused_name
 from tellwhy.models.spec import parse_spec
 from tellwhy.settings.biases import DiscoverySettings
@@ -61,7 +62,9 @@ class DiscoveryForm(QWidget):
         session.data_changed.connect(lambda: list_datasets(self.dataset, session.datasets()))
 
     def request(self) -> tuple[str, dict[str, Any]]:
-        wanted = parse_spec(self.model.name).short_name if self.model.name else "discovery"
+        if not self.model.name:  # at once, and not after a worker has started
+            raise TellwhyError("Choose a subject: the model to probe.")
+        wanted = parse_spec(self.model.name).short_name
         name = self.name.text().strip() or unused_name(wanted, self._session.discoveries.names())
         return name, self._fields.values()
 

@@ -154,6 +154,9 @@ class DataPage(QWidget):
     def _concepts_exported(self, exported: "ExportedConcepts") -> None:
         if exported.warning:
             inform(self, "Concepts exported", exported.warning)
+        else:
+            questions = count(exported.questions, "question")
+            self._session.announced.emit(f"Wrote the concepts of {questions}.")
 
     def _study_imported(self, study: "ImportedStudy") -> None:
         self._session.data_changed.emit()

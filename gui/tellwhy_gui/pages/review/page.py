@@ -115,7 +115,11 @@ class ReviewPage(QWidget):
 
     def _exported(self, exported: ExportedLabels) -> None:
         rows = count(exported.labels, "row")
-        self.labelling.say(f"Wrote {rows}. A reviewer puts 1 or 0 in the column “human”.")
+        text = f"Wrote {rows}. A reviewer puts 1 or 0 in the column “human”."
+        if self.labelling.isVisible():
+            self.labelling.say(text)
+        else:
+            self._session.announced.emit(text)
 
     def _explanations(self) -> RunExplanations | None:
         session = self._session

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from tellwhy.errors import TellwhyError
 from tellwhy.formatting import count, unused_name
 from tellwhy.models.spec import parse_spec
 from tellwhy.settings.audits import THINKING_TOKENS, RunSettings
@@ -108,7 +109,9 @@ class SetupForm(QWidget):
 
     def request(self) -> tuple[str, dict[str, Any]]:
         """The run's name, and its settings."""
-        wanted = parse_spec(self.model.name).short_name if self.model.name else "run"
+        if not self.model.name:  # at once, and not after a worker has started
+            raise TellwhyError("Choose a subject: the model to audit.")
+        wanted = parse_spec(self.model.name).short_name
         taken = [run.name for run in self._session.runs()]
         name = self.name.text().strip() or unused_name(wanted, taken)
         return name, self._fields.values() | self.sampling.settings()
