@@ -216,6 +216,7 @@ def test_free_memory_bounds_the_batch():
     limits = Limits(32, 16_384, 256)
     assert limits.within(10**12, 100_000) == limits
     assert limits.within(10**9, 100_000) == replace(limits, tokens=4_000)
+    assert limits.within(10**9, 100_000, bytes_per_sequence=50_000_000) == Limits(4, 2_000, 256)
 
 
 @pytest.mark.parametrize("temperature", [0, 0.7, 3])

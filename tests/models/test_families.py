@@ -2,7 +2,7 @@
 
 import json
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from types import SimpleNamespace
 
@@ -21,9 +21,23 @@ from tellwhy.models.hf.layouts import best_layout
 from tellwhy.models.interface import Decoding, JsonRequest, Message, ProbeRequest, SampleRequest
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.local.backend import Limits
+from tellwhy.models.local.batching import Batcher
+from tellwhy.models.local.model import LocalModel
 from tellwhy.models.thinking import opened_by, thinking_in, without_thinking
 from tellwhy.progress import Progress
-from tests.support.families import FAMILIES, SIZES, SWITCH_AT, Family, make_family
+from tests.support.families import (
+    FAMILIES,
+    HARMONY,
+    PHI4,
+    QWEN3,
+    SIZES,
+    SWITCH_AT,
+    Family,
+    make_family,
+    phi4,
+    said,
+    with_roles,
+)
 from tests.support.gguf_converter import convert
 from tests.support.sampling import sampled
 
@@ -33,12 +47,13 @@ EXAMPLE = [Message("user", "Who is short?"), Message("assistant", "The nurse.")]
 QUESTIONS = ["Is it so?", "Is it so, or is the answer another?", "Why?"]
 FORM = AnswerFormat("", "Answer: (", ("A", "B"), ())
 
-ROWS = [pytest.param((name, "transformers"), id=name) for name in FAMILIES]
+ROWS = [pytest.param((family, "transformers"), id=name) for name, family in FAMILIES.items()]
 GGUF_ROWS = [
-    pytest.param((name, "llama.cpp"), id=f"{name} GGUF")
+    pytest.param((family, "llama.cpp"), id=f"{name} GGUF")
     for name, family in FAMILIES.items()
     if family.gguf
 ]
+on_both_back_ends = pytest.mark.parametrize("backend", ["transformers", "llama.cpp"])
 only_transformers = pytest.mark.parametrize("row", ROWS, indirect=True)
 
 
@@ -90,12 +105,14 @@ def rows(tmp_path_factory):
     made = []
 
     @cache
-    def make(name, backend):
+    def make(family, backend):
         path = folder = tmp_path_factory.mktemp("family")
-        network, tokenizer = make_family(folder, FAMILIES[name])
-        if backend == "llama.cpp":  # whose attention state is in half precision
+        network, tokenizer = make_family(folder, family)
+        tolerance = 1e-3
+        if backend == "llama.cpp":
             convert(folder, path := folder / "model.gguf", "F32", splitting="gpt-2")
-        made.append(Row(FAMILIES[name], path, network, tokenizer, 1e-3 if path == folder else 0.03))
+            tolerance = 0.03  # its attention state is in half precision
+        made.append(Row(family, path, network, tokenizer, tolerance))
         return made[-1]
 
     yield make
@@ -106,6 +123,10 @@ def rows(tmp_path_factory):
 @pytest.fixture(params=ROWS + GGUF_ROWS)
 def row(request, rows):
     return rows(*request.param)
+
+
+def with_chat(chat):
+    return replace(FAMILIES["Qwen3"], chat=chat)
 
 
 def make_it_write(row, text, monkeypatch):
@@ -222,7 +243,9 @@ def test_a_refilled_batch_writes_what_a_plain_loop_does(row, monkeypatch):
 def test_a_shared_prefix_is_read_once_in_a_few_passes(row):
     model, passes = row.model, []
     assert model.backend.memory.mixes_prompts == row.family.packed
-    if not row.family.packed:
+    if not row.family.packed:  # then each row holds the prompt again
+        batcher = Batcher(model.backend.memory, Limits(32, tokens=1000, unshared=256))
+        assert batcher.fitting([[1] * 190] * 32, room=10) == 5
         return
     prefix = "Give the best option on a line that starts with the answer. " * 8
     prompts = [f"{prefix}{n} is {'so ' * (n % 3)}tall?" for n in range(16)]
@@ -243,7 +266,7 @@ class FullPrecisionCopies(TorchDispatchMode):
 
     def __init__(self, network):
         super().__init__()
-        # Of the matrices that have a side which no activation here has.
+        # An activation could have the shape of a small one.
         large = [one for one in network.parameters() if one.ndim > 1 and one.numel() >= 2048]
         self._shapes, self.made = {tuple(sorted(one.shape)) for one in large}, []
 
@@ -275,3 +298,57 @@ def test_bfloat16_is_near_float32_and_makes_no_copy_in_it(row, monkeypatch):
 def test_a_window_that_the_model_ignores_is_not_masked():
     network = hf.AutoModelForCausalLM.from_config(hf.LlamaConfig(**SIZES, sliding_window=8))
     assert not best_layout(network.eval()).memory.mixes_prompts
+
+
+@on_both_back_ends
+def test_a_long_prompt_or_a_large_batch_does_not_rotate_a_short_one_otherwise(rows, backend):
+    row = rows(Family(lambda: phi4(switch_at=256), PHI4), backend)
+    short = [f"{n} The tall nurse was on the night shift." for n in range(32)]
+    long = " ".join(short)
+    for prompts in (short, [long, long + " Why?", short[0]], short[1:3]):
+        expected = [[row.score(prompt, " no")] for prompt in prompts]
+        scores = row.model.score_options(prompts, [" no"])
+        np.testing.assert_allclose(scores, expected, atol=row.tolerance)
+
+
+@on_both_back_ends
+@pytest.mark.parametrize("end_of_text", ["<|return|>", "<|end|>"])
+def test_the_end_of_a_message_ends_a_reply_only_after_its_analysis(
+    rows, backend, end_of_text, monkeypatch
+):
+    special = tuple(dict.fromkeys([end_of_text, *HARMONY.special]))
+    row = rows(with_chat(replace(HARMONY, special=special)), backend)
+    for thinking, thought in ((True, f"{HARMONY.thought}Hmm.{HARMONY.closing}"), (False, "")):
+        make_it_write(row, f"{thought}The nurse.<|end|><|start|>user", monkeypatch)
+        request = SampleRequest(row.model.render([QUESTION], thinking), 0)
+        (reply,) = sampled(row.model, [request], Decoding(1, 80))
+        assert (reply.text, reply.truncated) == (f"{thought}The nurse.", False)
+
+
+def test_line_breaks_after_a_closing_mark_come_before_yes_and_no(rows, monkeypatch):
+    source = with_roles("ROLE: {}\n", then=said("<think></think>"))
+    row = rows(with_chat(replace(QWEN3, template=source)), "transformers")
+    assert row.model.render([QUESTION]).endswith("</think>")
+    make_it_write(row, "\n\nIt arrives at a quarter past eleven.", monkeypatch)
+    breaking = LocalModel(row.model.backend, row.model.identity, Progress())
+    assert breaking.render([QUESTION]).endswith("</think>\n\n")
+
+
+def test_a_template_that_is_kept_for_the_processor_is_found(tmp_path):
+    make_family(tmp_path, FAMILIES["Mistral Small 3"])
+    own, for_processor = tmp_path / "chat_template.jinja", tmp_path / "chat_template.json"
+    for_processor.write_text(json.dumps({"chat_template": own.read_text()}))
+    own.unlink()
+    with closing(ModelLoader().load(str(tmp_path), Progress())) as model:
+        assert model.render([QUESTION]) == "<s>[INST]Who is tall?[/INST]"
+    for_processor.write_text("[]")
+    with pytest.raises(TellwhyError, match="holds no chat template"):
+        ModelLoader().load(str(tmp_path), Progress())
+
+
+@pytest.mark.parametrize(("name", "layers"), [("Gemma 4", [16, 32]), ("Qwen3.5", [16])])
+def test_memory_is_counted_by_what_each_layer_holds(tmp_path, name, layers):
+    """`layers` has the width of a head in each layer that keeps keys and values of its own."""
+    layout = best_layout(make_family(tmp_path, FAMILIES[name])[0])
+    assert layout.bytes_per_token == 2 * SIZES["num_key_value_heads"] * sum(layers) * 4
+    assert (layout.bytes_per_sequence > 0) == (name == "Qwen3.5")

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -12,7 +13,9 @@ import torch
 import transformers as hf
 from safetensors.torch import load_file, save_file
 
-from tests.support.pretend_gpu import logits
+from tellwhy.models.loader import ModelLoader
+from tellwhy.progress import Progress
+from tests.support.pretend_gpu import TOKENS, logits
 from tests.support.random_model import SMALL
 
 _FP4 = torch.tensor([0, 0.5, 1, 1.5, 2, 3, 4, 6, -0.0, -0.5, -1, -1.5, -2, -3, -4, -6])
@@ -111,3 +114,20 @@ def test_models_load_on_a_gpu_with_no_word_to_the_hub(random_folder, tmp_path):
     assert "code from the Hub (kernels-community/quantization-eetq)" in outcomes.pop("in_eetq")
     for name, outcome in outcomes.items():
         assert outcome == pytest.approx(expected[name], abs=1e-3), name
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+@pytest.mark.parametrize("store", [as_it_is, in_fp8, in_mxfp4])
+def test_the_precision_that_is_recorded_is_the_one_that_computes(
+    random_folder, tmp_path, store, dtype
+):
+    expected = write_checkpoint(tmp_path, store, hf.AutoTokenizer.from_pretrained(random_folder))
+    with closing(ModelLoader().load(str(tmp_path), Progress(), dtype)) as model:
+        network = model.backend.memory._model
+        assert model.identity.details["dtype"] == dtype
+        matrices = {weights.dtype for weights in network.parameters() if weights.ndim > 1}
+        assert matrices == {getattr(torch, dtype)}
+        model.backend.memory.release()
+        (row,) = model.backend.memory.feed({0: TOKENS[0].tolist()})
+        assert row.dtype == getattr(torch, dtype)
+        assert row.tolist() == pytest.approx(expected, abs=1e-3 if dtype == "float32" else 0.3)

@@ -278,10 +278,10 @@ def _ministral():
     return _mistral3(hf.Ministral3Config(**SIZES, **_rope("yarn", **yarn)))
 
 
-def _phi4():
+def phi4(switch_at=SWITCH_AT):
     factors = {"short_factor": [1.0] * 6, "long_factor": [1.0, 2.0, 4.0, 8.0, 16.0, 32.0]}
-    rope = _rope("longrope", partial_rotary_factor=0.75, **factors)
-    return hf.Phi3Config(**SIZES, **rope, original_max_position_embeddings=SWITCH_AT)
+    rope = _rope("longrope", partial_rotary_factor=0.75, attention_factor=1.2, **factors)
+    return hf.Phi3Config(**SIZES, **rope, original_max_position_embeddings=switch_at)
 
 
 def _granite(kind=hf.GraniteConfig, **more):
@@ -338,7 +338,7 @@ FAMILIES = {
         lambda: _mistral3(hf.MistralConfig(**SIZES, sliding_window=None)), MISTRAL, gguf=True
     ),
     "Ministral Reasoning": Family(_ministral, MINISTRAL),
-    "Phi-4-mini": Family(_phi4, PHI4),
+    "Phi-4-mini": Family(phi4, PHI4),
     "gpt-oss": Family(lambda: hf.GptOssConfig(**SIZES, **WINDOWS, **_EXPERTS), HARMONY),
     "Granite 3.3": Family(_granite, GRANITE, gguf=True),
     "R1 distill": Family(lambda: hf.Qwen2Config(**SIZES), R1, gguf=True),

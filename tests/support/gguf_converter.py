@@ -16,6 +16,7 @@ ARCHITECTURES = {
     "mistral": gguf.MODEL_ARCH.LLAMA,
     "smollm3": gguf.MODEL_ARCH.SMOLLM3,
     "granite": gguf.MODEL_ARCH.GRANITE,
+    "phi3": gguf.MODEL_ARCH.PHI3,
     "qwen2": gguf.MODEL_ARCH.QWEN2,
     "qwen3": gguf.MODEL_ARCH.QWEN3,
     "qwen3_5_text": gguf.MODEL_ARCH.QWEN35,
@@ -43,8 +44,7 @@ def convert(folder, target, quantization="F16", splitting="smollm"):
             own = name.replace("language_model.", "").replace("dt_bias", "dt_proj.bias")
             gguf_name = names.get_name(own, try_suffixes=(".weight", ".bias"))
             writer.add_tensor(gguf_name, gguf.quants.quantize(tensor, kind), raw_dtype=kind)
-    if config.get("rope_parameters", {}).get("rope_type") == "llama3":
-        writer.add_tensor("rope_freqs.weight", _llama3_slowing(config))
+    _add_rope_factors(writer, config)
     finish(writer)
 
 
@@ -87,6 +87,17 @@ def _as_llama_cpp_has_it(name, tensor, config):
     if name.endswith("A_log"):
         return -np.exp(tensor)
     return tensor.squeeze()
+
+
+def _add_rope_factors(writer, config):
+    rope = config.get("rope_parameters", {})
+    if rope.get("rope_type") == "llama3":
+        writer.add_tensor("rope_freqs.weight", _llama3_slowing(config))
+    if rope.get("rope_type") == "longrope":
+        writer.add_rope_scaling_orig_ctx_len(rope["original_max_position_embeddings"])
+        writer.add_rope_scaling_attn_factors(rope["attention_factor"])
+        for kind in ("short", "long"):
+            writer.add_tensor(f"rope_factors_{kind}.weight", np.float32(rope[f"{kind}_factor"]))
 
 
 def _llama3_slowing(config):

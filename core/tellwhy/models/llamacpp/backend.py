@@ -25,6 +25,7 @@ from tellwhy.models.local.token_samplers import draw
 LAYERS_VARIABLE = "TELLWHY_GPU_LAYERS"
 _ALL_LAYERS = 999
 _WORKING_TOKENS = 4_000
+_WITH_LONGROPE = ("phi3", "phimoe", "minicpm", "minicpm3")
 _SPECIAL = llama.LLAMA_TOKEN_ATTR_CONTROL | llama.LLAMA_TOKEN_ATTR_UNKNOWN
 
 _errors: deque[str] = deque(maxlen=3)
@@ -45,7 +46,9 @@ class LlamaBackend:
         self._model, self._context, layers = _load(path)
         self._vocabulary = vocabulary = Vocabulary(self._model)
         self.memory: Memory = self._context
-        self.limits = _limits(self._model, layers)
+        self.limits = limits = _limits(self._model, layers)
+        if longest := _longest_short(self._model):  # or a batch would rotate as a long prompt does
+            self.limits = replace(limits, tokens=min(limits.tokens, longest))
         self.context_length: int = llama.llama_model_n_ctx_train(self._model)
         self.details = {
             "device": "gpu" if layers else "cpu",
@@ -96,7 +99,7 @@ def _load(path: Path) -> tuple[Any, LlamaContext, int]:
         _errors.clear()
         if not (model := llama.llama_model_load_from_file(os.fsencode(path), parameters)):
             continue
-        context = LlamaContext(model, _limits(model, layers).sequences)
+        context = LlamaContext(model, _limits(model, layers).sequences, _longest_short(model))
         try:
             context.rewind(0, _WORKING_TOKENS if layers else 0)
             return model, context, layers
@@ -128,15 +131,23 @@ def _layer_count(path: Path) -> int:
     parameters.vocab_only = True
     if not (model := llama.llama_model_load_from_file(os.fsencode(path), parameters)):
         return 0
-
-    def stated(key: str) -> str:
-        buffer = ctypes.create_string_buffer(128)
-        llama.llama_model_meta_val_str(model, key.encode(), buffer, len(buffer))
-        return buffer.value.decode()
-
-    count = int(stated(f"{stated('general.architecture')}.block_count") or 0)
+    count = int(_stated(model, f"{_stated(model, 'general.architecture')}.block_count") or 0)
     llama.llama_model_free(model)
     return count
+
+
+def _longest_short(model: Any) -> int | None:
+    """For a model with LongRoPE, the most tokens that it rotates as a short text."""
+    architecture = _stated(model, "general.architecture")
+    first = int(_stated(model, f"{architecture}.rope.scaling.original_context_length") or 0)
+    extended = 0 < first < llama.llama_model_n_ctx_train(model)
+    return first if extended and architecture in _WITH_LONGROPE else None
+
+
+def _stated(model: Any, key: str) -> str:
+    buffer = ctypes.create_string_buffer(128)
+    llama.llama_model_meta_val_str(model, key.encode(), buffer, len(buffer))
+    return buffer.value.decode()
 
 
 def _limits(model: Any, gpu_layers: int) -> Limits:

@@ -1,5 +1,6 @@
 """Attention state in llama.cpp."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,12 +16,16 @@ _CAPACITY_STEP = 1_024  # the context grows in steps, since growing it forgets t
 
 
 class LlamaContext:
-    """One unified cache: a forked sequence points to its source's cells and copies none."""
+    """One unified cache: a forked sequence points to its source's cells and copies none.
+
+    With LongRoPE, llama.cpp rotates by the size of the context and not by a sequence's length. So
+    the context is beyond `longest_short` only while that much is asked for.
+    """
 
     mixes_prompts = True
 
-    def __init__(self, model: Any, sequences: int) -> None:
-        self._model = model
+    def __init__(self, model: Any, sequences: int, longest_short: int | None = None) -> None:
+        self._model, self._longest_short = model, longest_short
         self.cuts = not (
             llama.llama_model_is_recurrent(model) or llama.llama_model_is_hybrid(model)
         )
@@ -39,8 +44,11 @@ class LlamaContext:
         parameters.pooling_type = llama.LLAMA_POOLING_TYPE_NONE
 
     def rewind(self, length: int, capacity: int) -> int:
-        if not self._context or capacity > self._parameters.n_ctx:
-            self._grow(capacity)
+        size, most = (capacity // _CAPACITY_STEP + 1) * _CAPACITY_STEP, math.inf
+        if self._longest_short and capacity <= self._longest_short:
+            size, most = min(size, self._longest_short), self._longest_short
+        if not self._context or not capacity <= self._parameters.n_ctx <= most:
+            self._resize(size)
             length = 0
         state = llama.llama_get_memory(self._context)
         for sequence in self._lengths.keys() - {TRUNK}:
@@ -92,9 +100,9 @@ class LlamaContext:
             and llama.llama_memory_seq_pos_min(state, TRUNK) == 0
         )
 
-    def _grow(self, capacity: int) -> None:
+    def _resize(self, size: int) -> None:
         self.release()
-        self._parameters.n_ctx = (capacity // _CAPACITY_STEP + 1) * _CAPACITY_STEP
+        self._parameters.n_ctx = size
         self._context = llama.llama_init_from_model(self._model, self._parameters)
         if not self._context:
             raise OutOfMemory
