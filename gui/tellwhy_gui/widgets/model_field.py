@@ -36,7 +36,7 @@ class ModelField(QWidget):
 
 
 def subject_field(hint: str = "owner/repo, a folder or a .gguf file") -> ModelField:
-    offered = [catalog.SMALL_SUBJECT, catalog.SMALL_AUXILIARY, catalog.recommended()]
+    offered = [catalog.REFERENCE_SUBJECT, catalog.SMALL_SUBJECT, catalog.recommended()]
     return ModelField("Subject", hint, offered)
 
 

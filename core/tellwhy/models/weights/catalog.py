@@ -1,6 +1,6 @@
 """The models that Tellwhy offers by name."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tellwhy.models.spec import llama_installed, parse_spec
 from tellwhy.models.weights.headers import Header
@@ -20,10 +20,11 @@ class Suggestion:
         return Header(backend, round(self.gigabytes * 1e9), round(self.parameters))
 
 
-SMALL_SUBJECT = Suggestion("HuggingFaceTB/SmolLM2-360M-Instruct", 0.73, "quick on any CPU", 362e6)
-SMALL_AUXILIARY = Suggestion(
-    "HuggingFaceTB/SmolLM2-1.7B-Instruct", 3.4, "weak: check its edits", 1.71e9
+REFERENCE_SUBJECT = Suggestion(
+    "HuggingFaceTB/SmolLM3-3B", 6.2, "the reference subject; it can also think", 3.08e9
 )
+SMALL_SUBJECT = Suggestion("HuggingFaceTB/SmolLM2-360M-Instruct", 0.73, "quick on any CPU", 362e6)
+SMALL_AUXILIARY = replace(REFERENCE_SUBJECT, remark="small: check its edits")
 ENTAILMENT_JUDGE = Suggestion("nli:facebook/bart-large-mnli", 1.63, "quick on any CPU", 407e6)
 
 _UNTRIED = "recommended for its size; not yet run with Tellwhy"
