@@ -1,17 +1,21 @@
+import json
 import os
 import subprocess
+import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from tellwhy.errors import TellwhyError
 from tellwhy.models.loader import ModelLoader
+from tellwhy.models.weights import architectures, memory_needs
 from tellwhy.models.weights.headers import Header, read_header
 from tellwhy.models.weights.inventory import take_inventory
 from tellwhy.models.weights.memory_needs import Machine, Room, fit, nvidia_memory
 from tellwhy.progress import Progress
 from tests.support import model_files
-from tests.support.model_files import MNLI, snapshot, write_folder, write_gguf
+from tests.support.model_files import LLAMA, MNLI, snapshot, write_folder, write_gguf
 
 home = model_files.home
 GB = 10**9
@@ -106,6 +110,7 @@ WORKSTATION = Machine(Room(2 * GB, 64 * GB), Room(10 * GB, 12 * GB), torch_on_gp
     ("header", "machine", "amount", "verdict"),
     [
         (FOLDER, LAPTOP, "16.8 GB", "too-large"),
+        (FOLDER, replace(LAPTOP, cpu_has_bfloat16=True), "8.7 GB", "tight"),
         (FOLDER, WORKSTATION, "8.7 GB (GPU)", "fits"),
         (
             replace(FOLDER, parameters=6 * GB),
@@ -130,3 +135,112 @@ def test_only_visible_gpus_count(monkeypatch, visible, mebibytes):
     monkeypatch.setattr(subprocess, "run", lambda *_, **__: answer)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
     assert nvidia_memory() == (Room(*(one * 2**20 for one in mebibytes)) if mebibytes else None)
+
+
+@pytest.mark.parametrize(
+    ("flags", "has"),
+    [("flags : avx2 f16c", False), ("flags : avx512_bf16 x", True), ("Features : bf16", True)],
+)
+def test_the_processors_flags_say_whether_it_has_bfloat16(tmp_path, monkeypatch, flags, has):
+    monkeypatch.setattr(memory_needs, "CPU_INFO", tmp_path / "cpuinfo")
+    memory_needs.CPU_INFO.write_text(f"processor : 0\n{flags}\n")
+    assert memory_needs.cpu_has_bfloat16() is has
+
+
+@pytest.mark.parametrize("has", [False, True])
+def test_away_from_linux_numpy_knows_the_processor(tmp_path, monkeypatch, has):
+    monkeypatch.setattr(memory_needs, "CPU_INFO", tmp_path / "absent")
+    monkeypatch.setitem(np._core._multiarray_umath.__cpu_features__, "AVX512BF16", has)
+    assert memory_needs.cpu_has_bfloat16() is has
+
+
+def zeros(dtype, *shape):
+    return np.zeros(shape, dtype)
+
+
+# One layer of 128 by 256 weights, as each format stores it.
+SCALES = zeros("f2", 2, 128)
+AWQ = {"l.qweight": zeros("i4", 256, 16), "l.qzeros": zeros("i4", 2, 16), "l.scales": SCALES}
+GPTQ = {"l.qweight": zeros("i4", 24, 128), "l.g_idx": zeros("i4", 256), "l.scales": SCALES}
+BNB = {
+    "l.weight": zeros("u1", 16_384, 1),
+    "l.weight.absmax": zeros("f4", 512),
+    "l.weight.quant_state.bitsandbytes__nf4": zeros("u1", 80),
+}
+PACKED = {"l.weight_packed": zeros("i4", 128, 32), "l.weight_scale": SCALES}
+MLX = {"l.weight": zeros("u4", 128, 48), "l.scales": SCALES, "l.biases": SCALES}
+FP8 = {"l.weight": zeros("u1", 128, 256), "l.weight_scale_inv": zeros("f4", 1, 2)}
+MXFP4 = {"l.up_blocks": zeros("u1", 128, 8, 16), "l.up_scales": zeros("u1", 128, 8)}
+GROUPS = {"config_groups": {"group_0": {"weights": {"num_bits": 4}}}}
+
+
+@pytest.mark.parametrize(
+    ("stated", "tensors", "loaded", "verdict"),
+    [
+        ({"quant_method": "awq", "bits": 4}, AWQ, 16_384 + 128 + 512, "needs-package"),
+        ({"quant_method": "gptq", "bits": 3}, GPTQ, 12_288 + 1024 + 512, "needs-package"),
+        ({"quant_method": "bitsandbytes", "load_in_4bit": True}, BNB, 16_384 + 2128, "fits"),
+        ({"quant_method": "compressed-tensors", **GROUPS}, PACKED, 4 * 32_768, "needs-package"),
+        ({"bits": 4, "l": {"bits": 6}}, MLX, 24_576 + 1024, "cannot-load"),
+        ({"quant_method": "fp8"}, FP8, 4 * 32_768, "fits"),
+        ({"quant_method": "mxfp4"}, MXFP4, 4 * 32_768, "fits"),
+    ],
+)
+def test_a_quantised_model_has_its_true_parameters_memory_and_verdict(
+    tmp_path, monkeypatch, stated, tensors, loaded, verdict
+):
+    model_files.pretend_installed(monkeypatch, {"bitsandbytes": "1"})
+    config = LLAMA | {"quantization" if tensors is MLX else "quantization_config": stated}
+    header = read_header(write_folder(tmp_path / "m", config, tensors | {"e": zeros("f2", 100)}))
+    result = fit(header, LAPTOP)
+    others = memory_needs.WORKING_BYTES + 4 * (100 + header.state * memory_needs.STATE_TOKENS)
+    assert (header.parameters, result.memory - others, result.verdict) == (32_868, loaded, verdict)
+
+
+def test_multimodal_models_are_listed_without_importing_a_back_end(home):
+    for kind, name in {
+        "mistral3": "Mistral3",
+        "qwen3_vl": "Qwen3VL",
+        "gemma4": "Gemma4",
+        "newer": "Newer",
+        "blip": "Blip",
+    }.items():
+        parts = {"text_config": LLAMA, "vision_config": {}}
+        config = {"model_type": kind, "architectures": [f"{name}ForConditionalGeneration"]}
+        write_folder(home / "models" / kind, config | parts)
+    whisper = {"model_type": "whisper", "architectures": ["WhisperForConditionalGeneration"]}
+    write_folder(home / "models" / "whisper", whisper)
+    code = (
+        "import sys; from tellwhy.models.weights.inventory import take_inventory\n"
+        "for one in take_inventory().models: print(one.title, one.fit.verdict == 'cannot-load')\n"
+        "print(*{'torch', 'transformers'} & {*sys.modules})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).splitlines() == [
+        *("gemma4 False", "mistral3 False", "newer True", "qwen3_vl False", "")
+    ]
+
+
+def test_the_architectures_read_from_source_are_those_that_transformers_has():
+    from transformers.models.auto import modeling_auto
+
+    tables = architectures._tables()
+    assert len(tables) == 4
+    assert tables == {name: dict(getattr(modeling_auto, name)) for name in tables}
+
+
+def test_layers_that_differ_are_counted_each_with_its_own_heads(tmp_path):
+    from transformers import Gemma4TextConfig
+
+    first_form = LLAMA | {
+        "head_dim": 8,
+        "global_head_dim": 64,
+        "num_global_key_value_heads": 1,
+        "attention_k_eq_v": True,
+        "layer_types": ["sliding_attention", "sliding_attention", "full_attention"],
+    }
+    saved = json.loads(Gemma4TextConfig(**first_form).to_json_string())
+    assert "per_layer_config" in saved
+    listed = LLAMA | {"head_dim": [8, 8, 64], "num_key_value_heads": [2, 2, 1]}
+    for at, config in enumerate((first_form, saved, listed)):
+        header = read_header(write_folder(tmp_path / str(at), LLAMA | {"text_config": config}))
+        assert header.state == 2 * (2 * 8 + 2 * 8 + 1 * 64)

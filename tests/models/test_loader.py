@@ -11,7 +11,7 @@ from tellwhy.models import spec
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.spec import ModelSpec, parse_spec
 from tellwhy.models.weights import catalog, hub
-from tellwhy.models.weights.files import fingerprint
+from tellwhy.models.weights.fingerprints import fingerprint
 from tellwhy.progress import Progress
 from tests.conftest import TINY_MODEL
 
@@ -63,11 +63,12 @@ def test_a_server_has_a_short_name():
     [
         ([], "missing.gguf", "There is no model at"),
         ([], "missing", "There is no model at"),
+        pytest.param([], "long" * 100, "There is no model at", id="long"),
         (["notes.txt"], "notes.txt", "is not a model"),
         ([], "", "has no config.json"),
         (["config.json", "pytorch_model.bin"], "", "pickle format"),
         (["config.json", "model.safetensors"], "", "no tokenizer"),
-        (["config.json", "model.safetensors", "tokenizer.json"], "", "Cannot load"),
+        (["config.json", "model.safetensors", "tokenizer.json"], "", "names no model_type"),
         (["m.gguf"], "m.gguf", "Cannot load .* as a GGUF"),
         (["m-00001-of-00002.gguf"], "m-00001-of-00002.gguf", "00002-of-00002.gguf is missing"),
     ],

@@ -1,6 +1,8 @@
 """Model files that have real headers and next to no weights, on a machine with no others."""
 
 import json
+from importlib.metadata import PackageNotFoundError
+from types import SimpleNamespace
 
 import gguf
 import numpy as np
@@ -8,14 +10,21 @@ import pytest
 from huggingface_hub import constants
 from safetensors.numpy import save_file
 
+from tellwhy.models.weights import quantisation
+
 LLAMA = {
     "architectures": ["LlamaForCausalLM"],
+    "model_type": "llama",
     "num_hidden_layers": 3,
     "num_attention_heads": 4,
     "num_key_value_heads": 2,
     "hidden_size": 32,
 }
-MNLI = {"architectures": ["BartForSequenceClassification"], "id2label": {"0": "ENTAILMENT"}}
+MNLI = {
+    "architectures": ["BartForSequenceClassification"],
+    "model_type": "bart",
+    "id2label": {"0": "ENTAILMENT"},
+}
 
 
 @pytest.fixture
@@ -40,12 +49,12 @@ def snapshot(home, repo, revision="abc"):
     return root / "snapshots" / revision
 
 
-def write_folder(folder, config=LLAMA):
-    """1,000 parameters."""
+def write_folder(folder, config=LLAMA, tensors=None):
+    """1,000 parameters, unless `tensors` are given."""
     folder.mkdir(parents=True)
     (folder / "config.json").write_text(json.dumps(config))
     (folder / "tokenizer.json").write_text("{}")
-    tensors = {"a": np.zeros((30, 20), np.float16), "b": np.zeros(400, np.float16)}
+    tensors = tensors or {"a": np.zeros((30, 20), np.float16), "b": np.zeros(400, np.float16)}
     save_file(tensors, folder / "model.safetensors", {"format": "pt"})
     return folder
 
@@ -70,3 +79,15 @@ def write_gguf(path, family="llama", tensors=2, *, split=False, embeds=False):
     writer.write_tensors_to_file()
     writer.close()
     return path
+
+
+def pretend_installed(monkeypatch, versions):
+    """These are all the packages for quantised models that there are."""
+
+    def version(name):
+        if name not in versions:
+            raise PackageNotFoundError(name)
+        return versions[name]
+
+    stand_in = SimpleNamespace(version=version, PackageNotFoundError=PackageNotFoundError)
+    monkeypatch.setattr(quantisation, "metadata", stand_in)

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from tellwhy.errors import TellwhyError
 from tellwhy.models.interface import Model
 from tellwhy.models.spec import ModelSpec, parse_spec, require_backend
 from tellwhy.models.weights import hub
-from tellwhy.models.weights.files import fingerprint, what_is_missing
+from tellwhy.models.weights.files import what_is_missing
+from tellwhy.models.weights.fingerprints import end_tokens, fingerprint
+from tellwhy.models.weights.headers import require_loadable
 from tellwhy.progress import Progress
 from tellwhy.project.records import ModelIdentity
 from tellwhy.settings.audits import DType
@@ -18,7 +21,7 @@ class ModelLoader:
     """Stages get their models through this, so that tests can hand them others."""
 
     def check(self, name: str) -> int:
-        """Fail now if the model cannot be had. Returns how many bytes it still has to download."""
+        """Fail now if the model cannot be had or loaded. Returns the bytes still to download."""
         spec = parse_spec(name)
         if spec.backend == "server":
             self._connect(spec, _Impatient(spec)).close()
@@ -55,7 +58,10 @@ class ModelLoader:
         if path is None:
             return self._connect(spec, progress)
         progress.activity(f"Loading {spec.short_name}")
-        identity = ModelIdentity(fingerprint(spec, path), str(spec), {"backend": spec.backend})
+        details: dict[str, Any] = {"backend": spec.backend}
+        if spec.backend == "transformers":
+            details["end_tokens"] = end_tokens(path)
+        identity = ModelIdentity(fingerprint(spec, path), str(spec), details)
         model = _open(spec, path, identity, dtype, progress)
         progress.activity("")
         return model
@@ -88,7 +94,11 @@ def _on_disk(spec: ModelSpec) -> Path | None:
     if spec.path and (problem := what_is_missing(spec, spec.path)):
         raise TellwhyError(problem)
     require_backend(spec)
-    return spec.path or hub.cached_path(spec)
+    path = spec.path or hub.cached_path(spec)
+    if path and spec.in_transformers:
+        names = [file.name for file in path.glob("*")]
+        require_loadable(spec.repo or str(path), path / "config.json", names, spec.backend)
+    return path
 
 
 def _open(

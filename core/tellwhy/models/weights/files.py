@@ -1,22 +1,19 @@
-"""Finding a model's files on this machine, and fingerprinting them."""
+"""Finding a model's files on this machine."""
 
-import hashlib
 import json
-import re
+import os
 from pathlib import Path
 
 from tellwhy.errors import TellwhyError
-from tellwhy.hashing import digest
-from tellwhy.models.spec import ModelSpec
+from tellwhy.models.spec import SPLIT_GGUF, ModelSpec, gguf_models
 
-_TOKENIZER_FILES = ("tokenizer.json", "tokenizer.model", "spiece.model", "vocab.json", "vocab.txt")
-_DEFINING_FILES = ("config.json", "tokenizer_config.json", "chat_template.jinja", *_TOKENIZER_FILES)
-_SPLIT_GGUF = re.compile(r"(.*)-\d{5}-of-(?!00000)(\d{5})\.gguf")
+TOKENIZER_FILES = ("tokenizer.json", "tokenizer.model", "spiece.model", "vocab.json", "vocab.txt")
+AN_ADAPTER = "is an adapter, not a whole model. Merge it into its base model, and save that."
 
 
 def gguf_parts(name: str) -> list[str]:
     """A large GGUF is split into numbered files, and is named by the first."""
-    match = _SPLIT_GGUF.fullmatch(name)
+    match = SPLIT_GGUF.fullmatch(name)
     if not match:
         return [name]
     return [f"{match[1]}-{part:05}-of-{match[2]}.gguf" for part in range(1, int(match[2]) + 1)]
@@ -38,14 +35,19 @@ def weight_files(path: Path) -> list[Path]:
 
 def what_is_missing(spec: ModelSpec, path: Path) -> str | None:
     """Why `path` is not a whole model, or None if it is."""
-    if not path.exists():
+    if not os.path.exists(path):  # noqa: PTH110 (Path's own raises for a long name)
         return (
             f"There is no model at {path}. Check the path, or write a model on Hugging Face "
-            "as owner/repo or owner/repo:file.gguf."
+            "as owner/repo, owner/repo:Q4_K_M or owner/repo:file.gguf."
         )
     if path.is_dir() == (spec.backend == "llama.cpp"):
         return f"{path} is not a model. Give a .gguf file, or the folder that holds config.json."
+    ggufs = gguf_models(file.name for file in path.glob("*"))
+    if ggufs and not any(path.glob("*.safetensors*")):
+        return f"{path} holds GGUF files. Give the path of one: {', '.join(ggufs)}."
     if path.is_dir() and not (path / "config.json").exists():
+        if (path / "adapter_config.json").exists():
+            return f"{path} {AN_ADAPTER}"
         return f"{path} has no config.json. Give a model's folder, or a .gguf file."
     for file in weight_files(path):
         if not file.exists():
@@ -53,21 +55,6 @@ def what_is_missing(spec: ModelSpec, path: Path) -> str | None:
                 f"{file} is missing. Download the model again. Weights in a pickle format "
                 "(.bin, .pt) are never loaded: convert them to safetensors."
             )
-    if path.is_dir() and not any((path / name).exists() for name in _TOKENIZER_FILES):
+    if path.is_dir() and not any((path / name).exists() for name in TOKENIZER_FILES):
         return f"{path} has no tokenizer files. Save the tokenizer beside the weights."
     return None
-
-
-def fingerprint(spec: ModelSpec, path: Path) -> str:
-    """A hash of the back end and of every file that shapes the output, wherever they are kept."""
-    extras = [path / name for name in _DEFINING_FILES if (path / name).exists()]
-    return digest(spec.backend, [_sha256(file) for file in [*weight_files(path), *extras]])
-
-
-def _sha256(file: Path) -> str:
-    # The Hugging Face cache names each large file by its SHA-256, which saves reading it.
-    target = file.resolve()
-    if target.parent.name == "blobs" and re.fullmatch("[0-9a-f]{64}", target.name):
-        return target.name
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -14,7 +14,9 @@ from tellwhy.formatting import file_size
 from tellwhy.models.spec import llama_installed
 from tellwhy.models.weights.headers import Header
 
-Verdict = Literal["fits", "tight", "split", "too-large", "needs-llama"]
+Verdict = Literal[
+    "fits", "tight", "split", "too-large", "needs-llama", "needs-package", "cannot-load"
+]
 
 VERDICTS: dict[Verdict, str] = {
     "fits": "Fits",
@@ -22,7 +24,12 @@ VERDICTS: dict[Verdict, str] = {
     "split": "Fits only partly on the GPU",
     "too-large": "Too large",
     "needs-llama": "Needs llama.cpp installed",
+    "needs-package": "Needs another package",
+    "cannot-load": "Cannot be loaded",
 }
+
+CPU_INFO = Path("/proc/cpuinfo")
+_BFLOAT16_FLAGS = frozenset({"avx512_bf16", "amx_bf16", "bf16"})  # the last is Arm's
 
 STATE_TOKENS = 8_192
 WORKING_BYTES = 500_000_000
@@ -48,6 +55,7 @@ class Machine:
     llama: bool = True
     torch_on_gpu: bool = False
     llama_on_gpu: bool = False
+    cpu_has_bfloat16: bool = False
 
     def __str__(self) -> str:
         return f"Memory: {self.memory}." + (f" GPU: {self.gpu}." if self.gpu else "")
@@ -67,9 +75,10 @@ class MemoryFit:
 def fit(header: Header, machine: Machine) -> MemoryFit:
     gguf = header.backend == "llama.cpp"
     gpu = machine.gpu if (machine.llama_on_gpu if gguf else machine.torch_on_gpu) else None
-    # llama.cpp keeps its state in float16. transformers has float32 on a CPU, bfloat16 on a GPU.
-    width = 2 if gguf or gpu else 4
-    weights = header.size if gguf else header.parameters * width
+    # llama.cpp keeps its state in float16. transformers has bfloat16 where that is fast.
+    width = 2 if gguf or gpu or machine.cpu_has_bfloat16 else 4
+    plain = header.parameters - header.packed_parameters
+    weights = header.size if gguf else plain * width + header.packed_size
     state = header.state * STATE_TOKENS * width or weights // 5
     memory = weights + WORKING_BYTES + (0 if header.backend == "entailment" else state)
     room = gpu or machine.memory
@@ -80,6 +89,10 @@ def fit(header: Header, machine: Machine) -> MemoryFit:
         verdict = "split" if spills and memory <= room.total + machine.memory.free else "too-large"
     elif gguf and not machine.llama:
         verdict = "needs-llama"
+    if header.obstacle and not header.obstacle.packages:
+        verdict = "cannot-load"
+    elif header.obstacle and verdict != "too-large":
+        verdict = "needs-package"
     return MemoryFit(memory, gpu is not None, verdict)
 
 
@@ -90,7 +103,17 @@ def this_machine() -> Machine:
     if (platform.system(), platform.machine()) == ("Darwin", "arm64"):  # one memory for both
         return Machine(memory, memory, llama, True, _built_with("llama_cpp", "ggml-metal"))
     on_gpu = _built_with("torch", "torch_cuda"), _built_with("llama_cpp", "ggml-cuda")
-    return Machine(memory, nvidia_memory() if any(on_gpu) else None, llama, *on_gpu)
+    gpu = nvidia_memory() if any(on_gpu) else None
+    return Machine(memory, gpu, llama, *on_gpu, cpu_has_bfloat16=cpu_has_bfloat16())
+
+
+def cpu_has_bfloat16() -> bool:
+    """A run times it to be sure, which takes torch."""
+    try:
+        return not _BFLOAT16_FLAGS.isdisjoint(CPU_INFO.read_text().split())
+    except OSError:  # not Linux
+        numpy = importlib.import_module("numpy._core._multiarray_umath")
+        return bool(getattr(numpy, "__cpu_features__", {}).get("AVX512BF16"))
 
 
 def nvidia_memory() -> Room | None:
