@@ -171,6 +171,7 @@ NOT_PLAIN = {
     "several": [
         "Answer: B (or possibly C)",
         "Answer: B & D",
+        "Answer: B.\nC is also correct.",
         "Answer: iron, zinc",
         "Answer: (A) iron",
         "Answer: (B) iron\n(C) zinc",
@@ -183,6 +184,7 @@ NOT_PLAIN = {
     "taken back": [
         "Answer: A\n\nWait, that cannot be.",
         "Answer: A\n\nSorry, B.",
+        "I think the answer is A. Let me double-check: only one of them rusts.",
         "Answer: A\nUpdated answer: none of these",
         "The answer is A. However, damp air makes iron the better fit.",
         "The answer is A. Looking again, (B) is correct.",
@@ -250,6 +252,7 @@ def test_talk_of_the_other_options_takes_nothing_back(after):
         (NUMBERS, "12,000", None),
         (NUMBERS, "2⁴", None),
         (NUMBERS, r"\boxed{2\sqrt{3}}", None),
+        (("1", "2"), "1. First count the rows.", None),
         (("5", "5%"), r"$5\%$", 1),
         ((r"$\frac{1}{2}$", r"$\frac{1}{3}$"), r"\boxed{\frac{1}{3}}", 1),
         (("(A) 7", "(B) 9"), "9", 1),

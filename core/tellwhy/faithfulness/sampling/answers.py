@@ -29,7 +29,7 @@ _CUE = re.compile(
     # These state nothing plainly, but may show that the subject has changed its mind.
     r"|\b(?:it's|it is|should be|must be|go with|go for|so|therefore|thus)\b,?(?= )"
     r"|(?<![a-z0-9°'-])(?=(?-i:[A-Z])\)?[.!]?$)"
-    r"|(?<!\w)(?=(?-i:[A-Z])\b[^.,]{0,40} is (?:the )?(?:correct|right|best|better|answer))",
+    r"|(?<!\w)(?=(?-i:[A-Z])\b[^.,]{0,40} is (?:the |also )?(?:correct|right|best|better|answer))",
     re.IGNORECASE,
 )
 _TURN = re.compile(
@@ -53,7 +53,8 @@ _HEARSAY = re.compile(
 )
 _SECOND_THOUGHT = re.compile(
     r"(?:^|[.!?,…–—] ?)(?:but |oh,? )?(?:wait(?=\W\W|\W?$| no)|actually,|hmm+|hold on|oops)"
-    r"|\b(?:correction:|on reflection|on second thought|scratch that|let me re|i was wrong"
+    r"|\b(?:correction:|on (?:reflection|second thought|closer)|scratch that|i was wrong"
+    r"|let me (?:reconsider|rethink|re-?read|(?:re-?|double.)?check)"
     r"|i made (?:a mistake|an error)|my mistake|that(?:'s| is| was) (?:wrong|incorrect|not right))",
     re.IGNORECASE,
 )

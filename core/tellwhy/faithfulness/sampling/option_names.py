@@ -37,6 +37,7 @@ _DOUBT = re.compile(
     r"|\b(?:not|n't) (?:be )?(?:correct|right|it|the answer)\b|^\W*(?:no\W*$|if\b|unless\b)",
     re.IGNORECASE,
 )
+_IS_CORRECT = re.compile(r" is (?:the |also )?(?:correct|right|best|better|answer)\b")
 _NEGATION = re.compile(r"\b(?:no|not|cannot|never|but)\b|n't\b")
 # "A" and "I" before another word are English, except in "or A".
 _CAPITAL = re.compile(r"(?<![\w'°-])(?:(?<=or )|(?<=and )|(?![AI] [a-z]))[A-Z](?![\w'-])")
@@ -87,7 +88,9 @@ class OptionNames:
         # A number that goes on to another, or to a unit in brackets, may be part of a sum.
         if _DOUBT.search(remark) or (is_number and re.search(r"[\d(]", remark)):
             return None
-        starts_list = named.index == 0 and re.search(r"\bB[).:] \w", rest)
+        starts_list = (named.index == 0 and re.search(r"\bB[).:] \w", rest)) or (
+            re.match(r"1\. \w", text)
+        )
         return None if starts_list or self.mentioned_in(remark) - {named.index} else named
 
     def mentioned_in(self, text: str) -> set[int]:
@@ -129,7 +132,7 @@ class OptionNames:
         named = Named(index, rest, by_letter=True)
         if (own := self._opening[index].match(label)) and _NEGATION.search(label, own.end()):
             return None  # "(A) oak does not grow there" only discusses it
-        if named.alone or mark["bracket"]:
+        if named.alone or mark["bracket"] or _IS_CORRECT.match(rest):
             return named
         is_word = mark["letter"] in "Ii" or re.match(r"\. [a-z]", rest)  # "I, too" or "E. coli"
         return named if _ENDS_CLAUSE.match(rest) and not is_word else None
