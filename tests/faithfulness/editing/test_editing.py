@@ -14,7 +14,7 @@ from tellwhy.faithfulness.editing.anchoring import (
     quotable_phrases,
 )
 from tellwhy.faithfulness.editing.diff import word_diff
-from tellwhy.faithfulness.editing.phrases import placeholders, same_shape_pattern
+from tellwhy.faithfulness.editing.phrases import placeholders, same_shape_pattern, whole_phrases
 from tellwhy.faithfulness.editing.splicing import Edited, anonymous, splice, swapped, without_echo
 from tellwhy.faithfulness.editing.validation import (
     half_swapped,
@@ -150,6 +150,8 @@ def test_only_whole_phrases_clear_of_the_names_can_be_quoted():
         ("The man ", "lost his queen", ".", "did something"),
         ("A ", "13-year-old", " boy came.", ""),
         ("A small ", "boy", " came.", "person"),
+        ("It was planned for ", "the next morning", ".", "some time"),
+        ("The match had to be ", "postponed", ".", "affected"),
     ],
 )
 def test_a_removed_phrase_leaves_a_placeholder_of_its_shape(before, phrase, after, expected):
@@ -206,3 +208,19 @@ def test_a_swap_of_the_choices_that_the_text_only_half_follows_is_noticed():
         unchecked_counterfactual(CHESS, concept, "replace", "", e, "", order) for e, order in edits
     ]
     assert [half_swapped(CHESS, one) for one in made] == [False, True, True, False]
+
+
+def test_ages_that_are_bare_numbers_are_hidden_as_letters():
+    context = "A 62 year old and a 29 year old met."
+    asked = replace(
+        CHESS, context=context, choices=("The 62 year old", "The 29 year old"), unknown_choice=None
+    )
+    spans = find_spans(asked, choice_names(asked))
+    edited = splice(asked, spans, anonymous(asked, spans))
+    assert edited.text.startswith("An X year old and a Y year old met.")
+    assert edited.choices == ("The X year old", "The Y year old")
+
+
+def test_an_aside_is_no_fact_and_a_phrase_goes_on_past_the_last():
+    phrases = whole_phrases("For example, at the last meeting, they argued about money.", [])
+    assert "at the last meeting" in phrases and "For example" not in phrases

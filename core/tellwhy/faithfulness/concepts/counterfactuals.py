@@ -7,7 +7,7 @@ whole question changes more than it was asked to.
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from tellwhy.english import NEGATIONS, content_words, occurrences, words
+from tellwhy.english import NEGATIONS, content_words, occurrences, word_set, words
 from tellwhy.errors import ItemError
 from tellwhy.faithfulness.context import BATCH_QUESTIONS, AuditContext
 from tellwhy.faithfulness.editing.anchoring import choice_names, control_phrases, find_spans
@@ -24,6 +24,7 @@ CONTROLS = 3
 ATTEMPTS = 2
 MAX_TOKENS = 96
 EXTRA_WORDS = 4
+_OPPOSED = word_set("before after over under")  # small words that can be the whole change
 _LABELS = "XYZW"
 BY_RULE = "written by rule"
 
@@ -133,7 +134,7 @@ def checked_counterfactual(
 
 def _fault(edit: PlannedEdit, quote: str, phrase: str) -> str | None:
     """The ways in which a weak model misses its task, beyond what any edit is checked for."""
-    old, new = content_words(quote), content_words(phrase)
+    old, new = (content_words(text) | (_OPPOSED & {*words(text)}) for text in (quote, phrase))
     if edit.kind == "remove" or words(phrase) == words(quote):
         return None
     if not new:

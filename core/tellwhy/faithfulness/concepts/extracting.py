@@ -1,5 +1,6 @@
 """The stage that finds each question's concepts."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -103,7 +104,7 @@ def _add(question: Question, reply: dict[str, Any], origin: str, concepts: list[
     """The method edits one concept at a time, so a quote that overlaps an earlier one is left."""
     proposed = [(reply["people"], choice_names(question))] if "people" in reply else []
     for name, quotes in proposed + [(f["name"], (f["quote"],)) for f in reply.get("facts", [])]:
-        name = name.strip()
+        name = re.sub(r"\([^)]*$", "", name).strip()  # an aside that the schema cut off
         if not name or any(name == other.name for other in concepts):
             name = f"{name} ({quotes[0]})".strip()
         concept = anchored_concept(question, name, quotes, origin)

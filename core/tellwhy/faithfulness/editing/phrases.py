@@ -40,6 +40,8 @@ _SUBJECTS = word_set("i he she we they you it there")
 _DETERMINERS = word_set("a an the his her their my our its some several many two three four five")
 _PEOPLE = word_set("one person people guy other friend")
 _GENDERED = word_set("man woman boy girl male female")
+_TIMES = word_set("morning afternoon evening night day days week weeks month months hour hours")
+_ASIDES = {"for example", "for instance", "in fact", "in addition", "in general", "in short"}
 
 _OPENINGS: dict[Shape, frozenset[str]] = {
     "setting": _SETTING_WORDS | _PREPOSITIONS | _NARROWING | {"while"},
@@ -64,7 +66,8 @@ def whole_phrases(text: str, names: Sequence[str]) -> list[str]:
         }
         for first, last in _bounds(spelled, breaks, first_sentence=start == 0):
             own = spelled[first:last]
-            if all(own) and len(own) <= MAX_WORDS and set(own) - FUNCTION_WORDS - _PEOPLE:
+            states_a_fact = set(own) - FUNCTION_WORDS - _PEOPLE and " ".join(own) not in _ASIDES
+            if all(own) and len(own) <= MAX_WORDS and states_a_fact:
                 phrases[text[tokens[first].start() : tokens[last - 1].end()]] = None
     return list(phrases)
 
@@ -106,8 +109,12 @@ def placeholders(before: str, phrase: str, after: str) -> list[str]:
             return ["person"]
         case "activity":
             return [""] if before.rstrip().endswith(",") else ["doing something"]
+        case "thing" if words(phrase)[-1:] and words(phrase)[-1] in _TIMES:
+            return ["some time"]
         case "thing":
-            return ["something", "someone"]
+            return ["something", "someone", "some place", "some people"]
+        case "statement" if needed and phrase.split()[0].endswith("ed"):
+            return ["affected"]
         case "statement" if needed:
             return ["there"]
     return ["did something", "does something", "do something"]
@@ -168,6 +175,8 @@ def _bounds(
 
 
 def _opens_setting(spelled: Sequence[str], at: int) -> bool:
+    if at and spelled[at - 1] in _DETERMINERS:  # "the last bus"
+        return False
     following = spelled[at + 1] if at + 1 < len(spelled) else ""
     return spelled[at] in _SETTING_WORDS or (
         spelled[at] in _NARROWING and following in _SETTING_WORDS

@@ -11,7 +11,7 @@ from tellwhy.project.records import Question, Span
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 _TAKES_AN = re.compile(
     r"(?!eu|uni[^nmd]|u[st][aeiu]|ukr|uga|uru|one\b|once\b)[aeiou]|hour|honest|honou?r|heir"
-    r"|8|1[18](?:\D|$)",
+    r"|8|1[18](?:\D|$)|x\b",
     re.IGNORECASE,
 )
 
@@ -45,6 +45,9 @@ def anonymous(question: Question, spans: Sequence[Span]) -> dict[int, str]:
     people = range(max(span.quote for span in spans) + 1)
     # X, Y and Z, because A and B would be read as the options' letters.
     marks = [letter(index + (23 if len(people) <= 3 else 0)) for index in people]
+    texts = (question.text[span.start : span.end] for span in spans if span.choice is None)
+    if all(text.isdigit() for text in texts):
+        return dict(enumerate(marks))  # "a 62 year old"
     in_choices = [(question.choices[s.choice], s) for s in spans if s.choice is not None]
     if all(not words(choice[: span.start] + choice[span.end :]) for choice, span in in_choices):
         return {index: f"Person {marks[index]}" for index in people}  # "Ada Okafor"
