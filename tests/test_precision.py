@@ -142,3 +142,21 @@ def test_a_gguf_file_brings_its_own(project, path):
     project._db.execute("""UPDATE models SET details = '{"backend": "llama.cpp"}'""")
     forget_dtype(project)
     assert dtype_of(project, "a") is None
+
+
+def test_other_end_tokens_are_another_model(path, monkeypatch):
+    load = Machine.load
+
+    def ending_at(tokens):
+        def load_with_ends(*arguments):
+            model = load(*arguments)
+            model.identity.details["end_tokens"] = tokens
+            return model
+
+        monkeypatch.setattr(Machine, "load", load_with_ends)
+        return on(path, "float32")
+
+    sample(ending_at([2]), "a", **NEW)
+    assert sample(ending_at([2]), "b", **NEW)["model_calls"] == 0
+    with pytest.raises(TellwhyError, match="have changed since"):
+        sample(ending_at([2, 7]), "a", samples=QUICK["samples"] + 1)

@@ -9,6 +9,7 @@ from tellwhy.hashing import digest
 from tellwhy.models.interface import Model
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.spec import parse_spec
+from tellwhy.models.weights.fingerprints import apart_by_end_tokens
 from tellwhy.progress import Progress
 from tellwhy.project import Project
 from tellwhy.settings.audits import DType
@@ -55,6 +56,8 @@ def load_in_precision(
     own, files = model.identity.details.get("dtype"), model.identity.fingerprint
     if own and own != (_recorded(project, files) or "float32"):
         model.identity = replace(model.identity, fingerprint=digest(files, own))
+    known = project.runs.models([model.identity.fingerprint])
+    model.identity = apart_by_end_tokens(model.identity, known)
     return model
 
 

@@ -17,6 +17,7 @@ from tellwhy.settings.audits import IMPORTED
 from tellwhy.settings.judges import ENTAILMENT
 
 Backend = Literal["transformers", "llama.cpp", "entailment", "server"]
+LLAMA_PACKAGE = "llama-cpp-python>=0.3.38,<0.4"
 
 SPLIT_GGUF = re.compile(r"(.*)-\d{5}-of-(?!00000)(\d{5})\.gguf")
 QUANT = r"(?:UD-)?(?:[IT]?Q\d(?:_[A-Z\d]{1,3})*|B?FP?(?:16|32)|(?:MX|NV)FP4(?:_MOE)?)"
@@ -267,7 +268,7 @@ def require_backend(spec: ModelSpec) -> None:
     if spec.backend == "llama.cpp" and not llama_installed():
         raise TellwhyError(
             f"{spec.short_name} is a GGUF file, which needs llama.cpp (it compiles for a few "
-            f"minutes). {how_to_install(['llama-cpp-python>=0.3.38,<0.4'])}"
+            f"minutes). {how_to_install([LLAMA_PACKAGE])}"
         )
 
 

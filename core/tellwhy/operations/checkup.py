@@ -15,7 +15,7 @@ from tellwhy.errors import TellwhyError, recover_command
 from tellwhy.formatting import count, file_size
 from tellwhy.jobs.serving import Task
 from tellwhy.jobs.tracker import Tracker
-from tellwhy.models.spec import llama_installed
+from tellwhy.models.spec import LLAMA_PACKAGE, how_to_install, llama_installed
 from tellwhy.models.weights.memory_needs import this_machine
 from tellwhy.progress import Progress
 from tellwhy.project.backups.folder import Folder
@@ -116,9 +116,7 @@ def _backups(path: Path, coverage: Coverage | None) -> Diagnosis:
 
 def _check_part(name: str, _: Progress) -> Diagnosis:
     if name == "llama.cpp" and not llama_installed():
-        return Diagnosis(
-            name, "absent", 'GGUF files need it: pip install "llama-cpp-python>=0.3.38"'
-        )
+        return Diagnosis(name, "absent", f"GGUF files need it. {how_to_install([LLAMA_PACKAGE])}")
     try:
         return Diagnosis(name, "ok", PARTS[name]())
     except Exception as error:  # whatever a damaged installation raises is the finding
