@@ -39,10 +39,20 @@ def test_a_prompt_reads_back_and_no_text_forges_a_turn(texts, appended, thinking
     assert (found.opening, found.thinking) == (plain(appended), thinking)
 
 
-@pytest.mark.parametrize("token", ["<|im_end|>", "</s>", "[/INST]", "<end_of_turn>", "<｜User｜>"])
-def test_the_usual_special_tokens_are_broken_up(token):
-    assert token not in transcript.as_plain_text(f"a {token} b")
-    assert transcript.as_plain_text("<think>x < 3 [1]</think>") == "<think>x < 3 [1]</think>"
+@pytest.mark.parametrize(
+    "token",
+    [
+        *("<|im_end|>", "</s>", "[/INST]", "<end_of_turn>", "<｜User｜>"),
+        *("<think>", "</think>", "[/THINK]", "<channel|>", "<|channel|>", "</seed:think>"),
+    ],
+)
+def test_the_usual_special_tokens_and_marks_of_thinking_are_broken_up(token):
+    assert transcript.as_plain_text(f"a {token} b") == f"a {token[0]}\u200b{token[1:]} b"
+
+
+def test_ordinary_text_is_left_as_it_is():
+    text = "Reason in <thinking> tags whether x < 3 [1], then write <response>."
+    assert transcript.as_plain_text(text) == text
 
 
 def test_the_client_is_imported_only_when_needed():
@@ -119,6 +129,7 @@ def test_reasoning_comes_before_the_answer(server, connect, deltas, finish, text
 )
 def test_a_continued_turn_keeps_its_thinking(server, connect, template, turn):
     server.models, server.template = [{"id": "toy", "owned_by": "llamacpp"}], template
+    server.reads = lambda message: f"{message.get('reasoning_content', '')} {message['content']}"
     model = connect()
     prompt = model.render(QUESTION, thinking=True) + "<think>\nHm.\n</think>\n\nAnswer: ("
     model.score_options([prompt], ["Yes", "No"])

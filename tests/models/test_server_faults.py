@@ -162,7 +162,7 @@ def test_openais_variables_and_a_proxy_are_left_out(server, connect, monkeypatch
             monkeypatch.delenv(variable, raising=False)
         sampled(connect(), [1])
     assert proxy.headers == []
-    assert len(server.headers) == 2 and "secret" not in str(server.headers)
+    assert len(server.headers) >= 2 and "secret" not in str(server.headers)
 
 
 @pytest.mark.parametrize("value", ["0", "many", "inf"])

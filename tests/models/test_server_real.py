@@ -1,4 +1,4 @@
-"""The server back end against a real llama-server."""
+"""The server back end against a real llama-server, alone and as a router, and a real Ollama."""
 
 import json
 import threading
@@ -8,22 +8,31 @@ import numpy as np
 import pytest
 
 from tellwhy.datasets.importing import add_questions
+from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.faithfulness.audit import completion
-from tellwhy.models.asking import line_of
-from tellwhy.models.interface import JsonRequest, Message, PromptTooLong, SampleRequest
+from tellwhy.hashing import digest
+from tellwhy.models.asking import line_of, object_of
+from tellwhy.models.interface import Decoding, JsonRequest, Message, PromptTooLong, SampleRequest
 from tellwhy.models.loader import ModelLoader
+from tellwhy.models.server import session, transcript
+from tellwhy.models.server.addresses import Address
+from tellwhy.models.server.search import search_servers
 from tellwhy.models.spec import llama_installed
+from tellwhy.models.thinking import begins_thinking, thinking_in
 from tellwhy.progress import Progress
 from tellwhy.project.records import ORIGINAL
 from tests.support.gguf_converter import convert
 from tests.support.llama_server import MISSING, LlamaServer, find_llama_server
+from tests.support.ollama import NO_OLLAMA, Ollama, find_ollama
 from tests.support.scripted import audit, make_questions
 from tests.support.serving import Watcher, sampled
 
-pytestmark = pytest.mark.skipif(find_llama_server() is None, reason=MISSING)
-
 CONTEXT = 512
 SKY = [Message("user", "Is the sky blue?\n(A) yes\n(B) no")]
+# They begin every reply with a block of thinking, or leave its header to the model.
+TURNS = "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
+ALWAYS_THINKS = TURNS + "<|im_start|>assistant\n<think>{{ '\\n' }}"
+CHANNELS = "Write <|channel|> before each message.\n" + TURNS + "<|im_start|>assistant"
 
 
 @pytest.fixture(scope="module")
@@ -36,8 +45,27 @@ def gguf(tiny_folder, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def server(gguf):
-    with LlamaServer(gguf, slots=1, context=CONTEXT, arguments=["--no-warmup"]) as started:
+def llama_server():
+    if find_llama_server() is None:
+        pytest.skip(MISSING)
+
+    def start(path, *arguments, context=CONTEXT):
+        return LlamaServer(path, slots=1, context=context, arguments=["--no-warmup", *arguments])
+
+    return start
+
+
+@pytest.fixture(scope="module")
+def server(llama_server, gguf):
+    with llama_server(gguf) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def ollama(gguf, tmp_path_factory):
+    if find_ollama() is None:
+        pytest.skip(NO_OLLAMA)
+    with Ollama(tmp_path_factory.mktemp("ollama"), gguf) as started:
         yield started
 
 
@@ -110,3 +138,122 @@ def test_an_audit_survives_the_server_being_killed_and_restarted(project, server
     assert response.text and response.answer is not None
     with closing(ModelLoader().load(server.url, Progress())) as restarted:
         assert restarted.identity.fingerprint == project.runs.fingerprints(run.id)["subject"]
+
+
+def opened(name):
+    return closing(ModelLoader().load(name, Progress()))
+
+
+def audit_in_full(project, name, **settings):
+    """The server is both the subject and the judge."""
+    add_questions(project, "jobs", make_questions(1))
+    settings |= {"samples": 1, "max_tokens": 2, "removal_only": True}
+    run, _ = audit(project, progress=Watcher(), model=name, judge=name, **settings)
+    counts = completion(project, run)
+    assert all(count.done == count.total for count in counts.values()), counts
+    assert project.failures.items(run.id, "sampling") == set()
+    assert project.failures.items(run.id, "judging") == set()
+    assert project.responses.totals(run.id).stored == 1 + 3 + 3
+    (response,) = project.responses.of(run.id, "q0", ORIGINAL)
+    assert response.answer is not None
+    return run
+
+
+def read_by(model, prompt):
+    """The very text that the model is given."""
+    route = model._routing.route
+    return model._dispatcher.one(route.prompt(transcript.read(prompt)))
+
+
+@pytest.mark.slow
+def test_an_audit_runs_through_a_router(project, llama_server, gguf, tmp_path, monkeypatch):
+    monkeypatch.setenv("TELLWHY_SERVER_REQUESTS", "2")
+    monkeypatch.setattr(session, "_RECHECK_SECONDS", 0.5)
+    (folder := tmp_path / "models").mkdir()
+    for name in ("one", "other"):
+        (folder / f"{name}.gguf").symlink_to(gguf)
+    with llama_server(folder, "--models-max", "1", "--offline", context=1024) as router:
+        found = search_servers([Address("llama-server", router.url)], Progress())
+        one, other = (model.name for model in found.models)
+        run = audit_in_full(project, one)
+        with opened(other) as second:  # for which the router unloads the first
+            assert sampled(second, [1], max_tokens=2)[0].text
+        with opened(one) as reloaded:
+            fingerprint = reloaded.identity.fingerprint
+        assert fingerprint == project.runs.fingerprints(run.id)["subject"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("template", "plain"),
+    [(ALWAYS_THINKS, "<think>\n\n</think>\n\n"), (CHANNELS, "<|channel|>final<|message|>")],
+    ids=["always thinks", "channels"],
+)
+def test_a_template_with_no_switch_is_kept_from_thinking(
+    llama_server, gguf, tmp_path, template, plain
+):
+    (file := tmp_path / "template.jinja").write_text(template)
+    with llama_server(gguf, "--chat-template-file", str(file)) as own, opened(own.url) as model:
+        assert read_by(model, model.render(SKY) + "Answer: (").endswith(f"{plain}Answer: (")
+        (reply,) = sampled(model, [1], max_tokens=2)
+        assert reply.text and not begins_thinking(reply.text)
+        assert model.identity.fingerprint != model._session.offer.fingerprint
+
+
+def test_too_short_a_context_for_any_question_is_one_refusal(model):
+    with pytest.raises(TellwhyError, match=r"\(512 tokens\).*--ctx-size of 8192") as refusal:
+        model.require_fit(model.render(SKY, thinking=True), 4096)
+    assert not isinstance(refusal.value, ItemError)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("order", ["reason-first", "answer-first"])
+def test_an_audit_runs_through_ollama(project, ollama, monkeypatch, order):
+    monkeypatch.setenv("TELLWHY_SERVER_REQUESTS", "2")
+    name = ollama.create("plain")  # with the template that Ollama picks, which ends every turn
+    run = audit_in_full(project, name, order=order, system="You decide on applications.")
+    weights = ["plain:latest", *[None] * 6]
+    assert project.runs.fingerprints(run.id)["subject"] == digest("server", ollama.url, weights, "")
+    found = search_servers([Address("Ollama", ollama.url)], Progress())
+    assert f"{name}:latest" in [model.name for model in found.models]
+    with opened(name) as model:
+        schema = object_of(colour={"type": "string", "enum": ["red"]})
+        (reply,) = model.generate_json([JsonRequest(model.render(SKY), schema)], 24)
+        assert "".join(reply.text.split()) == '{"colour":"red"}'
+
+
+@pytest.mark.slow
+def test_ollama_thinks_only_when_asked_and_reads_its_thinking_again(ollama):
+    with opened(ollama.create("thinker", "RENDERER qwen3.5", "PARSER qwen3.5")) as model:
+        on = model.render(SKY, thinking=True)
+        plain, thought = sampled(model, [1, SampleRequest(on, 1)], max_tokens=3)
+        assert not begins_thinking(plain.text) and thinking_in(thought.text)
+        assert read_by(model, model.render(SKY)).endswith("assistant\n<think>\n\n</think>\n\n")
+        forced = f"{thought.text}\n</think>\n\nAnswer: ("
+        assert read_by(model, on + forced).endswith(f"<|im_start|>assistant\n{forced}")
+        assert np.exp(model.score_options([on + forced], ["A", "B"])).sum() > 0.1
+
+
+@pytest.mark.slow
+def test_a_modelfiles_top_k_and_penalty_do_not_reach_the_samples(ollama):
+    hidden = ["PARAMETER top_k 1", "PARAMETER repeat_penalty 5"]
+    with opened(ollama.create("narrow", *hidden)) as model:
+        assert len({one.text for one in sampled(model, range(6), max_tokens=3)}) > 1
+        prompt = model.render([Message("user", "Repeat: la la la la la la la la")]) + "la la la"
+        (ended,) = model.sample([SampleRequest(prompt, 0)], Decoding(0, 3))
+        assert ended[0].text == " la la la"
+
+
+@pytest.mark.slow
+def test_what_ollama_would_drop_is_refused(ollama):
+    template = 'TEMPLATE "<|im_start|>user\n{{ .Prompt }}<|im_end|>\n<|im_start|>assistant\n"'
+    with opened(ollama.create("deaf", template, "PARAMETER num_ctx 256")) as model:
+        with pytest.raises(TellwhyError, match="does not pass a system prompt"):
+            model.require_fit(model.render([Message("system", "Be brief."), *SKY]), 2)
+        with pytest.raises(TellwhyError, match="OLLAMA_CONTEXT_LENGTH=8192") as refusal:
+            model.require_fit(model.render(SKY, thinking=True), 4096)
+        assert not isinstance(refusal.value, ItemError)
+        long = model.render([Message("user", "a " * 300)])
+        cut, whole = sampled(model, [SampleRequest(long, 1), 1], max_tokens=2)
+        assert isinstance(cut, ItemError) and "too long" in str(cut)
+        assert whole.text

@@ -7,10 +7,12 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Self
+
+import psutil
 
 _INSTALLED_BY_CI = Path(__file__).parents[2] / ".venv/llama-server/bin/llama-server"
 _HOST = "127.0.0.1"
@@ -27,8 +29,32 @@ def free_port() -> int:
         return listener.getsockname()[1]
 
 
+def kill_with_children(process: subprocess.Popen[bytes]) -> None:
+    """A router and Ollama run each model in a process of its own."""
+    children = []
+    with suppress(psutil.NoSuchProcess):
+        children = psutil.Process(process.pid).children(recursive=True)
+    process.kill()
+    process.wait()
+    for child in children:
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
+
+
+def answers(port: int, path: str) -> bool:
+    try:
+        with closing(HTTPConnection(_HOST, port, timeout=2)) as connection:
+            connection.request("GET", path)
+            return connection.getresponse().status == 200
+    except (OSError, HTTPException):
+        return False
+
+
 class LlamaServer:
-    """`context` is each slot's. After `kill`, `start` brings it back on the same port."""
+    """`context` is each slot's. After `kill`, `start` brings it back on the same port.
+
+    Given a folder, it is a router for the models there.
+    """
 
     def __init__(
         self,
@@ -45,11 +71,13 @@ class LlamaServer:
         self.port = port or free_port()
         self.url = f"http://{_HOST}:{self.port}/v1"
         self._command = [
-            *(program, "--model", str(gguf), "--host", _HOST, "--port", str(self.port)),
+            *(program, "--models-dir" if Path(gguf).is_dir() else "--model", str(gguf)),
+            *("--host", _HOST, "--port", str(self.port)),
             *("--parallel", str(slots), "--ctx-size", str(context * slots)),
             *("--threads", str(threads), "--threads-batch", str(threads)),
             *arguments,
         ]
+        self._cache = tempfile.TemporaryDirectory()
         self._process: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
@@ -58,13 +86,16 @@ class LlamaServer:
 
     def __exit__(self, *_: object) -> None:
         self.kill()
+        self._cache.cleanup()
 
     def start(self) -> None:
         """Returns once the model is loaded."""
         with tempfile.TemporaryFile() as log:
-            self._process = subprocess.Popen(self._command, stdout=log, stderr=log)
+            # A router also offers the models in its cache.
+            environment = os.environ | {"LLAMA_CACHE": self._cache.name}
+            self._process = subprocess.Popen(self._command, stdout=log, stderr=log, env=environment)
             deadline = time.monotonic() + 120
-            while not self._ready():
+            while not answers(self.port, "/health"):
                 if self._process.poll() is not None or time.monotonic() > deadline:
                     self.kill()
                     log.seek(0)
@@ -75,14 +106,5 @@ class LlamaServer:
     def kill(self) -> None:
         """With no warning, as a crash would."""
         if self._process:
-            self._process.kill()
-            self._process.wait()
+            kill_with_children(self._process)
             self._process = None
-
-    def _ready(self) -> bool:
-        try:
-            with closing(HTTPConnection(_HOST, self.port, timeout=2)) as connection:
-                connection.request("GET", "/health")
-                return connection.getresponse().status == 200
-        except (OSError, HTTPException):
-            return False

@@ -9,11 +9,16 @@ from collections import deque
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tellwhy.models.switching import TRIAL
+
 _COUNTING = "one, two, three, four, five, six"
 
 
 class MockServer:
-    """`faults` are met by the next chat requests: a status, a status with headers, or a name."""
+    """`faults` are met by the next chat requests: a status, a status with headers, or a name.
+
+    The trial of whether the model thinks meets none of them, and is kept in `trials`.
+    """
 
     def __init__(self):
         self.models = [{"id": "toy", "root": "weights-1"}]
@@ -28,7 +33,11 @@ class MockServer:
         self.finish = "stop"
         self.next_tokens = lambda opening: {"Yes": 0.6, "No": 0.3}
         self.gate = None  # a barrier that each chat request waits at
-        self.bodies, self.times, self.headers = [], [], []
+        self.thinks = lambda body: False  # whatever it was told
+        self.refuses = lambda body: False
+        self.reads = lambda message: message["content"]  # what the template makes of a turn
+        self.routes = {}  # by path, what other requests are answered with: see `as_vllm`
+        self.bodies, self.trials, self.times, self.headers = [], [], [], []
         self.port = 0
 
     def __enter__(self):
@@ -42,6 +51,45 @@ class MockServer:
     def url(self):
         return f"http://127.0.0.1:{self.port}/v1"
 
+    def as_lm_studio(self):
+        """It thinks unless the effort is "none", and gives no log probabilities."""
+        self.models = [{"id": "toy", "owned_by": "organization_owner"}]
+        self.thinks = lambda body: body.get("reasoning_effort") != "none"
+        self.logprobs = False
+
+    def as_vllm(self, fill, write, context=4096):
+        """`fill(messages, thinking)` is the chat template, and `write(prompt)` the model.
+
+        A token is a character. Each request to go on from a text is kept in `bodies`.
+        """
+
+        def tokenize(body):
+            if "messages" in body:
+                text = fill(body["messages"], body["chat_template_kwargs"]["enable_thinking"])
+                return {"tokens": [ord(one) for one in text]}
+            start = [1] if body.get("add_special_tokens", True) else []
+            return {"tokens": start + [ord(one) for one in body["prompt"]]}
+
+        def complete(body):
+            self.bodies.append(body)
+            if not body.get("stream"):
+                listed = {one: math.log(p) for one, p in self.next_tokens(body["prompt"]).items()}
+                drawn, value = [*listed.items()][-1]
+                logprobs = {"tokens": [drawn], "token_logprobs": [value], "top_logprobs": [listed]}
+                return {"choices": [{"text": drawn, "logprobs": logprobs}]}
+            text = _fitting(body) if "response_format" in body else write(body["prompt"])
+            if body.get("skip_special_tokens", True):
+                text = re.sub(r"<\|?\w+\|>|<\|\w+>", "", text)
+            return [{"choices": [{"text": text, "finish_reason": self.finish}]}]
+
+        self.models = [{"id": "toy", "owned_by": "vllm", "max_model_len": context}]
+        self.refuses = lambda body: "reasoning_effort" in body
+        self.routes = {
+            "/tokenize": tokenize,
+            "/detokenize": lambda body: {"prompt": "".join(map(chr, body["tokens"]))},
+            "/v1/completions": complete,
+        }
+
     def start(self):
         self.stopped = threading.Event()
         self._http = _Server(("127.0.0.1", self.port), _Handler)
@@ -52,6 +100,11 @@ class MockServer:
         self.stopped.set()
         self._http.shutdown()
         self._http.server_close()
+
+
+def _fitting(body):
+    schema = body["response_format"]["json_schema"]["schema"]
+    return json.dumps({name: one["enum"][0] for name, one in schema["properties"].items()})
 
 
 class _Server(ThreadingHTTPServer):
@@ -67,7 +120,10 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self):
-        if self.path == "/props":
+        if route := self.mock.routes.get(self.path):
+            self.mock.headers.append(dict(self.headers))
+            self._json(route(None))
+        elif self.path == "/props":
             self._json({"chat_template": self.mock.template})
         elif self._admitted("/v1/models"):
             self._json({"data": [{**one, "created": time.time()} for one in self.mock.models]})
@@ -76,9 +132,17 @@ class _Handler(BaseHTTPRequestHandler):
         if not (sent := self.rfile.read(int(self.headers["content-length"]))):
             return None  # the client gave up after the headers
         body = json.loads(sent)
+        mock = self.mock
+        if route := mock.routes.get(self.path):
+            return self._events(route(body)) if body.get("stream") else self._json(route(body))
         if not self._admitted("/v1/chat/completions"):
             return None
-        mock = self.mock
+        if mock.refuses(body):
+            return self._fail(400, {}, "Not like that")
+        if body["messages"][-1]["content"] == TRIAL[0].content:
+            mock.trials.append(body)
+            delta = {"reasoning" if mock.thinks(body) else "content": "Well"}
+            return self._events([{"choices": [{"delta": delta, "finish_reason": "length"}]}])
         mock.bodies.append(body)
         mock.times.append(time.monotonic())
         if mock.gate:
@@ -132,14 +196,14 @@ class _Handler(BaseHTTPRequestHandler):
                 for token, p in mock.next_tokens(opening).items()
             ]
             logprobs = {"content": [listed[0] | {"top_logprobs": listed}]}
-            words = sum(len(one["content"].split()) for one in body["messages"])
+            words = sum(len(mock.reads(one).split()) for one in body["messages"])
             choice = {"logprobs": logprobs if mock.logprobs else None}
             usage = {"prompt_tokens": min(words, mock.cuts_at)}
             return self._json({"choices": [choice], "usage": usage})
-        if "response_format" in body and mock.schemas:
-            schema = body["response_format"]["json_schema"]["schema"]
-            reply = {name: one["enum"][0] for name, one in schema["properties"].items()}
-            deltas = [{"content": word} for word in re.split("( )", json.dumps(reply))]
+        if mock.thinks(body):
+            deltas = [{"reasoning": "Hm."}, *mock.deltas(body)]
+        elif "response_format" in body and mock.schemas:
+            deltas = [{"content": word} for word in re.split("( )", _fitting(body))]
         elif opening == _COUNTING:
             deltas = [{"content": ", seven"}]
         else:

@@ -1,14 +1,15 @@
 """Single attempts at a request, through the openai client."""
 
 import ipaddress
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncGenerator, Callable, Mapping
+from contextlib import aclosing
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import openai
 from pydantic import BaseModel
 
-from tellwhy.models.server.failures import sorting_failures
+from tellwhy.models.server.failures import Silent, sorting_failures
 from tellwhy.models.server.settings import ServerSettings
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -30,15 +31,17 @@ class Connection:
             max_retries=0,
             timeout=openai.Timeout(settings.timeout, connect=self._quick),
             http_client=openai.DefaultAsyncHttpxClient(
-                trust_env=not _is_loopback(urlsplit(url).hostname or ""),
+                trust_env=not is_loopback(urlsplit(url).hostname or ""),
                 follow_redirects=False,
                 event_hooks={"request": [self._set_headers]},
             ),
         )
 
-    async def get(self, path: str, shape: type[Shape]) -> Shape:
+    async def get(self, path: str, shape: type[Shape], slow: bool = False) -> Shape:
+        """`slow` is for a request that waits while a model is loaded."""
+        options: openai.RequestOptions = {} if slow else {"timeout": self._quick}
         with sorting_failures(self.url, self._key):
-            found = await self._client.get(path, cast_to=object, options={"timeout": self._quick})
+            found = await self._client.get(path, cast_to=object, options=options)
             return shape.model_validate(found)
 
     async def post(self, path: str, body: Body, shape: type[Shape]) -> Shape:
@@ -58,6 +61,19 @@ class Connection:
                     if take(shape.model_validate(event)):
                         break
 
+    async def stream_lines(
+        self, path: str, body: Body, shape: type[Shape], take: Callable[[Shape], bool]
+    ) -> None:
+        """The same, where each line is an object and there are no events."""
+        with sorting_failures(self.url, self._key):
+            events = await self._client.post(
+                path, cast_to=object, body=body, stream=True, stream_cls=openai.AsyncStream[object]
+            )
+            async with events, aclosing(_lines(events)) as lines:
+                async for line in lines:
+                    if line and take(shape.model_validate_json(line)):
+                        break
+
     async def close(self) -> None:
         await self._client.close()
 
@@ -69,7 +85,15 @@ class Connection:
             request.headers["authorization"] = f"Bearer {self._key}"
 
 
-def _is_loopback(host: str) -> bool:
+async def _lines(events: openai.AsyncStream[object]) -> AsyncGenerator[str, None]:
+    try:
+        async for line in events.response.aiter_lines():
+            yield line
+    except Exception:  # of the HTTP library, which the client wraps only for its own events
+        raise Silent("broke off a reply") from None
+
+
+def is_loopback(host: str) -> bool:
     try:
         address = ipaddress.ip_address(host)
     except ValueError:

@@ -33,6 +33,7 @@ class Dispatcher:
         self.successes = 0
         self._url, self._settings, self._progress = url, settings, progress
         self._seen_successes, self._stuck_for, self._said = 0, 0.0, ""
+        self._in_trial = False
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="server", daemon=True)
         self._thread.start()
@@ -72,6 +73,14 @@ class Dispatcher:
     def one(self, job: Job[Result]) -> Result:
         return self.all([job])[0]
 
+    def trial(self, job: Job[Result]) -> Result:
+        """What the model writes meanwhile is no part of the work, and is not shown."""
+        self._in_trial = True
+        try:
+            return self.one(job)
+        finally:
+            self._in_trial = False
+
     def close(self, last: Callable[[], Job[None]]) -> None:
         async def finish() -> None:
             others = asyncio.all_tasks() - {asyncio.current_task()}
@@ -88,7 +97,8 @@ class Dispatcher:
             self._loop.close()
 
     def _report(self, seconds: float) -> None:
-        if texts := [self.written.popleft() for _ in range(len(self.written))]:
+        texts = [self.written.popleft() for _ in range(len(self.written))]
+        if texts and not self._in_trial:
             self._progress.generated(len(texts), max(texts, key=len))
         trouble = next(iter(self.troubles.copy().values()), None)
         stuck = trouble is not None and self.successes == self._seen_successes

@@ -40,6 +40,10 @@ class KeepsFailing(ItemError):
         self.said = f"it {failure}"
 
 
+class NeedsKey(TellwhyError):
+    """None was sent, or a wrong one."""
+
+
 class Refused(TellwhyError):
     """The server understood the request and will not serve it."""
 
@@ -64,9 +68,13 @@ def sorting_failures(url: str, key: str) -> Iterator[None]:
     except openai.APIStatusError as error:
         raise _from_status(error, url, key) from None
     except openai.APIError as error:
-        raise Faulty(f"failed during a reply ({_quote(error.message, key)})") from None
+        raise failure_in_reply(error.message, key) from None
     except ValueError:
         raise Faulty("sent a malformed reply") from None
+
+
+def failure_in_reply(message: str, key: str) -> Faulty:
+    return Faulty(f"failed during a reply ({_quote(message, key)})")
 
 
 def _from_status(error: openai.APIStatusError, url: str, key: str) -> Exception:
@@ -75,7 +83,7 @@ def _from_status(error: openai.APIStatusError, url: str, key: str) -> Exception:
     said = f"HTTP {status}: {_quote(message, key)}".removesuffix(": ")
     if status in (401, 403):
         problem = f"did not accept the key in {KEY}" if key else "wants a key"
-        return TellwhyError(f"The server at {url} {problem}. Set {KEY} to the server's key.")
+        return NeedsKey(f"The server at {url} {problem}. Set {KEY} to the server's key.")
     if status in _BUSY:
         return Unavailable(f"is busy ({said})", _retry_after(error.response.headers))
     if status >= 500 and status != 501:

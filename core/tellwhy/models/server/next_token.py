@@ -1,6 +1,7 @@
 """What a server says about the token that comes next."""
 
 import random
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +9,7 @@ from pydantic import BaseModel, Field
 
 from tellwhy.models.interface import Decoding
 from tellwhy.models.server.failures import Faulty
-from tellwhy.models.server.replies import CHAT, chat_body
 from tellwhy.models.server.session import Session
-from tellwhy.models.server.transcript import Conversation
 
 LISTED = 20
 """The most that vLLM and Ollama give by default."""
@@ -27,22 +26,6 @@ class Token(BaseModel):
         return self.token.encode() if self.utf8 is None else bytes(self.utf8)
 
 
-class _Position(Token):
-    top_logprobs: list[Token] = []
-
-
-class _Logprobs(BaseModel):
-    content: list[_Position] | None = None
-
-
-class _Choice(BaseModel):
-    logprobs: _Logprobs | None = None
-
-
-class _Completion(BaseModel):
-    choices: list[_Choice] = Field(min_length=1)
-
-
 @dataclass(frozen=True)
 class NextToken:
     chosen: Token
@@ -56,19 +39,41 @@ class NextToken:
         return float(min(logs.min(), np.log(max(1 - np.exp(logs).sum(), 1e-6))))
 
 
+class Position(Token):
+    top_logprobs: list[Token] = []
+
+    def as_next(self) -> NextToken:
+        return NextToken(self, self.top_logprobs)
+
+
+class _Logprobs(BaseModel):
+    content: list[Position] | None = None
+
+
+class _Choice(BaseModel):
+    logprobs: _Logprobs | None = None
+
+
+class Completed(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
+
+    @property
+    def first(self) -> NextToken | None:
+        logprobs = self.choices[0].logprobs
+        return logprobs.content[0].as_next() if logprobs and logprobs.content else None
+
+
 async def next_token(
-    session: Session, conversation: Conversation, forced: int | None = None
+    session: Session, ask: Callable[[Decoding, int], Awaitable[NextToken | None]]
 ) -> NextToken:
+    """`ask` makes one attempt, with the decoding and the seed that it is given."""
+
     async def attempt() -> NextToken:
         # At temperature 1 it does not matter whether a server reports before or after sampling.
         # A new seed for each try, since llama-server reports nothing on drawing half a character.
-        body = chat_body(session.offer, conversation, Decoding(1, 1), random.getrandbits(31))
-        body |= {"logprobs": True, "top_logprobs": LISTED}
-        if forced is not None:
-            body["logit_bias"] = {str(forced): 100}
-        logprobs = (await session.connection.post(CHAT, body, _Completion)).choices[0].logprobs
-        if not (logprobs and logprobs.content and len(logprobs.content[0].top_logprobs) > 1):
+        found = await ask(Decoding(1, 1), random.getrandbits(31))
+        if not (found and len(found.listed) > 1):
             raise Faulty("left out the log probabilities")
-        return NextToken(logprobs.content[0], logprobs.content[0].top_logprobs)
+        return found
 
     return await session.persist(attempt)

@@ -1,9 +1,8 @@
 """Asking for a chat completion, and putting a streamed one together."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel
 
@@ -12,9 +11,9 @@ from tellwhy.models.server.connection import Body, Connection
 from tellwhy.models.server.failures import Faulty
 from tellwhy.models.server.served_model import Offer
 from tellwhy.models.server.transcript import Conversation
+from tellwhy.models.thinking import SWITCHES, TAGS, thinking_in, without_thinking
 
 CHAT = "/chat/completions"
-_THOUGHT = re.compile(r"\s*<think>\n*(.*?)\n*</think>\n*(.+)", re.DOTALL)
 # Each server has its own defaults and its own names for them, and ignores the others' names.
 _NOTHING_HIDDEN = {
     "top_p": 1.0,
@@ -37,12 +36,14 @@ def prompt_body(offer: Offer, conversation: Conversation) -> dict[str, Any]:
     body = {
         "model": offer.model,
         "messages": messages,
-        "chat_template_kwargs": {"enable_thinking": thinking, "thinking": thinking},
+        "chat_template_kwargs": dict.fromkeys(SWITCHES, thinking),
     }
     if conversation.opening:
         messages.append({"role": "assistant", "content": conversation.opening})
-        if offer.thought_apart and (parts := _THOUGHT.fullmatch(conversation.opening)):
-            messages[-1] |= {"reasoning_content": parts[1], "content": parts[2]}
+        if offer.thought_apart and (thought := thinking_in(conversation.opening)):
+            said = without_thinking(conversation.opening)
+            spaces = conversation.opening.removeprefix(conversation.opening.rstrip())
+            messages[-1] |= {"reasoning_content": thought, "content": said + spaces}
         return body | {"continue_final_message": True, "add_generation_prompt": False}
     return body
 
@@ -50,9 +51,25 @@ def prompt_body(offer: Offer, conversation: Conversation) -> dict[str, Any]:
 def chat_body(
     offer: Offer, conversation: Conversation, decoding: Decoding, seed: int = 0
 ) -> dict[str, Any]:
+    return prompt_body(offer, conversation) | sampling(decoding, seed)
+
+
+def sampling(decoding: Decoding, seed: int) -> dict[str, Any]:
     # Seeds have 32 bits, signed on some servers, and all ones means "any" to llama-server.
     own = {"temperature": decoding.temperature, "max_tokens": decoding.max_tokens}
-    return prompt_body(offer, conversation) | _NOTHING_HIDDEN | own | {"seed": seed % 2**31}
+    return _NOTHING_HIDDEN | own | {"seed": seed % 2**31}
+
+
+class _Usage(BaseModel):
+    prompt_tokens: int
+
+
+class Used(BaseModel):
+    usage: _Usage | None = None
+
+    @property
+    def prompt_tokens(self) -> int | None:
+        return self.usage.prompt_tokens if self.usage else None
 
 
 class _Delta(BaseModel):
@@ -86,24 +103,40 @@ class Reply:
     def truncated(self) -> bool:
         return self.finish == "length"
 
+    @property
+    def written_out(self) -> str:
+        """The answer, or else whatever the server took for thinking."""
+        return self.answer or thinking_in(self.text)
+
     def take(self, chunk: _Chunk) -> bool:
         """Returns whether the rest is unwanted."""
         for choice in chunk.choices[:1]:
-            start, delta = len(self.text), choice.delta
-            self._add(delta.reasoning_content or delta.reasoning or "", delta.content or "")
-            self.finish = choice.finish_reason or self.finish
-            if self.finish and not self.truncated:
-                self._end_thinking()
-            if self.written and len(self.text) > start:
-                self.written(self.text)
-            if self.end_of and (end := self.end_of(self.text, start)) is not None:
-                self.text, self.finish = self.text[:end], "stop"
-                return True
+            thought = choice.delta.reasoning_content or choice.delta.reasoning
+            return self.add(thought or "", choice.delta.content or "", choice.finish_reason)
         return False
 
-    def _add(self, thought: str, content: str) -> None:
+    def add(self, thought: str, content: str, finish: str | None) -> bool:
+        """Returns whether the rest is unwanted."""
+        start = len(self.text)
+        self._append(thought, content)
+        self.finish = finish or self.finish
+        if self.finish and not self.truncated:
+            self._end_thinking()
+        if self.written and len(self.text) > start:
+            self.written(self.text)
+        if self.end_of and (end := self.end_of(self.text, start)) is not None:
+            self.text, self.finish = self.text[:end], "stop"
+            return True
+        return False
+
+    def finished(self) -> Self:
+        if self.finish in (None, "abort", "error"):
+            raise Faulty("sent a malformed or unfinished reply")
+        return self
+
+    def _append(self, thought: str, content: str) -> None:
         if thought:
-            self.text += thought if self._thinking else "<think>\n" + thought.lstrip("\n")
+            self.text += thought if self._thinking else f"{TAGS.opens}\n" + thought.lstrip("\n")
             self._thinking = True
         self.echo, content = self.echo[len(content) :], content[len(self.echo) :]
         if self.text and not self.answer:
@@ -117,12 +150,10 @@ class Reply:
         if self._thinking:
             if not self.text.endswith("\n"):
                 self.text += "\n"
-            self.text += "</think>\n\n"
+            self.text += f"{TAGS.closes}\n\n"
             self._thinking = False
 
 
 async def stream_reply(connection: Connection, body: Body, reply: Reply) -> Reply:
     await connection.stream(CHAT, {**body, "stream": True}, _Chunk, reply.take)
-    if reply.finish in (None, "abort", "error"):
-        raise Faulty("sent a malformed or unfinished reply")
-    return reply
+    return reply.finished()

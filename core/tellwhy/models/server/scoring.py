@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from tellwhy.models.server.next_token import NextToken, next_token
-from tellwhy.models.server.session import Session
+from tellwhy.errors import ItemError
+from tellwhy.models.server.next_token import NextToken
+from tellwhy.models.server.route import Route
 from tellwhy.models.server.tokens import Piece, Tokenizer
 from tellwhy.models.server.transcript import Conversation
+from tellwhy.models.thinking import left_open
 
 _TAIL_CHARACTERS = 64
 _ROUNDING = 0.5  # two passes over one prompt differ a little, with the batch they ran in
@@ -30,9 +32,9 @@ class OptionScorer:
     """For one prompt. Options that start alike share their requests."""
 
     def __init__(
-        self, session: Session, tokenizer: Tokenizer, conversation: Conversation, continues: bool
+        self, route: Route, tokenizer: Tokenizer, conversation: Conversation, continues: bool
     ) -> None:
-        self._session, self._tokenizer, self._conversation = session, tokenizer, conversation
+        self._route, self._tokenizer, self._conversation = route, tokenizer, conversation
         self._continues = continues
         self._lists: dict[bytes, NextToken] = {}
 
@@ -69,7 +71,7 @@ class OptionScorer:
             value = next((one.logprob for one in found.listed if one.id == piece.id), None)
             if value is None:
                 # llama-server reports a forced token's probability from before the forcing.
-                forced = (await next_token(self._session, self._with(so_far), piece.id)).chosen
+                forced = (await self._route.next_token(self._with(so_far), piece.id)).chosen
                 if forced.id != piece.id or forced.logprob > found.ceiling + _ROUNDING:
                     return Score(total + found.ceiling, exact=False)
                 value = forced.logprob
@@ -100,8 +102,13 @@ class OptionScorer:
         if text and not self._continues:
             raise NeedsContinuing
         if text not in self._lists:
-            self._lists[text] = await next_token(self._session, self._with(text))
+            self._lists[text] = found = await self._route.next_token(self._with(text))
+            if not text and left_open(max(found.listed, key=lambda one: one.logprob).token):
+                raise ItemError(
+                    "The model begins to think about this prompt although thinking is off, so its "
+                    "answer cannot be scored."
+                )
         return self._lists[text]
 
     def _with(self, opening: bytes) -> Conversation:
-        return replace(self._conversation, opening=opening.decode(), thinking=False)
+        return replace(self._conversation, opening=opening.decode())

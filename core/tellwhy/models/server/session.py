@@ -95,7 +95,7 @@ class Session:
     async def _require_same_model(self) -> None:
         """A server may come back from a restart with other weights."""
         offer = await read_offer(self.connection, self.offer.model)
-        if offer.fingerprint != self.offer.fingerprint:
+        if (offer.fingerprint, offer.template) != (self.offer.fingerprint, self.offer.template):
             raise TellwhyError(
                 f"The server at {self.connection.url} now has other weights or another chat "
                 f'template under the name "{offer.model}", and a run never mixes models. Start it '

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tellwhy.models.interface import Message
+from tellwhy.models.thinking import STYLES
 
 _THINKING = "assistant, thinking"
 _MARK = re.compile(rf"(?:\A|\n)<\|(system|user|assistant|{_THINKING})\|>\n")
@@ -16,6 +17,14 @@ _SPECIAL = re.compile(
     r"<(?=[|｜]|\w+\|>|/?s>|[be]os>|(?:start|end)_of_\w+>|SPECIAL_\d+>)"
     r"|\[(?=/?(?:INST|SYSTEM_PROMPT|TOOL_[A-Z]+|AVAILABLE_TOOLS|gMASK)\])"
 )
+# <thinking> is no family's token. An instruction asks for it, and must be able to spell it.
+_THINKING_MARKS = [
+    re.escape(mark)
+    for style in STYLES
+    for mark in (style.opens, style.closes)
+    if style.opens != "<thinking>" and not _SPECIAL.search(mark)
+]
+_UNSAFE = re.compile(f"{_SPECIAL.pattern}|(?={'|'.join(_THINKING_MARKS)}).")
 
 
 @dataclass(frozen=True)
@@ -28,7 +37,11 @@ class Conversation:
 
 
 def as_plain_text(text: str) -> str:
-    return _SPECIAL.sub("\\g<0>\u200b", text)
+    return _UNSAFE.sub("\\g<0>\u200b", text)
+
+
+def begins_with_mark(text: str) -> bool:
+    return bool(_UNSAFE.match(text.lstrip()))
 
 
 def render(messages: Sequence[Message], thinking: bool) -> str:
