@@ -389,15 +389,16 @@ class Workbench:
 
         return _plain(recovery_as_json(self._run(Recover(self.path, as_path(output)))))
 
-    def models(self, *folders: File | Sequence[File]) -> Json:
-        """The models on this machine. It needs no project."""
-        from tellwhy.operations.upkeep import FindModels
+    def models(self, *folders: File | Sequence[File], servers: bool = False) -> Json:
+        """The models on this machine, and with `servers` those that it serves. Needs no project."""
+        from tellwhy.operations.upkeep import FindModels, FindServers
         from tellwhy.report.as_json.upkeep import inventory_as_json
 
         paths = [*map(as_path, flat(folders))]
         if missing := [path for path in paths if not path.is_dir()]:
             raise TellwhyError(f"{missing[0]} is not a folder.")
-        return _plain(inventory_as_json(self._run(FindModels(paths))))
+        inventory = self._run(FindModels(paths))
+        return _plain(inventory_as_json(inventory, self._run(FindServers()) if servers else None))
 
     def doctor(self, *, project: bool = True) -> Json:
         """Check the installation, and the project unless told not to. A fault raises nothing."""

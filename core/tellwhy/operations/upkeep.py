@@ -1,11 +1,13 @@
 """Listing, pruning, copying and recovering a project, and finding the models on this machine."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tellwhy.jobs.tracker import Tracker
+from tellwhy.models.server import addresses
+from tellwhy.models.server.addresses import Address, ServerSearch
 from tellwhy.project import Project
 
 if TYPE_CHECKING:
@@ -95,3 +97,16 @@ class FindModels:
 
         progress.activity("Looking for models")
         return take_inventory(self.folders)
+
+
+@dataclass(frozen=True)
+class FindServers:
+    """What the servers `at` these addresses offer. Each must be on this machine."""
+
+    at: Sequence[Address] = field(default_factory=lambda: addresses.USUAL)
+
+    def __call__(self, progress: Tracker) -> ServerSearch:
+        from tellwhy.models.server.search import search_servers
+
+        progress.activity("Looking for servers")
+        return search_servers(self.at, progress)

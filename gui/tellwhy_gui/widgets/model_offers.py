@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
 from tellwhy.formatting import file_size
+from tellwhy.models.server.addresses import ServedModel
 from tellwhy.models.weights.catalog import Suggestion
-from tellwhy.models.weights.headers import Header
 from tellwhy.models.weights.inventory import KINDS, Found, Inventory
 from tellwhy.models.weights.memory_needs import ALLOWANCE, VERDICTS, MemoryFit, fit
 from tellwhy.settings.judges import judge_kind
@@ -22,17 +22,22 @@ NOT_DOWNLOADED = "Not downloaded yet"
 
 @dataclass(frozen=True)
 class Offer:
-    """`name` is what goes into the field."""
+    """`name` is what goes into the field. A server's model has no `fit`: it has its own memory."""
 
     name: str
     title: str
     place: str
-    header: Header
-    fit: MemoryFit
+    kind: str
+    size: int | None
+    fit: MemoryFit | None
     remark: str = ""
 
+    @property
+    def verdict(self) -> str:
+        return VERDICTS[self.fit.verdict] if self.fit else "Run by the server"
+
     def matches(self, search: str) -> bool:
-        cells = (self.name, self.place, KINDS[self.header.backend], VERDICTS[self.fit.verdict])
+        cells = (self.name, self.place, self.kind, self.verdict)
         return all(word in " ".join(cells).casefold() for word in search.casefold().split())
 
 
@@ -44,7 +49,8 @@ def offers(inventory: Inventory, suggestions: Sequence[Suggestion], *, judge: bo
             one.name,
             one.name.removeprefix(judge_kind(one.name).prefix).rpartition(":")[2],
             NOT_DOWNLOADED,
-            one.header,
+            KINDS[one.header.backend],
+            one.header.size,
             fit(one.header, inventory.machine),
             one.remark,
         )
@@ -58,7 +64,13 @@ def _offer(found: Found) -> Offer:
     if folder.is_relative_to(Path.home()):
         folder = "~" / folder.relative_to(Path.home())
     place = "Hugging Face cache" if spec.repo else str(folder)
-    return Offer(str(spec), found.title, place, found.header, found.fit)
+    kind, size = KINDS[found.header.backend], found.header.size
+    return Offer(str(spec), found.title, place, kind, size, found.fit)
+
+
+def served_offer(served: ServedModel) -> Offer:
+    address = served.address
+    return Offer(served.name, served.model, address.host, address.program, served.size, fit=None)
 
 
 class OfferTable(Table):
@@ -67,12 +79,14 @@ class OfferTable(Table):
             "Models",
             Column[Offer]("Model", lambda one: one.title),
             Column[Offer]("Where", lambda one: one.place, 170),
-            Column[Offer]("Kind", lambda one: KINDS[one.header.backend], 115),
-            Column[Offer]("Size", lambda one: file_size(one.header.size), 80, "On disk."),
-            Column[Offer]("Memory", lambda one: one.fit.amount, 115, ALLOWANCE),
+            Column[Offer]("Kind", lambda one: one.kind, 115),
+            Column[Offer](
+                "Size", lambda one: file_size(one.size) if one.size else "", 80, "On disk."
+            ),
+            Column[Offer]("Memory", lambda one: one.fit.amount if one.fit else "", 115, ALLOWANCE),
             Column[Offer](
                 "Verdict",
-                lambda one: VERDICTS[one.fit.verdict],
+                lambda one: one.verdict,
                 205,
                 "Against the memory that is free now, and all that there is.",
             ),
@@ -92,7 +106,7 @@ class _Ink(QStyledItemDelegate):
         super().initStyleOption(option, index)
         offer, colours = self._table.records[index.row()], theme.colours()
         ink = colours.muted if offer.place == NOT_DOWNLOADED else colours.text
-        if index.column() == index.model().columnCount() - 1:
+        if offer.fit and index.column() == index.model().columnCount() - 1:
             inks = {"fits": colours.good, "too-large": colours.bad}
             ink = inks.get(offer.fit.verdict, colours.warning)
         option.palette.setColor(QPalette.ColorRole.Text, QColor(ink))

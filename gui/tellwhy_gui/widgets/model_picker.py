@@ -1,4 +1,4 @@
-"""A dialog that lists the models on this machine, with their size and whether they fit."""
+"""A dialog that lists the models on this machine, and on request those of its servers."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,11 +9,12 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 
 from tellwhy.formatting import count
 from tellwhy.jobs.events import Failed, Finished, Outcome
+from tellwhy.models.server.addresses import ServerSearch
 from tellwhy.models.weights.catalog import Suggestion
 from tellwhy.models.weights.files import gguf_parts
 from tellwhy.models.weights.headers import judge_prefix
 from tellwhy.models.weights.inventory import CUT_SHORT, Inventory
-from tellwhy.operations.upkeep import FindModels
+from tellwhy.operations.upkeep import FindModels, FindServers
 from tellwhy_gui import preferences, theme
 from tellwhy_gui.job import Job
 from tellwhy_gui.widgets.basics import (
@@ -27,12 +28,16 @@ from tellwhy_gui.widgets.basics import (
     row,
     tooltip,
 )
-from tellwhy_gui.widgets.model_offers import NOT_DOWNLOADED, Offer, OfferTable, offers
+from tellwhy_gui.widgets.model_offers import NOT_DOWNLOADED, Offer, OfferTable, offers, served_offer
 from tellwhy_gui.widgets.notices import Banner
 
 _HINT = (
     "You can also type a model into the field: owner/repo from Hugging Face, or a server as "
     "http://host:port/v1#model."
+)
+_LOOKING = (
+    "Asks Ollama, LM Studio and llama-server what they offer, at their usual ports on this "
+    "machine. No key is sent."
 )
 
 
@@ -47,11 +52,16 @@ class ModelPicker(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._suggestions, self._judge = suggestions, judge
         self._offers: list[Offer] = []
-        self.job = Job(self, keep_worker=False)
+        self._served: list[Offer] = []
+        self.job, self.server_job = Job(self, keep_worker=False), Job(self, keep_worker=False)
 
         self.filter = named(QLineEdit(placeholderText="Filter", clearButtonEnabled=True), "Filter")
         self.filter.textChanged.connect(self._show_matches)
         self.search = button("Search a folder…", self._search_folder)
+        self.look = button("Look for servers", self._look_for_servers)
+        self.look.setToolTip(tooltip(_LOOKING))
+        self.servers = label(role="small", wrap=True)
+        self.servers.hide()
         self.forget = button("Forget added folders", self._forget_folders, "link")
         self.table = OfferTable()
         self.table.chosen.connect(self._describe)
@@ -64,9 +74,9 @@ class ModelPicker(QDialog):
         self.file = button("A GGUF file…", self._pick_file)
         self.folder = button("A model folder…", self._pick_folder)
 
-        top = row(self.filter, self.forget, self.search, grow=self.filter)
+        top = row(self.filter, self.forget, self.search, self.look, grow=self.filter)
         listing = card(self.table, self._bar, self.detail, grow=self.table)
-        notes = column(self.summary, label(_HINT, "small", wrap=True), gap=2)
+        notes = column(self.summary, self.servers, label(_HINT, "small", wrap=True), gap=2)
         actions = row(self.file, self.folder, STRETCH, button("Cancel", self.reject), self.choose)
         parts = (top, self.problems, listing, notes, actions)
         self.setLayout(column(*parts, grow=listing, gap=12, margin=theme.PADDING))
@@ -77,6 +87,7 @@ class ModelPicker(QDialog):
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():  # as it is when the window is only minimised
             self.job.close()
+            self.server_job.close()
         super().hideEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -118,8 +129,26 @@ class ModelPicker(QDialog):
         self.problems.say(" ".join(problems), details)
         self.problems.setToolTip(tooltip(details))
 
+    def _look_for_servers(self) -> None:
+        self.filter.setFocus()  # so that the arrows move through what is found
+        if not self.server_job.running:
+            self.servers.setText("Looking for servers…")
+            self.servers.show()
+            self.server_job.start(FindServers(), self._show_servers)
+
+    def _show_servers(self, outcome: Outcome[ServerSearch]) -> None:
+        self._served = []
+        if isinstance(outcome, Finished):
+            search = outcome.result
+            self._served = [served_offer(one) for one in search.models]
+            self.servers.setText(" ".join([search.summary, *search.notes]))
+        elif isinstance(outcome, Failed):
+            self.servers.setText(f"The search for servers failed. {outcome.message}")
+        self._show_matches()
+
     def _show_matches(self) -> None:
-        matches = [offer for offer in self._offers if offer.matches(self.filter.text())]
+        every = [*self._served, *self._offers]
+        matches = [offer for offer in every if offer.matches(self.filter.text())]
         self.table.show_records(matches)
         self.choose.setEnabled(bool(matches))
         self.detail.setText("" if self.job.running else "Nothing matches. Try “Search a folder…”.")

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from tellwhy.models.server.addresses import ServerSearch
 from tellwhy.models.weights.inventory import Inventory
 from tellwhy.project.recovery.recovering import Recovery
 from tellwhy.report.as_text.recovery import HEADLINE, is_complete, lost_records, recovery_notes
@@ -20,7 +21,8 @@ def recovery_as_json(recovery: Recovery) -> dict[str, Any]:
     }
 
 
-def inventory_as_json(inventory: Inventory) -> dict[str, Any]:
+def inventory_as_json(inventory: Inventory, servers: ServerSearch | None = None) -> dict[str, Any]:
+    """`servers` is None unless they were looked for."""
     machine = inventory.machine
     models = [
         {
@@ -39,4 +41,16 @@ def inventory_as_json(inventory: Inventory) -> dict[str, Any]:
         "gpu": asdict(machine.gpu) if machine.gpu else None,
         "left_out": inventory.left_out,
         "complete": inventory.complete,
+        "servers": _servers_as_json(servers) if servers else None,
+    }
+
+
+def _servers_as_json(search: ServerSearch) -> dict[str, Any]:
+    return {
+        "asked": [asdict(one) | {"answered": one in search.answered} for one in search.asked],
+        "models": [
+            {"name": one.name, "program": one.address.program, "model": one.model, "size": one.size}
+            for one in search.models
+        ],
+        "notes": search.notes,
     }
