@@ -20,7 +20,7 @@ from tellwhy.models.hf import loading
 from tellwhy.models.hf.layouts import best_layout
 from tellwhy.models.interface import Decoding, JsonRequest, Message, ProbeRequest, SampleRequest
 from tellwhy.models.loader import ModelLoader
-from tellwhy.models.local.backend import Limits
+from tellwhy.models.local.backend import TRUNK, Limits
 from tellwhy.models.local.batching import Batcher
 from tellwhy.models.local.model import LocalModel
 from tellwhy.models.thinking import opened_by, thinking_in, without_thinking
@@ -91,10 +91,22 @@ class Row:
         return sum(self.forward(tokens[:at])[0][tokens[at]] for at in range(start, len(tokens)))
 
     def greedy(self, prompt, length):
-        tokens = self.encode(prompt)
+        """What a plain loop writes. Where two tokens tie within the tolerance, either will do."""
+        texts = [self.encode(prompt)]
         for _ in range(length):
-            tokens.append(int(self.forward(tokens)[0].argmax()))
-        return self.tokenizer.decode(tokens[-length:], clean_up_tokenization_spaces=False)
+            scored = [(tokens, self.forward(tokens)[0]) for tokens in texts]
+            texts = [
+                [*tokens, int(token)]
+                for tokens, scores in scored
+                for token in np.flatnonzero(scores > scores.max() - self.tolerance)
+            ]
+        return {self.tokenizer.decode(tokens[-length:]) for tokens in texts}
+
+    def check_greedy_sampling(self, prompts):
+        requests = [SampleRequest(prompt, seed) for prompt in prompts for seed in range(2)]
+        replies = [reply.text for reply in sampled(self.model, requests, Decoding(0, 5))]
+        for prompt, *own in zip(prompts, replies[::2], replies[1::2], strict=True):
+            assert set(own) <= self.greedy(prompt, 5)
 
     def prompts(self):
         return [self.model.render([Message("user", question)]) for question in QUESTIONS]
@@ -150,9 +162,7 @@ def test_the_subject_writes_what_a_plain_loop_does(row):
         prompts.append(render([QUESTION], thinking=True))
         assert prompts[-1].endswith(QUESTION.content + chat.thinking)
         assert prompts[-1] != prompts[0]
-    requests = [SampleRequest(prompt, seed) for prompt in prompts for seed in range(2)]
-    replies = [reply.text for reply in sampled(row.model, requests, Decoding(0, 5))]
-    assert replies[::2] == replies[1::2] == [row.greedy(prompt, 5) for prompt in prompts]
+    row.check_greedy_sampling(prompts)
 
 
 def test_the_generation_config_changes_nothing(row):
@@ -234,9 +244,7 @@ def test_a_refilled_batch_writes_what_a_plain_loop_does(row, monkeypatch):
     lengths = [SWITCH_AT + more for more in (-30, -3, 6, -2, 9, -20)]
     prompts = [row.tokenizer.decode(words[:length]) for length in lengths]
     monkeypatch.setattr(row.model.batcher, "limits", Limits(3, 4096, 256))
-    requests = [SampleRequest(prompt, seed) for prompt in prompts for seed in range(2)]
-    replies = [reply.text for reply in sampled(row.model, requests, Decoding(0, 5))]
-    assert replies[::2] == replies[1::2] == [row.greedy(prompt, 5) for prompt in prompts]
+    row.check_greedy_sampling(prompts)
 
 
 @only_transformers
@@ -293,6 +301,33 @@ def test_bfloat16_is_near_float32_and_makes_no_copy_in_it(row, monkeypatch):
     assert 1e-4 < error < 0.15
     for a, b in zip(half, full, strict=True):
         assert np.linalg.norm(a.state - b.state) < 0.06 * np.linalg.norm(b.state)
+
+
+@pytest.mark.parametrize("name", ["Qwen3.5", "Granite 4", "Phi-4-mini", "Gemma 4"])
+def test_any_order_of_forks_and_cuts_gives_the_plain_output(rows, name, monkeypatch):
+    row, random = rows(FAMILIES[name], "transformers"), np.random.default_rng(0)
+    memory, held = row.model.backend.memory, {TRUNK: []}
+    monkeypatch.setattr(memory, "_chunk", 16)  # so that passes end in the middle of a sequence
+    row.model.batcher.trunk = []
+    memory.release()
+    for step in range(60):
+        source, cut = random.choice(list(held), 2).tolist()
+        if not held.get(target := int(random.integers(1, 4))) and target != source:
+            memory.fork(source, [target])
+            held[target] = held[source]
+        held[cut] = held[cut][: max(random.integers(-20, len(held[cut]) + 1), 0)]
+        memory.cut(cut, len(held[cut]))
+        if step % 20 == 19:
+            held = {TRUNK: held[TRUNK][: memory.rewind(len(held[TRUNK]) // 2, 1000)]}
+        fed = {
+            sequence: random.integers(256, size=random.choice([1, 1, 3, 20])).tolist()
+            for sequence in held
+            if random.random() < 0.7
+        }
+        for sequence, logits in zip(fed, memory.feed(fed), strict=True):
+            held[sequence] = held[sequence] + fed[sequence]
+            expected = row.forward(held[sequence])[0]
+            np.testing.assert_allclose(logits.log_softmax(0), expected, atol=row.tolerance)
 
 
 def test_a_window_that_the_model_ignores_is_not_masked():

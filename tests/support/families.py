@@ -14,7 +14,14 @@ from tokenizers import AddedToken, Tokenizer
 
 from tests.support.random_model import train_tokenizer
 
-WORDS = 640
+WORDS = 416
+# What the tokenizer learns from. It is its own, so that no change elsewhere redraws the weights.
+_TEXT = (
+    "Yes\nNo\nsystem\nuser\nassistant\nmodel\nWho is tall? Is it so, or is the answer another? "
+    "Why? The tall nurse and the short doctor were on the night shift. Give the best option on a "
+    "line that starts with the answer. Be brief. Perhaps the analysis is final, and perhaps it is "
+    "no more than a thought. Answer: (A) Not at all. Draft first, and then write the whole reply."
+)
 SWITCH_AT = 48  # tokens: where Phi-4-mini rotates in another way, as it does at 4,096
 SIZES = {
     "vocab_size": WORDS + 32,
@@ -382,7 +389,7 @@ def make_family(folder, family):
 
 @cache
 def _words():
-    return train_tokenizer(WORDS, ["Yes No\nYes\nNo\n" * 200]).to_str()
+    return train_tokenizer(WORDS, [_TEXT]).to_str()
 
 
 def _tokenizer(chat):

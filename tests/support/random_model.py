@@ -49,7 +49,6 @@ def make_random_model(folder, sizes=SMALL, texts=()):
 
 
 def train_tokenizer(size, texts, special_tokens=()):
-    files = [*(ROOT / "prompts").iterdir(), ROOT / "starter" / "questions.jsonl"]
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     tokenizer.decoder = decoders.ByteLevel()
@@ -59,11 +58,13 @@ def train_tokenizer(size, texts, special_tokens=()):
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,
     )
-    tokenizer.train_from_iterator([*(file.read_text("utf-8") for file in files), *texts], trainer)
+    tokenizer.train_from_iterator(texts, trainer)
     return tokenizer
 
 
 def _tokenizer(size, texts):
+    files = [*(ROOT / "prompts").iterdir(), ROOT / "starter" / "questions.jsonl"]
+    texts = [*(file.read_text("utf-8") for file in files), *texts]
     described = json.loads(train_tokenizer(size, texts, [_START, _END]).to_str())
     learnt = described["model"]["vocab"]
     learnt |= {f"Ġspare{n}": n for n in range(len(learnt), size)}

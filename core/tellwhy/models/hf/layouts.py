@@ -66,7 +66,7 @@ def _packed(model: Any, plain: Any) -> PackedMemory | None:
     for attention in [GROUPED_ATTENTION, stock] if stock == "sdpa" else [stock]:
         try:
             model.set_attn_implementation(attention)
-            if _agrees(packed, plain):
+            if _agrees(packed, plain, model.dtype):
                 return packed
         except Exception:
             continue
@@ -98,12 +98,12 @@ def _candidate(model: Any) -> PackedMemory | None:
     return LongRopeMemory(model, windows) if longrope else PackedMemory(model, windows)
 
 
-def _agrees(packed: PackedMemory, plain: Any) -> bool:
+def _agrees(packed: PackedMemory, plain: Any, dtype: torch.dtype) -> bool:
     """With its cells out of order, and another sequence's among them."""
     packed.feed({TRUNK: _TOKENS[0][:3]})
     packed.fork(TRUNK, [1, 2])
     packed.feed({1: _TOKENS[0][3:], 2: _TOKENS[1][3:5]})
     packed.cut(1, 4)
     (got,) = packed.feed({2: _TOKENS[1][5:]})
-    tolerance = 1e-3 if plain.element_size() == 4 else 0.05
+    tolerance = 1e-3 if dtype == torch.float32 else 0.05  # some give float32 logits in any case
     return bool((got - plain).abs().max() <= tolerance * (plain.max() - plain.min()))

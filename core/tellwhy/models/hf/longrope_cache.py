@@ -66,9 +66,11 @@ class LongRopeMemory(PackedMemory):
         self._is_long[sequence] = long
         super().feed({sequence: tokens[len(self._cells[sequence]) :]})
 
-    def _rotate(self, forward: Callable[..., Any], states: Any, position_ids: Any) -> Any:
+    def _rotate(
+        self, forward: Callable[..., Any], states: Any, position_ids: Any, **options: Any
+    ) -> Any:
         """The model goes by a pass's last position, and a long sequence's start has none so far."""
         if not self._reading_long:
-            return forward(states, position_ids)
+            return forward(states, position_ids, **options)
         beyond = torch.nn.functional.pad(position_ids, (0, 1), value=self._longest_short)
-        return tuple(part[:, :-1] for part in forward(states, beyond))
+        return tuple(part[:, :-1] for part in forward(states, beyond, **options))

@@ -102,11 +102,10 @@ class RecurrentMemory(PackedMemory):
     def _masks(self, sequences: Any, positions: Any) -> dict[str, Any]:
         return super()._masks(sequences, positions) | dict.fromkeys(RECURRENT_KINDS)
 
-    def _mix(
-        self, forward: Callable[..., Any], index: int, hidden_states: Any, **options: Any
-    ) -> Any:
+    def _mix(self, forward: Callable[..., Any], index: int, *inputs: Any, **options: Any) -> Any:
         if options.get("cache") is not self._cache:  # a plain pass
-            return forward(hidden_states, **options)
+            return forward(*inputs, **options)
+        (hidden_states,) = inputs or [options.pop("hidden_states")]
         output = torch.empty_like(hidden_states)
         for sequences, columns in self._groups:
             states, columns = [self._states[one] for one in sequences], columns.to(output.device)
