@@ -16,6 +16,7 @@ from tellwhy.models.asking import object_of
 from tellwhy.models.interface import Completion, Decoding, JsonRequest, Message, SampleRequest
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.server import transcript
+from tellwhy.models.server.schemas import in_plain_patterns
 from tellwhy.progress import Cancelled
 from tellwhy.project.probes import Owner
 from tests.support import serving
@@ -165,6 +166,15 @@ def test_an_unlisted_option_is_bounded_openly_or_not_at_all(server, connect):
     server.next_tokens = lambda _: {"Maybe": 0.5, "Yes": 0.1}
     with pytest.raises(ItemError, match="may lie outside"):
         model.score_options(prompts, ["Yes", "No"])
+
+
+def test_patterns_are_sent_as_llama_cpps_grammars_know_them():
+    def schema(pattern):
+        return object_of(pattern={"type": "array", "items": {"pattern": pattern}})
+
+    given = r"^(?:a|b)\s[^\s\\s\](?:]\(?:$"
+    plain = r"^(a|b)[ \x09-\x0d][^ \x09-\x0d\\s\](?:]\(?:$"
+    assert in_plain_patterns(schema(given)) == schema(plain)
 
 
 def test_json_follows_its_schema(connect):

@@ -1,6 +1,7 @@
 """The server back end against a real llama-server, alone and as a router, and a real Ollama."""
 
 import json
+import re
 import threading
 from contextlib import closing
 
@@ -10,6 +11,7 @@ import pytest
 from tellwhy.datasets.importing import add_questions
 from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.faithfulness.audit import completion
+from tellwhy.faithfulness.editing.phrases import same_shape_pattern
 from tellwhy.hashing import digest
 from tellwhy.models.asking import line_of, object_of
 from tellwhy.models.interface import Decoding, JsonRequest, Message, PromptTooLong, SampleRequest
@@ -216,10 +218,19 @@ def test_an_audit_runs_through_ollama(project, ollama, monkeypatch, order):
     assert project.runs.fingerprints(run.id)["subject"] == digest("server", ollama.url, weights, "")
     found = search_servers([Address("Ollama", ollama.url)], Progress())
     assert f"{name}:latest" in [model.name for model in found.models]
-    with opened(name) as model:
-        schema = object_of(colour={"type": "string", "enum": ["red"]})
-        (reply,) = model.generate_json([JsonRequest(model.render(SKY), schema)], 24)
-        assert "".join(reply.text.split()) == '{"colour":"red"}'
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("program", ["server", "ollama"])
+@pytest.mark.parametrize("phrase", ["tall", "at the station", "running home"])
+def test_an_edit_keeps_to_the_auxiliarys_own_pattern(request, program, phrase):
+    started = request.getfixturevalue(program)
+    pattern = same_shape_pattern("She is ", phrase, ".", avoid=[phrase])
+    schema = object_of(phrase={"type": "string", "pattern": pattern})
+    with opened(started.create("plain") if program == "ollama" else started.url) as model:
+        asked = model.render([Message("user", f"Give a phrase like “{phrase}”, as JSON.")])
+        (reply,) = model.generate_json([JsonRequest(asked, schema)], 48)
+    assert re.fullmatch(pattern, json.loads(reply.text)["phrase"])
 
 
 @pytest.mark.slow

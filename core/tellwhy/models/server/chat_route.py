@@ -13,7 +13,8 @@ from tellwhy.models.interface import Decoding, Message
 from tellwhy.models.server.failures import Refused
 from tellwhy.models.server.next_token import LISTED, Completed, NextToken, next_token
 from tellwhy.models.server.replies import CHAT, Reply, Used, chat_body, prompt_body
-from tellwhy.models.server.route import EndOf, Schema
+from tellwhy.models.server.route import EndOf
+from tellwhy.models.server.schemas import Schema, response_format
 from tellwhy.models.server.served_model import LLAMA_SERVER, LM_STUDIO, OLLAMA, VLLM
 from tellwhy.models.server.session import Session
 from tellwhy.models.server.transcript import Conversation
@@ -30,11 +31,6 @@ _WORDS = 32
 
 class _Tokens(BaseModel):
     tokens: list[int]
-
-
-def response_format(schema: Schema) -> dict[str, Any]:
-    named = {"name": "reply", "strict": True, "schema": schema}
-    return {"response_format": {"type": "json_schema", "json_schema": named}}
 
 
 class ChatRoute:

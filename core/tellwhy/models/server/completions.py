@@ -8,10 +8,9 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from tellwhy.models.interface import Decoding, Message
-from tellwhy.models.server.chat_route import response_format
 from tellwhy.models.server.next_token import LISTED, Completed, NextToken, Token
 from tellwhy.models.server.replies import Reply, prompt_body, sampling
-from tellwhy.models.server.route import Schema
+from tellwhy.models.server.schemas import Schema, response_format
 from tellwhy.models.server.text_route import TextRoute
 from tellwhy.models.server.transcript import Conversation
 from tellwhy.models.switching import TRIAL

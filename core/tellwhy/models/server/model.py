@@ -25,6 +25,7 @@ from tellwhy.models.server.context_length import Fitting
 from tellwhy.models.server.failures import Refused
 from tellwhy.models.server.next_token import LISTED
 from tellwhy.models.server.routing import Routing, choose_route
+from tellwhy.models.server.schemas import in_plain_patterns
 from tellwhy.models.server.scoring import NeedsContinuing, OptionScorer, Score
 from tellwhy.models.server.session import Session
 from tellwhy.models.server.tokens import Tokenizer
@@ -188,8 +189,9 @@ class ServerModel:
     async def _json(self, request: JsonRequest, max_tokens: int) -> Completion:
         await self._fitting.require(request.prompt, max_tokens)
         conversation, decoding = transcript.read(request.prompt), Decoding(0, max_tokens)
+        schema = in_plain_patterns(request.schema)
         try:
-            reply = await self._routing.route.reply(conversation, decoding, schema=request.schema)
+            reply = await self._routing.route.reply(conversation, decoding, schema=schema)
         except Refused as error:  # it took another schema, so this one is at fault
             raise ItemError(f"The server refused this reply's schema ({error.said}).") from None
         if not (reply.truncated or _has_fields(reply.answer, request.schema.get("required", ()))):

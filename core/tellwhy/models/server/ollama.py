@@ -15,7 +15,7 @@ from tellwhy.models.interface import Decoding, Message
 from tellwhy.models.server.failures import Faulty, Refused, failure_in_reply
 from tellwhy.models.server.next_token import LISTED, NextToken, Position
 from tellwhy.models.server.replies import Reply
-from tellwhy.models.server.route import Schema
+from tellwhy.models.server.schemas import Schema
 from tellwhy.models.server.session import Session
 from tellwhy.models.server.text_route import TextRoute
 from tellwhy.models.server.transcript import Conversation

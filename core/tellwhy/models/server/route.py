@@ -1,14 +1,14 @@
 """The two ways of putting a conversation to a server: as text where it can be, or as messages."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, Protocol
+from collections.abc import Callable
+from typing import Protocol
 
 from tellwhy.models.interface import Decoding
 from tellwhy.models.server.next_token import NextToken
 from tellwhy.models.server.replies import Reply
+from tellwhy.models.server.schemas import Schema
 from tellwhy.models.server.transcript import Conversation
 
-Schema = Mapping[str, Any]
 EndOf = Callable[[str, int], int | None]
 
 

@@ -12,7 +12,8 @@ from tellwhy.errors import TellwhyError
 from tellwhy.models.interface import Decoding, Message
 from tellwhy.models.server.next_token import NextToken, next_token
 from tellwhy.models.server.replies import Reply
-from tellwhy.models.server.route import EndOf, Schema
+from tellwhy.models.server.route import EndOf
+from tellwhy.models.server.schemas import Schema
 from tellwhy.models.server.session import Session
 from tellwhy.models.server.transcript import Conversation, begins_with_mark
 from tellwhy.models.switching import TRIAL, TRIAL_TOKENS
