@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tellwhy.cli import window
+from tellwhy.cli import cli, window
 from tellwhy.project import Project
 from tests.support.scripted import audit, write_questions
 from tests.support.study_folder import write_study
@@ -25,6 +25,13 @@ def test_add_and_questions(tellwhy, questions):
         (f"q{n}", ["Yes", "No"], None) for n in range(3)
     ]
     assert listed[0]["text"] in tellwhy("questions", "p.tellwhy", "--dataset", "jobs")
+
+
+@pytest.mark.parametrize("command", ["audit", "test-pattern", "discover", "debias"])
+def test_an_optional_setting_s_flag_has_the_type_of_its_value(command):
+    flags = {one.name: one.type for one in cli.commands[command].params}
+    assert list(flags["dtype"].choices) == ["float32", "bfloat16"]
+    assert not [name for name, kind in flags.items() if kind.name.lower() in ("optional", "union")]
 
 
 def test_a_bad_row_adds_nothing_unless_it_is_skipped(tellwhy):

@@ -1,7 +1,6 @@
 """A flag for each declared setting."""
 
 from collections.abc import Callable, Mapping
-from types import UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import click
@@ -41,7 +40,7 @@ def _help(settings: type[BaseSettings], name: str) -> str:
 
 def _option(settings: type[BaseSettings], name: str, help: str) -> Callable[[Command], Command]:
     setting, kind = settings.declared()[name], settings.model_fields[name].annotation
-    if isinstance(kind, UnionType):  # with None
+    if type(None) in get_args(kind):
         kind = get_args(kind)[0]
     names, own = flag(name), dict[str, Any](metavar=setting.metavar)
     if kind is bool:
