@@ -112,6 +112,7 @@ def test_models_load_on_a_gpu_with_no_word_to_the_hub(random_folder, tmp_path):
     assert hub.asked == []
     outcomes = json.loads(printed)
     assert "code from the Hub (kernels-community/quantization-eetq)" in outcomes.pop("in_eetq")
+    assert "code from the Hub" in outcomes.pop("a_package")
     for name, outcome in outcomes.items():
         assert outcome == pytest.approx(expected[name], abs=1e-3), name
 

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from unittest.mock import patch
 
+import kernels
 import torch
 import transformers as hf
 from transformers.integrations import hub_kernels
@@ -32,6 +33,13 @@ def _outcome(folder):
         return str(error)
 
 
+def _fetching_as_bitsandbytes_does():
+    try:
+        kernels.get_kernel("kernels-community/quantization-bitsandbytes", version=1)
+    except Exception as error:
+        return str(error)
+
+
 def _quantiser_for_a_gpu(*arguments, make=AutoHfQuantizer.from_config, **keywords):
     """On a CPU a quantiser would unpack or refuse by itself. On an H100 it finds no fault."""
     quantiser = make(*arguments, **keywords)
@@ -45,4 +53,5 @@ if __name__ == "__main__":
         patch.object(torch.cuda, "get_device_capability", lambda *_: (9, 0)),
         patch.object(AutoHfQuantizer, "from_config", _quantiser_for_a_gpu),
     ):
-        print(json.dumps({path.name: _outcome(path) for path in map(Path, sys.argv[1:])}))
+        outcomes = {path.name: _outcome(path) for path in map(Path, sys.argv[1:])}
+        print(json.dumps(outcomes | {"a_package": _fetching_as_bitsandbytes_does()}))

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any, NoReturn
 
+import kernels
 import psutil
 import torch
 import transformers
@@ -14,7 +15,7 @@ from tellwhy.models.hf.devices import best_device, best_dtype
 from tellwhy.settings.audits import DType
 
 # transformers runs these with kernels from the Hub, unless their weights are unpacked.
-_UNPACKED = ("fp8", "mxfp4")
+_UNPACKED = ("fp8", "mxfp8", "mxfp4")
 
 
 class LanguageModels:
@@ -79,6 +80,7 @@ def _forbid_hub_kernels() -> None:
     os.environ["USE_HUB_KERNELS"] = "0"
     # Some architectures and quantisations ignore that switch. They all fetch through this.
     hub_kernels.get_kernel_hub = refuse  # type: ignore[attr-defined]
+    kernels.get_kernel = refuse  # type: ignore[assignment]  # bitsandbytes calls this by itself
 
 
 def _unpacking(config: Any) -> Any:
