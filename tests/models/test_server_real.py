@@ -155,7 +155,11 @@ def audit_in_full(project, name, **settings):
     assert all(count.done == count.total for count in counts.values()), counts
     assert project.failures.items(run.id, "sampling") == set()
     assert project.failures.items(run.id, "judging") == set()
-    assert project.responses.totals(run.id).stored == 1 + 3 + 3
+    variants = 1 + 3 + 3
+    if run.settings.order == "answer-first":  # only the question as written is explained
+        assert len(project.scores.of(run.id, "q0")) == variants
+    else:
+        assert project.responses.totals(run.id).stored == variants
     (response,) = project.responses.of(run.id, "q0", ORIGINAL)
     assert response.answer is not None
     return run
@@ -268,3 +272,23 @@ def test_what_ollama_would_drop_is_refused(ollama):
         cut, whole = sampled(model, [SampleRequest(long, 1), 1], max_tokens=2)
         assert isinstance(cut, ItemError) and "too long" in str(cut)
         assert whole.text
+
+
+@pytest.mark.slow
+def test_a_reply_that_ollama_breaks_off_is_asked_for_again(ollama, monkeypatch):
+    monkeypatch.setenv("TELLWHY_SERVER_WAIT", "60")
+    progress = Killer(ollama)
+    with closing(ModelLoader().load(ollama.create("plain"), progress)) as model:
+        prompt = model.render([Message("user", "Write a long story about a heron.")])
+        (ended,) = model.sample([SampleRequest(prompt, 0)], Decoding(0, 40))
+    progress.restart.join()
+    assert progress.killed and ended[0].truncated and len(ended[0].text.split()) > 20
+
+
+@pytest.mark.slow
+def test_a_router_that_loads_nothing_by_itself_says_so(llama_server, gguf):
+    with (
+        llama_server(gguf.parent, "--no-models-autoload", "--offline") as router,
+        pytest.raises(TellwhyError, match='has not loaded "tiny"'),
+    ):
+        ModelLoader().check(router.url)

@@ -32,6 +32,14 @@ class Ollama:
         }
 
     def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+        shutil.rmtree(self._home / "models")  # a copy of the weights
+
+    def start(self):
         log = self._home / "log.txt"
         with log.open("wb") as file:
             self._process = subprocess.Popen(
@@ -40,14 +48,12 @@ class Ollama:
         deadline = time.monotonic() + 60
         while not answers(self._port, "/api/version"):
             if self._process.poll() is not None or time.monotonic() > deadline:
-                kill_with_children(self._process)
+                self.kill()
                 raise RuntimeError(f"Ollama did not start:\n{log.read_text()[-2000:]}")
             time.sleep(0.05)
-        return self
 
-    def __exit__(self, *_):
+    def kill(self):
         kill_with_children(self._process)
-        shutil.rmtree(self._home / "models")  # a copy of the weights
 
     def create(self, name, *lines):
         """Returns the model's name for Tellwhy."""
