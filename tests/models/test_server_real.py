@@ -217,9 +217,7 @@ def test_too_short_a_context_for_any_question_is_one_refusal(model):
 def test_an_audit_runs_through_ollama(project, ollama, monkeypatch, order):
     monkeypatch.setenv("TELLWHY_SERVER_REQUESTS", "2")
     name = ollama.create("plain")  # with the template that Ollama picks, which ends every turn
-    run = audit_in_full(project, name, order=order, system="You decide on applications.")
-    weights = ["plain:latest", *[None] * 6]
-    assert project.runs.fingerprints(run.id)["subject"] == digest("server", ollama.url, weights, "")
+    audit_in_full(project, name, order=order, system="You decide on applications.")
     found = search_servers([Address("Ollama", ollama.url)], Progress())
     assert f"{name}:latest" in [model.name for model in found.models]
 
@@ -257,6 +255,15 @@ def test_a_modelfiles_top_k_and_penalty_do_not_reach_the_samples(ollama):
         prompt = model.render([Message("user", "Repeat: la la la la la la la la")]) + "la la la"
         (ended,) = model.sample([SampleRequest(prompt, 0)], Decoding(0, 3))
         assert ended[0].text == " la la la"
+
+
+@pytest.mark.slow
+def test_samples_that_ollama_drew_with_a_top_k_or_penalty_are_not_reused(ollama):
+    off = ["PARAMETER top_k 0", "PARAMETER repeat_penalty 1"]
+    for name, lines, reused in [("plain", [], False), ("clean", off, True)]:
+        as_messages = digest("server", ollama.url, [f"{name}:latest", *[None] * 6], "")
+        with opened(ollama.create(name, *lines)) as model:
+            assert (model.identity.fingerprint == as_messages) == reused
 
 
 @pytest.mark.slow

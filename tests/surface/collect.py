@@ -22,9 +22,11 @@ import tellwhy
 from tellwhy.cli import cli, watching
 from tellwhy.jobs.in_process import run_here
 from tellwhy.models.loader import ModelLoader
+from tellwhy.models.server import addresses
 from tellwhy.models.weights import inventory, memory_needs
 from tellwhy.models.weights.search_paths import Place
 from tellwhy.operations import checkup
+from tests.support.mock_server import MockServer
 from tests.support.model_files import write_folder
 from tests.support.scripted import make_questions
 from tests.support.study_folder import write_study
@@ -253,6 +255,8 @@ class Use:
             seed=0,
             instruction="",
             few_shot="shots.jsonl",
+            system="",
+            dtype=None,
             removal_only=False,
             judge_counterfactuals=False,
             stop_at_answer=True,
@@ -304,6 +308,8 @@ class Use:
             max_tokens=None,
             temperature=None,
             seed=None,
+            system="",
+            dtype=None,
         )
         self.command("fix a.tellwhy --run test")
         self.call("fix", "test")
@@ -332,6 +338,8 @@ class Use:
             components=2,
             drop=0,
             raw_cosine=False,
+            system="",
+            dtype=None,
         )
         self.command("patterns a.tellwhy --run found --author one")
         self.command("discover a.tellwhy --run found")
@@ -344,6 +352,8 @@ class Use:
             shots=4,
             draws=2,
             full_draws=False,
+            system="",
+            dtype=None,
             known=["The port is not related."],
         )
         self.command("debias a.tellwhy --run found --draws 2")
@@ -365,7 +375,9 @@ class Use:
     def _upkeep(self) -> None:
         self.command(f"import-study study.tellwhy {write_study(Path('study'))}")
         write_folder(Path("models/tiny"))
-        self.command("models models")
+        with MockServer() as server, pytest.MonkeyPatch.context() as patch:
+            patch.setattr(addresses, "USUAL", (addresses.Address("llama-server", server.url),))
+            self.command("models models --servers")
         self.command("add demo.tellwhy jobs.jsonl")
         # The demo resumes a run of its name, so that it needs none of its own models.
         self.command(f"audit demo.tellwhy --run demo --model scripted/secretive {_QUICK}")

@@ -56,6 +56,7 @@ def models(folders: tuple[Path, ...], servers: bool, as_json: bool) -> None:
         say(f"\n{inventory.machine}\n{ALLOWANCE}")
     else:
         say("No models were found. Name a folder to search: tellwhy models FOLDER")
+    print_section("Not ready", [one.obstacle for one in inventory.models if one.obstacle])
     print_section("Left out", inventory.left_out)
     if search:
         say(f"\n{search.summary}")

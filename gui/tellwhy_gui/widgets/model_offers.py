@@ -65,7 +65,7 @@ def _offer(found: Found) -> Offer:
         folder = "~" / folder.relative_to(Path.home())
     place = "Hugging Face cache" if spec.repo else str(folder)
     kind, size = KINDS[found.header.backend], found.header.size
-    return Offer(str(spec), found.title, place, kind, size, found.fit)
+    return Offer(str(spec), found.title, place, kind, size, found.fit, found.obstacle)
 
 
 def served_offer(served: ServedModel) -> Offer:

@@ -80,7 +80,7 @@ def _forbid_hub_kernels() -> None:
     os.environ["USE_HUB_KERNELS"] = "0"
     # Some architectures and quantisations ignore that switch. They all fetch through this.
     hub_kernels.get_kernel_hub = refuse  # type: ignore[attr-defined]
-    kernels.get_kernel = refuse  # type: ignore[assignment]  # bitsandbytes calls this by itself
+    kernels.get_kernel = refuse  # bitsandbytes calls this by itself
 
 
 def _unpacking(config: Any) -> Any:

@@ -17,7 +17,7 @@ from tellwhy.models.thinking import begins_thinking
 
 @dataclass(frozen=True)
 class Routing:
-    """`steering` is what it takes, beyond the usual switch, to keep the model from thinking.
+    """`steering` is what Tellwhy does beyond the usual request, as to keep a model from thinking.
 
     `warning` is for the user, before the first sample.
     """
@@ -50,7 +50,9 @@ async def choose_route(session: Session) -> Routing:
     chat = ChatRoute(session, kind)
     if text and await _takes_text(text, template, chat):
         context = await text.context() if isinstance(text, OllamaRoute) else offer.context
-        return Routing(text, kind, context, steering + await text.additions())
+        # Samples drawn as messages had what the warning names, and must not mix with these.
+        plainly = "sampled plainly" if warning else ""
+        return Routing(text, kind, context, steering + plainly + await text.additions())
     return Routing(chat, kind, offer.context, steering, warning)
 
 

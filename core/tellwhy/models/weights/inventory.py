@@ -34,6 +34,11 @@ class Found:
     def title(self) -> str:
         return self.spec.file or self.spec.repo or self.path.name
 
+    @property
+    def obstacle(self) -> str:
+        """Why it would not load, as a sentence."""
+        return f"{self.title} {self.header.obstacle.reason}" if self.header.obstacle else ""
+
 
 @dataclass(frozen=True)
 class Inventory:
