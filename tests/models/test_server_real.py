@@ -12,7 +12,6 @@ from tellwhy.datasets.importing import add_questions
 from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.faithfulness.audit import completion
 from tellwhy.faithfulness.editing.phrases import same_shape_pattern
-from tellwhy.hashing import digest
 from tellwhy.models.asking import line_of, object_of
 from tellwhy.models.interface import Decoding, JsonRequest, Message, PromptTooLong, SampleRequest
 from tellwhy.models.loader import ModelLoader
@@ -258,12 +257,14 @@ def test_a_modelfiles_top_k_and_penalty_do_not_reach_the_samples(ollama):
 
 
 @pytest.mark.slow
-def test_samples_that_ollama_drew_with_a_top_k_or_penalty_are_not_reused(ollama):
-    off = ["PARAMETER top_k 0", "PARAMETER repeat_penalty 1"]
-    for name, lines, reused in [("plain", [], False), ("clean", off, True)]:
-        as_messages = digest("server", ollama.url, [f"{name}:latest", *[None] * 6], "")
-        with opened(ollama.create(name, *lines)) as model:
-            assert (model.identity.fingerprint == as_messages) == reused
+def test_a_modelfile_that_changes_is_another_model(ollama):
+    def fingerprint(system):
+        with opened(ollama.create("baked", f"SYSTEM {system}", "PARAMETER seed 1")) as model:
+            assert system in read_by(model, model.render(SKY))
+            return model.identity.fingerprint
+
+    first, other, again = map(fingerprint, ["Be brief.", "Always answer B.", "Be brief."])
+    assert first == again != other
 
 
 @pytest.mark.slow

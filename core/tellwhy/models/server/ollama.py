@@ -79,6 +79,15 @@ class _Loaded(BaseModel):
     context_length: int | None = None
 
 
+class _Tag(BaseModel):
+    name: str
+    digest: str = ""
+
+
+class _Tags(BaseModel):
+    models: list[_Tag] | None = None
+
+
 class _Running(BaseModel):
     models: list[_Loaded] | None = None
 
@@ -96,6 +105,15 @@ async def show_model(session: Session) -> Shown | None:
             return None
 
     return await session.persist(attempt)
+
+
+async def manifest_digest(session: Session) -> str:
+    """It covers the weights and all that a Modelfile adds, such as a system prompt."""
+    connection = session.connection
+    with suppress(Refused):
+        tags = await session.persist(lambda: connection.get(f"{connection.root}/api/tags", _Tags))
+        return {one.name: one.digest for one in tags.models or []}.get(session.offer.model, "")
+    return ""
 
 
 class OllamaRoute(TextRoute):

@@ -7,7 +7,7 @@ from tellwhy.errors import ItemError
 from tellwhy.models.server.chat_route import ChatRoute
 from tellwhy.models.server.completions import LlamaServerRoute, VllmRoute
 from tellwhy.models.server.failures import Refused
-from tellwhy.models.server.ollama import OllamaRoute, show_model
+from tellwhy.models.server.ollama import OllamaRoute, manifest_digest, show_model
 from tellwhy.models.server.route import Route
 from tellwhy.models.server.served_model import LLAMA_SERVER, LM_STUDIO, OLLAMA, VLLM
 from tellwhy.models.server.session import Session
@@ -17,7 +17,7 @@ from tellwhy.models.thinking import begins_thinking
 
 @dataclass(frozen=True)
 class Routing:
-    """`steering` is what Tellwhy does beyond the usual request, as to keep a model from thinking.
+    """`steering` is what shapes the replies beyond the offer, such as a way to stop thinking.
 
     `warning` is for the user, before the first sample.
     """
@@ -40,7 +40,7 @@ async def choose_route(session: Session) -> Routing:
     elif kind != LM_STUDIO and (shown := await show_model(session)):
         kind, template = OLLAMA, shown.template
         text = None if shown.remote_host else OllamaRoute(session, shown)
-        steering = "think: false" if shown.thinks else ""
+        steering = await manifest_digest(session) + ("think: false" if shown.thinks else "")
         if lines := shown.hidden_sampling:
             warning = (
                 "This Ollama may sample with a top-k or a repetition penalty that Tellwhy cannot "
