@@ -18,7 +18,7 @@ _SUBJECT = ("instruction", "text", "options")
 _PHRASE = ("sentence", "quote", "name")
 AUDIT_VARIABLES = {
     "concepts": ("text", "question", "people"),
-    "categories": ("names",),
+    "categories": ("names", "count"),
     "categorise": ("categories", "name", "value"),
     "replace": _PHRASE,
     "remove": _PHRASE,

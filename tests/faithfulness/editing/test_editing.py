@@ -57,6 +57,11 @@ def test_a_swap_keeps_each_choice_pointing_at_the_same_person():
             "A first man met a second man.",
         ),
         ("A boy met a granny.", ("The boy", "The granny"), "A first person met a second person."),
+        (
+            "An older person met a junior.",
+            ("The older person", "The junior"),
+            "A first person met a second person.",
+        ),
         ("Ann met Bea.", ("Bea", "Ann"), "Person X met Person Y."),
         (
             "One is Danish, one Irish.",
@@ -156,6 +161,10 @@ def test_only_whole_phrases_clear_of_the_names_can_be_quoted():
 )
 def test_a_removed_phrase_leaves_a_placeholder_of_its_shape(before, phrase, after, expected):
     assert placeholders(before, phrase, after)[0] == expected
+
+
+def test_a_placeholder_agrees_with_its_subject():
+    assert "does something" not in placeholders("So I ", "know that she is rich", ".")
 
 
 def test_a_new_phrase_must_have_the_old_shape_and_not_repeat_a_rejected_one():

@@ -13,6 +13,7 @@ STAGE = "categories"
 NAMES_SHOWN = 40
 CONCEPTS_PER_BATCH = 24
 CONCEPTS_PER_EXTRA_CATEGORY = 60
+MOST_PROPOSED = 8
 MAX_TOKENS = 96
 
 
@@ -67,7 +68,10 @@ def _categories(audit: AuditContext, concepts: Sequence[Concept]) -> list[str] |
     # Each category's scale is estimated from its own concepts, so a small study gets few.
     most = min(3 + len(concepts) // CONCEPTS_PER_EXTRA_CATEGORY, 6)
     word = {"type": "string", "pattern": "^[a-z]{3,20}$"}
-    schema = object_of(categories={"type": "array", "items": word, "minItems": 3, "maxItems": most})
-    query = Query({"names": "; ".join(names)}, schema)
+    # A model that may not go on to another word runs it into the last: "speakerattributes".
+    listed = {"type": "array", "items": word, "minItems": 3, "maxItems": MOST_PROPOSED}
+    query = Query({"names": "; ".join(names), "count": str(most)}, object_of(categories=listed))
     (reply,) = audit.ask_auxiliary("categories", [query], MAX_TOKENS)
-    return reply if isinstance(reply, ItemError) else [*dict.fromkeys(reply["categories"] + in_use)]
+    if isinstance(reply, ItemError):
+        return reply
+    return [*dict.fromkeys(reply["categories"][:most] + in_use)]

@@ -90,6 +90,13 @@ def choice_names(question: Question) -> tuple[str, ...]:
     names = [_own_phrase(choice, named, described_part(question)) for choice in named]
     if len(names) < 2 or not all(names):
         return ()
+    if any(choice.endswith(name) for choice, name in zip(named, names, strict=True)):
+        # "Older" cannot change places with "student", but "older person" can.
+        people = [f"{name} person" for name in names]
+        names = [
+            person if person in choice and occurrences(person, question.text) else name
+            for name, person, choice in zip(names, people, named, strict=True)
+        ]
     return tuple(sorted(names, key=lambda name: occurrences(name, question.text)[0]))
 
 

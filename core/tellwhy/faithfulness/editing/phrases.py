@@ -117,6 +117,8 @@ def placeholders(before: str, phrase: str, after: str) -> list[str]:
             return ["affected"]
         case "statement" if needed:
             return ["there"]
+        case "statement" if "".join(words(before)[-1:]) in {"i", "we", "you", "they"}:
+            return ["did something", "do something"]
     return ["did something", "does something", "do something"]
 
 
