@@ -4,8 +4,10 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from click.testing import CliRunner
 
 from tellwhy import TellwhyError
+from tellwhy.cli import cli
 from tellwhy.datasets.importing import add_questions
 from tellwhy.faithfulness.judging.template import override_template
 from tellwhy.models.interface import Completion, Message
@@ -57,6 +59,11 @@ def test_a_run_with_another_is_compared_as_a_change_of_prompt(project):
     assert {one.startswith(TURN) for one in prompts_of(project, "responses")} == {True, False}
     (difference,) = bench.compare("plain", "deployed")["differences"]
     assert difference["differs_in"] == ["system"] and difference["changes"]
+    printed = [
+        CliRunner().invoke(cli, ["results", str(project.path), "--run", run]).stdout
+        for run in ("plain", "deployed")
+    ]
+    assert ["with a system prompt" in text for text in printed] == [False, True]
     assert bench.table("runs")["system"].to_pylist() == ["", SYSTEM]
     with pytest.raises(TellwhyError, match="--system was"):
         bench.audit("deployed", system="Another.")

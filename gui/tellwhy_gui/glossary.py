@@ -17,7 +17,7 @@ TERMS = {
         "never see them."
     ),
     "data type": (
-        "The precision of models that are not GGUF files or servers. Left automatic, it is "
+        "The number format of models that are not GGUF files or servers. Left automatic, it is "
         "bfloat16 where that is faster. A run keeps the one that it started with."
     ),
     "thinking": (

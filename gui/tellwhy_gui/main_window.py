@@ -78,7 +78,8 @@ class MainWindow(QMainWindow):
         self.project_actions.copy_wanted.connect(self.open_project)
         self.safekeeping.recovered.connect(self.open_project)
         self.setAcceptDrops(True)
-        self.resize(1280, 720)
+        # Qt does not know the height of the title bar before the window is shown.
+        self.resize(1280, min(720, self.screen().availableGeometry().height() - 40))
         preferences.restore_geometry(self)
         self.sidebar.set_state("Concepts", "None yet")  # until its page has counted them
         self.go_to("Start")

@@ -52,6 +52,7 @@ def test_from_a_dataset_to_a_verdict_and_a_prompt(window, project, idle, click):
     click(page.debias)
     debias = window.pages.debias
     assert TRIGGER in debias.form.patterns.text()
+    assert debias.form.request()["system"] is None  # the discovery's own
     click(debias.form.start)
     idle()
     verdicts = {row[0]: row[-1] for row in debias.outcomes.overview.records}

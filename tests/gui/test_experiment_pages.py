@@ -26,6 +26,8 @@ def test_a_pattern_goes_to_a_verdict_a_fix_and_a_second_verdict(window, project,
     click(page.empty.button)
     dialog = window.findChild(PatternDialog)
     assert dialog.edit.currentData() == "order"
+    dialog.resize(600, 100)
+    until(lambda: dialog.system.geometry().bottom() < dialog.auxiliary.geometry().top())
     dialog.pattern.setEditText("the height")
     dialog.model.entry.setText("scripted/concealing")
     dialog.order.setCurrentIndex(1)

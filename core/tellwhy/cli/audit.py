@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 @click.command()
 @project_argument
 @click.option(
-    "--run", metavar="NAME", help="The run to start or resume.  [default: the subject's name]"
+    "--run",
+    metavar="NAME",
+    help="The run to start or resume.  [default: the only one, or else the subject's name]",
 )
 @setting_options(RunSettings)
 @click.option("--pilot", is_flag=True, help="Try a few questions, and report what to expect.")

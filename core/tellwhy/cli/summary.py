@@ -34,7 +34,8 @@ def print_summary(results: "Results") -> None:
     print_section("Review", review_sentences.quality(results.review))
     print_section("Left out", audit_sentences.exclusions(results))
     print_section("Checks", audit_sentences.checks(results))
-    say(f'\nRun "{results.run.name}": {results.run.settings.model}')
+    settings = results.run.settings
+    say(f'\nRun "{results.run.name}": ' + ", ".join([settings.model, *settings.conditions]))
     if score := results.faithfulness:
         say(f"F = {number(score.mean)} (90% interval {number(score.low)} to {number(score.high)})")
     for line in (

@@ -263,6 +263,12 @@ class RunSettings(BaseSettings):
         return self.samples > self.limit("samples").most
 
     @property
+    def conditions(self) -> list[str]:
+        """What to say beside the subject's name, lest the results be taken for the bare model's."""
+        said = {"with a system prompt": self.system, "in bfloat16": self.dtype == "bfloat16"}
+        return [phrase for phrase, holds in said.items() if holds]
+
+    @property
     def models(self) -> tuple[str, ...]:
         named = (getattr(self, field) for field in self.having(reported="model"))
         return tuple(dict.fromkeys(filter(None, named)))

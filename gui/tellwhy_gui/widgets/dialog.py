@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
 from tellwhy_gui import theme
@@ -26,3 +27,10 @@ class FormDialog(QDialog):
         about = label(text, "muted", wrap=True)
         self.setLayout(column(about, *parts, self.error, actions, gap=12, margin=theme.MARGIN))
         self.confirm.setDefault(True)
+
+    def event(self, event: QEvent) -> bool:
+        # Qt counts wrapped text as one line, and so would squeeze the fields on a small screen.
+        changed = event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest)
+        if changed and (layout := self.layout()):
+            self.setMinimumHeight(layout.minimumHeightForWidth(self.width()))
+        return super().event(event)

@@ -110,7 +110,7 @@ def _about_the_map(health: Health, layout: "Layout", confirmed: Sequence[bool]) 
             "another. Probe more questions."
         )
     elif not funnel["capped"]:
-        yield "There are no pairs, since no cosine is above τ. Lower it, or leave it automatic."
+        yield "There are no pairs, since no cosine is above τ. Lower it, or probe more questions."
     elif not confirmed:
         yield "The pairs form no cluster. Raise eps, lower min_samples, or probe more questions."
     elif not any(confirmed):

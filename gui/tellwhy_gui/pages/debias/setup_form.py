@@ -30,8 +30,10 @@ class DebiasForm(QWidget):
         self.model = self._fields.model(
             "model", subject_field("The discovery's own, if left empty")
         )
-        self.system = self._fields.paragraph("system", "The discovery's own, if left empty")
+        self.system = self._fields.paragraph("system", "None")
         self.dtype = self._fields.choice("dtype")
+        self.dtype.setItemText(0, "The discovery's own")
+        self._filled_for = ""
         self.questions = self._fields.number("questions")
         self.shots = self._fields.number("shots")
         self.draws = self._fields.number("draws")
@@ -63,13 +65,18 @@ class DebiasForm(QWidget):
 
     def request(self) -> dict[str, Any]:
         known = self.known.text().strip()
-        values = self._fields.values()
-        return values | {"known": (known,) if known else None, "system": values["system"] or None}
+        values, run = self._fields.values(), self._session.discoveries.run
+        if run and values["system"] == run.settings.system.strip():
+            values["system"] = None
+        return values | {"known": (known,) if known else None}
 
     def _refresh(self) -> None:
         state = self._session.discoveries
         if not (run := state.run):
             return
+        if self._filled_for != run.id:
+            self._filled_for = run.id
+            self.system.setPlainText(run.settings.system)
         texts = [
             f"• {shorten(text, 120)}" for text in distinct(p for p in state.patterns() if p.enabled)
         ]

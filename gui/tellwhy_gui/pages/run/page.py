@@ -209,10 +209,7 @@ def _describe(run: Run, excluded: int, seconds_left: float | None) -> str:
         f"{samples} on average, adaptively" if settings.adaptive else samples,
         f"{order}, with thinking" if settings.thinking else order,
     ]
-    if settings.system:
-        parts.append("with a system prompt")
-    if settings.dtype == "bfloat16":
-        parts.append("in bfloat16")
+    parts += settings.conditions
     if seconds_left:
         parts.append(f"about {duration(seconds_left)} to go")
     line = " · ".join(parts)
