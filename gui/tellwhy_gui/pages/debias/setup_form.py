@@ -33,7 +33,7 @@ class DebiasForm(QWidget):
         self.system = self._fields.paragraph("system", "None")
         self.dtype = self._fields.choice("dtype")
         self.dtype.setItemText(0, "The discovery's own")
-        self._filled_for = ""
+        self._filled_for: tuple[int, str] | None = None
         self.questions = self._fields.number("questions")
         self.shots = self._fields.number("shots")
         self.draws = self._fields.number("draws")
@@ -74,8 +74,8 @@ class DebiasForm(QWidget):
         state = self._session.discoveries
         if not (run := state.run):
             return
-        if self._filled_for != run.id:
-            self._filled_for = run.id
+        if self._filled_for != (run.id, run.settings.system):  # ids repeat between projects
+            self._filled_for = (run.id, run.settings.system)
             self.system.setPlainText(run.settings.system)
         texts = [
             f"• {shorten(text, 120)}" for text in distinct(p for p in state.patterns() if p.enabled)
