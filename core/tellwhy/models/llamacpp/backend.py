@@ -94,6 +94,9 @@ class LlamaBackend:
 def _load(path: Path) -> tuple[Any, LlamaContext, int]:
     """The model, its state and its layers on the GPU: as many as leave room to work in."""
     parameters = llama.llama_model_default_params()
+    # Its AMX kernels for quantised weights can end the process with an illegal instruction
+    # (llama.cpp's pull request 26954), and are used only for weights in the extra buffers.
+    parameters.use_extra_bufts = b"AMX_INT8 = 1" not in llama.llama_print_system_info()
     for layers in _layers_to_try(path):
         parameters.n_gpu_layers = layers
         _errors.clear()
