@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import psutil
 import pytest
 from click.testing import CliRunner
 
@@ -229,7 +230,9 @@ def test_every_command_but_two_has_a_method_of_its_name_and_a_case():
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: method_name(case.command))
-def test_a_method_returns_what_its_command_prints(case, fresh):
+def test_a_method_returns_what_its_command_prints(case, fresh, monkeypatch):
+    memory = psutil.virtual_memory()  # what is free changes between two calls
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
     here = fresh()
     project = [] if case.command == "models" else [str(here / PROJECT)]
     words = [*case.command.split(), *project, *shlex.split(case.flags.format(here=here)), "--json"]

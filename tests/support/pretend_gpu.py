@@ -28,7 +28,7 @@ def logits(network):
 
 def _outcome(folder):
     try:
-        return logits(load_pretrained(hf.AutoModelForCausalLM, folder, "a model")[0])
+        return logits(load_pretrained(hf.AutoModelForCausalLM, folder, "a model", "float32")[0])
     except TellwhyError as error:
         return str(error)
 
