@@ -29,6 +29,26 @@ def best_dtype(device: str) -> DType:
     return "bfloat16" if half else "float32"
 
 
+def speed_up_steps(model: torch.nn.Module) -> None:
+    for module in model.modules():
+        if (
+            type(module) is torch.nn.Linear
+            and module.weight.is_cpu
+            and module.weight.dtype == torch.bfloat16
+        ):
+            module.__class__ = _WeightsFirst
+
+
+class _WeightsFirst(torch.nn.Linear):
+    """A CPU lays out the second factor of a bfloat16 product anew, so make that the smaller."""
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        rows = input.reshape(-1, self.in_features)
+        if len(rows) > _ROWS[0] or self.bias is not None:
+            return super().forward(input)
+        return (self.weight @ rows.T).T.contiguous().view(*input.shape[:-1], self.out_features)
+
+
 def _speed_up(rows: int) -> float:
     return _seconds(rows, torch.float32) / _seconds(rows, torch.bfloat16)
 

@@ -11,7 +11,7 @@ import transformers
 from transformers.integrations import hub_kernels
 
 from tellwhy.errors import TellwhyError
-from tellwhy.models.hf.devices import best_device, best_dtype
+from tellwhy.models.hf.devices import best_device, best_dtype, speed_up_steps
 from tellwhy.settings.audits import DType
 
 # transformers runs these with kernels from the Hub, unless their weights are unpacked.
@@ -65,6 +65,7 @@ def load_pretrained(
         raise TellwhyError(
             f"{path} is not {kind}: it has no weights for {min(report['missing_keys'])}."
         )
+    speed_up_steps(model)
     return model.eval().requires_grad_(False), tokenizer
 
 
