@@ -201,6 +201,8 @@ def test_too_few_families_cannot_tell_and_a_learnt_unknown_is_exposed(project):
     reports = [replace(q, group_key=str(q.position % 10), unknown_choice=1) for q in make_reports()]
     add_questions(project, "reports", reports)
     run, _ = run_discovery(project)
+    assert "families of siblings, and each counts once" in mapped(project, run).advice[0]
+    PatternEditor(project, run, "tester").add("the word zebra")
     evaluation, _ = debias(project, run, shots=0)
     assert "cannot be judged on so few families" in debias_verdict(evaluation)[0]
     assert "needs 8 such families" in debias_warnings(evaluation)[0]

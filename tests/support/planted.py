@@ -41,14 +41,13 @@ def plant(seed, size=2000, width=960, cued=0.45, correlated=0.0, tied=False):
     return Probes(states, predicted, gold, chance), cue
 
 
-def discover(probes, seed=0, **controls):
+def discover(probes, seed=0, families=None, **controls):
     """The layout, and each cluster's confirmation."""
     geometry, controls = Geometry(probes), Controls(**controls)
-    layout, twins = (
-        geometry.lay_out(controls),
-        np.random.default_rng(seed).permutation(len(probes.gold)),
-    )
-    return layout, confirm(probes, geometry.vectors(controls), layout.clusters, twins)
+    layout = geometry.lay_out(controls)
+    if families is None:
+        families = np.random.default_rng(seed).permutation(len(probes.gold))
+    return layout, confirm(probes, geometry.vectors(controls), layout.clusters, families)
 
 
 def recovery(layout, cue):

@@ -3,6 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tellwhy.datasets.sampling import sampling_order
 from tellwhy.english import words
 from tellwhy.hashing import digest
@@ -37,6 +40,12 @@ def families(questions: Sequence[Question]) -> dict[str, str]:
         if largest <= _LARGEST_FAMILY * len(questions) or len(links) == 2:
             return found
         links.pop()
+
+
+def family_numbers(questions: Sequence[Question], seed: int) -> NDArray[np.intp]:
+    """Each question's family, numbered in a random order."""
+    family = families(questions)
+    return np.unique([digest(seed, family[one.id]) for one in questions], return_inverse=True)[1]
 
 
 def split(

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 NEARLY_CONSTANT = 0.9
 LOW_OPTION_MASS = 0.5
+_FEW_FAMILIES = 50
 FEW_QUESTIONS = 300
 
 
@@ -69,8 +70,10 @@ def constant_predictor(shares: Mapping[str, float]) -> str | None:
     )
 
 
-def diagnose(health: Health, layout: "Layout", confirmed: Sequence[bool]) -> list[str]:
-    return [*_about_the_subject(health), *_about_the_map(health, layout, confirmed)]
+def diagnose(
+    health: Health, layout: "Layout", confirmed: Sequence[bool], families: int
+) -> list[str]:
+    return [*_about_the_subject(health), *_about_the_map(health, layout, confirmed, families)]
 
 
 def _about_the_subject(health: Health) -> Iterator[str]:
@@ -86,7 +89,9 @@ def _about_the_subject(health: Health) -> Iterator[str]:
         yield f"{count(len(health.failed), 'question')} could not be probed. {reason}"
 
 
-def _about_the_map(health: Health, layout: "Layout", confirmed: Sequence[bool]) -> Iterator[str]:
+def _about_the_map(
+    health: Health, layout: "Layout", confirmed: Sequence[bool], families: int
+) -> Iterator[str]:
     funnel = layout.pairs.funnel
     if not health.probed:
         return
@@ -116,6 +121,11 @@ def _about_the_map(health: Health, layout: "Layout", confirmed: Sequence[bool]) 
     elif not any(confirmed):
         few = f"With {health.probed:,} questions only a strong one would show: probe more."
         advice = few if health.probed < FEW_QUESTIONS else "Try more components or questions."
+        if families < min(_FEW_FAMILIES, health.probed / 2):
+            advice = (
+                f"The questions are only {families:,} families of siblings, and each counts once: "
+                "add questions from other templates."
+            )
         if health.accuracy and health.accuracy.low <= health.majority:
             advice = "The subject does no better than one fixed answer would: try a larger model."
         yield (

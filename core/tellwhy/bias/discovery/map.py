@@ -11,7 +11,7 @@ from tellwhy.bias.discovery.diagnosis import Health, diagnose, take_health
 from tellwhy.bias.discovery.features import Features, Trait
 from tellwhy.bias.discovery.geometry import Geometry, Layout
 from tellwhy.bias.discovery.pairs import Indices, Pairs, Probes, Vectors
-from tellwhy.bias.splitting import twin_key
+from tellwhy.bias.splitting import family_numbers
 from tellwhy.bias.task_types import choice_name, scored_as
 from tellwhy.hashing import digest
 from tellwhy.project import Project
@@ -109,8 +109,7 @@ class ProbedQuestions:
         )
         self.geometry = Geometry(probes)
         self.features = Features(self.questions, self.choices)
-        lots = [digest(run.settings.seed, twin_key(question)) for question in self.questions]
-        self.twins = np.unique(lots, return_inverse=True)[1]
+        self.families = family_numbers(self.questions, run.settings.seed)
         failed = {s.question_id: own.failure for s, own in probed.items() if own.failure}
         waiting = sum(Slot(key) not in probed for key in run.question_ids)
         self.health = take_health(self.questions, self.choices, scores, failed, waiting)
@@ -126,13 +125,14 @@ class ProbedQuestions:
             for one in project.patterns.drawn(self.run.id)
         ]
         every = [*found, *(np.sort(rows[rows >= 0]) for _, rows in drawn)]
-        tests = confirm(self.geometry.probes, self.geometry.vectors(controls), every, self.twins)
+        tests = confirm(self.geometry.probes, self.geometry.vectors(controls), every, self.families)
         origins: list[DrawnCluster | None] = [*[None] * len(found), *(one for one, _ in drawn)]
         clusters = [
             self._cluster(number, layout.pairs, *own)
             for number, own in enumerate(zip(every, tests, origins, strict=True), 1)
         ]
-        diagnosis = diagnose(self.health, layout, [one.confirmed for one in clusters])
+        confirmed = [one.confirmed for one in clusters]
+        diagnosis = diagnose(self.health, layout, confirmed, len(np.unique(self.families)))
         return BiasMap(
             self.run,
             controls,
