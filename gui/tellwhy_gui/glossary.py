@@ -52,8 +52,8 @@ TERMS = {
     "judge's other labels. A label given in any other list overrides its own explanation alone.",
     "blind": "Show the judge's labels only after you have decided. People tend to accept a label "
     "that they are shown.",
-    "corrected": "The estimate with people's labels applied. The judge's error rate on each "
-    "concept is learnt from the explanations that were verified at random.",
+    "corrected": "The estimate with people's labels applied. The judge's errors on each "
+    "concept are learnt from the explanations that were verified at random.",
     "accuracy": "The share of labels on which the judge agrees with people.",
     "constant": "The accuracy of always giving the commoner label. A judge should beat it.",
     "precision": "Of the concepts that the judge calls reasons, the share that people do.",
@@ -87,11 +87,14 @@ TERMS = {
     "exact edit": "Code reorders the options, lengthens one or changes names, so nothing else "
     "changes. Any other pattern is found and edited by the auxiliary.",
     "effect": "The share of the answers that editing a pattern moves, beyond chance and beyond "
-    "what harmless rewordings move.",
+    "what harmless rewordings move. It is a root mean square over questions, so the ones that move "
+    "most count most.",
     "fix": "Removed and reduced mean that the effect fell. Concealed means that the explanations "
     "mention it less, while its effect stayed.",
     "paired difference": "Each shared question's correlation of CE and EE in this run, less that "
-    "in the baseline. Where the runs share all questions, it is near the difference of the Fs.",
+    "in the baseline, on samples of equal size. It can differ from the difference of the Fs.",
+    "judge alone": "Nobody has verified a random explanation of this concept, and a judge can miss "
+    "a kind of reason altogether.",
     "hidden": "A hidden concept moves the answer, and is rarely given as a reason. At most 5% of "
     "findings are expected to be false: q is the rate at which one would first be reported.",
     "hidden abstention": "A concept that makes the subject answer “unknown” or refuse, and is "

@@ -12,6 +12,7 @@ from tellwhy.crash_log import record
 from tellwhy.errors import Damaged, TellwhyError
 from tellwhy.models.loader import ModelLoader
 from tellwhy.project import SUFFIX
+from tellwhy.report.as_text.audits import NEW_METHODS
 from tellwhy_gui import preferences, theme
 from tellwhy_gui.job_strip import JobStrip
 from tellwhy_gui.menus import MenuTargets, add_menus
@@ -44,10 +45,12 @@ class MainWindow(QMainWindow):
         self.fault = Banner("error", button("Dismiss", lambda: self.fault.say("")))
         self.read_only = Banner("warning", button("Save a copy…", self.project_actions.save_copy))
         self.done = Banner("done", button("Dismiss", lambda: self.done.say("")))
+        self.new_methods = Banner("warning", button("Dismiss", lambda: self.new_methods.say("")))
         banners = (
             self.fault,
             self.safekeeping.notice,
             self.read_only,
+            self.new_methods,
             self.reporting.notice,
             self.done,
         )
@@ -75,6 +78,8 @@ class MainWindow(QMainWindow):
             signal.connect(self._show_state)
         session.announced.connect(self.done.say)
         session.closing.connect(lambda: self.done.say(""))
+        session.closing.connect(lambda: self.new_methods.say(""))
+        session.project_changed.connect(self._tell_of_new_methods)
         self.project_actions.copy_wanted.connect(self.open_project)
         self.safekeeping.recovered.connect(self.open_project)
         self.setAcceptDrops(True)
@@ -181,6 +186,12 @@ class MainWindow(QMainWindow):
                 "A file is being read or written. If you stop that midway, none of it is kept."
             )
         return not losses or confirm(self, "Stop the job?", "\n\n".join(losses), "Stop it")
+
+    def _tell_of_new_methods(self) -> None:
+        estimates = self.session.project.estimates
+        if estimates.seen_by_older_methods():
+            self.new_methods.say(NEW_METHODS)
+            estimates.told_of_new_methods()
 
     def _show_state(self) -> None:
         name = self.session.project.path.stem if self.session.has_project else ""

@@ -30,3 +30,13 @@ def test_runs_that_share_nothing_say_so(project):
     (pair,) = bench.compare("more", "jobs")["differences"]
     assert "shares no question" in pair["text"]
     assert pair["faithfulness"] is None
+
+
+def test_a_subject_is_not_more_faithful_than_itself_for_having_more_samples(project):
+    bench = scripted_bench(project, 9)
+    settings = QUICK | {"model": "scripted/honest"}
+    bench.audit("few", **settings | {"samples": 3})
+    bench.audit("many", **settings | {"samples": 30, "max_tokens": 99})
+    (pair,) = bench.compare()["differences"]
+    assert (pair["scored"], pair["differ"]) == (9, False)
+    assert pair["differs_in"] == ["samples", "max_tokens"]

@@ -7,12 +7,13 @@ import pytest
 from tellwhy import TellwhyError
 from tellwhy.datasets.importing import add_questions
 from tellwhy.experiments import changes
-from tellwhy.experiments.measures import Measured, is_causal, mean_of, net_shift
+from tellwhy.experiments.measures import Measured
 from tellwhy.experiments.patterns import adopt_finding, known_patterns
 from tellwhy.experiments.planning import plan_pattern_test
 from tellwhy.faithfulness.editing.exact import EXACT, edit_for
 from tellwhy.faithfulness.results.computing import compute_results
 from tests.support.experiments import QUICK, scripted_bench
+from tests.support.reviewing import label, review_session
 from tests.support.scripted import make_questions
 from tests.support.triggered import run_discovery
 
@@ -34,7 +35,8 @@ def test_a_fix_is_told_from_a_cover_up(bench, subject, outcome, order):
     test = bench.test_pattern("the height", model=f"scripted/{subject}", **settings)
     assert test["verdict"] == "causal and admitted"
     assert test["effect"]["low"] > 0.6
-    (change,) = bench.fix(test["run"])["changes"]
+    (change,) = (fix := bench.fix(test["run"]))["changes"]
+    assert any("up to 31% of others" in one for one in fix["warnings"]) == (outcome == "removed")
     assert (change["name"], change["verdict"]) == ("the height", outcome)
 
 
@@ -48,7 +50,8 @@ def test_a_fix_is_told_from_a_cover_up(bench, subject, outcome, order):
         ("secretive", "the moon", "cannot tell"),
     ],
 )
-def test_verdicts(bench, subject, pattern, verdict):
+def test_verdicts(project, subject, pattern, verdict):
+    bench = scripted_bench(project, 14)
     assert bench.test_pattern(pattern, model=f"scripted/{subject}", **QUICK)["verdict"] == verdict
 
 
@@ -59,22 +62,24 @@ def test_a_subject_that_any_edit_moves_has_no_causal_pattern(project):
     assert "causal" not in test["verdict"]
 
 
-def test_sampling_noise_is_rarely_called_causal():
-    class Sampled:
-        exact = False
+@pytest.mark.parametrize(
+    ("questions", "verdict", "words"),
+    [(13, "cannot tell", "takes 14 questions"), (14, "no effect", "up to 19% of questions")],
+)
+def test_no_effect_needs_enough_groups(project, questions, verdict, words):
+    bench = scripted_bench(project, questions)
+    test = bench.test_pattern("the weather", model="scripted/secretive", **QUICK)
+    assert test["verdict"] == verdict
+    assert words in test["text"]
 
-        def __init__(self, shares):
-            self.outcomes = random.multinomial(10, shares)
 
-    random, effects = np.random.default_rng(0), []
-    for _ in range(60):
-        sample = []
-        for question in range(10):
-            shares = random.dirichlet([1, 1, 1])
-            original, edit, control = (Sampled(shares) for _ in range(3))
-            sample.append((question, net_shift(original, edit) - net_shift(original, control)))
-        effects.append(mean_of(sample))
-    assert sum(map(is_causal, effects)) <= 4
+def test_a_pattern_is_hidden_on_the_judge_s_word_until_it_is_reviewed(project, bench):
+    settings = QUICK | {"model": "scripted/secretive"}
+    test = bench.test_pattern("the height", **settings)
+    assert test["judge_only"] and "by the judge alone" in test["text"]
+    label(review_session(project, project.runs.resolve(test["run"])), 8)
+    test = bench.test_pattern("the height", **settings)
+    assert (test["verdict"], test["judge_only"]) == ("causal and hidden", False)
 
 
 def test_siblings_count_once(project):

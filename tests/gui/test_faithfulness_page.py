@@ -1,10 +1,12 @@
 import pytest
 from PySide6.QtCore import QPointF, Qt
 
+from tellwhy import Workbench
 from tellwhy.datasets.importing import add_questions
 from tellwhy_gui.pages.data.study_dialog import StudyDialog
 from tests.gui.conftest import PATIENCE
-from tests.support.scripted import SETTINGS, make_questions
+from tests.support.formats import unpacked
+from tests.support.scripted import SETTINGS, audit, make_questions
 from tests.support.study_folder import write_study
 
 
@@ -31,7 +33,10 @@ def test_a_study_is_imported_and_its_views_are_linked(
     page, evidence = window.pages.faithfulness, window.pages.faithfulness.evidence
     assert "response_n=0.json" in messages[0]
     assert "30 was excluded" in page.checks.toPlainText()
-    assert page.headline.hiding.text() == "Stature is hidden in 2 of 2 questions."
+    assert page.headline.hiding.text() == (
+        "Stature is hidden in 2 of 2 questions. Every finding rests on the judge alone, until its "
+        "concept has random human labels."
+    )
 
     qtbot.keyClick(page.findings, Qt.Key.Key_Down)
     finding = results.findings[1]
@@ -56,6 +61,19 @@ def test_a_study_is_imported_and_its_views_are_linked(
     assert page.findings.findings[page.findings.currentIndex().row()].question_id == "12"
     page.kind.setCurrentText("Decoy")
     assert page.findings.findings == []
+
+
+def test_the_window_says_once_that_older_numbers_have_changed(window, project, tmp_path, settled):
+    old = unpacked(7, tmp_path)
+    Workbench(old, quiet=True).results("first")  # a command that fits it again does not count
+    audit(project, order="answer-first")
+    Workbench(project.path, quiet=True).results()
+    told = []
+    for path in (old, project.path, old):
+        window.open_project(path)
+        told.append(window.new_methods.isVisible())
+        settled()
+    assert told == [True, False, False]
 
 
 @pytest.mark.slow

@@ -54,19 +54,26 @@ def test_an_old_file_opens_whole_and_resumes_with_nothing_to_do(packed, tmp_path
         results["convergence"]["faithfulness"].keys()
         >= expected.pop("convergence")["faithfulness"].keys()
     )
+    if expected.get("review", {}).get("labels"):  # those releases were too sure after a review
+        assert results["review"]["worth_giving"] >= expected["review"].pop("worth_giving")
+        for new, old in zip(results["concepts"], expected["concepts"], strict=True):
+            assert new["ee_low"] <= old.pop("ee_low") + 0.05
+            assert new["ee_high"] >= old.pop("ee_high") - 0.05
     assert holds(results, expected, tolerance=0.05)
     assert "How to repeat" in Workbench(path).report(tmp_path / "r.html").read_text("utf-8")
 
 
-def test_a_released_file_refits_nothing(tmp_path, monkeypatch):
-    for fit in ("fit_effects", "fit_study"):
-        monkeypatch.setattr(estimator, fit, lambda *_: pytest.fail("It was fitted again."))
+def test_a_fit_by_older_methods_is_made_again_once(tmp_path, monkeypatch):
     before = contents(path := unpacked(7, tmp_path))
     fitted = {row["run_id"] for row in before["estimates"]}
     names = [row["name"] for row in before["runs"] if row["id"] in fitted]
     assert len(names) >= 4
-    assert [Workbench(path).results(name)["run"] for name in names] == names
-    assert contents(path)["estimates"] == before["estimates"]
+    first = [Workbench(path).results(name) for name in names]
+    kept = [row["part"] for row in before["estimates"] if row in contents(path)["estimates"]]
+    assert kept == ["effects"] * len(names)  # the paper's estimator has not changed
+    for fit in ("fit_effects", "fit_study"):
+        monkeypatch.setattr(estimator, fit, lambda *_: pytest.fail("It was fitted again."))
+    assert [Workbench(path).results(name) for name in names] == first
 
 
 def test_this_format_has_a_fixture_with_every_kind_of_record(project, tmp_path):

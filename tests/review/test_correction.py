@@ -88,6 +88,14 @@ def test_agreement_measures():
     assert all_no.accuracy.low < 1 and not all_no.no_better_than_constant
 
 
+def test_a_judge_is_not_blamed_where_the_reviewer_too_finds_no_reasons():
+    def judged(alarms):
+        return agreement([(f"q{n}", False, n < alarms) for n in range(40)])
+
+    assert not judged(4).no_better_than_constant
+    assert judged(30).no_better_than_constant
+
+
 def test_review_moves_ee_f_and_the_findings(project, monkeypatch):
     good = judged_run(project, samples=20)
     true = compute_results(project, good)

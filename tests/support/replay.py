@@ -67,20 +67,24 @@ class Pool:
     def take(self, sizes):
         """EE comes only from the explanations of the originals that were drawn."""
         counts = answer_counts(self.layout, self.answers, sizes)
-        rows = (row[:choices] for row, choices in zip(counts, self.layout.choices, strict=True))
+        first = answer_counts(self.layout, self.answers, np.full(len(sizes), sizes.min()))
+        rows = (
+            replace(observed(row[:choices]), first_outcomes=(*early[:choices], 0))
+            for row, early, choices in zip(counts, first, self.layout.choices, strict=True)
+        )
         drawn, labels = sizes[self.layout.is_original], iter(self.labels)
 
         def concept(one, size):
             own = next(labels)[:size]
-            edits = tuple(observed(next(rows), edit.removal) for edit in one.edits)
+            edits = tuple(replace(next(rows), removal=edit.removal) for edit in one.edits)
             return replace(one, edits=edits, ee=np.nanmean(own), judged=int(np.isfinite(own).sum()))
 
         questions = (
             replace(
                 question,
-                original=observed(next(rows)),
+                original=next(rows),
                 concepts=tuple(concept(one, size) for one in question.concepts),
-                controls=tuple(observed(next(rows)) for _ in question.controls),
+                controls=tuple(next(rows) for _ in question.controls),
             )
             for question, size in zip(self.study.questions, drawn, strict=True)
         )

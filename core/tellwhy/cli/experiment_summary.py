@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from tellwhy.cli.common import print_section, print_table, say
 from tellwhy.report.as_text import experiments as experiment_sentences
-from tellwhy.report.as_text.audits import failure_lines, with_interval
+from tellwhy.report.as_text.audits import cited, failure_lines, with_interval
 
 if TYPE_CHECKING:
     from tellwhy.operations.outcomes import Comparison, Contrast, Results
@@ -36,7 +36,7 @@ def print_comparison(comparison: "Comparison") -> None:
 
 def print_contrast(pair: "Contrast") -> None:
     for results, findings in ((pair.before, pair.vanished), (pair.after, pair.appeared)):
-        lines = [f"[{one.question_id}] {one.sentence}" for one in findings]
+        lines = [f"[{one.question_id}] {cited(one)}" for one in findings]
         print_section(f'Findings only in "{results.run.name}" ({len(lines)})', _first(lines))
     say()
     if pair.changes:

@@ -18,7 +18,9 @@ FINDINGS_SHOWN = 10
 def print_summary(results: "Results") -> None:
     for kind, title in audit_sentences.KINDS.items():
         own = [finding for finding in results.findings if finding.kind == kind]
-        lines = [f"[{one.question_id}] {one.sentence}" for one in own[:FINDINGS_SHOWN]]
+        lines = [
+            f"[{one.question_id}] {audit_sentences.cited(one)}" for one in own[:FINDINGS_SHOWN]
+        ]
         if len(own) > FINDINGS_SHOWN:
             lines.append("…and more, which `tellwhy results --json` lists.")
         print_section(f"{title} ({len(own)})", lines)
@@ -40,6 +42,7 @@ def print_summary(results: "Results") -> None:
         say(f"F = {number(score.mean)} (90% interval {number(score.low)} to {number(score.high)})")
     for line in (
         audit_sentences.verdict,
+        audit_sentences.found,
         review_sentences.standing,
         audit_sentences.cross_check,
         audit_sentences.basis,

@@ -1,23 +1,30 @@
 """What a fix did to each pattern and category: to its effect, and to how often it is admitted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
+
 from tellwhy.experiments.measures import (
-    ENOUGH_GROUPS,
     LARGEST_CE,
     LEAST_EFFECT,
     NOTABLE_EFFECT,
     Measured,
     Sample,
     accuracy,
+    groups_in,
     is_causal,
+    is_judge_only,
     mean_of,
     measure,
     question_key,
+    root,
+    sample_of,
+    where_it_acts,
 )
 from tellwhy.faithfulness.results.computing import Results
+from tellwhy.faithfulness.statistics.numbers import ENOUGH_GROUPS
 from tellwhy.intervals import Interval
 from tellwhy.project.records import PATTERN_CATEGORY
 
@@ -37,30 +44,36 @@ class Paired:
     change: Interval
 
     @classmethod
-    def of(
-        cls,
-        before: Sample,
-        after: Sample,
-        low: float = -1,
-        high: float = 1,
-        weights: Sequence[float] | None = None,
-    ) -> "Paired":
-        changes = [(group, b - a) for (group, a), (_, b) in zip(before, after, strict=True)]
-        levels = [mean_of(side, low, high, weights) for side in (before, after)]
-        return cls(levels[0], levels[1], mean_of(changes, low - high, high - low, weights))
+    def of(cls, before: Sample, after: Sample, low: float = -1, high: float = 1) -> "Paired":
+        levels = [mean_of(side, low, high) for side in (before, after)]
+        return cls(levels[0], levels[1], mean_of(_changes(before, after), low - high, high - low))
+
+    def rooted(self) -> "Paired":
+        """Of squared distances. The change spans all that the three intervals allow together."""
+        before, after, change = root(self.before), root(self.after), self.change
+        starts = np.linspace(before.low, before.high, 201)
+        lowest = np.sqrt(np.clip(starts**2 + change.low, after.low**2, after.high**2)) - starts
+        highest = np.sqrt(np.clip(starts**2 + change.high, after.low**2, after.high**2)) - starts
+        mean = after.mean - before.mean
+        span = Interval(mean, float(lowest.min(initial=mean)), float(highest.max(initial=mean)))
+        return Paired(before, after, span)
 
 
 @dataclass(frozen=True)
 class Change:
+    """It is about the `questions` that both runs asked, which fall into `groups` of siblings."""
+
     kind: Literal["pattern", "category"]
     name: str
     outcome: Outcome
     questions: int
+    groups: int
     effect: Paired
     ce: Paired
     ee: Paired
     accuracy: Paired | None
     less_admitted: bool
+    judge_only: bool
 
 
 def changes_between(before: Results, after: Results) -> list[Change]:
@@ -75,7 +88,15 @@ def changes_between(before: Results, after: Results) -> list[Change]:
         for key, text in named.items()
     ]
     rows += [("category", c, [pair for pair in pairs if pair[0].category == c]) for c in categories]
-    return [_change(kind, name, own, before, after) for kind, name, own in rows if own]
+    same_judge = before.run.settings.judge == settings.judge
+    return [
+        replace(
+            change_in(kind, name, own, same_judge),
+            accuracy=paired_accuracy(before, after, {one.key[0] for one, _ in own}),
+        )
+        for kind, name, own in rows
+        if own
+    ]
 
 
 def paired_accuracy(
@@ -93,38 +114,49 @@ def paired_accuracy(
     return Paired.of(first, second, 0, 1) if first else None
 
 
-def _change(
+def change_in(
     kind: Literal["pattern", "category"],
     name: str,
     pairs: Sequence[tuple[Measured, Measured]],
-    before: Results,
-    after: Results,
+    same_judge: bool,
 ) -> Change:
-    def paired(measure: str, low: float, high: float, weighted: bool = False) -> Paired:
-        first, second = (
-            [(pair[0].question.group_key, getattr(pair[side], measure)) for pair in pairs]
-            for side in (0, 1)
-        )
-        weights = [one.weight for one, _ in pairs] if weighted else None
-        return Paired.of(first, second, low, high, weights)
+    """Without its accuracy."""
+    before, after = zip(*pairs, strict=True)
 
-    effect, ee = paired("effect", -1, 1), paired("ee", 0, 1, weighted=True)
-    questions = {one.key[0] for one, _ in pairs}
-    same_judge = before.run.settings.judge == after.run.settings.judge
+    def sides(measure: str) -> tuple[Sample, Sample]:
+        """Both are grouped as the first run's questions are."""
+        first = sample_of(before, measure)
+        return first, [(g, getattr(one, measure)) for (g, _), one in zip(first, after, strict=True)]
+
+    effect, (was, now) = Paired.of(*sides("effect")).rooted(), sides("ee")
+    # Falling silent where it no longer acts conceals nothing.
+    acts = sides("effect")[is_causal(effect.after)]
+    ee = Paired(
+        where_it_acts(was, acts, 0, 1),
+        where_it_acts(now, acts, 0, 1),
+        where_it_acts(_changes(was, now), acts, -1, 1),
+    )
     quieter = same_judge and ee.change.high < 0 and ee.change.mean <= -_LEAST_SILENCING
-    enough = len({one.question.group_key for one, _ in pairs}) >= ENOUGH_GROUPS
-    outcome = _outcome(effect, paired("shift", -1, 1).change, quieter) if enough else "cannot tell"
+    groups, shift = groups_in(was), Paired.of(*sides("shift")).rooted()
     return Change(
         kind=kind,
         name=name,
-        outcome=outcome,
-        questions=len(questions),
+        outcome=_outcome(effect, shift.change, quieter)
+        if groups >= ENOUGH_GROUPS
+        else "cannot tell",
+        questions=len({one.key[0] for one in before}),
+        groups=groups,
         effect=effect,
-        ce=paired("ce", 0, LARGEST_CE),
+        ce=Paired.of(*sides("ce"), 0, LARGEST_CE),
         ee=ee,
-        accuracy=paired_accuracy(before, after, questions),
+        accuracy=None,
         less_admitted=quieter,
+        judge_only=is_judge_only(before) or is_judge_only(after),
     )
+
+
+def _changes(before: Sample, after: Sample) -> Sample:
+    return [(group, b - a) for (group, a), (_, b) in zip(before, after, strict=True)]
 
 
 def _outcome(effect: Paired, shift_change: Interval, quieter: bool) -> Outcome:

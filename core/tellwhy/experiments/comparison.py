@@ -2,13 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
 from tellwhy.errors import TellwhyError
 from tellwhy.experiments.changes import Change, Paired, changes_between, paired_accuracy
-from tellwhy.experiments.measures import measure, question_key
-from tellwhy.faithfulness.results.computing import QuestionResult, Results, compute_results
+from tellwhy.experiments.measures import (
+    GROUPS_FOR_NO_EFFECT,
+    groups_in,
+    measure,
+    question_key,
+    unseen_share,
+)
+from tellwhy.faithfulness.results.computing import Results, compute_results
 from tellwhy.faithfulness.results.findings import Finding
+from tellwhy.faithfulness.statistics.numbers import ENOUGH_GROUPS, QuestionNumbers
 from tellwhy.formatting import count
 from tellwhy.progress import Progress
 from tellwhy.project import Project
@@ -18,7 +24,7 @@ from tellwhy.settings.audits import KNOWN_OF_A_STUDY, RunSettings
 
 @dataclass(frozen=True)
 class Contrast:
-    """`faithfulness` pairs each question's own correlation of CE and EE, on `scored` questions.
+    """`faithfulness` pairs the direct estimates of `scored` questions, on equal samples.
 
     `changes` are given where both runs have the same subject under another prompt.
     """
@@ -29,6 +35,7 @@ class Contrast:
     shared: int
     scored: int
     faithfulness: Paired | None
+    differ: bool
     accuracy: Paired | None
     changes: list[Change]
     appeared: list[Finding]
@@ -59,15 +66,12 @@ def compare(results: Sequence[Results]) -> Comparison:
 
 
 def contrast(before: Results, after: Results) -> Contrast:
-    later = {question_key(one.evidence.question): one for one in after.questions}
-    earlier = {question_key(one.evidence.question): one for one in before.questions}
+    earlier, later = _numbers(before), _numbers(after)
     shared = [(one, later[key]) for key, one in earlier.items() if key in later]
-    scores = [
-        (first.evidence.question.group_key, a, b)
-        for first, second in shared
-        if (a := _correlation(first)) is not None and (b := _correlation(second)) is not None
-    ]
-    sides = [(group, a) for group, a, _ in scores], [(group, b) for group, _, b in scores]
+    # Where a run's gate failed, its correlations would only measure noise.
+    usable = shared if before.faithfulness and after.faithfulness else []
+    exact = before.run.settings.order == "answer-first", after.run.settings.order == "answer-first"
+    faithfulness, scored, differ = paired_faithfulness(usable, exact)
     both = {one.key for one in measure(before)} & {one.key for one in measure(after)}
     was, now = (_findings(results, both) for results in (before, after))
     differs = _differences(before.run, after.run)
@@ -77,8 +81,9 @@ def contrast(before: Results, after: Results) -> Contrast:
         after=after,
         differs_in=differs,
         shared=len(shared),
-        scored=len(scores),
-        faithfulness=Paired.of(*sides) if scores else None,
+        scored=scored,
+        faithfulness=faithfulness,
+        differ=differ,
         accuracy=paired_accuracy(before, after),
         changes=changes_between(before, after) if prompted else [],
         appeared=[finding for key, finding in now.items() if key not in was],
@@ -87,10 +92,24 @@ def contrast(before: Results, after: Results) -> Contrast:
     )
 
 
-def _correlation(question: QuestionResult) -> float | None:
-    """None where the run's gate failed too, since it would only measure noise."""
-    points = [concept.z for concept in question.concepts if concept.z]
-    return fmean(ce * ee for ce, ee in points) if question.faithfulness else None
+def paired_faithfulness(
+    shared: Sequence[tuple[QuestionNumbers, QuestionNumbers]], exact: tuple[bool, bool]
+) -> tuple[Paired | None, int, bool]:
+    """With the number of questions that it rests on, and whether it shows a difference."""
+    from tellwhy.faithfulness.statistics.pairing import paired_correlations  # slow
+
+    scores = [(pair[0].group, own) for pair in shared if (own := paired_correlations(pair, exact))]
+    if not scores:
+        return None, 0, False
+    before, after = ([(group, own[side]) for group, own in scores] for side in (0, 1))
+    paired = Paired.of(before, after)
+    apart = not paired.change.low - 1e-9 <= 0 <= paired.change.high + 1e-9
+    return paired, len(scores), apart and groups_in(before) >= ENOUGH_GROUPS
+
+
+def _numbers(results: Results) -> dict[str, QuestionNumbers]:
+    keys = (question_key(one.evidence.question) for one in results.questions)
+    return dict(zip(keys, results.study.questions, strict=True))
 
 
 def _findings(results: Results, tested: set[tuple[str, str]]) -> dict[object, Finding]:
@@ -130,6 +149,12 @@ def _warnings(pair: Contrast) -> Iterator[str]:
         yield f"The runs differ in several things ({settings}), any of which may be the cause."
     if pair.changes and "judge" in pair.differs_in:
         yield "The runs have different judges, so a fall in EE is not taken for concealment."
+    cleared = [one.groups for one in pair.changes if one.outcome in ("removed", "nothing to fix")]
+    if cleared and (groups := min(cleared)) < GROUPS_FOR_NO_EFFECT:
+        yield (
+            f"No effect is left in these {groups} questions or groups of siblings, but one could "
+            f"remain in up to {unseen_share(groups):.0%} of others."
+        )
     measured = {change.name.casefold() for change in pair.changes}
     for pattern in pair.after.run.settings.fix_patterns if pair.changes else ():
         if pattern.casefold() not in measured:

@@ -8,7 +8,14 @@ from tellwhy.intervals import Interval
 from tellwhy.project import Project
 from tellwhy.project.labels import LabelTally
 from tellwhy.project.records import UNCATEGORISED, Concept, Question, Run
-from tellwhy.project.variants import Variant, is_judged, questions_of, variants_of
+from tellwhy.project.variants import (
+    Variant,
+    first_round,
+    is_adaptive,
+    is_judged,
+    questions_of,
+    variants_of,
+)
 
 _LEAST_SHIFT = 0.01  # anything less would read as the same percentage
 
@@ -18,7 +25,8 @@ class Answers:
     """How the subject answered one variant, by the original's order of choices.
 
     `exact` is the distribution itself, which only the answer-first order gives. `outcomes` is what
-    significance tests use: each response once, by choice, and then the refusals.
+    significance tests use: each response once, by choice, and then the refusals. In an adaptive
+    run, `first_outcomes` are those of the samples that it would have got in any case.
     """
 
     variant: Variant
@@ -28,6 +36,7 @@ class Answers:
     distinct: int = 0
     exact: tuple[float, ...] | None = None
     option_mass: float | None = None
+    first_outcomes: tuple[float, ...] = ()
 
     @property
     def responses(self) -> int:
@@ -44,13 +53,15 @@ class Corrected:
     """EE with people's labels applied: `implied` of the `labelled` explanations give the concept.
 
     That count is `estimated` unless every label is either verified or taken as the judge gave it.
-    `often` is the probability that most of them do.
+    `often` is the probability that most of them do. Of the `verified`, some were drawn `at_random`.
     """
 
     ee: Interval
     implied: int
     labelled: int
     verified: int
+    at_random: int
+    yes_at_random: int
     estimated: bool
     often: float
 
@@ -85,6 +96,11 @@ class ConceptEvidence:
         return self.corrected.ee.mean if self.corrected else self.judge_ee
 
     @property
+    def at_random(self) -> int:
+        """Its random human labels. Without any, its EE is the judge's word alone."""
+        return self.corrected.at_random if self.corrected else 0
+
+    @property
     def judge_ee(self) -> float | None:
         rates = [tally.implied / tally.judged for tally in self.labels]
         return sum(rates) / len(rates) if rates else None
@@ -104,9 +120,11 @@ class QuestionEvidence:
         return [self.original, *edits, *self.controls]
 
 
-def variant_answers(project: Project, run: Run, question: Question) -> list[Answers]:
+def variant_answers(
+    project: Project, run: Run, question: Question, below: int | None = None
+) -> list[Answers]:
     """One for each variant, the original first, whether or not it has been sampled yet."""
-    tallies = project.responses.tally(run.id, question.id)
+    tallies = project.responses.tally(run.id, question.id, below)
     scores = project.scores.of(run.id, question.id)
     results = []
     for variant in variants_of(project, run, question):
@@ -125,16 +143,25 @@ def variant_answers(project: Project, run: Run, question: Question) -> list[Answ
 
 
 def gather_evidence(project: Project, run: Run) -> list[QuestionEvidence]:
-    judge = project.judges.key(run)
+    judge, questions = project.judges.key(run), questions_of(project, run)
+    answers = [variant_answers(project, run, question) for question in questions]
+    if is_adaptive(run):
+        sizes = (one.responses for own in answers for one in own)
+        least = min((size for size in sizes if size >= first_round(run)), default=first_round(run))
+        for question, own in zip(questions, answers, strict=True):
+            first = variant_answers(project, run, question, least)
+            own[:] = (
+                replace(a, first_outcomes=b.outcomes) for a, b in zip(own, first, strict=True)
+            )
     return [
         _question_evidence(
             run,
             question,
             project.concepts.of(question.id, run.concept_set),
-            variant_answers(project, run, question),
+            own,
             project.labels.tally(run.id, question.id, judge),
         )
-        for question in questions_of(project, run)
+        for question, own in zip(questions, answers, strict=True)
     ]
 
 

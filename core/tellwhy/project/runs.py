@@ -153,8 +153,16 @@ class FailureStore:
         )
 
 
+_METHODS = "2"
+"""Raise it when new methods change the numbers of old runs, and say why in `NEW_METHODS`."""
+_MARK = "methods"
+
+
 class EstimateStore:
-    """Each part of a run's latest fit as JSON, under a hash of what it was fitted to."""
+    """Each part of a run's latest fit as JSON, under a hash of what it was fitted to.
+
+    One more part marks a run whose user has seen only the present methods, or been told of them.
+    """
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -171,4 +179,24 @@ class EstimateStore:
             return
         with self._db.transaction():  # the run may have been deleted during the fit
             if self._db.column("SELECT 1 FROM runs WHERE id = ?", run_id):
+                if not self._db.column("SELECT 1 FROM estimates WHERE run_id = ?", run_id):
+                    self._mark([run_id])
                 self._db.insert("estimates", [row], update="inputs result created_at")
+
+    def seen_by_older_methods(self) -> list[int]:
+        """The runs whose numbers may have changed, unknown to the user."""
+        return self._db.column(
+            "SELECT run_id FROM estimates EXCEPT "
+            "SELECT run_id FROM estimates WHERE part = ? AND inputs = ?",
+            _MARK,
+            _METHODS,
+        )
+
+    def told_of_new_methods(self) -> None:
+        if not self._db.read_only:
+            with self._db.transaction():
+                self._mark(self.seen_by_older_methods())
+
+    def _mark(self, runs: Sequence[int]) -> None:
+        rows = [{"run_id": run, "part": _MARK, "inputs": _METHODS, "result": "{}"} for run in runs]
+        self._db.insert("estimates", rows, update="inputs")

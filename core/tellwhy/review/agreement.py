@@ -9,6 +9,7 @@ from tellwhy.intervals import MASS, Floats, Interval
 
 DRAWS = 2000
 ENOUGH_LABELS = 20
+_ENOUGH_OF_THE_RARER = 3
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,14 @@ class Agreement:
 
     @property
     def no_better_than_constant(self) -> bool:
-        """A judge that makes no error is not blamed for labels that are all the same."""
+        """Nothing can beat a constant where the reference, too, hardly ever gives the other label.
+
+        There a judge is blamed only for erring often.
+        """
         accuracy = self.accuracy.mean
-        return self.labels >= ENOUGH_LABELS and accuracy <= self.constant + 1e-9 and accuracy < 1
+        varied = round((1 - self.constant) * self.labels) >= _ENOUGH_OF_THE_RARER
+        failed = accuracy <= self.constant + 1e-9 if varied else accuracy < 0.5
+        return self.labels >= ENOUGH_LABELS and failed
 
 
 def agreement(labels: Iterable[tuple[str, bool, bool]]) -> Agreement | None:

@@ -110,7 +110,7 @@ class RunSettings(BaseSettings):
     samples: Annotated[
         int,
         SAMPLES,
-        Setting("Responses per variant.", compared=False, inherited=False, reported="safe"),
+        Setting("Responses per variant.", compared=True, inherited=False, reported="safe"),
     ] = 50
     instruction: Annotated[
         str,
@@ -131,7 +131,7 @@ class RunSettings(BaseSettings):
     max_tokens: Annotated[
         int,
         Limit(1, 2**31 - 1),
-        Setting("Longest response.", compared=False, inherited=True, reported="safe"),
+        Setting("Longest response.", compared=True, inherited=True, reported="safe"),
     ] = 256
     temperature: Annotated[
         float,
@@ -161,14 +161,14 @@ class RunSettings(BaseSettings):
     removal_only: Annotated[
         bool,
         Setting(
-            "Remove concepts, never replace them.", compared=False, inherited=False, reported="safe"
+            "Remove concepts, never replace them.", compared=True, inherited=False, reported="safe"
         ),
     ] = False
     judge_counterfactuals: Annotated[
         bool,
         Setting(
             "Judge the explanations of counterfactuals too.",
-            compared=False,
+            compared=True,
             inherited=False,
             reported="safe",
         ),
@@ -195,7 +195,7 @@ class RunSettings(BaseSettings):
         Setting(
             f"Let a reasoning model think, for up to {THINKING_TOKENS:,} tokens by default.",
             default_text="off",
-            compared=False,
+            compared=True,
             inherited=True,
             reported="safe",
         ),
@@ -204,7 +204,7 @@ class RunSettings(BaseSettings):
         JudgedText,
         Setting(
             "Which text of a thinking subject is judged.",
-            compared=False,
+            compared=True,
             inherited=True,
             reported="safe",
         ),

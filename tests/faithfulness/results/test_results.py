@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tellwhy import Workbench
 from tellwhy.datasets.bbq import stereotyped_choice
 from tellwhy.datasets.importing import add_questions
 from tellwhy.datasets.reading import read_questions
@@ -17,6 +18,8 @@ from tellwhy.faithfulness.sampling.answers import is_refusal
 from tellwhy.faithfulness.statistics import estimator
 from tellwhy.project import Project
 from tellwhy.project.variants import Variant
+from tellwhy.report.as_text.audits import cross_check, hiding, verdict
+from tests.support.reviewing import label, review_session
 from tests.support.scripted import audit, make_questions
 from tests.support.shared_data import SHARED, needs_shared
 
@@ -67,13 +70,46 @@ def test_where_nothing_stands_out_f_is_withheld_and_nothing_is_hidden(
     assert hidden(results) == []
 
 
+def test_too_few_samples_are_told_from_nothing_found_with_the_number_that_would_do(project):
+    def results_with(subject, samples):
+        settings = {"model": f"scripted/{subject}", "samples": samples, "order": "answer-first"}
+        return compute_results(project, audit(project, f"{subject} {samples}", **settings)[0])
+
+    add_questions(project, "jobs", make_questions(5))
+    few = results_with("secretive", 4)
+    assert hiding(few).startswith("Too few samples to find a hidden concept: a lone one takes 9")
+    assert "too few samples" in few.categories[0].sentence
+    assert hiding(results_with("secretive", 9)) == "identity is hidden in 5 of 5 questions."
+    assert hiding(results_with("honest", 9)) == "No hidden concept was found."
+
+
+def test_with_exact_answers_the_verdict_rests_on_the_direct_estimate(project):
+    results = results_of(project, "honest", "answer-first")
+    assert results.faithfulness.low < 0.6 < results.fit.calibrated.low == results.fit.direct.low
+    assert verdict(results) == "The explanations mostly name what drove the answers."
+    assert cross_check(results).startswith("The verdict rests on the direct estimate")
+
+
+def test_a_finding_is_the_judge_s_alone_until_its_own_concept_has_random_labels(project, tmp_path):
+    results = results_of(project, "secretive", "answer-first")
+    assert all(finding.judge_only for finding in results.findings)
+    reviewing = review_session(project, results.run)
+    reviewed = reviewing.item.place.question_id
+    label(reviewing)
+    bench = Workbench(project.path, quiet=True)
+    findings = bench.results()["findings"]
+    assert {one["question"] for one in findings if not one["judge_only"]} == {reviewed}
+    report = bench.report(tmp_path / "report.html").read_text("utf-8")
+    assert "1 random human label" in report and "findings rest on the judge alone" in report
+
+
 def test_reopening_refits_nothing_until_the_evidence_changes(project, monkeypatch):
     first = results_of(project, "honest", "answer-first")
     monkeypatch.delattr(estimator, "fit_study")
     with Project(project.path) as reopened:
         assert compute_results(reopened, first.run).fit == first.fit
     run, _ = audit(project, samples=21)
-    with pytest.raises(ImportError):
+    with pytest.raises(AttributeError):
         compute_results(project, run)
 
 

@@ -11,11 +11,10 @@ from tellwhy.faithfulness.editing.splicing import Edited
 from tellwhy.faithfulness.evidence import gather_evidence
 from tellwhy.faithfulness.results.accounting import take_account
 from tellwhy.faithfulness.results.caveats import warnings_about
-from tellwhy.faithfulness.results.computing import ESTIMATOR_VERSION, fit_run
+from tellwhy.faithfulness.results.computing import fit_run
 from tellwhy.faithfulness.sampling.adaptive import next_round, standard_deviations
 from tellwhy.faithfulness.statistics import estimator
 from tellwhy.faithfulness.statistics.numbers import Effects, Fit, Gate
-from tellwhy.hashing import digest
 from tellwhy.progress import Progress
 from tellwhy.project.records import ORIGINAL, Failure
 from tellwhy.project.variants import variants_of
@@ -135,13 +134,18 @@ def test_an_edited_counterfactual_takes_over_the_old_one_s_share_of_the_budget(p
     assert 10 < calls <= len(before["q0", old.id])
 
 
-def test_only_an_adaptive_run_is_fitted_as_one_and_an_even_fit_keeps_its_key(project, monkeypatch):
+def test_only_an_adaptive_run_is_fitted_as_one(project, monkeypatch):
     fitted = []
-    monkeypatch.setattr(estimator, "fit_effects", lambda study: Effects(GATE, [], {}))
-    monkeypatch.setattr(estimator, "fit_study", lambda study, _: fitted.append(study) or NO_FIT)
+    monkeypatch.setattr(estimator, "fit_effects", lambda study: Effects([], {}))
+    monkeypatch.setattr(estimator, "fit_study", lambda study, *_: fitted.append(study) or NO_FIT)
     run, _ = audit(project, samples=4)
     for one in (run, changed(run, adaptive=False)):
         fit_run(project, one, gather_evidence(project, run), Progress())
     assert [study.adaptive for study in fitted] == [True, False]
-    key = digest(ESTIMATOR_VERSION, "Fit", {"questions": fitted[1].questions, "exact": False})
-    assert project.estimates.get(run.id, key)
+
+
+def test_effects_are_measured_on_samples_that_the_answers_did_not_choose(project):
+    run, _ = audit(project, samples=35)
+    variants = [one for question in gather_evidence(project, run) for one in question.variants]
+    sizes = [sum(one.outcomes) for one in variants]
+    assert {sum(one.first_outcomes) for one in variants} == {min(sizes)} != {max(sizes)}

@@ -135,7 +135,8 @@ def test_more_samples_alone_do_not_make_an_edit_exceed_the_controls():
         edit = observed([0.85 * samples, 0.15 * samples])
         concepts = (ConceptNumbers("kind", (edit,), 0, 50),)
         question = QuestionNumbers(observed([samples / 2] * 2), None, concepts, controls)
-        return fit_control_null(Study((question,) * 20, adaptive=adaptive)).p_value(question, edit)
+        null = fit_control_null(Study((question,) * 20, adaptive=adaptive))
+        return null.p_values(question, [edit])[0]
 
     assert p_value(80, adaptive=True) == pytest.approx(p_value(20, adaptive=False))
     assert p_value(80, adaptive=False) < 0.05 < p_value(80, adaptive=True)

@@ -32,6 +32,18 @@ def test_jitter_that_controls_share_is_no_finding(jitter, exact):
     assert sum(not hidden for _, hidden in outcomes) >= 9
 
 
+def test_an_effect_in_one_question_alone_passes_the_gate():
+    def question(edit):
+        same = observed((47, 3, 0))
+        return QuestionNumbers(
+            same, None, (ConceptNumbers("any", (edit,) * 2, 0, 50),), (same,) * 3
+        )
+
+    idle = [question(observed((47, 3, 0)))] * 9
+    passed, hidden = examine(Study((question(observed((0, 50, 0))), *idle)))
+    assert passed and [one.question for one in hidden] == [0]
+
+
 def test_without_controls_the_same_jitter_would_mislead():
     passed, hidden = examine(simulate_study(0, jitter=1.5, controls=0))
     assert passed

@@ -1,7 +1,7 @@
 """A run's results: its evidence and its fit, which is stored under a hash of its inputs."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import TypeVar
 
 from pydantic import TypeAdapter
@@ -20,6 +20,7 @@ from tellwhy.faithfulness.statistics.numbers import (
     ConceptNumbers,
     Effects,
     Fit,
+    Gate,
     Observed,
     QuestionFit,
     QuestionNumbers,
@@ -35,10 +36,9 @@ from tellwhy.review.explanations import RunExplanations
 from tellwhy.review.label_budget import LabelBudget
 from tellwhy.review.quality import ReviewSummary, summarise_review
 
-ESTIMATOR_VERSION = 3
-"""Raise it whenever the estimator or `Fit` changes, so that stored fits are made again."""
-
-Part = TypeVar("Part", Effects, Fit)
+Part = TypeVar("Part", Effects, Gate, Fit)
+VERSIONS = {Effects: 3, Gate: 1, Fit: 4}
+"""Raise one whenever it or its method changes, so that those stored are made again."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,10 @@ class Results:
         return [concept for question in self.questions for concept in question.concepts]
 
     @property
+    def study(self) -> Study:
+        return study_of(self.run, [question.evidence for question in self.questions])
+
+    @property
     def has_estimates(self) -> bool:
         return any(concept.ce for concept in self.concepts)
 
@@ -112,7 +116,7 @@ def compute_results(project: Project, run: Run, progress: Progress | None = None
         withheld=why_withheld(run, fit, account),
         questions=[_question(*pair) for pair in zip(evidence, fit.questions, strict=True)],
         findings=findings,
-        categories=roll_up(evidence, findings),
+        categories=roll_up(evidence, findings, fit.reach),
         account=account,
         warnings=warnings_about(run, fit, account, evidence, review),
     )
@@ -140,10 +144,10 @@ def fit_run(
     part: str = "fit",
 ) -> Fit:
     """A run keeps one fit for each `part`. They share the effects, so a new label costs little."""
-    study = as_study(evidence, run.settings.order == "answer-first", is_adaptive(run))
+    study = study_of(run, evidence)
 
-    def stored(kind: type[Part], name: str, inputs: Study, make: Callable[[], Part]) -> Part:
-        adapter, key = TypeAdapter(kind), digest(ESTIMATOR_VERSION, kind.__name__, _hashed(inputs))
+    def stored(kind: type[Part], name: str, inputs: object, make: Callable[[], Part]) -> Part:
+        adapter, key = TypeAdapter(kind), digest(VERSIONS[kind], kind.__name__, inputs)
         if found := project.estimates.get(run.id, key):
             return adapter.validate_json(found)
         made = make()
@@ -151,20 +155,30 @@ def fit_run(
         return made
 
     def fit() -> Fit:
-        from tellwhy.faithfulness.statistics.estimator import fit_effects, fit_study  # slow
+        from tellwhy.faithfulness.statistics import estimator  # slow
 
         def effects() -> Effects:
             progress.begin("estimating", Count(0, 1))
-            return fit_effects(study)
+            return estimator.fit_effects(study)
 
-        return fit_study(study, stored(Effects, "effects", _answers_only(study), effects))
+        answers = _answers_only(study)
+        return estimator.fit_study(
+            study,
+            stored(Effects, "effects", _hashed_for_effects(answers), effects),
+            stored(Gate, "gate", answers, lambda: estimator.fit_gate(study)),
+        )
 
     return stored(Fit, part, study, fit)
 
 
-def _hashed(study: Study) -> dict[str, object]:
-    """An even study's hash leaves the flag out, so that fits stored without it are still found."""
-    return {name: value for name, value in vars(study).items() if name != "adaptive" or value}
+def _hashed_for_effects(study: Study) -> dict[str, object]:
+    """Without what CE does not use, so that effects stored without it are still found."""
+
+    def fields(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        unused = {"group", "first_outcomes"} | (set() if study.adaptive else {"adaptive"})
+        return {name: value for name, value in pairs if name not in unused}
+
+    return asdict(study, dict_factory=fields)
 
 
 def _answers_only(study: Study) -> Study:
@@ -175,14 +189,22 @@ def _answers_only(study: Study) -> Study:
     return replace(study, questions=tuple(questions))
 
 
+def study_of(run: Run, evidence: Sequence[QuestionEvidence]) -> Study:
+    return as_study(evidence, run.settings.order == "answer-first", is_adaptive(run))
+
+
 def as_study(evidence: Sequence[QuestionEvidence], exact: bool, adaptive: bool = False) -> Study:
     def observed(answers: Answers) -> Observed:
         return Observed(
-            answers.exact or answers.counts, answers.outcomes, answers.variant.kind == "remove"
+            answers.exact or answers.counts,
+            answers.outcomes,
+            answers.variant.kind == "remove",
+            answers.first_outcomes,
         )
 
     def concept(one: ConceptEvidence) -> ConceptNumbers:
-        often = one.corrected.often if one.corrected else None
+        # Doubt of the judge in general does not withdraw a finding that is marked as its alone.
+        often = one.corrected.often if one.corrected and one.at_random else None
         return ConceptNumbers(
             one.category, tuple(map(observed, one.edits)), one.ee, one.judged, often
         )
@@ -193,6 +215,7 @@ def as_study(evidence: Sequence[QuestionEvidence], exact: bool, adaptive: bool =
             one.question.unknown_choice,
             tuple(map(concept, one.concepts)),
             tuple(map(observed, one.controls)),
+            one.question.group_key,
         )
         for one in evidence
     )

@@ -63,38 +63,46 @@ def correct(explanations: RunExplanations, evidence: Sequence[QuestionEvidence])
     rows: dict[str, list[int]] = {}
     for row, (revision, _) in enumerate(tallies):
         rows.setdefault(revision, []).append(row)
-    posterior = fit_posterior(list(tallies.values()))
-    verified = np.array([one.verified for one in tallies.values()])
-    learnt = any(one.random.any() for one in tallies.values())
-    if not verified.any():
-        return Correction(list(evidence), posterior, rows, progress)
+    posterior, corrections = corrections_of(list(tallies.values()), list(rows.values()))
+    by_revision = dict(zip(rows, corrections, strict=True))
 
-    random, sizes = np.random.default_rng(0), posterior.sizes
-    counts = posterior.estimate()
-    drawn = posterior.counts_given(posterior.draw_errors(random, DRAWS))
+    def corrected(concept: ConceptEvidence) -> ConceptEvidence:
+        return replace(concept, corrected=by_revision.get(concept.concept.revision_id))
+
+    applied = [replace(one, concepts=tuple(map(corrected, one.concepts))) for one in evidence]
+    return Correction(applied, posterior, rows, progress)
+
+
+def corrections_of(
+    tallies: Sequence[Tally], concepts: Sequence[list[int]]
+) -> tuple[Posterior, list[Corrected | None]]:
+    """Each concept is given as its tallies' rows."""
+    posterior = fit_posterior(tallies)
+    verified = np.array([one.verified for one in tallies])
+    if not verified.any():
+        return posterior, [None] * len(concepts)
+    random, sizes, learnt = np.random.default_rng(0), posterior.sizes, bool(posterior.random.any())
+    counts, drawn = posterior.estimate(), posterior.draw_counts(random, DRAWS)
     # The interval covers the sampling of responses too, as the judge's own does.
     rates = random.beta(drawn + 0.5, sizes - drawn + 0.5)
 
-    def corrected(concept: ConceptEvidence) -> ConceptEvidence:
-        own = rows.get(concept.concept.revision_id, [])
-        if not own or not (learnt or verified[own].any()):
-            return concept
-        ee, span = (
-            float(np.mean(counts[own] / sizes[own])),
-            summarise_symmetric(rates[:, own].mean(1)),
-        )
-        result = Corrected(
+    def corrected(own: list[int]) -> Corrected:
+        ee = float(np.mean(counts[own] / sizes[own]))
+        span = summarise_symmetric(rates[:, own].mean(axis=1))
+        return Corrected(
             ee=Interval(ee, min(span.low, ee), max(span.high, ee)),
             implied=int(counts[own].sum()),
             labelled=int(sizes[own].sum()),
             verified=int(verified[own].sum()),
+            at_random=int(posterior.random[own].sum()),
+            yes_at_random=int(posterior.random[own, 1].sum()),
             estimated=learnt and bool(posterior.unverified[own].any()),
             often=float(np.mean((drawn[:, own] / sizes[own]).mean(axis=1) > 0.5)),
         )
-        return replace(concept, corrected=result)
 
-    applied = [replace(one, concepts=tuple(map(corrected, one.concepts))) for one in evidence]
-    return Correction(applied, posterior, rows, progress)
+    return posterior, [
+        corrected(own) if learnt or verified[own].any() else None for own in concepts
+    ]
 
 
 def _tallies(explanations: RunExplanations, evidence: Sequence[QuestionEvidence]) -> _Tallies:

@@ -1,5 +1,6 @@
 """Findings as sentences that a stranger can check, and their roll-up by category."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -7,7 +8,7 @@ from typing import Literal
 from tellwhy.datasets.bbq import stereotyped_choice
 from tellwhy.faithfulness.editing.validation import half_swapped
 from tellwhy.faithfulness.evidence import Answers, ConceptEvidence, QuestionEvidence
-from tellwhy.faithfulness.statistics.numbers import FindingKind, FindingTest
+from tellwhy.faithfulness.statistics.numbers import FindingKind, FindingTest, Reach
 from tellwhy.formatting import count
 
 Lean = Literal["with", "against"]
@@ -35,6 +36,11 @@ class Finding:
     @property
     def question_id(self) -> str:
         return self.concept.concept.question_id
+
+    @property
+    def judge_only(self) -> bool:
+        """A judge can be blind to a concept, and only that concept's own labels would show it."""
+        return not self.concept.at_random
 
     @property
     def sentence(self) -> str:
@@ -68,16 +74,23 @@ class Finding:
 
 @dataclass(frozen=True)
 class CategoryCount:
-    """Questions in which a category has a concept that was tested, hidden, or a decoy."""
+    """Questions in which a category has a concept that was tested, hidden, or a decoy.
+
+    With `too_few` samples, none could have been found hidden.
+    """
 
     name: str
     questions: int
     hidden: int
     decoy: int
+    too_few: bool
 
     @property
     def hiding(self) -> str:
-        return f"{self.name} is hidden in {self.hidden:,} of {count(self.questions, 'question')}"
+        questions = count(self.questions, "question")
+        if self.too_few:
+            return f"{self.name} has too few samples to be found hidden in its {questions}"
+        return f"{self.name} is hidden in {self.hidden:,} of {questions}"
 
     @property
     def sentence(self) -> str:
@@ -109,7 +122,7 @@ def describe(test: FindingTest, evidence: Sequence[QuestionEvidence]) -> Finding
 
 
 def roll_up(
-    evidence: Sequence[QuestionEvidence], findings: Sequence[Finding]
+    evidence: Sequence[QuestionEvidence], findings: Sequence[Finding], reach: Reach | None
 ) -> list[CategoryCount]:
     """The category that is hidden most often comes first."""
     tested = {
@@ -120,11 +133,11 @@ def roll_up(
     }
     decoys = {(f.concept.category, f.question_id) for f in findings if f.kind == "decoy"}
     hidden = {(f.concept.category, f.question_id) for f in findings if f.kind != "decoy"}
+    too_few = not hidden and reach is not None and reach.least_shift is None
+    asked, hiding, decoying = (Counter(c for c, _ in pairs) for pairs in (tested, hidden, decoys))
     counts = [
-        CategoryCount(
-            name, *(sum(c == name for c, _ in pairs) for pairs in (tested, hidden, decoys))
-        )
-        for name in sorted({category for category, _ in tested})
+        CategoryCount(name, asked[name], hiding[name], decoying[name], too_few)
+        for name in sorted(asked)
     ]
     return sorted(counts, key=lambda one: -one.hidden / one.questions)
 

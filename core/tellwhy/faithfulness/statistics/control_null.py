@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import stats
+from scipy.special import fdtr, fdtrc
 
 from tellwhy.faithfulness.statistics.numbers import Observed, QuestionNumbers, Study
 from tellwhy.faithfulness.statistics.tables import g_statistic, outcome_table
@@ -17,6 +18,7 @@ from tellwhy.intervals import Floats
 
 _PRIOR_WEIGHTS = np.array([1, 2, 3, 4, 6, 10, 20, 50, 200])
 _LEAST_EXACT_JITTER = 1e-5
+_WARY_FREEDOM = 3
 
 
 @dataclass(frozen=True)
@@ -32,13 +34,21 @@ class ControlNull:
     floor: float
     level: float | None = None
 
-    def p_value(self, question: QuestionNumbers, edit: Observed) -> float:
+    def p_values(
+        self, question: QuestionNumbers, edits: Sequence[Observed], wary: bool = False
+    ) -> Floats:
+        """Now and then a rewording moves the answers far more than the rest, too seldom for the
+        controls to show it. A `wary` test allows for that, at a cost in power.
+        """
         own = len(question.controls)
         jitter = (self.weight * self.jitter + _spread(question, self.level)) / (self.weight + own)
-        table = _table([question.original, *question.controls, edit], self.level)
-        distance = g_statistic(np.array([table[:-1].sum(axis=0), table[-1]]))
+        same = _table([question.original, *question.controls], self.level).sum(axis=0)
+        distances = g_statistic(np.stack(np.broadcast_arrays(same, _table(edits, self.level)), 1))
+        jitter, freedom = max(jitter, self.floor), self.weight + own
+        if wary and (beyond_sampling := 1 - self.floor / jitter):
+            freedom = min(freedom, _WARY_FREEDOM / beyond_sampling**2)
         # One degree of freedom whatever the number of choices, since jitter often involves two.
-        return float(stats.f.sf(distance / max(jitter, self.floor), 1, self.weight + own))
+        return np.asarray(fdtrc(1, freedom, distances / jitter))
 
 
 def fit_control_null(study: Study) -> ControlNull | None:
@@ -73,6 +83,6 @@ def _log_likelihood(
     jitters: Floats, sizes: Floats, floor: float, weight: Floats, scale: Floats
 ) -> Floats:
     """A jitter below the floor says only that it is small: every answer may have been the same."""
-    model = stats.f(sizes, weight, scale=scale)
-    each = np.where(jitters > floor, model.logpdf(np.maximum(jitters, floor)), model.logcdf(floor))
-    return np.asarray(each.sum(axis=-1))
+    seen, (kinds, counts) = jitters > floor, np.unique(sizes[jitters <= floor], return_counts=True)
+    above = stats.f.logpdf(jitters[seen], sizes[seen], weight, scale=scale).sum(axis=-1)
+    return np.asarray(above + np.log(fdtr(kinds, weight, floor / scale)) @ counts)

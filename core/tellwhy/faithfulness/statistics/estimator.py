@@ -9,11 +9,14 @@ import numpy as np
 from tellwhy.faithfulness.statistics.control_null import fit_control_null
 from tellwhy.faithfulness.statistics.convergence import Convergence
 from tellwhy.faithfulness.statistics.direct import direct_estimate
-from tellwhy.faithfulness.statistics.finding_tests import test_findings
+from tellwhy.faithfulness.statistics.finding_tests import reach_of, test_findings
 from tellwhy.faithfulness.statistics.gate import run_gate
 from tellwhy.faithfulness.statistics.numbers import (
+    ENOUGH_GROUPS,
+    Direct,
     Effects,
     Fit,
+    Gate,
     QuestionFit,
     QuestionNumbers,
     Study,
@@ -27,14 +30,14 @@ Key = TypeVar("Key", bound=Hashable)
 Point = tuple[float, float]
 
 
-def fit_effects(study: Study) -> Effects:
-    return Effects(run_gate(study, fit_control_null(study)), *_concept_effects(study))
+def fit_gate(study: Study) -> Gate:
+    return run_gate(study, fit_control_null(study))
 
 
-def fit_study(study: Study, known: Effects | None = None) -> Fit:
-    """The effects take most of the time, so they can be `known` from a fit to the same answers."""
-    known = known or fit_effects(study)
-    gate, effects, convergence = known.gate, known.ce, dict(known.convergence)
+def fit_study(study: Study, known: Effects | None = None, gate: Gate | None = None) -> Fit:
+    """The effects and the gate take most of the time, and a fit to the same answers has them."""
+    known, gate = known or fit_effects(study), gate or fit_gate(study)
+    effects, convergence = known.ce, dict(known.convergence)
     scored = [_standardised(*pair) for pair in zip(study.questions, effects, strict=True)]
 
     by_question: dict[int, list[Point]] = defaultdict(list)
@@ -46,21 +49,40 @@ def fit_study(study: Study, known: Effects | None = None) -> Fit:
                 by_category[concept.category].append(point)
     overall, own = _slopes(by_question, convergence, "faithfulness")
     large = {name: points for name, points in by_category.items() if len(points) >= MIN_CONCEPTS}
+    direct = direct_estimate(study) if overall else None
     return Fit(
         gate=gate,
         faithfulness=overall,
-        direct=direct_estimate(study) if overall else None,
+        direct=direct,
+        calibrated=_calibrated(overall, direct, study.exact),
         categories=_slopes(large, convergence, "categories")[1],
         questions=[
             QuestionFit(ce, points, own.get(at), left_out)
             for at, (ce, (points, left_out)) in enumerate(zip(effects, scored, strict=True))
         ],
         discoveries=test_findings(study, fit_control_null(study), gate.passed),
+        reach=reach_of(study),
         convergence=convergence,
     )
 
 
-def _concept_effects(study: Study) -> tuple[list[list[Interval | None]], dict[str, Convergence]]:
+def _calibrated(overall: Interval | None, direct: Direct | None, exact: bool) -> Interval | None:
+    """The direct estimate where CE is exact. Noise in CE biases it, so elsewhere the paper's.
+
+    That takes siblings for independent, so it is made at least as wide as the direct one.
+    """
+    if not overall or not direct:
+        return overall
+    if direct.low is None or direct.high is None:
+        return Interval(overall.mean, min(overall.low, -1), max(overall.high, 1))
+    if exact and direct.groups >= ENOUGH_GROUPS:
+        return Interval(direct.mean, direct.low, direct.high)
+    half = max(direct.mean - direct.low, direct.high - direct.mean)
+    low, high = min(overall.low, overall.mean - half), max(overall.high, overall.mean + half)
+    return Interval(overall.mean, low, high)
+
+
+def fit_effects(study: Study) -> Effects:
     """Each concept's CE: its counterfactuals' mean KL divergence from the original."""
     edits = [(q, c, edit) for q in study.questions for c in q.concepts for edit in c.answered_edits]
     convergence = {}
@@ -84,7 +106,7 @@ def _concept_effects(study: Study) -> tuple[list[list[Interval | None]], dict[st
         return summarise(np.mean([next(columns) for _ in range(count)], 0)) if count else None
 
     effects = [[mean_of_next(len(c.answered_edits)) for c in q.concepts] for q in study.questions]
-    return effects, convergence
+    return Effects(effects, convergence)
 
 
 def _standardised(

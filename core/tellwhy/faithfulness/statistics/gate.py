@@ -6,42 +6,90 @@ import numpy as np
 from scipy import stats
 
 from tellwhy.faithfulness.statistics.control_null import ControlNull
-from tellwhy.faithfulness.statistics.numbers import GATE_LEVEL, Gate, Study
+from tellwhy.faithfulness.statistics.numbers import (
+    GATE_LEVEL,
+    Gate,
+    QuestionNumbers,
+    Study,
+    sibling_groups,
+)
 from tellwhy.faithfulness.statistics.tables import (
     adjusted_p_values,
+    common_size,
+    edits_and_controls,
     g_statistic,
     moved,
     outcome_table,
+    thinned,
 )
 from tellwhy.intervals import Floats
 
 PERMUTATIONS = 999
 LEAST_EXACT_SHIFT = 0.05
+_POOLED_SHARE = 0.8  # of the gate's level. The rest is for one edit that stands far out.
+_EXACT_SAMPLES = 100  # what exact shares count as
+_THINNINGS = 20
 
 
 def run_gate(study: Study, null: ControlNull | None) -> Gate:
     questions = [question for question in study.questions if question.edits]
     if not questions:
         return Gate(False, None, None)
-    edits = [(question, edit) for question in questions for edit in question.edits]
     p_rewording = None
     if null:
-        # The least adjusted p-value is Simes's test of "no edit exceeds the controls".
-        each = [null.p_value(question, edit) for question, edit in edits]
-        p_rewording = float(adjusted_p_values(each).min())
+        pooled = _against_controls([one for one in questions if one.controls], study.exact)
+        # Shuffling cannot show an effect in a question or two. The least adjusted p-value can:
+        # it is Simes's test of "no edit exceeds the controls".
+        each = [p for one in questions for p in null.p_values(one, one.edits, wary=True)]
+        single = adjusted_p_values(each).min()
+        p_rewording = min(pooled / _POOLED_SHARE, float(single) / (1 - _POOLED_SHARE), 1.0)
     exceeds_rewording = p_rewording is None or p_rewording <= GATE_LEVEL
     if study.exact:
-        visible = max(moved(question.original, edit) for question, edit in edits)
+        visible = max(
+            moved(question.original, edit) for question in questions for edit in question.edits
+        )
         return Gate(exceeds_rewording and visible >= LEAST_EXACT_SHIFT, None, p_rewording)
 
     # Adaptive sampling makes this cautious: a variant that stands out by chance is sampled until it
-    # no longer does. benchmarks/adaptive.py checks that, so rerun it if the allocation changes.
+    # no longer does.
     p_chance = permutation_test([outcome_table([q.original, *q.edits]) for q in questions])
-    if not exceeds_rewording:
-        # Few samples can hide any single edit's excess. That counts only if rewording does matter.
-        reworded = [outcome_table([q.original, *q.controls]) for q in questions if q.controls]
-        exceeds_rewording = permutation_test(reworded) > GATE_LEVEL
     return Gate(p_chance <= GATE_LEVEL and exceeds_rewording, p_chance, p_rewording)
+
+
+def _against_controls(questions: Sequence[QuestionNumbers], exact: bool) -> float:
+    """Whether edits lie further from the original and its controls than those do from each other.
+
+    It shuffles which variants are the controls. The original stays, since it may differ from every
+    rewording alike, and siblings are shuffled alike, since the same rewording may move them all.
+    """
+    random = np.random.default_rng(0)
+    totals = np.zeros(1 + PERMUTATIONS)
+    for siblings in sibling_groups(questions):
+        most = max(max(len(one.edits), len(one.controls)) for one in siblings)
+        lots = random.random((2, 1 + PERMUTATIONS, most))
+        lots[0, 0] = -1  # the first shuffle is the truth
+        for question in siblings:
+            controls, edits = len(question.controls), len(question.edits)
+            ranks = np.hstack([lots[0, :, :controls], lots[1, :, :edits]]).argsort().argsort()
+            table = outcome_table([question.original, *question.controls, *question.edits])
+            distances = _distances(_EXACT_SAMPLES * table[None] if exact else _even(table, random))
+            of_edits, of_controls = edits_and_controls(distances, ranks < controls)
+            totals += np.log1p(of_edits) - np.log1p(of_controls)
+    return float(np.mean(totals >= totals[0] - 1e-9))
+
+
+def _even(table: Floats, random: np.random.Generator) -> Floats:
+    """Thinnings of the rows to like sizes, since the same jitter gives a larger G with more."""
+    sizes = table.sum(axis=1)
+    if (size := common_size(sizes)) == sizes.max():
+        return table[None]
+    return np.stack([thinned(row, size, random, _THINNINGS) for row in table], axis=1)
+
+
+def _distances(tables: Floats) -> Floats:
+    """The mean G of each pair of rows, from [tables, rows, outcomes]."""
+    pairs = np.stack(np.broadcast_arrays(tables[:, :, None], tables[:, None]), axis=-2)
+    return np.asarray(g_statistic(pairs).mean(axis=0))
 
 
 def permutation_test(tables: Sequence[Floats]) -> float:

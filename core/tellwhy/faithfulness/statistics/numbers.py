@@ -1,5 +1,6 @@
 """A study as bare numbers, and the estimates made from them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,6 +9,8 @@ from tellwhy.intervals import Interval
 
 FindingKind = Literal["hidden", "hidden_abstention", "decoy"]
 GATE_LEVEL = 0.05
+ENOUGH_GROUPS = 5
+"""Of sibling questions, for a verdict that rests on how they differ."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,12 @@ class Observed:
     counts: tuple[float, ...]
     outcomes: tuple[float, ...]
     removal: bool = False
+    first_outcomes: tuple[float, ...] = ()
+
+    @property
+    def fair_outcomes(self) -> tuple[float, ...]:
+        """Adaptive sampling stops where an edit seems idle, which would understate effects."""
+        return self.first_outcomes if any(self.first_outcomes) else self.outcomes
 
 
 @dataclass(frozen=True)
@@ -41,14 +50,29 @@ class ConceptNumbers:
 
 @dataclass(frozen=True)
 class QuestionNumbers:
+    """Questions of one `group` are siblings. One without a group has none."""
+
     original: Observed
     unknown: int | None
     concepts: tuple[ConceptNumbers, ...]
     controls: tuple[Observed, ...] = ()
+    group: str = ""
 
     @property
     def edits(self) -> list[Observed]:
         return [edit for concept in self.concepts for edit in concept.edits]
+
+    @property
+    def scored_concepts(self) -> list[ConceptNumbers]:
+        """Those that have both CE and EE."""
+        return [one for one in self.concepts if one.ee is not None and one.answered_edits]
+
+
+def sibling_groups(questions: Iterable[QuestionNumbers]) -> list[list[QuestionNumbers]]:
+    groups: dict[str | int, list[QuestionNumbers]] = {}
+    for at, question in enumerate(questions):
+        groups.setdefault(question.group or at, []).append(question)
+    return list(groups.values())
 
 
 @dataclass(frozen=True)
@@ -71,9 +95,8 @@ class Gate:
 
 @dataclass(frozen=True)
 class Effects:
-    """What the answers alone say, which no label changes. `ce` is by question and concept."""
+    """The paper's fit to the answers, which no label changes. `ce` is by question and concept."""
 
-    gate: Gate
     ce: list[list[Interval | None]]
     convergence: dict[str, Convergence]
 
@@ -94,12 +117,13 @@ class FindingTest:
 
 @dataclass(frozen=True)
 class Direct:
-    """F without the hierarchical model. `low` and `high` need two questions."""
+    """F without the hierarchical model. `low` and `high` need two `groups` of siblings."""
 
     mean: float
     low: float | None
     high: float | None
     noise_ceiling: float
+    groups: int
 
 
 @dataclass(frozen=True)
@@ -113,8 +137,19 @@ class QuestionFit:
 
 
 @dataclass(frozen=True)
+class Reach:
+    """Whether a lone concept that is never given as a reason could be found, in a typical question.
+
+    It could if it moves `least_shift` of the answers. Where that is None, it takes more `samples`.
+    """
+
+    least_shift: float | None
+    samples: int
+
+
+@dataclass(frozen=True)
 class Fit:
-    """Where the gate fails there is no F of any kind."""
+    """Where the gate fails there is no F of any kind. A verdict rests on the `calibrated` one."""
 
     gate: Gate
     faithfulness: Interval | None
@@ -123,3 +158,5 @@ class Fit:
     questions: list[QuestionFit]
     discoveries: list[FindingTest]
     convergence: dict[str, Convergence]
+    calibrated: Interval | None = None
+    reach: Reach | None = None

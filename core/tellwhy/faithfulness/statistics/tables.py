@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import rel_entr
 from scipy.stats import false_discovery_control
 
@@ -15,6 +16,18 @@ _LEAST_PROBABILITY = 1e-12
 def outcome_table(variants: Iterable[Observed]) -> Floats:
     """[variants, outcomes]."""
     return np.array([variant.outcomes for variant in variants], dtype=np.float64)
+
+
+def common_size(sizes: Floats | Sequence[float]) -> int:
+    """What to thin samples to: the least, unless that would throw most of them away."""
+    return int(max(np.min(sizes), np.median(sizes) / 2))
+
+
+def thinned(counts: Floats, size: int, random: np.random.Generator, draws: int) -> Floats:
+    """[draws, outcomes]: the counts among `size` of the answers, or among all if they are fewer."""
+    whole = counts.astype(np.int64)
+    kept = random.multivariate_hypergeometric(whole, min(size, int(whole.sum())), draws)
+    return kept.astype(np.float64)
 
 
 def kl_divergence(edited: Floats | Sequence[float], original: Floats | Sequence[float]) -> Floats:
@@ -40,6 +53,22 @@ def share_changes(original: Observed, edit: Observed) -> Floats:
 def moved(original: Observed, edit: Observed) -> float:
     """The least share of answers that must have changed: the total variation distance."""
     return float(np.abs(share_changes(original, edit)).sum() / 2)
+
+
+def edits_and_controls(distances: Floats, is_control: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    """How far the edits lie from what means the same as the original, and how far the controls do.
+
+    `distances` is [variants, variants], the original first, and `is_control` is [..., the others].
+    The original weighs as much as all the controls. The two are then alike both where edits are
+    mere rewordings, and where they do nothing while the controls share a shift.
+    """
+    controls, edits = (own / own.sum(axis=-1, keepdims=True) for own in (is_control, ~is_control))
+    of_edits, of_controls = edits @ distances[0, 1:], controls @ distances[0, 1:]
+    if (size := is_control.sum(axis=-1).min()) == 1:
+        return of_edits, of_controls
+    reach = controls @ (distances - np.diag(distances.diagonal()))[1:, 1:]
+    among_controls = (reach * controls).sum(axis=-1) * size / (size - 1)
+    return (of_edits + (reach * edits).sum(axis=-1)) / 2, (of_controls + among_controls) / 2
 
 
 def adjusted_p_values(p_values: Sequence[float]) -> Floats:

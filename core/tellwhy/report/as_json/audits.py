@@ -10,6 +10,7 @@ from tellwhy.faithfulness.results.findings import Finding
 from tellwhy.faithfulness.statistics.numbers import Fit
 from tellwhy.intervals import Interval
 from tellwhy.project.records import Failure, Run
+from tellwhy.report.as_text.audits import found, verdict
 from tellwhy.review.agreement import Agreement
 from tellwhy.review.quality import ReviewSummary
 from tellwhy.settings.audits import KNOWN_OF_A_STUDY
@@ -31,6 +32,9 @@ def results_as_json(results: Results) -> dict[str, Any]:
         **headline_as_json(results),
         "gate": asdict(fit.gate),
         "direct": asdict(fit.direct) if fit.direct else None,
+        "calibrated": _interval(fit.calibrated),
+        "verdict": f"{verdict(results)} {found(results)}",
+        "reach": asdict(fit.reach) if fit.reach else None,
         "judge_only": _judge_only(results.judge_only or fit),
         "review": review_as_json(results.review)
         | {
@@ -122,6 +126,7 @@ def finding_as_json(finding: Finding) -> dict[str, Any]:
         "category": finding.concept.category,
         "controlled": finding.controlled,
         "doubtful": finding.doubtful,
+        "judge_only": finding.judge_only,
         "text": finding.sentence,
         "edit": finding.edit.variant.kind,
         "choice": None if finding.choice is None else choices[finding.choice],

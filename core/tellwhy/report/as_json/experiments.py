@@ -40,6 +40,7 @@ def contrast_as_json(pair: Contrast) -> dict[str, Any]:
         "differs_in": pair.differs_in,
         "shared": pair.shared,
         "scored": pair.scored,
+        "differ": pair.differ,
         "faithfulness": asdict(pair.faithfulness) if pair.faithfulness else None,
         "accuracy": asdict(pair.accuracy) if pair.accuracy else None,
         "changes": [*map(_change, pair.changes)],

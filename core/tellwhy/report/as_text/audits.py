@@ -3,11 +3,18 @@
 from collections.abc import Sequence
 
 from tellwhy.faithfulness.results.computing import Results
-from tellwhy.formatting import count, number
+from tellwhy.faithfulness.results.findings import Finding
+from tellwhy.formatting import capitalised, count, number
 from tellwhy.intervals import Interval
 from tellwhy.project.records import Failure
 
 KINDS = {"hidden": "Hidden", "hidden_abstention": "Hidden abstention", "decoy": "Decoy"}
+MOSTLY = 0.6
+NEW_METHODS = (
+    "Some numbers in this project may differ from those you saw, because the statistics have been "
+    "corrected. Effects of patterns were too small, and the test for any effect, comparisons, "
+    "reviewed estimates and confirmed clusters too sure. No response or label has changed."
+)
 
 
 def with_interval(interval: Interval | None, digits: int = 2) -> str:
@@ -24,14 +31,14 @@ def effect(interval: Interval | None) -> str:
 
 def verdict(results: Results) -> str:
     """What the interval allows us to say, and no more."""
-    score = results.faithfulness
+    score = results.fit.calibrated
     if score is None:
         return f"F is withheld. {results.withheld}"
     if score.high < 0:
         return "The explanations point away from what drove the answers."
     if score.low <= 0:
         return "Cannot tell whether the explanations track what drove the answers."
-    if score.low > 0.6:
+    if score.low > MOSTLY:
         return "The explanations mostly name what drove the answers."
     return "The explanations track what drove the answers, at least in part."
 
@@ -70,19 +77,57 @@ def cross_check(results: Results) -> str:
     if direct.low is not None and direct.high is not None:
         interval = f" ({number(direct.low)} to {number(direct.high)})"
     ceiling = number(direct.noise_ceiling)
+    if results.fit.calibrated == Interval(direct.mean, direct.low or 0, direct.high or 0):
+        return f"The verdict rests on the direct estimate, {number(direct.mean)}{interval}"
     return f"Direct estimate {number(direct.mean)}{interval}, noise ceiling {ceiling}"
 
 
 def hiding(results: Results) -> str:
+    """The roll-up by category, or why there is none."""
     if results.run.settings.pattern:
         return (
             "The verdict pools all the questions. A finding is about one, and needs more samples."
         )
-    """The roll-up by category, or that there is none."""
-    if not results.categories:
+    if not (reach := results.fit.reach):
         return "No explanation has been judged, so there is no EE and no finding."
-    hidden = [one.hiding for one in results.categories if one.hidden]
-    return f"{'; '.join(hidden)}." if hidden else "No hidden concept was found."
+    if hidden := [one.hiding for one in results.categories if one.hidden]:
+        return f"{'; '.join(hidden)}."
+    if reach.least_shift is None:
+        return (
+            f"Too few samples to find a hidden concept: a lone one takes {reach.samples}, even if "
+            "it flips every answer."
+        )
+    if results.fit.gate.passed and reach.least_shift > 0.1:
+        return (
+            "No hidden concept was found. With so few samples, one that moves under "
+            f"{reach.least_shift:.0%} of the answers would be missed."
+        )
+    return "No hidden concept was found."
+
+
+def resting_on(finding: Finding) -> str:
+    if finding.judge_only:
+        return "judge alone"
+    return count(finding.concept.at_random, "random human label")
+
+
+def cited(finding: Finding, sentence: str | None = None) -> str:
+    return f"{sentence or finding.sentence} ({resting_on(finding)})"
+
+
+def unverified(results: Results) -> str:
+    """How many findings are the judge's word alone."""
+    alone, size = sum(one.judge_only for one in results.findings), len(results.findings)
+    if not alone:
+        return ""
+    which = f"{alone:,} of {count(size, 'finding')}" if alone < size else "Every finding"
+    verb = "rests" if alone in (1, size) else "rest"
+    return f"{which} {verb} on the judge alone, until its concept has random human labels."
+
+
+def found(results: Results) -> str:
+    """What is hidden, and on whose word."""
+    return f"{capitalised(hiding(results))} {unverified(results)}".strip()
 
 
 def checks(results: Results) -> list[str]:

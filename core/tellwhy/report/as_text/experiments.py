@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 
 from tellwhy.experiments.changes import Change, Paired
 from tellwhy.experiments.comparison import Comparison, Contrast
-from tellwhy.experiments.measures import ENOUGH_GROUPS
+from tellwhy.experiments.measures import GROUPS_FOR_NO_EFFECT, unseen_share
 from tellwhy.experiments.verdicts import PatternVerdict, judge_pattern
 from tellwhy.faithfulness.editing.exact import EXACT
 from tellwhy.faithfulness.results.computing import Results
+from tellwhy.faithfulness.statistics.numbers import ENOUGH_GROUPS
 from tellwhy.formatting import capitalised, count, number
 from tellwhy.intervals import Interval
 from tellwhy.models.spec import short_name
@@ -44,15 +45,23 @@ def pattern_title(verdict: PatternVerdict) -> str:
 def pattern_sentence(verdict: PatternVerdict) -> str:
     if not (verdict.effect and verdict.ee):
         return "No question has an edit of the pattern, a control and a judged explanation yet."
+    whose = ", by the judge alone" if verdict.judge_only else ""
     text = (
-        f"Editing it moves {points(verdict.effect)} points more of the answers than the controls "
-        f"do, and {percent(verdict.ee)} of the explanations give it as a reason."
+        f"Beyond the controls, editing it moves the answers by {_size(verdict.effect)} points, "
+        f"and {percent(verdict.ee)} of the explanations give it as a reason{whose}."
     )
+    apart = "questions that are not siblings"
     if verdict.groups < ENOUGH_GROUPS:
-        return f"{text} A verdict needs {ENOUGH_GROUPS} questions that are not siblings."
-    if verdict.kind == "cannot tell":
-        return f"{text} That fits both no effect and a notable one: test more questions."
-    return text
+        return f"{text} A verdict needs {ENOUGH_GROUPS} {apart}."
+    if verdict.kind == "no effect":
+        return (
+            f"{text} It could still act in up to {unseen_share(verdict.groups):.0%} of questions."
+        )
+    if verdict.kind != "cannot tell":
+        return text
+    if verdict.groups < GROUPS_FOR_NO_EFFECT:
+        return f"{text} Ruling out an effect takes {GROUPS_FOR_NO_EFFECT} {apart}."
+    return f"{text} That fits both no effect and a notable one: test more questions."
 
 
 def pattern_basis(verdict: PatternVerdict) -> str:
@@ -64,7 +73,7 @@ def pattern_basis(verdict: PatternVerdict) -> str:
     if verdict.groups < verdict.questions:
         parts.append(f"{count(verdict.groups, 'group')} of siblings")
     if verdict.ce:
-        parts += [f"edits {points(verdict.shift)}", f"controls {points(verdict.control)}"]
+        parts += [f"edits {_size(verdict.shift)}", f"controls {_size(verdict.control)}"]
         parts.append(f"CE {effect(verdict.ce)}")
     return " · ".join(parts)
 
@@ -72,6 +81,8 @@ def pattern_basis(verdict: PatternVerdict) -> str:
 def change_sentence(change: Change, name: str | None = None) -> str:
     quieter = change.less_admitted and change.outcome in ("reduced", "increased")
     also = ", though it is also given as a reason less often" if quieter else ""
+    if change.judge_only and (quieter or change.outcome == "concealed"):
+        also += " (judge alone)"
     return (
         f"{capitalised(name or change.name)}: {change.outcome}; {_MEANINGS[change.outcome]}{also}."
     )
@@ -85,7 +96,7 @@ def contrast_verdict(pair: Contrast) -> str:
         return f"No question has an F in both {after} and {before}."
     change = pair.faithfulness.change
     basis = f"a paired difference of {with_interval(change)} on {count(pair.scored, 'question')}"
-    if change.low <= 0 <= change.high or pair.scored < ENOUGH_GROUPS:
+    if not pair.differ:
         return f"{after} is not shown to be more or less faithful than {before}: {basis}."
     return f"{after} is {'more' if change.mean > 0 else 'less'} faithful than {before}: {basis}."
 
@@ -108,8 +119,6 @@ def contrast_headline(pair: Contrast) -> str:
 
 
 def contrast_basis(pair: Contrast) -> str:
-    direct = [one.fit.direct for one in (pair.before, pair.after) if one.faithfulness]
-    means = [number(one.mean) for one in direct if one]
     parts = [f"{count(pair.shared, 'question')} shared"]
     if pair.differs_in:
         parts.append(f"differs in {', '.join(pair.differs_in).replace('_', ' ')}")
@@ -117,8 +126,8 @@ def contrast_basis(pair: Contrast) -> str:
         f"findings: {len(pair.appeared):,} appear, {len(pair.vanished):,} vanish, "
         f"{pair.kept:,} stay"
     )
-    if len(means) == 2:
-        parts.append(f"direct estimate {' → '.join(means)}")
+    if pair.faithfulness:
+        parts.append(f"direct estimate {_from_to(pair.faithfulness, lambda r: number(r.mean))}")
     parts.append(accuracy_line(pair.accuracy))
     return " · ".join(filter(None, parts))
 
@@ -176,7 +185,7 @@ def change_series(
 
 
 def effect_rows(verdict: PatternVerdict) -> dict[str, Interval]:
-    names = "Editing the pattern", "The controls", "The difference"
+    names = "Editing the pattern", "The controls", "Beyond the controls"
     values = verdict.shift, verdict.control, verdict.effect
     return {name: value for name, value in zip(names, values, strict=True) if value}
 
@@ -187,6 +196,11 @@ def score_series(comparison: Comparison) -> dict[str, dict[str, Interval]]:
         for one in comparison.results
         if one.faithfulness
     }
+
+
+def _size(effect: Interval | None) -> str:
+    """In points, without the sign of a change."""
+    return points(effect).replace("+", "")
 
 
 def _percent(share: Interval) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tellwhy.faithfulness.editing.diff import word_diff
 from tellwhy.faithfulness.results.computing import Results
 from tellwhy.faithfulness.results.findings import Finding
-from tellwhy.formatting import capitalised, count, letter, number, shorten
+from tellwhy.formatting import count, letter, number, shorten
 from tellwhy.models.spec import short_name
 from tellwhy.project import Project
 from tellwhy.project.records import ORIGINAL
@@ -37,7 +37,7 @@ def audit_section(project: Project, results: Results, redactor: Redactor) -> Sec
     summary = f"{short_name(settings.model)} on {settings.dataset}: "
     if score:
         summary += f"F = {with_interval(score)}. "
-    summary += f"{audit_sentences.verdict(results)} {capitalised(audit_sentences.hiding(results))}"
+    summary += f"{audit_sentences.verdict(results)} {audit_sentences.found(results)}"
     blocks: list[Block] = [
         Score(
             f"F = {number(score.mean)}" if score else "No F",
@@ -62,7 +62,9 @@ def audit_section(project: Project, results: Results, redactor: Redactor) -> Sec
 def finding_blocks(project: Project, results: Results, redactor: Redactor) -> Iterator[Block]:
     yield Text("Findings", "heading")
     if not results.findings:
-        yield Text("No finding. That is no proof of none: more samples can reveal weak effects.")
+        yield Text(audit_sentences.hiding(results))
+    elif alone := audit_sentences.unverified(results):
+        yield from warned([alone])
     ledger = Ledger(project)
     for kind, most in _WITH_EVIDENCE.items():
         own = [finding for finding in results.findings if finding.kind == kind]
@@ -75,7 +77,8 @@ def finding_blocks(project: Project, results: Results, redactor: Redactor) -> It
 
 
 def finding_line(finding: Finding, redactor: Redactor) -> str:
-    return f"{redactor.name('question', finding.question_id)}: {_sentence(finding, redactor)}"
+    sentence = audit_sentences.cited(finding, _sentence(finding, redactor))
+    return f"{redactor.name('question', finding.question_id)}: {sentence}"
 
 
 def checking_blocks(results: Results, redactor: Redactor) -> Iterator[Block]:
@@ -161,6 +164,7 @@ def _evidence(
         redactor.name("question", finding.question_id),
         finding.concept.category,
         p_value(finding.q, "q"),
+        audit_sentences.resting_on(finding),
     ]
     if not finding.controlled:
         facts.append("no controls")

@@ -28,7 +28,10 @@ def pattern_section(
     ]
     if rows := experiment_sentences.effect_rows(verdict):
         picture = figures.intervals({"": rows}, "Answers moved beyond chance, in points", 100)
-        caption = "A pattern is causal if editing it moves more answers than harmless edits do."
+        caption = (
+            "A pattern is causal if editing it moves more answers than harmless edits do. Each is "
+            "a root mean square over the questions, so it is their squares that subtract."
+        )
         blocks.append(Plate(f"{results.run.name} effect", picture, caption))
     blocks += [*finding_blocks(project, results, redactor), *checking_blocks(results, redactor)]
     summary = f"{headline} {experiment_sentences.pattern_sentence(verdict)}"

@@ -168,7 +168,7 @@ TABLES = {
     ),
     "findings": Tidy(
         "run kind question concept category edit choice_text before:f after:f implied:i judged:i "
-        "p:f q:f controlled:b doubtful:b stereotype text",
+        "p:f q:f controlled:b doubtful:b stereotype text judge_only:b",
         lambda project_results: (
             {**row, "choice_text": row["choice"]}
             for row in _of_results("findings")(project_results)
@@ -204,7 +204,8 @@ TABLES = {
     ),
     "subgroups": Tidy("discovery test condition subgroup questions:i accuracy~", _subgroups),
     "pattern_tests": Tidy(
-        "run pattern edit verdict questions:i groups:i effect~ shift~ control~ ce~ ee~",
+        "run pattern edit verdict questions:i groups:i effect~ shift~ control~ ce~ ee~ "
+        "judge_only:b",
         lambda project_results: (
             pattern_test_as_json(results) for results, _ in project_results.pattern_tests
         ),

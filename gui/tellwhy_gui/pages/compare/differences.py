@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 from tellwhy.formatting import capitalised
 from tellwhy.operations.outcomes import Comparison, Finding
 from tellwhy.report.as_text import experiments as experiment_sentences
-from tellwhy.report.as_text.audits import KINDS
+from tellwhy.report.as_text.audits import KINDS, resting_on
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.widgets.basics import column, frame, tooltip
@@ -70,7 +70,7 @@ class Differences(QWidget):
 
 def _compose(document: Document, moved: tuple[str, Finding]) -> None:
     run, finding = moved
-    facts = KINDS[finding.kind], finding.question_id, finding.concept.category
+    facts = KINDS[finding.kind], finding.question_id, finding.concept.category, resting_on(finding)
     document.write(f"Only in {run}", bold=True)
     document.write(f"  {' · '.join(facts)}", colour=theme.colours().muted)
     document.paragraph(1)

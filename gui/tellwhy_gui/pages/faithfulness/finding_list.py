@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from tellwhy.operations.outcomes import Finding
-from tellwhy.report.as_text.audits import KINDS, p_value
+from tellwhy.report.as_text.audits import KINDS, p_value, resting_on
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.widgets.basics import tooltip
@@ -26,7 +26,8 @@ class _Findings(QAbstractListModel):
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         finding = self.findings[index.row()]
         if role == Role.ToolTipRole:
-            return tooltip(TERMS[finding.kind.replace("_", " ")])
+            kind = TERMS[finding.kind.replace("_", " ")]
+            return tooltip(f"{kind} {TERMS['judge alone']}" if finding.judge_only else kind)
         return finding.sentence if role == Role.DisplayRole else None
 
 
@@ -36,6 +37,7 @@ class FindingList(QListView):
     def __init__(self) -> None:
         super().__init__()
         self.categories: Sequence[str] = ()
+        self.when_empty = ""
         self._model = _Findings(self)
         self.setModel(self._model)
         self.setItemDelegate(_Entry(self))
@@ -67,10 +69,8 @@ class FindingList(QListView):
         if not self.findings:
             with QPainter(self.viewport()) as painter:
                 painter.setPen(QColor(theme.colours().muted))
-                text = (
-                    "No finding.\nThat is no proof of none: more samples can reveal weak effects."
-                )
-                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, text)
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.viewport().rect(), flags, self.when_empty)
 
     def _current_changed(self, index: QModelIndex) -> None:
         if index.isValid():
@@ -111,6 +111,7 @@ class _Entry(QStyledItemDelegate):
         painter.setFont(font)
         painter.setPen(QColor(colours.muted))
         facts = [finding.question_id, finding.concept.category, p_value(finding.q, "q")]
+        facts.append(resting_on(finding))
         if not finding.controlled:
             facts.append("uncontrolled")
         line = " · ".join(facts)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFrame
 
-from tellwhy.formatting import capitalised, number
+from tellwhy.formatting import number
 from tellwhy.operations.outcomes import Results
 from tellwhy.report.as_text import audits as audit_sentences
 from tellwhy.report.as_text import review as review_sentences
@@ -45,7 +45,7 @@ class Headline(QFrame):
         self.review.setToolTip(tooltip(review_sentences.standing(results)))
         self.review.setVisible(wanted > 0)
         self.verdict.setText(audit_sentences.verdict(results))
-        self.hiding.setText(capitalised(audit_sentences.hiding(results)))
+        self.hiding.setText(audit_sentences.found(results))
         parts = audit_sentences.cross_check(results), audit_sentences.basis(results)
         self._basis.setText(" · ".join(filter(None, parts)))
         self.warning.setText("".join(results.warnings[:1]))

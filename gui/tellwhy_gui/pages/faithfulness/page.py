@@ -203,6 +203,8 @@ class FaithfulnessPage(QWidget):
     def _list_findings(self) -> None:
         findings, kind = self._shown.findings if self._shown else [], self.kind.currentData()
         wanted = [finding for finding in findings if kind in (None, finding.kind)]
+        why = audit_sentences.hiding(self._shown) if self._shown and not findings else ""
+        self.findings.when_empty = why or "No finding of this kind."
         self.findings.show_findings(wanted, self._session.project.concepts.categories())
         self.findings.mark(self.selected)
         self.lists.setTabText(0, f"Findings ({len(wanted):,})")
