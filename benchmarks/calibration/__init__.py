@@ -1,0 +1,1 @@
+"""The calibration benchmark: python -m benchmarks.calibration."""
