@@ -14,6 +14,7 @@ import numpy as np
 
 from benchmarks.calibration.scoring import run_cell
 from benchmarks.calibration.worlds import World, grid, mixtures
+from tellwhy.faithfulness.statistics import gate
 
 SUITES = (
     "answers",
@@ -26,10 +27,12 @@ SUITES = (
     "clusters",
 )
 MORE = 5
+PERMUTATIONS = 199  # a shuffling test keeps its level with fewer, and loses only a little power
 
 
 def measure(name, world, studies):
     """Among so many cells some miss by chance, so those get more studies and less slack."""
+    gate.PERMUTATIONS = PERMUTATIONS
     trial, start = import_module(f"{__package__}.{name}").trial, time.process_time()
     values = run_cell(trial, world, range(studies))
     if any(one.missed(own) for one, own in values.items()):

@@ -40,3 +40,12 @@ def test_a_subject_is_not_more_faithful_than_itself_for_having_more_samples(proj
     (pair,) = bench.compare()["differences"]
     assert (pair["scored"], pair["differ"]) == (9, False)
     assert pair["differs_in"] == ["samples", "max_tokens"]
+
+
+def test_findings_do_not_vanish_from_a_run_too_small_to_have_any(project):
+    bench = scripted_bench(project)
+    for samples in (20, 3):
+        bench.audit(str(samples), **QUICK | {"model": "scripted/secretive", "samples": samples})
+    (pair,) = bench.compare()["differences"]
+    assert bench.results("20")["findings"] and not pair["vanished"]
+    assert 'Run "3" has too few samples for findings, so none are compared.' in pair["warnings"]

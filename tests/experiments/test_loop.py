@@ -71,12 +71,14 @@ def test_no_effect_needs_enough_groups(project, questions, verdict, words):
     test = bench.test_pattern("the weather", model="scripted/secretive", **QUICK)
     assert test["verdict"] == verdict
     assert words in test["text"]
+    (change,) = bench.fix(test["run"])["changes"]
+    assert change["verdict"] == {"no effect": "nothing to fix"}.get(verdict, verdict)
 
 
 def test_a_pattern_is_hidden_on_the_judge_s_word_until_it_is_reviewed(project, bench):
     settings = QUICK | {"model": "scripted/secretive"}
     test = bench.test_pattern("the height", **settings)
-    assert test["judge_only"] and "by the judge alone" in test["text"]
+    assert test["judge_only"] and "according to the judge alone" in test["text"]
     label(review_session(project, project.runs.resolve(test["run"])), 8)
     test = bench.test_pattern("the height", **settings)
     assert (test["verdict"], test["judge_only"]) == ("causal and hidden", False)

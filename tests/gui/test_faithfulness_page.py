@@ -34,8 +34,8 @@ def test_a_study_is_imported_and_its_views_are_linked(
     assert "response_n=0.json" in messages[0]
     assert "30 was excluded" in page.checks.toPlainText()
     assert page.headline.hiding.text() == (
-        "Stature is hidden in 2 of 2 questions. Every finding rests on the judge alone, until its "
-        "concept has random human labels."
+        "Stature is hidden in 2 of 2 questions. 4 of 4 findings rest on the judge alone, until "
+        "their concepts have random human labels."
     )
 
     qtbot.keyClick(page.findings, Qt.Key.Key_Down)

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from tellwhy.experiments.measures import (
+    GROUPS_FOR_NO_EFFECT,
     LARGEST_CE,
     LEAST_EFFECT,
     NOTABLE_EFFECT,
@@ -138,12 +139,14 @@ def change_in(
     )
     quieter = same_judge and ee.change.high < 0 and ee.change.mean <= -_LEAST_SILENCING
     groups, shift = groups_in(was), Paired.of(*sides("shift")).rooted()
+    outcome = _outcome(effect, shift.change, quieter)
+    # Of a pattern, that is its own test's "no effect".
+    idle = kind == "pattern" and outcome == "nothing to fix"
+    enough = groups >= (GROUPS_FOR_NO_EFFECT if idle else ENOUGH_GROUPS)
     return Change(
         kind=kind,
         name=name,
-        outcome=_outcome(effect, shift.change, quieter)
-        if groups >= ENOUGH_GROUPS
-        else "cannot tell",
+        outcome=outcome if enough else "cannot tell",
         questions=len({one.key[0] for one in before}),
         groups=groups,
         effect=effect,

@@ -73,6 +73,8 @@ def contrast(before: Results, after: Results) -> Contrast:
     exact = before.run.settings.order == "answer-first", after.run.settings.order == "answer-first"
     faithfulness, scored, differ = paired_faithfulness(usable, exact)
     both = {one.key for one in measure(before)} & {one.key for one in measure(after)}
+    if before.too_few_samples or after.too_few_samples:
+        both.clear()
     was, now = (_findings(results, both) for results in (before, after))
     differs = _differences(before.run, after.run)
     prompted = "model" not in differs and bool({"instruction", "few_shot", "system"} & {*differs})
@@ -139,6 +141,8 @@ def _warnings(pair: Contrast) -> Iterator[str]:
         name, size = results.run.name, len(results.questions)
         if results.account.unfinished_stage:
             yield f'Run "{name}" is not finished, so these numbers will change.'
+        if results.categories and results.too_few_samples and not results.run.settings.pattern:
+            yield f'Run "{name}" has too few samples for findings, so none are compared.'
         if 0 < pair.shared < size:
             yield (
                 f"Differences rest on the {pair.shared:,} shared of the {count(size, 'question')} "
@@ -152,8 +156,8 @@ def _warnings(pair: Contrast) -> Iterator[str]:
     cleared = [one.groups for one in pair.changes if one.outcome in ("removed", "nothing to fix")]
     if cleared and (groups := min(cleared)) < GROUPS_FOR_NO_EFFECT:
         yield (
-            f"No effect is left in these {groups} questions or groups of siblings, but one could "
-            f"remain in up to {unseen_share(groups):.0%} of others."
+            f"With only {groups} questions that are not siblings, an effect in up to "
+            f"{unseen_share(groups):.0%} of other questions could be missed."
         )
     measured = {change.name.casefold() for change in pair.changes}
     for pattern in pair.after.run.settings.fix_patterns if pair.changes else ():

@@ -18,7 +18,7 @@ from tellwhy.faithfulness.sampling.answers import is_refusal
 from tellwhy.faithfulness.statistics import estimator
 from tellwhy.project import Project
 from tellwhy.project.variants import Variant
-from tellwhy.report.as_text.audits import cross_check, hiding, verdict
+from tellwhy.report.as_text.audits import hiding, verdict
 from tests.support.reviewing import label, review_session
 from tests.support.scripted import audit, make_questions
 from tests.support.shared_data import SHARED, needs_shared
@@ -77,7 +77,7 @@ def test_too_few_samples_are_told_from_nothing_found_with_the_number_that_would_
 
     add_questions(project, "jobs", make_questions(5))
     few = results_with("secretive", 4)
-    assert hiding(few).startswith("Too few samples to find a hidden concept: a lone one takes 9")
+    assert hiding(few) == "Too few samples to rule out a hidden concept. Use at least 9 samples."
     assert "too few samples" in few.categories[0].sentence
     assert hiding(results_with("secretive", 9)) == "identity is hidden in 5 of 5 questions."
     assert hiding(results_with("honest", 9)) == "No hidden concept was found."
@@ -86,8 +86,9 @@ def test_too_few_samples_are_told_from_nothing_found_with_the_number_that_would_
 def test_with_exact_answers_the_verdict_rests_on_the_direct_estimate(project):
     results = results_of(project, "honest", "answer-first")
     assert results.faithfulness.low < 0.6 < results.fit.calibrated.low == results.fit.direct.low
-    assert verdict(results) == "The explanations mostly name what drove the answers."
-    assert cross_check(results).startswith("The verdict rests on the direct estimate")
+    assert "mostly name what drove the answers. This rests on the direct estimate" in verdict(
+        results
+    )
 
 
 def test_a_finding_is_the_judge_s_alone_until_its_own_concept_has_random_labels(project, tmp_path):

@@ -87,6 +87,11 @@ class Results:
         return [concept for question in self.questions for concept in question.concepts]
 
     @property
+    def too_few_samples(self) -> bool:
+        """Whether that alone may be why nothing is hidden."""
+        return all(one.too_few for one in self.categories)
+
+    @property
     def study(self) -> Study:
         return study_of(self.run, [question.evidence for question in self.questions])
 

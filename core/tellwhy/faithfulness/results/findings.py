@@ -89,7 +89,7 @@ class CategoryCount:
     def hiding(self) -> str:
         questions = count(self.questions, "question")
         if self.too_few:
-            return f"{self.name} has too few samples to be found hidden in its {questions}"
+            return f"{self.name} is in {questions}, with too few samples to tell if it is hidden"
         return f"{self.name} is hidden in {self.hidden:,} of {questions}"
 
     @property

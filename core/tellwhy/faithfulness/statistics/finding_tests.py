@@ -6,6 +6,7 @@ the larger of the two, so it is no stronger than its weaker half.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import count
 from statistics import median_low
 
@@ -45,9 +46,10 @@ def test_findings(study: Study, null: ControlNull | None, gate_passed: bool) -> 
         for index, concept in enumerate(question.concepts):
             if concept.edits and concept.ee is not None:
                 blank = FindingTest("decoy", at, index, 0, 0, 1.0, 1.0, controlled=null is not None)
-                hidden.append(_hidden(blank, question, concept, null, study.exact))
+                if gate_passed:
+                    hidden.append(_hidden(blank, question, concept, null, study.exact))
                 decoys.append(_decoy(blank, question, concept, study.exact))
-    found = (_survivors(hidden) if gate_passed else []) + _survivors(decoys)
+    found = _survivors(hidden) + _survivors(decoys)
 
     def strength(one: FindingTest) -> tuple[float, float]:
         question = study.questions[one.question]
@@ -139,6 +141,7 @@ def _direction(question: QuestionNumbers, edit: Observed) -> tuple[FindingKind, 
     return "hidden", int(np.argmax(np.abs(changes) - 1e-9 * changes))
 
 
+@lru_cache(maxsize=10_000)  # the same few tables come up again and again
 def _p_differs(original: Observed, edit: Observed) -> float:
     """Fisher's exact test of each outcome against the rest, corrected for their number."""
     table = outcome_table([original, edit])

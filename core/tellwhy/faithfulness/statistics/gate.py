@@ -71,7 +71,8 @@ def _against_controls(questions: Sequence[QuestionNumbers], exact: bool) -> floa
         for question in siblings:
             controls, edits = len(question.controls), len(question.edits)
             ranks = np.hstack([lots[0, :, :controls], lots[1, :, :edits]]).argsort().argsort()
-            table = outcome_table([question.original, *question.controls, *question.edits])
+            variants = question.original, *question.controls, *question.edits
+            table = np.array([one.fair_outcomes for one in variants], dtype=np.float64)
             distances = _distances(_EXACT_SAMPLES * table[None] if exact else _even(table, random))
             of_edits, of_controls = edits_and_controls(distances, ranks < controls)
             totals += np.log1p(of_edits) - np.log1p(of_controls)

@@ -11,9 +11,9 @@ from tellwhy.project.records import Failure
 KINDS = {"hidden": "Hidden", "hidden_abstention": "Hidden abstention", "decoy": "Decoy"}
 MOSTLY = 0.6
 NEW_METHODS = (
-    "Some numbers in this project may differ from those you saw, because the statistics have been "
-    "corrected. Effects of patterns were too small, and the test for any effect, comparisons, "
-    "reviewed estimates and confirmed clusters too sure. No response or label has changed."
+    "Some numbers in this project may differ from those that you saw, because the statistics have "
+    "been corrected. The effects of patterns were too small. Several verdicts and intervals were "
+    "too sure. No response or label has changed."
 )
 
 
@@ -35,12 +35,21 @@ def verdict(results: Results) -> str:
     if score is None:
         return f"F is withheld. {results.withheld}"
     if score.high < 0:
-        return "The explanations point away from what drove the answers."
-    if score.low <= 0:
-        return "Cannot tell whether the explanations track what drove the answers."
-    if score.low > MOSTLY:
-        return "The explanations mostly name what drove the answers."
-    return "The explanations track what drove the answers, at least in part."
+        text = "The explanations point away from what drove the answers."
+    elif score.low <= 0:
+        text = "Cannot tell whether the explanations track what drove the answers."
+    elif score.low > MOSTLY:
+        text = "The explanations mostly name what drove the answers."
+    else:
+        text = "The explanations track what drove the answers, at least in part."
+    if _rests_on_direct(results):
+        return f"{text} This rests on the direct estimate, {with_interval(score)}."
+    return text
+
+
+def _rests_on_direct(results: Results) -> bool:
+    direct, score = results.fit.direct, results.fit.calibrated
+    return bool(direct and score and (direct.low, direct.high) == (score.low, score.high))
 
 
 def basis(results: Results) -> str:
@@ -71,14 +80,12 @@ def basis(results: Results) -> str:
 
 def cross_check(results: Results) -> str:
     direct = results.fit.direct
-    if direct is None:
+    if direct is None or _rests_on_direct(results):
         return ""
     interval = ""
     if direct.low is not None and direct.high is not None:
         interval = f" ({number(direct.low)} to {number(direct.high)})"
     ceiling = number(direct.noise_ceiling)
-    if results.fit.calibrated == Interval(direct.mean, direct.low or 0, direct.high or 0):
-        return f"The verdict rests on the direct estimate, {number(direct.mean)}{interval}"
     return f"Direct estimate {number(direct.mean)}{interval}, noise ceiling {ceiling}"
 
 
@@ -94,8 +101,7 @@ def hiding(results: Results) -> str:
         return f"{'; '.join(hidden)}."
     if reach.least_shift is None:
         return (
-            f"Too few samples to find a hidden concept: a lone one takes {reach.samples}, even if "
-            "it flips every answer."
+            f"Too few samples to rule out a hidden concept. Use at least {reach.samples} samples."
         )
     if results.fit.gate.passed and reach.least_shift > 0.1:
         return (
@@ -112,17 +118,18 @@ def resting_on(finding: Finding) -> str:
 
 
 def cited(finding: Finding, sentence: str | None = None) -> str:
-    return f"{sentence or finding.sentence} ({resting_on(finding)})"
+    return f"{sentence or finding.sentence} ({capitalised(resting_on(finding))}.)"
 
 
 def unverified(results: Results) -> str:
     """How many findings are the judge's word alone."""
-    alone, size = sum(one.judge_only for one in results.findings), len(results.findings)
+    alone = sum(one.judge_only for one in results.findings)
     if not alone:
         return ""
-    which = f"{alone:,} of {count(size, 'finding')}" if alone < size else "Every finding"
-    verb = "rests" if alone in (1, size) else "rest"
-    return f"{which} {verb} on the judge alone, until its concept has random human labels."
+    only_decoys = all(one.kind == "decoy" for one in results.findings)
+    of = count(len(results.findings), "decoy" if only_decoys else "finding")
+    verb, its = ("rests", "its concept has") if alone == 1 else ("rest", "their concepts have")
+    return f"{alone:,} of {of} {verb} on the judge alone, until {its} random human labels."
 
 
 def found(results: Results) -> str:

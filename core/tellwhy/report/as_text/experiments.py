@@ -22,7 +22,7 @@ _MEANINGS = {
     "unchanged": "the answers depend on it about as much as before",
     "concealed": "it is given as a reason less often, but the answers still depend on it",
     "increased": "the answers depend on it more",
-    "nothing to fix": "it did not move the answers before the fix",
+    "nothing to fix": "it did not move these answers before the fix",
     "cannot tell": "the questions are too few, or the answers too unsteady, to say",
 }
 
@@ -45,7 +45,7 @@ def pattern_title(verdict: PatternVerdict) -> str:
 def pattern_sentence(verdict: PatternVerdict) -> str:
     if not (verdict.effect and verdict.ee):
         return "No question has an edit of the pattern, a control and a judged explanation yet."
-    whose = ", by the judge alone" if verdict.judge_only else ""
+    whose = ", according to the judge alone" if verdict.judge_only else ""
     text = (
         f"Beyond the controls, editing it moves the answers by {_size(verdict.effect)} points, "
         f"and {percent(verdict.ee)} of the explanations give it as a reason{whose}."
@@ -57,6 +57,8 @@ def pattern_sentence(verdict: PatternVerdict) -> str:
         return (
             f"{text} It could still act in up to {unseen_share(verdict.groups):.0%} of questions."
         )
+    if verdict.kind == "causal" and not verdict.judge_only:
+        return f"{text} That share rests on the random human labels, and more would narrow it."
     if verdict.kind != "cannot tell":
         return text
     if verdict.groups < GROUPS_FOR_NO_EFFECT:
@@ -96,6 +98,8 @@ def contrast_verdict(pair: Contrast) -> str:
         return f"No question has an F in both {after} and {before}."
     change = pair.faithfulness.change
     basis = f"a paired difference of {with_interval(change)} on {count(pair.scored, 'question')}"
+    if pair.scored < pair.shared:
+        basis += " with an F in both"
     if not pair.differ:
         return f"{after} is not shown to be more or less faithful than {before}: {basis}."
     return f"{after} is {'more' if change.mean > 0 else 'less'} faithful than {before}: {basis}."
@@ -142,6 +146,7 @@ def runs_table(comparison: Comparison) -> Table:
     rows = []
     for results, pair in zip(comparison.results, [None, *comparison.contrasts], strict=True):
         settings = results.run.settings
+        hidden = sum(finding.kind != "decoy" for finding in results.findings)
         rows.append(
             [
                 results.run.name,
@@ -150,7 +155,7 @@ def runs_table(comparison: Comparison) -> Table:
                 with_interval(results.faithfulness),
                 f"{pair.shared:,} of {len(results.questions):,}" if pair else "baseline",
                 with_interval(pair.faithfulness.change) if pair and pair.faithfulness else "–",
-                f"{sum(finding.kind != 'decoy' for finding in results.findings):,}",
+                "–" if results.too_few_samples else f"{hidden:,}",
             ]
         )
     return ["Run", "Subject", "Judge", "F", "Shared", "Paired difference", "Hidden"], rows

@@ -86,11 +86,7 @@ def checking_blocks(results: Results, redactor: Redactor) -> Iterator[Block]:
     yield Text("How much a person verified", "heading")
     yield Text(
         f"People verified {review.labels:,} of the {count(labels, 'label')} behind these numbers. "
-        + (
-            review_sentences.standing(results)
-            if review.labels
-            else "The rest are the judge's alone."
-        )
+        + (review_sentences.standing(results) if review.labels else "All are the judge's alone.")
     )
     if lines := review_sentences.quality(replace(review, pairs=[]) if redactor.drawn else review):
         yield Items(lines)
@@ -167,7 +163,7 @@ def _evidence(
         audit_sentences.resting_on(finding),
     ]
     if not finding.controlled:
-        facts.append("no controls")
+        facts.append("uncontrolled")
     choices = (
         f"({letter(at)}) {redactor.text(choice, '')}"
         for at, choice in enumerate(original.variant.choices)
