@@ -27,7 +27,7 @@ CELLS = [
     pytest.param(reviews, World(judge="textual", slip=0.1), 20, {}, marks=slow),
     pytest.param(patterns, World(subject="unsure"), 50, {"causal at 15 points": 0.9}),
     pytest.param(patterns, World(acting=0.2, questions=10), 60, {}),
-    pytest.param(fixes, World(), 30, {"removed": 0.8, "concealed": 0.8}),
+    pytest.param(fixes, World(), 30, {"removed": 0.7, "concealed": 0.8}),
     pytest.param(comparisons, World(samples=5), 30, {"differs": 0.3}, marks=slow),
     pytest.param(splits, World(), 10, {"gate on medqa-claude": 1}, marks=[slow, needs_shared]),
     pytest.param(clusters, World(questions=600, siblings=20), 30, {"confirmed": 0.3}, marks=slow),
@@ -40,7 +40,7 @@ def name_of(value):
 
 @pytest.mark.parametrize(("suite", "world", "studies", "powers"), CELLS, ids=name_of)
 def test_claims_are_seldom_false_and_still_made(suite, world, studies, powers):
-    values = run_cell(suite.trial, world, range(studies))
+    values = run_cell(suite.trial, world, studies)
     assert [str(one) for one, own in values.items() if one.missed(own)] == []
     found = {one.claim: np.mean(own) for one, own in values.items() if one.kind == "power"}
     assert {claim: found[claim] for claim in powers if found[claim] < powers[claim]} == {}

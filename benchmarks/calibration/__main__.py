@@ -26,19 +26,13 @@ SUITES = (
     "splits",
     "clusters",
 )
-MORE = 5
 PERMUTATIONS = 199  # a shuffling test keeps its level with fewer, and loses only a little power
 
 
 def measure(name, world, studies):
-    """Among so many cells some miss by chance, so those get more studies and less slack."""
     gate.PERMUTATIONS = PERMUTATIONS
     trial, start = import_module(f"{__package__}.{name}").trial, time.process_time()
-    values = run_cell(trial, world, range(studies))
-    if any(one.missed(own) for one, own in values.items()):
-        for one, own in run_cell(trial, world, range(studies, MORE * studies)).items():
-            values[one] += own
-    return values, time.process_time() - start
+    return run_cell(trial, world, studies), time.process_time() - start
 
 
 def summarise(cells):

@@ -36,7 +36,9 @@ def test_a_fix_is_told_from_a_cover_up(bench, subject, outcome, order):
     assert test["verdict"] == "causal and admitted"
     assert test["effect"]["low"] > 0.6
     (change,) = (fix := bench.fix(test["run"]))["changes"]
-    assert any("up to 31% of others" in one for one in fix["warnings"]) == (outcome == "removed")
+    assert any("up to 31% of other questions" in one for one in fix["warnings"]) == (
+        outcome == "removed"
+    )
     assert (change["name"], change["verdict"]) == ("the height", outcome)
 
 
