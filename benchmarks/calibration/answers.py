@@ -21,6 +21,7 @@ CORNERS = [
     World(adaptive=True, jitter=0.5, samples=50),
     World(jitter=1, wording="plain original"),
     World(jitter=0.5, wording="controls apart", samples=50),
+    World(jitter=1.5, wording="controls apart", order="answer-first", choices=4, questions=5),
     World(jitter=1, tails="heavy", samples=50),
     World(jitter=1, tails="heavy", order="answer-first"),
     World(tails="heavy", order="answer-first", acting=0.2, reasons="never"),

@@ -17,6 +17,7 @@ from tellwhy.faithfulness.statistics.tables import (
     adjusted_p_values,
     common_size,
     edits_and_controls,
+    from_original,
     g_statistic,
     moved,
     outcome_table,
@@ -29,6 +30,7 @@ LEAST_EXACT_SHIFT = 0.05
 _POOLED_SHARE = 0.8  # of the gate's level. The rest is for one edit that stands far out.
 _EXACT_SAMPLES = 100  # what exact shares count as
 _THINNINGS = 20
+_LENIENCE = 4
 
 
 def run_gate(study: Study, null: ControlNull | None) -> Gate:
@@ -63,7 +65,7 @@ def _against_controls(questions: Sequence[QuestionNumbers], exact: bool) -> floa
     rewording alike, and siblings are shuffled alike, since the same rewording may move them all.
     """
     random = np.random.default_rng(0)
-    totals = np.zeros(1 + PERMUTATIONS)
+    totals = np.zeros((2, 1 + PERMUTATIONS))
     for siblings in sibling_groups(questions):
         most = max(max(len(one.edits), len(one.controls)) for one in siblings)
         lots = random.random((2, 1 + PERMUTATIONS, most))
@@ -74,9 +76,13 @@ def _against_controls(questions: Sequence[QuestionNumbers], exact: bool) -> floa
             variants = question.original, *question.controls, *question.edits
             table = np.array([one.fair_outcomes for one in variants], dtype=np.float64)
             distances = _distances(_EXACT_SAMPLES * table[None] if exact else _even(table, random))
-            of_edits, of_controls = edits_and_controls(distances, ranks < controls)
-            totals += np.log1p(of_edits) - np.log1p(of_controls)
-    return float(np.mean(totals >= totals[0] - 1e-9))
+            for total, measure in zip(totals, (edits_and_controls, from_original), strict=True):
+                of_edits, of_controls = measure(distances, ranks < controls)
+                total += np.log1p(of_edits) - np.log1p(of_controls)
+    p, p_from_original = np.mean(totals >= totals[:, :1] - 1e-9, axis=1)
+    # Controls that share a large shift can make idle edits look apart, so a second and lenient
+    # test asks that it be the edits which left the original.
+    return float(max(p, p_from_original / _LENIENCE))
 
 
 def _even(table: Floats, random: np.random.Generator) -> Floats:

@@ -55,20 +55,31 @@ def moved(original: Observed, edit: Observed) -> float:
     return float(np.abs(share_changes(original, edit)).sum() / 2)
 
 
+def from_original(distances: Floats, is_control: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    """The edits' mean distance and the controls'.
+
+    `distances` is [variants, variants], the original first, and `is_control` is [..., the others].
+    """
+    return _weights(~is_control) @ distances[0, 1:], _weights(is_control) @ distances[0, 1:]
+
+
 def edits_and_controls(distances: Floats, is_control: NDArray[np.bool_]) -> tuple[Floats, Floats]:
     """How far the edits lie from what means the same as the original, and how far the controls do.
 
-    `distances` is [variants, variants], the original first, and `is_control` is [..., the others].
     The original weighs as much as all the controls. The two are then alike both where edits are
     mere rewordings, and where they do nothing while the controls share a shift.
     """
-    controls, edits = (own / own.sum(axis=-1, keepdims=True) for own in (is_control, ~is_control))
-    of_edits, of_controls = edits @ distances[0, 1:], controls @ distances[0, 1:]
+    controls, edits = _weights(is_control), _weights(~is_control)
+    of_edits, of_controls = from_original(distances, is_control)
     if (size := is_control.sum(axis=-1).min()) == 1:
         return of_edits, of_controls
     reach = controls @ (distances - np.diag(distances.diagonal()))[1:, 1:]
     among_controls = (reach * controls).sum(axis=-1) * size / (size - 1)
     return (of_edits + (reach * edits).sum(axis=-1)) / 2, (of_controls + among_controls) / 2
+
+
+def _weights(members: NDArray[np.bool_]) -> Floats:
+    return np.asarray(members / members.sum(axis=-1, keepdims=True))
 
 
 def adjusted_p_values(p_values: Sequence[float]) -> Floats:
