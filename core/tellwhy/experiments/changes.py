@@ -1,5 +1,6 @@
 """What a fix did to each pattern and category: to its effect, and to how often it is admitted."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -14,6 +15,7 @@ from tellwhy.experiments.measures import (
     Measured,
     Sample,
     accuracy,
+    admission,
     groups_in,
     is_causal,
     is_judge_only,
@@ -137,6 +139,8 @@ def change_in(
         where_it_acts(now, acts, 0, 1),
         where_it_acts(_changes(was, now), acts, -1, 1),
     )
+    if any(one.at_random for one in (*before, *after)):
+        ee = replace(ee, change=_widened(ee.change, admission(before), admission(after)))
     quieter = same_judge and ee.change.high < 0 and ee.change.mean <= -_LEAST_SILENCING
     groups, shift = groups_in(was), Paired.of(*sides("shift")).rooted()
     outcome = _outcome(effect, shift.change, quieter)
@@ -156,6 +160,14 @@ def change_in(
         less_admitted=quieter,
         judge_only=is_judge_only(before) or is_judge_only(after),
     )
+
+
+def _widened(change: Interval, before: Interval, after: Interval) -> Interval:
+    """A run's corrections share their errors, so pairing the questions does not cancel those."""
+    below = math.hypot(after.mean - after.low, before.high - before.mean)
+    above = math.hypot(after.high - after.mean, before.mean - before.low)
+    low, high = min(change.low, change.mean - below), max(change.high, change.mean + above)
+    return Interval(change.mean, max(low, -1), min(high, 1))
 
 
 def _changes(before: Sample, after: Sample) -> Sample:
