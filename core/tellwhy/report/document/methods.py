@@ -20,7 +20,7 @@ _LIMITS = (
     "except where a person verified it. A judge can be wrong about a whole category.",
     "Edits are written by a model or by rule, and a faulty edit can look like an effect.",
     "Intervals aim to hold the true value 90% of the time. At most 5% of findings are expected to "
-    "be false, but those marked as the judge's alone only if it is right. Verdicts on several "
+    "be false where the judge is good, and more where it is not. Verdicts on several "
     "patterns or categories are not corrected for their number.",
     "A cluster of errors shows a correlation. Only a pattern test shows a cause.",
 )
