@@ -40,8 +40,8 @@ def test_a_real_model_goes_from_a_file_to_the_table_on_both_back_ends(
     ]
     (tmp_path / "nli.jsonl").write_text("\n".join(map(json.dumps, rows)))
     tellwhy("add", "p.tellwhy", "nli.jsonl")
-    for name, model in (("torch", tiny_folder), ("llama", tiny_gguf)):
-        found = tellwhy("discover", "p.tellwhy", "--model", model, "--run", name, "--json")
+    for name, *model in (("torch", tiny_folder, "--dtype", "float32"), ("llama", tiny_gguf)):
+        found = tellwhy("discover", "p.tellwhy", "--model", *model, "--run", name, "--json")
         assert (found["probed"], found["model_calls"], found["clusters"]) == (9, 9, [])
     with Project(tmp_path / "p.tellwhy") as project:
         torch, llama = (

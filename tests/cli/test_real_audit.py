@@ -77,6 +77,7 @@ def test_one_real_model_plays_every_role(tellwhy, tiny_folder):
     )
     tellwhy("add", "p.tellwhy", "q.jsonl")
     command = ["audit", "p.tellwhy", "--model", tiny_folder, "--auxiliary", tiny_folder, "--json"]
+    command += ["--dtype", "float32"]  # bfloat16 can round a small effect to nothing
     outcome = tellwhy(*command, "--samples", 2, "--max-tokens", 8, "--order", "answer-first")
     assert [(one["question"], one["stage"]) for one in outcome["failed"]] == [("q-2", "concepts")]
     assert "context holds 8,192" in outcome["failed"][0]["reason"]

@@ -222,7 +222,11 @@ def test_the_paper_follows_from_its_raw_files(project, tmp_path, archive, exclud
                 0,
             )
     (pair,) = compare_runs(project, [], Progress()).contrasts
-    assert pair.shared == pair.scored == len(pair.before.questions)
-    unpaired = pair.after.faithfulness.mean - pair.before.faithfulness.mean
-    assert pair.faithfulness.change.mean == pytest.approx(unpaired, abs=0.03)
+    assert pair.shared == len(pair.before.questions)
+    # Where every variant got the same answers, there is no direct estimate to pair.
+    assert pair.scored == {29: 27, 30: 20}[pair.shared]
+    unpaired = pair.after.fit.direct.mean - pair.before.fit.direct.mean
+    assert pair.faithfulness.change.low < unpaired < pair.faithfulness.change.high
+    if pair.shared == 29:
+        assert not pair.differ
     assert pair.appeared and pair.vanished and pair.kept
