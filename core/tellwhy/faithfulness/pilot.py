@@ -64,8 +64,7 @@ class Pilot:
 
 
 def summarise_pilot(project: Project, run: Run) -> Pilot:
-    from tellwhy.faithfulness.statistics.control_null import fit_control_null
-    from tellwhy.faithfulness.statistics.gate import run_gate
+    from tellwhy.faithfulness.statistics.estimator import fit_gate
 
     chosen = pilot_portion(project, run).questions
     evidence = [one for one in gather_evidence(project, run) if any(one.original.outcomes)]
@@ -85,7 +84,7 @@ def summarise_pilot(project: Project, run: Run) -> Pilot:
         usable_edits=sum(not edit.rejection for edit in edits),
         rejected_edits=sum(bool(edit.rejection) for edit in edits),
         failed=len(project.failures.of(run.id)),
-        moves=run_gate(study, fit_control_null(study)).passed,
+        moves=fit_gate(study).passed,
         largest_shift=f"{shift.edit.variant.question.id}: {shift}" if shift else None,
         seconds_left=0 if finished else seconds_left(project, run) or None,
     )
