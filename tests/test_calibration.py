@@ -24,7 +24,9 @@ CELLS = [
     pytest.param(answers, World(order=EXACT, tails="heavy"), 40, {"decoy": 0.7}, marks=slow),
     pytest.param(headlines, World(order=EXACT, siblings=5), 30, {"tracks": 0.5}, marks=slow),
     pytest.param(reviews, World(judge="blind", reasons="a third"), 10, {}),
-    pytest.param(reviews, World(judge="textual", slip=0.1), 20, {}, marks=slow),
+    pytest.param(
+        reviews, World(judge="textual", reviewed=1), 60, {"hidden after a review": 0.1}, marks=slow
+    ),
     pytest.param(patterns, World(subject="unsure"), 50, {"causal at 15 points": 0.9}),
     pytest.param(patterns, World(acting=0.2, questions=10), 60, {}),
     pytest.param(fixes, World(), 30, {"removed": 0.7, "concealed": 0.8}),

@@ -45,7 +45,7 @@ def trial(world, random):
 
     def corrected(question, concept):
         own = corrections[question, concept]
-        return {"ee": own.ee.mean, "judged": own.labelled, "often": own.often}
+        return {"ee": own.ee.mean, "judged": own.labelled, "plausible": own.plausible}
 
     null = fit_control_null(study)
     passed = run_gate(study, null).passed

@@ -53,7 +53,7 @@ class Corrected:
     """EE with people's labels applied: `implied` of the `labelled` explanations give the concept.
 
     That count is `estimated` unless every label is either verified or taken as the judge gave it.
-    `often` is the probability that most of them do. Of the `verified`, some were drawn `at_random`.
+    Of the `verified`, some were drawn `at_random`. `plausible` is wider than `ee`, for findings.
     """
 
     ee: Interval
@@ -63,7 +63,7 @@ class Corrected:
     at_random: int
     yes_at_random: int
     estimated: bool
-    often: float
+    plausible: tuple[float, float]
 
 
 @dataclass(frozen=True)

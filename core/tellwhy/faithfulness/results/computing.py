@@ -37,7 +37,7 @@ from tellwhy.review.label_budget import LabelBudget
 from tellwhy.review.quality import ReviewSummary, summarise_review
 
 Part = TypeVar("Part", Effects, Gate, Fit)
-VERSIONS = {Effects: 3, Gate: 1, Fit: 4}
+VERSIONS = {Effects: 3, Gate: 1, Fit: 5}
 """Raise one whenever it or its method changes, so that those stored are made again."""
 
 
@@ -209,9 +209,9 @@ def as_study(evidence: Sequence[QuestionEvidence], exact: bool, adaptive: bool =
 
     def concept(one: ConceptEvidence) -> ConceptNumbers:
         # Doubt of the judge in general does not withdraw a finding that is marked as its alone.
-        often = one.corrected.often if one.corrected and one.at_random else None
+        plausible = one.corrected.plausible if one.corrected and one.at_random else None
         return ConceptNumbers(
-            one.category, tuple(map(observed, one.edits)), one.ee, one.judged, often
+            one.category, tuple(map(observed, one.edits)), one.ee, one.judged, plausible
         )
 
     questions = (

@@ -16,6 +16,9 @@ from tellwhy.review.label_budget import LabelBudget, QuestionRows, first_round, 
 from tellwhy.review.queue import verified_at_random
 
 DRAWS = 1000
+_DOUBT = 0.02
+"""On each side. It is under a finding's 5%, since the correction does not know that concepts which
+move the answers are given as reasons more often than the rest."""
 
 _Tallies = dict[tuple[str, str], Tally]
 """By concept revision and variant."""
@@ -88,7 +91,9 @@ def corrections_of(
 
     def corrected(own: list[int]) -> Corrected:
         ee = float(np.mean(counts[own] / sizes[own]))
-        span = summarise_symmetric(rates[:, own].mean(axis=1))
+        possible = rates[:, own].mean(axis=1)
+        span = summarise_symmetric(possible)
+        least, most = np.quantile(possible, [_DOUBT, 1 - _DOUBT]).tolist()
         return Corrected(
             ee=Interval(ee, min(span.low, ee), max(span.high, ee)),
             implied=int(counts[own].sum()),
@@ -97,7 +102,7 @@ def corrections_of(
             at_random=int(posterior.random[own].sum()),
             yes_at_random=int(posterior.random[own, 1].sum()),
             estimated=learnt and bool(posterior.unverified[own].any()),
-            often=float(np.mean((drawn[:, own] / sizes[own]).mean(axis=1) > 0.5)),
+            plausible=(least, most),
         )
 
     return posterior, [

@@ -34,13 +34,13 @@ class Observed:
 
 @dataclass(frozen=True)
 class ConceptNumbers:
-    """After review, `often` is the probability that EE is in truth above a half."""
+    """After review, `plausible` is the least and the most that EE may be in truth."""
 
     category: str
     edits: tuple[Observed, ...]
     ee: float | None
     judged: int
-    often: float | None = None
+    plausible: tuple[float, float] | None = None
 
     @property
     def answered_edits(self) -> list[Observed]:
