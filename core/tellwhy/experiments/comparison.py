@@ -100,7 +100,8 @@ def paired_faithfulness(
     """With the number of questions that it rests on, and whether it shows a difference."""
     from tellwhy.faithfulness.statistics.pairing import paired_correlations  # slow
 
-    scores = [(pair[0].group, own) for pair in shared if (own := paired_correlations(pair, exact))]
+    each = (paired_correlations(pair, exact, seed) for seed, pair in enumerate(shared))
+    scores = [(pair[0].group, own) for pair, own in zip(shared, each, strict=True) if own]
     if not scores:
         return None, 0, False
     before, after = ([(group, own[side]) for group, own in scores] for side in (0, 1))

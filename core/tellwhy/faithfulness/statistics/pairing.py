@@ -19,9 +19,12 @@ THINNINGS = 50
 
 
 def paired_correlations(
-    pair: Sequence[QuestionNumbers], exact: Sequence[bool]
+    pair: Sequence[QuestionNumbers], exact: Sequence[bool], seed: int
 ) -> tuple[float, float] | None:
-    """Each is a mean over thinnings. None unless the question has a correlation in both runs."""
+    """Each is a mean over thinnings. None unless the question has a correlation in both runs.
+
+    Each question needs its own `seed`, or the luck of the thinning would be common to all.
+    """
     if any(len(one.scored_concepts) < MIN_CONCEPTS for one in pair):
         return None
     sampled = [one for one, is_exact in zip(pair, exact, strict=True) if not is_exact]
@@ -30,7 +33,7 @@ def paired_correlations(
     labels = min(common_size([c.judged for c in one.scored_concepts]) for one in pair)
     correlations = []
     for question, is_exact in zip(pair, exact, strict=True):
-        random = np.random.default_rng(0)  # so that a run never differs from its own copy
+        random = np.random.default_rng(seed)  # so that a run never differs from its own copy
         ce = _effects(question, is_exact, originals, edits, random) if sampled else _exact(question)
         correlations.append(_correlation(ce, _implied(question, labels, random)))
     first, second = correlations
