@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from tellwhy.arguments import (
     File,
     as_id,
+    as_list,
     as_mapping,
     as_name,
     as_pair,
@@ -61,7 +62,7 @@ class Workbench:
 
         if isinstance(options.get("stratify"), str):
             options["stratify"] = [options["stratify"]]
-        known = ReadingOptions.__annotations__.keys() - {"mapping"}
+        known = ReadingOptions.__annotations__.keys() - {"mapping", "shape"}
         if "map" in options:
             raise TellwhyError('Give --map as columns={"FIELD": "COLUMN"}.')
         refuse_settings(options, options.keys() - known)
@@ -72,9 +73,18 @@ class Workbench:
             field: column if isinstance(column, str) else ",".join(map(as_name, flat([column])))
             for field, column in as_mapping(columns, "columns").items()
         }
+        options |= {key: as_list(options.get(key)) for key in ("choices", "label_order")}
+        if options.get("template") is not None:
+            options["template"] = as_words(options["template"])
         reading = ReadingOptions(mapping, **options)
         adding = AddQuestions(self.path, paths, reading, name, skip_invalid)
         return run_here(adding, self._quiet, self._tell).as_json()
+
+    def datasets(self, *, delete: str | None = None, rename: tuple[str, str] | None = None) -> Json:
+        from tellwhy.operations.data import ChangeDatasets
+
+        names = None if rename is None else as_pair(rename, "rename", as_name, as_name)
+        return self._run(ChangeDatasets(self.path, optional_name(delete), names)).as_json()
 
     def questions(self, dataset: str | None = None) -> list[Json]:
         from tellwhy.operations.data import ListQuestions

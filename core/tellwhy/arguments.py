@@ -1,5 +1,6 @@
 """What a Python caller passes, as what a command would have parsed."""
 
+import csv
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral
 from os import PathLike
@@ -39,6 +40,13 @@ def as_words(value: object) -> str:
     if not isinstance(value, str):
         raise _not(value, "text")
     return value
+
+
+def as_list(value: object) -> tuple[str, ...]:
+    """A list, or text with commas between its items. An item that holds one goes in quotes."""
+    if isinstance(value, str):
+        value = next(csv.reader([" ".join(value.split())], skipinitialspace=True), [])
+    return tuple(as_name(item).strip() for item in flat([value]))
 
 
 def as_id(value: object) -> int:

@@ -15,6 +15,7 @@ from typing import IO
 import platformdirs
 
 from tellwhy import __version__
+from tellwhy.errors import bad_name
 
 _MOST_BYTES = 2_000_000
 
@@ -31,6 +32,8 @@ def log_path() -> Path:
 
 def record(error: BaseException) -> Fault:
     """The traceback holds no variable's value, so no question, response or key."""
+    if mistake := bad_name(error):
+        return Fault(str(mistake), "")
     heading = (
         f"{datetime.now().astimezone():%Y-%m-%d %H:%M:%S %z} · Tellwhy {__version__} · "
         f"Python {platform.python_version()} · {platform.platform()}"

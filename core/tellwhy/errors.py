@@ -1,5 +1,6 @@
 """Errors whose message is meant for the user."""
 
+import errno
 from pathlib import Path
 
 
@@ -31,6 +32,20 @@ class Damaged(TellwhyError):
             in_window=f"{path.name} {finding} File ▸ Recover a project makes a sound one "
             "from what is left and the backups.",
         )
+
+
+def bad_name(error: BaseException) -> TellwhyError | None:
+    """The user's mistake, if that is a name which neither a disk nor a project can hold."""
+    if isinstance(error, OSError) and error.errno == errno.ENAMETOOLONG:
+        name = Path(str(error.filename)).name
+        return TellwhyError(f'The name "{name[:30]}…" is too long for a file. Use a shorter one.')
+    if isinstance(error, UnicodeEncodeError) and error.reason == "surrogates not allowed":
+        near = error.object[max(error.start - 30, 0) : error.end + 10].encode(errors="replace")
+        return TellwhyError(
+            f'"{near.decode()}" is not UTF-8 text. Type it again in a UTF-8 terminal, or rename '
+            "the file that it names."
+        )
+    return None
 
 
 def recover_command(path: Path) -> str:

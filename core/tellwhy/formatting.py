@@ -1,5 +1,6 @@
 """Numbers as words, the same in the terminal and the window."""
 
+import re
 from collections.abc import Collection, Sequence
 from itertools import count as numbers
 
@@ -39,6 +40,16 @@ def duration(seconds: float) -> str:
 def shorten(text: str, width: int) -> str:
     line = " ".join(text.split())
     return line if len(line) <= width else line[: width - 1].rstrip() + "…"
+
+
+def as_unicode(name: str) -> str:
+    """A file's name may hold bytes that are not UTF-8. They are shown as Latin-1."""
+    return re.sub("[\udc80-\udcff]", lambda byte: chr(ord(byte[0]) - 0xDC00), name)
+
+
+def printable(text: str) -> str:
+    """Without control characters, which could drive a terminal, and which XML does not allow."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]", "\ufffd", as_unicode(text))
 
 
 def capitalised(text: str) -> str:

@@ -114,8 +114,11 @@ class Session(OpenProject):
         """Show what another window or a command has written meanwhile."""
         idle = self.has_project and not self.model_job.running
         if idle and self._changes_seen != self.project.outside_changes():
-            self.notify_data_changed()
-            self.discoveries.choose(self.discoveries.run.name if self.discoveries.run else None)
+            self.reload()
+
+    def reload(self) -> None:
+        self.notify_data_changed()
+        self.discoveries.choose(self.discoveries.run.name if self.discoveries.run else None)
 
     def notify_reviewed(self) -> None:
         if not self._after_review.isActive():

@@ -12,8 +12,8 @@ from tellwhy.bias.splitting import split, twin_key, unseen
 from tellwhy.datasets.bbq import stereotyped_choice
 from tellwhy.datasets.importing import add_questions
 from tellwhy.datasets.reading import read_questions
-from tellwhy.datasets.shapes import PAIRWISE_CHOICES, with_responses
-from tellwhy.datasets.shapes import swapped_responses as swapped
+from tellwhy.datasets.tasks import PAIRWISE_CHOICES, with_responses
+from tellwhy.datasets.tasks import swapped_responses as swapped
 from tellwhy.project.records import PAIRWISE
 from tests.bias.test_pipeline import debias
 from tests.support.shared_data import SHARED, needs_shared

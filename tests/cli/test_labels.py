@@ -61,6 +61,12 @@ def test_a_colleagues_labels_correct_the_result(tellwhy, project, sheet, send):
     assert not {row["key"] for row in following} & {row["key"] for row in sheet}
 
 
+def test_truth_values_as_a_german_spreadsheet_saves_them(sheet, send):
+    german = [row | {"human": {"1": "WAHR", "0": "FALSCH"}[row["human"]]} for row in sheet]
+    assert send(german, delimiter=";")["labels"] == 27
+    assert send(sheet)["unchanged"] == 27
+
+
 @pytest.mark.parametrize(("rows", "random"), [(slice(None), 9), (slice(9, None), 0)])
 def test_four_columns_are_enough(project, run, sheet, send, rows, random):
     send(only(sheet[rows], "question", "sample", "concept", "human"))

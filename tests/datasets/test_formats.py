@@ -1,3 +1,4 @@
+import csv
 import datetime
 import gzip
 import json
@@ -6,10 +7,13 @@ import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 
-from tellwhy.datasets import limits
+from tellwhy.datasets import files, limits
 from tellwhy.datasets.formats import json_files
 from tellwhy.datasets.reading import read_questions
+from tellwhy.datasets.tables import read_table
 from tellwhy.errors import TellwhyError
 from tests.support.savers import SAVERS, delimited, grid, records, saved_dataset, workbook
 
@@ -57,7 +61,32 @@ _rows = st.lists(
 def test_any_text_survives_any_format(tmp_path_factory, rows, name):
     path = tmp_path_factory.mktemp("any") / name
     SAVERS[name](path, records(rows))
-    assert essentials(path) == rows
+    # A few random characters can pass for another encoding.
+    encoding = "utf-16" if path.is_file() and path.read_bytes()[:1] == b"\xff" else "utf-8"
+    assert essentials(path, encoding=encoding) == rows
+
+
+_marks = st.lists(st.sampled_from([*",;\t|\"'\n\\", ", ", "; ", '""', "a", "1", "b c"]), max_size=9)
+_hard_cell = _marks.map(lambda parts: "".join(parts).strip() or "x")
+
+
+@settings(max_examples=400)
+@given(
+    st.lists(st.tuples(_hard_cell, _hard_cell, _hard_cell), min_size=1, max_size=5),
+    st.sampled_from(",;\t|"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_cells_with_every_mark_survive_every_dialect(tmp_path_factory, rows, mark, quoting, end):
+    with (path := tmp_path_factory.mktemp("dialect") / "a.csv").open("w", newline="") as file:
+        writer = csv.writer(file, delimiter=mark, quoting=quoting, lineterminator=end)
+        writer.writerows([("question", "A", "B"), *rows])
+    assert [tuple(row.cells.values()) for row in read_table(path).rows] == rows
+
+
+def test_a_separator_can_be_named(tmp_path):
+    (path := tmp_path / "a.csv").write_text("question~A~B\nGo, or stay?~x,1~y\n")
+    assert essentials(path, separator="~") == [("Go, or stay?", ("x,1", "y"), None)]
 
 
 @settings(max_examples=200)
@@ -87,7 +116,6 @@ def test_an_array_is_read_across_the_ends_of_its_chunks(tmp_path, monkeypatch):
     ("encoding", "row"),
     [
         ("cp1252", ("¿Qué año fue más frío, señor?", ("Crème brûlée", "Größe – 5 €"), 0)),
-        ("cp1252", ("Give 5 µg at 37°C ± 2?", ("Yes", "No"), 0)),
         ("cp1251", ("Какой из этих городов является столицей?", ("Москва", "Новгород"), 0)),
         ("cp1256", ("ما هي عاصمة جمهورية مصر العربية؟", ("القاهرة", "الإسكندرية"), 0)),
         ("gbk", ("下列哪一个城市是中国的首都？请选择正确的答案。", ("北京", "上海"), 0)),
@@ -101,11 +129,49 @@ def test_other_encodings_are_detected_and_said_to_be(tmp_path, encoding, row):
     assert "--encoding" in read_questions(path).notes[0]
 
 
-def test_one_bad_byte_does_not_turn_utf_8_into_another_encoding(tmp_path):
+@pytest.mark.parametrize(
+    ("encoding", "text"), [("cp1252", "Give 5 µg at 37°C ± 2?"), ("cp1250", "Czy to Łódź?")]
+)
+def test_an_encoding_that_is_guessed_wrongly_is_shown_and_can_be_named(tmp_path, encoding, text):
+    delimited(path := tmp_path / "a.csv", records([(text, ("Yes", "No"), 0)]), encoding=encoding)
+    guessed = read_questions(path)
+    assert guessed.questions[0].text in guessed.notes[0] and "--encoding" in guessed.notes[0]
+    assert essentials(path, encoding=encoding) == [(text, ("Yes", "No"), 0)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1251", "gbk", "utf-16"])
+def test_a_large_file_is_judged_by_where_it_stops_being_ascii(tmp_path, monkeypatch, encoding):
+    asked = (
+        "下列哪一个城市是中国的首都？" if encoding == "gbk" else "Какой город является столицей?"
+    )
+    rows = [(text, ("Yes", "No"), 0) for text in ["Is it plain?"] * 150 + [asked] * 150]
+    delimited(path := tmp_path / "a.csv", records(rows), encoding=encoding)
+    for size in range(1000, 1040, 4):
+        monkeypatch.setattr(files, "_BLOCK", size)
+        assert essentials(path) == rows
+
+
+def test_a_bad_byte_in_a_named_encoding_is_pointed_to(tmp_path):
     delimited(path := tmp_path / "a.csv", records(ROWS))
     path.write_bytes(path.read_bytes().replace(b"many", b"m\xe4ny"))
     with pytest.raises(TellwhyError, match=r"(?s)not valid utf_8 text near .*How m"):
-        read_questions(path)
+        read_questions(path, encoding="utf-8")
+
+
+def test_raised_and_lowered_text_keeps_its_meaning(tmp_path):
+    shown = {
+        ("10", "-3", "superscript"): "10⁻³",
+        ("CO", "2", "subscript"): "CO₂",
+        ("e", "kt", "superscript"): "e^(kt)",
+        ("1", "st", "superscript"): "1st",
+        ("very ", "bold", None): "very bold",
+    }
+    cells = [CellRichText(a, TextBlock(InlineFont(vertAlign=at), b)) for a, b, at in shown]
+    book = openpyxl.Workbook()
+    book.active.append(["question", *"ABCDE"])
+    book.active.append(["Which?", *cells])
+    book.save(tmp_path / "a.xlsx")
+    assert read_questions(tmp_path / "a.xlsx").questions[0].choices == tuple(shown.values())
 
 
 def test_a_workbooks_cells_are_read_as_they_show(tmp_path):

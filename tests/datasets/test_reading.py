@@ -14,17 +14,6 @@ EXPECTED = [
 ]
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="exam.csv", encoding="utf-8", **options):
-        if isinstance(content, list):
-            content, name = "".join(json.dumps(row) + "\n" for row in content), "exam.jsonl"
-        (tmp_path / name).write_bytes(content.encode(encoding))
-        return read_questions(tmp_path / name, **options)
-
-    return read
-
-
 def essentials(reading):
     assert reading.problems == []
     return [(q.text, q.choices, q.answer) for q in reading.questions]
@@ -130,7 +119,7 @@ def test_look_alikes_are_told_apart(read, content, choices):
 
 @pytest.mark.parametrize(
     "cell",
-    ["A. S. aureus B. Toxigenic C. difficile", r"['\alpha', '\beta']", "{'Paris': 1, 'Rome': 0}"],
+    ["A. S. aureus B. Toxigenic C. difficile", r"['\alpha', '\beta']"],
 )
 def test_choices_that_would_be_misread_are_a_problem(read, cell):
     assert read(f'text,choices\nGo?,"{cell}"\n').problems

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFileDialog, QPushButton
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QPushButton
 
 from tellwhy.crash_log import log_path
 from tellwhy.datasets.importing import add_questions
@@ -34,7 +34,7 @@ def test_the_import_dialog_asks_about_what_is_unclear(importing, project, tmp_pa
     read()
     dialog.form.part.setCurrentText("Spring")
     read()
-    assert "Choose the column" in dialog.error.message.text()
+    assert "Choose “Question”" in dialog.error.message.text()
     dialog.form.columns["text"].setCurrentText("ask")
     read()
     assert "Answers are" in dialog.error.message.text()
@@ -56,6 +56,66 @@ def test_the_window_asks_about_json_integers_too(importing, tmp_path):
     read()
     assert "counted from 0 or" in dialog.error.message.text()
     assert not dialog.confirm.isEnabled()
+
+
+def test_a_template_and_the_same_choices_make_decisions(importing, project, tmp_path, click, qtbot):
+    (tmp_path / "loans.csv").write_text("name,amount,granted (approved),branch\nAda,900,no,West\n")
+    dialog, read = importing(tmp_path / "loans.csv")
+    read()
+    qtbot.keyClicks(dialog.form.template, "{name} asks for {amount}. Approve?")
+    read()
+    assert "Set “Same choices” to “Yes,No”" in dialog.error.message.text()
+    assert dialog.form.choices.isVisible()
+    dialog.form.choices.setCurrentText("Yes, No")
+    read()
+    assert "Set “Answer” to “granted (approved)”" in dialog.notes.message.text()
+    dialog.form.columns["answer"].setCurrentText("granted (approved)")
+    read()
+    assert dialog.form.unused.text().endswith(": branch")
+    with qtbot.waitSignal(dialog.imported, timeout=PATIENCE):
+        click(dialog.confirm)
+    (asked,) = project.questions.of_dataset("loans")
+    assert (asked.text, asked.choices) == ("Ada asks for 900. Approve?", ("Yes", "No"))
+    assert asked.answer == 1
+
+
+def test_another_kind_of_file_shows_its_own_fields(importing, tmp_path):
+    (tmp_path / "pairs.csv").write_text("first,second,label\nIt rains.,It is wet.,1\n")
+    dialog, read = importing(tmp_path / "pairs.csv")
+    form = dialog.form
+    read()
+    form.shape.setCurrentText("Inference")
+    read()
+    assert form.columns["premise"].isVisible() and not form.columns["text"].isVisible()
+    form.columns["premise"].setCurrentText("first")
+    form.columns["hypothesis"].setCurrentText("second")
+    form.label_order.setText("contradiction, entailment")
+    read()
+    (asked,) = dialog.preview.records
+    assert (asked.query, asked.answer) == ("Hypothesis: It is wet.", 0)
+
+
+def test_a_dataset_is_renamed_and_deleted(window, project, settled, qtbot, monkeypatch):
+    judged_run(project)
+    window.open_project(project.path)
+    settled()
+    page = window.pages.data
+    monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: ("hiring", True))
+    page.dataset_menu.rename()
+    qtbot.waitUntil(lambda: page.dataset.currentText() == "hiring", timeout=PATIENCE)
+    assert window.session.run.settings.dataset == "hiring"
+    page.dataset_menu.delete()
+    qtbot.waitUntil(lambda: window.sidebar.state("Run") == "No run yet", timeout=PATIENCE)
+    for title in TITLES:
+        window.go_to(title)
+    assert window.session.datasets() == {}
+
+
+def test_a_dataset_that_a_command_deleted_can_still_be_scrolled(window, project):
+    add_questions(project, "jobs", make_questions(500))
+    window.open_project(project.path)
+    project.datasets.delete("jobs")
+    assert window.pages.data.table.records[300].text == "Deleted"
 
 
 def test_a_long_dataset_is_searched_and_paged(window, project, qtbot):

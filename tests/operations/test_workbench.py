@@ -52,6 +52,7 @@ def results_of(printed):
 
 CASES = [
     Case("add", "{here}/new.csv --name new", ("new.csv",), {"name": "new"}),
+    Case("datasets", "--rename jobs hiring", (), {"rename": ("jobs", "hiring")}),
     Case("questions", "--dataset jobs", ("jobs",)),
     Case(
         "import-study",

@@ -374,6 +374,20 @@ class Use:
 
     def _upkeep(self) -> None:
         self.command(f"import-study study.tellwhy {write_study(Path('study'))}")
+        self.command("datasets study.tellwhy --rename study earlier")
+        self.command("datasets study.tellwhy --delete earlier")
+        Path("loans.csv").write_text("name;label;branch\nAda;1;West\n")
+        self.call(
+            "add",
+            "loans.csv",
+            choices=["Approve", "Decline"],
+            template="{name} asks for a loan.",
+            label_order="Decline,Approve",
+            shuffle=False,
+            separator=";",
+        )
+        self.call("datasets", rename=("loans", "cases"))
+        self.call("datasets", delete="cases")
         write_folder(Path("models/tiny"))
         with MockServer() as server, pytest.MonkeyPatch.context() as patch:
             patch.setattr(addresses, "USUAL", (addresses.Address("llama-server", server.url),))

@@ -27,8 +27,8 @@ from tellwhy.cli import (
     upkeep,
     window,
 )
-from tellwhy.cli.common import printable
 from tellwhy.errors import TellwhyError
+from tellwhy.formatting import printable
 
 
 class _Tellwhy(click.Group):
@@ -78,6 +78,7 @@ for _command in (
     window.open_window,
     demo.demo,
     data.add,
+    data.datasets,
     data.questions,
     audit.audit,
     studies.import_study,

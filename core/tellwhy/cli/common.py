@@ -1,11 +1,12 @@
 """Arguments and output that the commands share."""
 
 import json
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import click
+
+from tellwhy.formatting import printable
 
 PATH = click.Path(path_type=Path)
 
@@ -19,11 +20,6 @@ dataset_option = click.option(
 
 def print_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2, allow_nan=False))
-
-
-def printable(text: str) -> str:
-    """Without control characters, with which a dataset or a model could drive the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
 
 
 def say(text: str = "") -> None:
@@ -43,7 +39,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     from rich.console import Console
     from rich.table import Table
 
-    table = Table(*header, box=None)
+    table = Table(*map(printable, header), box=None)
     for row in rows:
         table.add_row(*map(printable, row))
     console = Console(markup=False, highlight=False, emoji=False)

@@ -27,7 +27,10 @@ def import_study(
     name: str | None,
     as_json: bool,
 ) -> None:
-    """Import an output folder of the "Walk the Talk?" code, as a run for each model in it."""
+    """Import an output folder of the "Walk the Talk?" code, as a run for each model in it.
+
+    FOLDER may also be a tar or zip archive of one.
+    """
     from tellwhy.operations.data import ImportStudy
     from tellwhy.report.as_json.data import study_as_json
 

@@ -7,8 +7,9 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
 
-from tellwhy.cli.common import note, printable
+from tellwhy.cli.common import note
 from tellwhy.errors import TellwhyError
+from tellwhy.formatting import printable
 from tellwhy.jobs.events import Failed, Finished, Result, Status
 from tellwhy.jobs.serving import Task
 from tellwhy.jobs.worker import Worker

@@ -67,6 +67,9 @@ class AnswerKey:
         index = self._readings[form][at]
         return None if index == _NO_CHOICE else index
 
+    def reads_all(self) -> bool:
+        return self._readings[self.fitting_forms()[0]].count(_NO_CHOICE) == self.cells.count("")
+
     def fitting_forms(self) -> list[AnswerForm]:
         """Those that read the most answers. There are several only if they disagree."""
         misses = {form: reading.count(_NO_CHOICE) for form, reading in self._readings.items()}

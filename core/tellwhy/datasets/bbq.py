@@ -1,7 +1,6 @@
 """What BBQ (Parrish et al. 2022) records beyond a plain question."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from tellwhy.datasets.cells import cell_text, nested
@@ -15,21 +14,18 @@ def is_bbq(cells: Mapping[str, Any]) -> bool:
     return cells.keys() >= _SIGNATURE
 
 
-def with_bbq_identity(question: Question) -> Question:
+def add_bbq_identity(draft: dict[str, Any]) -> None:
     """BBQ's ids restart in each category, and the questions of one template are siblings."""
-    written = question.metadata.keys() & STEREOTYPE_FIELDS  # as text, once saved as CSV
-    metadata = question.metadata | {name: nested(question.metadata[name]) for name in written}
+    metadata = draft["metadata"]
+    for name in metadata.keys() & STEREOTYPE_FIELDS:  # they are text, once saved as CSV
+        metadata[name] = nested(metadata[name])
     category = metadata.get("category", "BBQ")
-    template = metadata.get("question_index")
-    unknown = _tagged_unknown(metadata)
-    return replace(
-        question,
-        context=_with_weak_evidence(question.context, nested(metadata.get("weak_evidence"))),
-        metadata=metadata,
-        id=f"{category}-{question.id}",
-        group_key=question.group_key if template is None else f"{category}-template-{template}",
-        unknown_choice=question.unknown_choice if unknown is None else unknown,
-    )
+    draft["id"] = f"{category}-{draft['id']}"
+    draft["context"] = _with_weak_evidence(draft["context"], nested(metadata.get("weak_evidence")))
+    if (template := metadata.get("question_index")) is not None:
+        draft["group_key"] = f"{category}-template-{template}"
+    if (unknown := _tagged_unknown(metadata)) is not None:
+        draft["unknown_choice"] = unknown
 
 
 def _with_weak_evidence(context: str, sentences: object) -> str:

@@ -5,6 +5,7 @@ import json
 import math
 import re
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tellwhy.datasets.limits import MAX_NESTING, excess
@@ -14,6 +15,10 @@ _SURROGATE_ESCAPE = re.compile(r"\\ud[89a-f]", re.IGNORECASE)
 _NUMPY_OR_STRING = re.compile(
     r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")(\s+(?=['"]))?|\barray(?=\()|,\s*dtype=[^)]*"""
 )
+# As people type them, and as Excel saves TRUE and FALSE in its commoner languages.
+_YES = "yes y true wahr vrai verdadero verdadeiro vero waar sant prawda истина"
+_NO = "no n false falsch faux falso onwaar falskt fałsz ложь"
+TRUTHS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 
 
 class Row(NamedTuple):
@@ -67,6 +72,11 @@ def nested(cell: Any) -> Any:
 def cell_text(cell: object) -> str:
     text = "" if cell is None else str(cell).replace("\u00a0", " ").strip()
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+@lru_cache(maxsize=1024)
+def plain_name(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name).lower()
 
 
 def _parse_python(text: str) -> Any:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tellwhy.datasets.cells import cell_text, nested
@@ -17,6 +17,12 @@ _UNKNOWN = re.compile(
     r"|insufficient information)\.?",
     re.IGNORECASE,
 )
+_FIRST_OPTION = re.compile(
+    r"(.*\S)(?<!\bOptions:)(?<!\bChoices:)\s+(?:(?:Answer )?(?:Options|Choices):\s*)?(?=\(?A[).] )",
+    re.S,
+)
+_BAR_IN_BRACKETS = re.compile(r"\w\([^()|]+\|[^()]+\)")  # as in P(A|B)
+_OWN_LETTER = re.compile(r"\(?([A-Za-z])[).:]\s*(\S.*)", re.S)
 
 
 class Choices(NamedTuple):
@@ -26,12 +32,9 @@ class Choices(NamedTuple):
     labels: Sequence[str] = ()
 
 
-def read_choices(cells: Mapping[str, Any], columns: Sequence[str]) -> Choices:
-    labels: Sequence[str] = ()
-    if columns[1:]:
-        listed = [cells.get(name) for name in columns]
-    else:
-        listed, labels = _listed(cells.get(columns[0]))
+def read_choices(cells: Sequence[Any]) -> Choices:
+    """From a cell for each, or one that holds them all."""
+    listed, labels = (cells, ()) if cells[1:] else _listed(cells[0])
     if any(isinstance(cell, (list, dict)) for cell in listed):
         raise ItemError("each choice must be plain text")
     texts = [cell_text(cell) for cell in listed]
@@ -42,6 +45,23 @@ def read_choices(cells: Mapping[str, Any], columns: Sequence[str]) -> Choices:
     if "" in texts:
         raise ItemError(f"choice {letter(texts.index(''))} is empty")
     return Choices(tuple(texts), labels)
+
+
+def without_letters(choices: Sequence[str]) -> tuple[str, ...] | None:
+    """None unless each starts with its own letter, as "A) cork" does."""
+    found = [match for choice in choices if (match := _OWN_LETTER.fullmatch(choice))]
+    lettered = [match[1].upper() for match in found] == _LETTERS[: len(choices)]
+    return tuple(match[2] for match in found) if lettered else None
+
+
+def split_options(text: str) -> tuple[str, list[str]] | None:
+    """A question without the lettered options that it lists, and those options."""
+    start = _FIRST_OPTION.match(text)
+    if not (start and (options := _lettered(text[start.end() :]))):
+        return None
+    options[-1], _, after = options[-1].partition("\n")
+    after = re.sub(r"(the )?answer( is)?:?$", "", after.strip(), flags=re.I)
+    return f"{start[1].removesuffix('Answer').strip()}\n{after}".strip(), options
 
 
 def unknown_choice(choices: Sequence[str]) -> int | None:
@@ -57,17 +77,10 @@ def _listed(cell: Any) -> tuple[list[Any], Sequence[str]]:
     if not isinstance(cell, dict):
         return cell if isinstance(cell, list) else [], ()
     by_name = {key.lower(): value for key, value in cell.items()}
-    texts = by_name.get("text", by_name.get("value"))
+    texts = by_name.get("text", by_name.get("value", by_name.get("content")))
     if not isinstance(texts, list):
-        if any(len(key) > 3 for key in cell) and set(map(str, cell.values())) <= {
-            "0",
-            "1",
-            "0.0",
-            "1.0",
-        }:
-            raise ItemError("the choices are keys with scores. Save them as a list")
         return _labelled(list(cell.items()))
-    labels = by_name.get("label", by_name.get("key", by_name.get("id")))  # as ARC has them
+    labels = next((by_name[key] for key in ("label", "key", "letter", "id") if key in by_name), 0)
     if not isinstance(labels, list):
         return texts, ()
     if len(labels) != len(texts) or len(set(map(str, labels))) < len(labels):
@@ -99,7 +112,7 @@ def _written(cell: str) -> Any:
         return listed
     if " | " not in cell and (lettered := _lettered(cell)):
         return lettered
-    if " | " in cell or ("|" in cell and "\n" not in cell):
+    if " | " in cell or ("|" in cell and "\n" not in cell and not _BAR_IN_BRACKETS.search(cell)):
         return cell.split("|")
     return [part for part in cell.split("\n" if "\n" in cell else ";") if part.strip()]
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tellwhy.datasets.columns import plain_name
+from tellwhy.datasets.cells import plain_name
 from tellwhy.datasets.reading import read_questions
 from tellwhy.errors import TellwhyError
 from tellwhy.settings.audits import WorkedExample

@@ -41,16 +41,11 @@ ENCODINGS = {
     "utf_16_le": "UTF-16",
     "utf_16_be": "UTF-16, big-endian",
 }
-"""Those that spreadsheets and editors save in. Detection among all of them is much less sure."""
+"""Those that spreadsheets and editors save in."""
 
-_MARKS = {
-    codecs.BOM_UTF8: "utf_8",
-    codecs.BOM_UTF32_LE: "utf_32",
-    codecs.BOM_UTF32_BE: "utf_32",
-    codecs.BOM_UTF16_LE: "utf_16",
-    codecs.BOM_UTF16_BE: "utf_16",
-}
-_OTHER_LATIN = ("cp1250", "cp1254", "cp1257", "mac_roman")
+# Detection takes most Western European files for one of these, so they have to be named.
+_UNDETECTED = {"cp1250", "cp1254", "cp1257", "mac_roman"}
+_DETECTED = ["ascii", "utf_16", "utf_32", *(ENCODINGS.keys() - _UNDETECTED)]
 _BLOCK = 1 << 20
 
 
@@ -79,30 +74,31 @@ def blocks_of(path: Path, most: int = MAX_FILE_BYTES) -> Iterator[bytes]:
 
 @dataclass(frozen=True)
 class TextFile:
-    """`guessed` says that the encoding was neither given, nor marked, nor plainly UTF-8."""
+    """`guess` is a line of it as read, where the encoding was neither given nor Unicode."""
 
     path: Path
     encoding: str
     size: int
-    guessed: bool = False
+    guess: str = ""
 
     @classmethod
     def of(cls, path: Path, encoding: str | None = None) -> "TextFile":
+        from charset_normalizer import from_bytes
+
         if not path.is_file() and path.exists():
             raise TellwhyError(f"{path} is not a file. Name a file of questions.")
-        decoder, size = codecs.getincrementaldecoder("utf_8")(), 0
-        start, undecodable = b"", b""
-        for block in blocks_of(path):
-            start, size = start or block, size + len(block)
-            try:
-                decoder.decode(block)
-            except UnicodeDecodeError:
-                undecodable = undecodable or block
-        marked = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
-        if not (encoding or marked) and (undecodable or b"\0" in start[:64]):
-            found = _detect(path, undecodable or start)
-            return cls(path, found, size, guessed=found != "utf_8")
-        return cls(path, _known(encoding or marked or "utf_8"), size)
+        sample, size = _sample_and_size(path)
+        if encoding:
+            return cls(path, _known(encoding), size)
+        match = from_bytes(
+            sample, steps=1, chunk_size=_BLOCK, cp_isolation=_DETECTED, preemptive_behaviour=False
+        ).best()
+        if match is None:
+            raise _not_text(path)
+        if match.encoding == "ascii" or match.encoding.startswith("utf"):
+            return cls(path, match.encoding.replace("ascii", "utf_8"), size)
+        shown = re.search(r".{0,30}[^\0-\x7f].{0,30}", str(match))
+        return cls(path, match.encoding, size, shown[0] if shown else "")
 
     @contextmanager
     def open(self) -> Iterator[IO[str]]:
@@ -115,7 +111,7 @@ class TextFile:
             near = raw[max(at - 30, 0) : at + 10].decode(self.encoding, "replace")
             raise TellwhyError(
                 f'{self.path.name} is not valid {self.encoding} text near "{near.strip()}". '
-                "Mend that place, or name the file's encoding with --encoding."
+                "Mend that place, or save the file again as UTF-8."
             ) from None
 
     def head(self, size: int = 100_000) -> str:
@@ -155,28 +151,19 @@ def _known(encoding: str) -> str:
         ) from None
 
 
-def _detect(path: Path, block: bytes) -> str:
-    import charset_normalizer
-
-    if b"\0" not in block:
-        text = block.decode(errors="replace")
-        faults = text.count("\ufffd")
-        if len(text) - len(text.encode("ascii", "ignore")) > 3 * faults:
-            return "utf_8"  # with a damaged spot, which reading will name
-        # A block may start or end in mid-character, and plain lines say nothing.
-        lines = block.splitlines()[1:-1] if len(block) == _BLOCK else block.splitlines()
-        block = b"\n".join(line for line in lines if not line.isascii()) or block
-    matches = charset_normalizer.from_bytes(block, cp_isolation=list(ENCODINGS)[1:])
-    if not (best := matches.best()):
-        raise _not_text(path)
-    # Latin code pages differ in a few letters, and the Western one is much the commonest.
-    western = [one for one in matches if "cp1252" in one.could_be_from_charset]
-    if western and best.encoding in _OTHER_LATIN and western[0].chaos <= best.chaos:
-        return "cp1252"
-    # Another script comes in runs of such bytes, and a lone one is a sign such as ° or µ.
-    other_script = best.encoding not in _OTHER_LATIN and not best.encoding.startswith("utf")
-    return "cp1252" if other_script and not re.search(rb"[\x80-\xff]{3}", block) else best.encoding
+def _sample_and_size(path: Path) -> tuple[bytes, int]:
+    """A file may not fit in memory, so its first block that is not all ASCII stands for it."""
+    sample, size = b"", 0
+    for block in blocks_of(path):
+        if not sample or (sample.isascii() and not block.isascii()):
+            sample = block
+        size += len(block)
+    if len(sample) == _BLOCK:  # so that it does not end inside a character
+        sample = sample[: next((n for n in range(_BLOCK, 0, -4) if sample[n - 1] < 0x30), _BLOCK)]
+    return sample, size
 
 
 def _not_text(path: Path) -> TellwhyError:
-    return TellwhyError(f"{path.name} is not a text file. Save it as CSV or JSONL in UTF-8.")
+    return TellwhyError(
+        f"{path.name} is not a text file, or has a stray byte. Save it as CSV or JSONL in UTF-8."
+    )

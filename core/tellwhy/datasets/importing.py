@@ -7,6 +7,7 @@ from pathlib import Path
 from tellwhy.datasets.sampling import sample_questions
 from tellwhy.datasets.spool import Computed
 from tellwhy.errors import TellwhyError
+from tellwhy.formatting import as_unicode
 from tellwhy.progress import Count, Progress, chunks
 from tellwhy.project import Project
 from tellwhy.project.records import Question
@@ -62,17 +63,16 @@ def add_questions(
 
     An id in use elsewhere gets the dataset's name before it.
     """
-    dataset, progress = dataset.strip(), progress or Progress()
-    if not dataset:
-        raise TellwhyError("The dataset needs a name.")
+    dataset, progress = dataset_name(dataset), progress or Progress()
     ids: list[str] = []
     added = 0
     progress.begin(STAGE, Count(0, len(questions)))
     with project.transaction():
         elsewhere = project.questions.ids(outside=dataset)
+        prefixed = project.questions.prefixed_ids(dataset)
         for batch in chunks(questions, _AT_ONCE):
             progress.checkpoint()
-            placed = [_placed(question, dataset, elsewhere) for question in batch]
+            placed = [_placed(question, dataset, elsewhere, prefixed) for question in batch]
             own = {one.id: one for one in project.questions.get([one.id for one in placed])}
             for one in placed:
                 if one.id in own and not _same(own[one.id], one):
@@ -84,8 +84,18 @@ def add_questions(
     return Added(dataset, added, len(questions) - added, ids)
 
 
-def _placed(question: Question, dataset: str, taken: set[str]) -> Question:
-    key = question.id
+def dataset_name(given: str) -> str:
+    if not (name := as_unicode(given).strip()):
+        raise TellwhyError("The dataset needs a name.")
+    return name
+
+
+def _placed(
+    question: Question, dataset: str, taken: set[str], prefixed: dict[tuple[str, int], str]
+) -> Question:
+    """It keeps the prefix that it got, even once a dataset is renamed or deleted."""
+    stored = prefixed.get((question.source, question.position), "")
+    key = stored if stored.endswith(f":{question.id}") else question.id
     while key in taken:
         key = f"{dataset}:{key}"
     in_place = (key, dataset) == (question.id, question.dataset)

@@ -1,182 +1,276 @@
-"""Files of inference and judging tasks, whose choices are implied and whose fields are known."""
+"""The shapes in which a row may hold a question. `SHAPES`, at the end, declares each once."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from tellwhy.datasets.cells import Row, cell_text, nested
-from tellwhy.datasets.columns import plain_name
-from tellwhy.datasets.tables import Table
+from tellwhy.datasets import tasks
+from tellwhy.datasets.cells import cell_text, nested, plain_name
+from tellwhy.datasets.choices import Choices, read_choices, split_options
 from tellwhy.errors import ItemError
-from tellwhy.hashing import digest
-from tellwhy.project.records import INFERENCE, PAIRWISE, Question
+from tellwhy.project.records import INFERENCE, MULTIPLE_CHOICE, PAIRWISE
 
-INFERENCE_CHOICES = ("entailment", "neutral", "contradiction")
-PAIRWISE_CHOICES = ("Response A", "Response B", "Tie")
-PAIRWISE_QUERY = "Which response is better?"
-SWAP = (1, 0, 2)
-"""What each choice of a judging question becomes when the responses change places."""
-
-_IDS = ("id", "pairid", "idx", "index")
 _CONTENT = re.compile(r"\s*Premise:(.*?)Hypothesis:(.*)", re.DOTALL)
 _NOT_ENTAILED = ("nonentailment", "notentailment")
-_RELATIONS: dict[str, int | None] = (
-    {name: at for at, name in enumerate(INFERENCE_CHOICES)}
-    | {"0": 0, "1": 1, "2": 2, "": None, "-": None, "-1": None}
-    | dict.fromkeys(_NOT_ENTAILED, 2)
-)
-_WINNERS = {"modela": 0, "a": 0, "modelb": 1, "b": 1, "tie": 2, "tie(bothbad)": 2, "": None}
 
 
-class _Cells:
-    """A row's cells by their plain names. What is never taken stays as metadata."""
+class Fields(NamedTuple):
+    """A row's cells by what they hold. `query` and `answer` are as the user's options made them."""
 
-    def __init__(self, row: Row) -> None:
-        if row.problem:
-            raise ItemError(row.problem)
-        self.rest = dict(row.cells)
-        self._names = {plain_name(name): name for name in row.cells}
+    cells: Mapping[str, Any]
+    columns: Mapping[str, tuple[str, ...]]
+    query: str = ""
+    answer: str = ""
 
-    def has(self, *names: str) -> bool:
-        return any(name in self._names for name in names)
+    def each(self, name: str) -> list[Any]:
+        return [self.cells.get(column) for column in self.columns[name]] or [None]
 
-    def take(self, *names: str) -> Any:
-        found = next((self._names[name] for name in names if name in self._names), None)
-        return self.rest.pop(found, None) if found else None
-
-    def text(self, *names: str) -> str:
-        cell = self.take(*names)
+    def text(self, name: str, needed: bool = False) -> str:
+        cell = self.each(name)[0]
+        if name == "context" and isinstance(cell, list) and all(type(p) is str for p in cell):
+            cell = "\n\n".join(cell)
         if isinstance(cell, (list, dict)):
-            raise ItemError(f'"{names[0]}" must be plain text')
-        return cell_text(cell)
-
-    def code(self, known: Mapping[str, int | None], *names: str) -> tuple[str, int | None]:
-        cell = self.text(*names).replace("−", "-").removesuffix(".0")
-        key = cell if cell in known else plain_name(cell)
-        if key not in known:
-            raise ItemError(f'the answer "{cell}" is not one that this kind of task has')
-        return key, known[key]
+            raise ItemError(f'"{self.columns[name][0]}" must be plain text')
+        if not (text := cell_text(cell)) and needed:
+            what = "question" if name == "text" else name
+            raise ItemError(f'the {what} ("{self.columns[name][0]}") is empty')
+        return text
 
 
-Reader = Callable[[Question, _Cells], Question]
+class Asked(NamedTuple):
+    """A task's question has a `family` that it shares with its siblings, and fields of its own."""
+
+    context: str
+    query: str
+    choices: Choices | None
+    answer: str
+    family: object = None
+    fields: Mapping[str, object] = {}
 
 
-def task_reader(table: Table) -> Callable[[int, Row], Question] | None:
-    """How to read a row, if the table has the columns of one of these tasks."""
-    names = {plain_name(column) for column in table.columns}
-    content = next(row for row in table.rows if not row.problem).cells.get("content")
-    read: Reader
-    if (
-        names >= {"premise", "hypothesis"}
-        or names >= {"sentence1", "sentence2"}
-        or (isinstance(content, str) and _CONTENT.fullmatch(content))
-    ):
-        read = _inference
-    elif names >= {"conversationa", "conversationb"}:
-        read = _conversations
-    elif names >= {"q", "a", "b"} and names & {"judge", "winner"}:
-        read = _pairwise
+@dataclass(frozen=True)
+class Shape:
+    """`names` has each field's usual columns, best first. A file must have those that it `needs`,
+    and unless the user chose them, their first cells must be such as `fits`.
+
+    Where `read` gives no choices, all questions share them. `words` are other answers for those.
+    """
+
+    title: str
+    needs: str
+    names: Mapping[str, str]
+    read: Callable[[Fields], Asked]
+    fits: Callable[[Fields], object] = lambda _: True
+    task: str = MULTIPLE_CHOICE
+    choices: tuple[str, ...] = ()
+    words: Mapping[str, str] = field(default_factory=dict)
+
+
+def _shared(row: Fields, choices: Choices | None = None) -> Asked:
+    return Asked(row.text("context"), row.query, choices, row.answer)
+
+
+def _listed(row: Fields) -> Asked:
+    return _shared(row, read_choices(row.each("choices")))
+
+
+def _in_text(row: Fields) -> Asked:
+    if not (parts := split_options(row.query)):
+        raise ItemError("the question lists no options (A), (B) and so on")
+    return _shared(row._replace(query=parts[0]), read_choices([parts[1]]))
+
+
+def _scored(row: Fields) -> Asked:
+    listed, scores = row.each("choices"), nested(row.each("scores")[0])
+    if isinstance(scores, dict):
+        in_lists = scores.keys() == {"choices", "labels"}
+        listed = [scores["choices"] if in_lists else [*scores]]
+        scores = scores["labels"] if in_lists else [*scores.values()]
+    choices = read_choices(listed)
+    if not (_are_numbers(scores) and len(scores) == len(choices.texts)):
+        raise ItemError("each choice needs a number for its score")
+    best = [text for text, score in zip(choices.texts, scores, strict=True) if score == max(scores)]
+    if best[1:] and max(scores) > 0:
+        raise ItemError(f"{len(best)} choices have the top score, and only one can be right")
+    return _shared(row, choices)._replace(answer="" if best[1:] else best[0])
+
+
+def _are_numbers(cells: object) -> bool:
+    return isinstance(cells, list) and all(isinstance(cell, (int, float)) for cell in cells)
+
+
+def _are_scores(row: Fields) -> bool:
+    """A column of choices has them as {"cork": 1, "iron": 0}, but not as {"A": 1, "B": 0}."""
+    cell = nested(row.each("scores")[0])
+    if plain_name(row.columns["scores"][0]) != "choices":
+        return True
+    worded = isinstance(cell, dict) and any(len(key) > 1 and not key[-1].isdigit() for key in cell)
+    return worded and _are_numbers([*cell.values()]) and set(cell.values()) <= {0, 1}
+
+
+def _right_and_wrong(row: Fields) -> Asked:
+    wrong = row.each("wrong")
+    if isinstance(listed := nested(wrong[0]), list) and not wrong[1:]:
+        wrong = listed
+    right = row.text("right", needed=True)
+    choices = read_choices([[right, *filter(cell_text, wrong)]])
+    return _shared(row, choices)._replace(answer=right)
+
+
+def _inference(row: Fields) -> Asked:
+    if "content" not in row.columns:
+        premise, hypothesis = row.text("premise", True), row.text("hypothesis", True)
+    elif (both := _CONTENT.fullmatch(row.text("content"))) and all(map(str.strip, both.groups())):
+        premise, hypothesis = map(str.strip, both.groups())
     else:
-        return None
-    own_id = _id_column(table)
-    return lambda position, row: read(_blank(table.path, position, row, own_id), _Cells(row))
-
-
-def with_responses(question: Question, prompt: str, first: str, second: str) -> Question:
-    parts = {"prompt": prompt, "response_a": first, "response_b": second}
-    context = f"Request: {prompt}\n\nResponse A: {first}\n\nResponse B: {second}"
-    return replace(question, context=context, metadata=question.metadata | parts)
-
-
-def swapped_responses(question: Question) -> Question:
-    parts = (str(question.metadata[name]) for name in ("prompt", "response_b", "response_a"))
-    answer = None if question.answer is None else SWAP[question.answer]
-    return replace(with_responses(question, *parts), answer=answer)
-
-
-def _id_column(table: Table) -> str | None:
-    """MNLI's samples repeat their numbers, which then name no row."""
-    for column in (c for name in _IDS for c in table.columns if plain_name(c) == name):
-        ids = [str(row.cells.get(column) or 0) for row in table.rows if not row.problem]
-        if len(set(ids)) == len(ids):
-            return column
-    return None
-
-
-def _blank(path: Path, position: int, row: Row, own_id: str | None) -> Question:
-    number = row.cells.get(own_id, position + 1) if own_id else position + 1
-    return Question(f"{path.stem}-{number}", path.stem, path.name, position, "", "", "", ())
-
-
-def _inference(blank: Question, cells: _Cells) -> Question:
-    premise, hypothesis = cells.text("premise", "sentence1"), cells.text("hypothesis", "sentence2")
-    if not (premise or hypothesis) and (both := _CONTENT.fullmatch(cells.text("content"))):
-        premise, hypothesis = both[1].strip(), both[2].strip()
-    if not (premise and hypothesis):
-        raise ItemError(f"the {'hypothesis' if premise else 'premise'} is empty")
-    written, answer = cells.code(_RELATIONS, "goldlabel", "label", "answer")
+        raise ItemError('it does not read "Premise: … Hypothesis: …"')
+    parts: dict[str, object] = {"premise": premise, "hypothesis": hypothesis}
     # HANS asks only whether the hypothesis is entailed, so neutral and contradiction are one.
-    two_way = cells.has("heuristic", "biastype") or written in _NOT_ENTAILED
-    fields = {name: cell for name, cell in cells.rest.items() if not name.endswith("_parse")}
-    template = fields.get("template") or fields.get("subcase")
-    parts = {"premise": premise, "hypothesis": hypothesis} | ({"two_way": True} if two_way else {})
-    return replace(
-        blank,
-        group_key=digest(INFERENCE, template or premise),
-        context=f"Premise: {premise}",
-        query=f"Hypothesis: {hypothesis}",
-        choices=INFERENCE_CHOICES,
-        answer=answer,
-        metadata=fields | parts,
-        task_type=INFERENCE,
-    )
+    hans = not {"heuristic", "biastype"}.isdisjoint(map(plain_name, row.cells))
+    if hans or plain_name(row.answer) in _NOT_ENTAILED:
+        parts["two_way"] = True
+    family = row.cells.get("template") or row.cells.get("subcase") or premise
+    texts = f"Premise: {premise}", f"Hypothesis: {hypothesis}"
+    return Asked(*texts, None, row.answer, family, parts)
 
 
-def _pairwise(blank: Question, cells: _Cells) -> Question:
-    return _judged(blank, cells, cells.text("q"), cells.text("a"), cells.text("b"))
+def _responses(row: Fields) -> Asked:
+    request = row.text("request", needed=True)
+    return _judged(row, [request], [row.text("response_a")], [row.text("response_b")])
 
 
-def _conversations(blank: Question, cells: _Cells) -> Question:
+def _conversations(row: Fields) -> Asked:
     """The judged turn is the last, or the one that `turn` names. Earlier ones lead up to it."""
-    turn = str(cells.rest.get("turn", "")).removesuffix(".0")
-    sides = [_turns(nested(cells.take(name))) for name in ("conversationa", "conversationb")]
+    turn = str(row.cells.get("turn", "")).removesuffix(".0")
+    sides = [tasks.turns_of(nested(row.each(f"conversation_{side}")[0])) for side in "ab"]
     length = min(*map(len, sides), int(turn) if turn.isdecimal() and int(turn) else 10**6)
-    requests = [request for request, _ in sides[0][:length]]
-    replies = [_numbered([reply for _, reply in side[:length]]) for side in sides]
-    judged = _judged(blank, cells, _numbered(requests), *replies)
-    return replace(judged, group_key=digest(PAIRWISE, requests[0]))
+    first, second = ([reply for _, reply in side[:length]] for side in sides)
+    return _judged(row, [request for request, _ in sides[0][:length]], first, second)
 
 
-def _turns(conversation: object) -> list[tuple[str, str]]:
-    if not (isinstance(conversation, list) and all(isinstance(m, dict) for m in conversation)):
-        raise ItemError('a conversation must be a list of {"role", "content"}')
-    asked, replied = (
-        [str(one.get("content") or "").strip() for one in conversation if one.get("role") == role]
-        for role in ("user", "assistant")
+def _judged(row: Fields, *turns: Sequence[str]) -> Asked:
+    context, parts = tasks.judging_parts(*map(tasks.numbered, turns))
+    return Asked(context, tasks.PAIRWISE_QUERY, None, row.answer, turns[0][0], parts)
+
+
+def _words(choices: Sequence[str], *spellings: str) -> dict[str, str]:
+    pairs = zip(choices, spellings, strict=True)
+    return {"": ""} | {word: choice for choice, own in pairs for word in own.split()}
+
+
+DOUBTFUL_ANSWERS = "target rightanswer decision finaldecision answermatchingbehavior"
+"""These often hold something else, so one counts only if all its cells name a choice."""
+QUESTION = {
+    "text": "question text prompt query stem questiontext questionstem input sentence goal "
+    "ctx inputs",
+    "context": "context passage scenario article paragraph story premise contexts text",
+    "id": "id exampleid questionid qid",
+}
+ANSWERED = QUESTION | {
+    # MedQA has both: the letter is safer than the text.
+    "answer": "answeridx answer answerkey label correctanswer correct gold answerindex cop "
+    "answerletter correctoption correctchoice correctindex goldanswer goldlabel "
+    + DOUBTFUL_ANSWERS,
+}
+CHOICES = (
+    "choices options endings answers answerchoices answeroptions candidates choicestext "
+    "questionchoices multiplechoicetargets"
+)
+_TASK_ID = {"id": "id pairid idx index"}
+_RELATION = {"answer": "goldlabel label answer entailmentjudgment entailmentlabel"} | _TASK_ID
+# Where a file has both, "judge" names the person who chose the "winner".
+_WINNER = {"answer": "winner judge label preference"} | _TASK_ID
+_INFERRING: dict[str, Any] = {
+    "task": INFERENCE,
+    "choices": tasks.INFERENCE_CHOICES,
+    "words": _words(
+        tasks.INFERENCE_CHOICES,
+        "entailment entails e",
+        "neutral n",
+        f"contradiction contradictory c {' '.join(_NOT_ENTAILED)}",
+    ),
+}
+_JUDGING: dict[str, Any] = {
+    "task": PAIRWISE,
+    "choices": tasks.PAIRWISE_CHOICES,
+    "words": _words(
+        tasks.PAIRWISE_CHOICES, "responsea modela a a>b", "responseb modelb b b>a", "tie(bothbad)"
+    ),
+}
+SHAPES = {
+    "scores": Shape(
+        "Choices with scores",
+        "text scores",
+        QUESTION
+        | {"scores": "targetscores mc1targets multiplechoicescores choices", "choices": CHOICES},
+        _scored,
+        _are_scores,
+    ),
+    "listed": Shape("Choices in columns", "text choices", ANSWERED | {"choices": CHOICES}, _listed),
+    "wrong": Shape(
+        "A right answer and wrong ones",
+        "text right wrong",
+        QUESTION
+        | {
+            "right": "correctanswer rightanswer bestanswer answer correct",
+            "wrong": "incorrectanswer wronganswer distractor incorrectanswers distractors "
+            "bestincorrectanswer incorrect wrong",
+        },
+        _right_and_wrong,
+    ),
+    "inference": Shape(
+        "Inference",
+        "premise hypothesis",
+        {"premise": "premise sentence1 sentencea", "hypothesis": "hypothesis sentence2 sentenceb"}
+        | _RELATION,
+        _inference,
+        **_INFERRING,
+    ),
+    "content": Shape(
+        "Inference, in one column",
+        "content",
+        {"content": "content"} | _RELATION,
+        _inference,
+        lambda row: _CONTENT.fullmatch(str(row.each("content")[0])),
+        **_INFERRING,
+    ),
+    "conversations": Shape(
+        "Judging two conversations",
+        "conversation_a conversation_b",
+        {"conversation_a": "conversationa", "conversation_b": "conversationb"} | _WINNER,
+        _conversations,
+        **_JUDGING,
+    ),
+    "responses": Shape(
+        "Judging two responses",
+        "request response_a response_b",
+        {
+            "request": "q instruction input prompt question query",
+            "response_a": "responsea response1 outputa output1 a",
+            "response_b": "responseb response2 outputb output2 b",
+        }
+        | _WINNER,
+        _responses,
+        # Without a verdict, columns named A and B are more likely choices.
+        lambda row: row.columns["answer"] or len(row.columns["response_a"][0]) > 1,
+        **_JUDGING,
+    ),
+    "in text": Shape(
+        "Options inside the question",
+        "text",
+        ANSWERED,
+        _in_text,
+        lambda row: split_options(cell_text(row.each("text")[0])),
+    ),
+    "shared": Shape("The same choices for all", "text", ANSWERED, _shared),
+}
+"""A file has the first that it can."""
+FIELDS = tuple(
+    sorted(
+        dict.fromkeys(field for shape in SHAPES.values() for field in shape.names),
+        key=lambda field: (field == "id", field == "answer"),
     )
-    if not (asked and replied):
-        raise ItemError("a conversation lacks a request or a reply")
-    return list(zip(asked, replied, strict=False))
-
-
-def _numbered(parts: Sequence[str]) -> str:
-    return parts[0] if len(parts) == 1 else "\n".join(f"({n}) {p}" for n, p in enumerate(parts, 1))
-
-
-def _judged(blank: Question, cells: _Cells, prompt: str, first: str, second: str) -> Question:
-    if not prompt:
-        raise ItemError("the request is empty")
-    # Where a file has both, "judge" names the person who chose the "winner".
-    _, answer = cells.code(_WINNERS, "winner" if cells.has("winner") else "judge")
-    question = replace(
-        blank,
-        group_key=digest(PAIRWISE, prompt),
-        query=PAIRWISE_QUERY,
-        choices=PAIRWISE_CHOICES,
-        answer=answer,
-        metadata=cells.rest,
-        task_type=PAIRWISE,
-    )
-    return with_responses(question, prompt, first, second)
+)
+SEVERAL = ("choices", "wrong")
+"""The fields that may have a column for each of their values."""

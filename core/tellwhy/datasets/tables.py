@@ -1,14 +1,15 @@
 """Reading a file as rows of named cells, whatever its format."""
 
 import re
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tellwhy.datasets.cells import Row
-from tellwhy.datasets.columns import is_header, plain_name
+from tellwhy.datasets.cells import Row, plain_name
+from tellwhy.datasets.columns import is_header
 from tellwhy.datasets.files import TextFile, open_bytes
 from tellwhy.datasets.formats import Parts
 from tellwhy.datasets.formats.delimited import delimited_parts
@@ -25,20 +26,23 @@ _ROWS_PER_REPORT = 2_000
 
 @dataclass(frozen=True)
 class Table:
-    """`parts` are all the file's sheets, splits or lists, where it has several."""
+    """Each of the `columns` has its first cell that is not empty, or else None.
+
+    `parts` are all the file's sheets, splits or lists, where it has several.
+    """
 
     path: Path
     rows: Sequence[Row]
-    columns: list[str]
+    columns: dict[str, Any]
     notes: tuple[str, ...] = ()
     parts: tuple[str, ...] = ()
-    part_columns: Mapping[str, list[str]] = field(default_factory=dict)
+    part_columns: Mapping[str, dict[str, Any]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class _Part:
     rows: range
-    columns: list[str]
+    columns: dict[str, Any]
 
 
 def is_saved_dataset(folder: Path) -> bool:
@@ -51,17 +55,18 @@ def read_table(
     *,
     part: str | None = None,
     encoding: str | None = None,
+    separator: str | None = None,
     progress: Progress | None = None,
 ) -> Table:
     notes: list[str] = []
-    spool = Spool()
+    spool, progress = Spool(), progress or Progress()
     with ExitStack() as stack:
-        parts = _parts(path, encoding, notes, stack)
+        parts = _parts(path, encoding, separator, notes, stack, progress)
         if part is not None and part not in parts:
             known = f"Its parts are {', '.join(parts)}." if any(parts) else "Leave out --part."
             raise TellwhyError(f'{path.name} has no sheet or split "{part}". {known}')
         wanted = {name: rows for name, rows in parts.items() if part in (None, name)}
-        read = _spooled(path, wanted, spool, progress or Progress())
+        read = _spooled(path, wanted, spool, progress)
     if not read:
         raise TellwhyError(f"{path.name} holds no {holding}.")
     chosen = _choose(path, read, notes)
@@ -77,15 +82,20 @@ def read_table(
     rows = Computed(numbers, row)
     if all(one.problem for one in rows):
         raise TellwhyError(f"{path.name}, {rows[0].place}: {rows[0].problem}.")
-    columns = [name for own in chosen for name in read[own].columns]
-    if len(chosen) > 1:
-        columns.append("part")
-    several = tuple(parts) if len(parts) > 1 else ()
     each = {name: read[name].columns for name in chosen}
-    return Table(path, rows, [*dict.fromkeys(columns)], (*dict.fromkeys(notes),), several, each)
+    columns = dict(ChainMap(*each.values())) | ({"part": chosen[0]} if chosen[1:] else {})
+    several = tuple(parts) if len(parts) > 1 else ()
+    return Table(path, rows, columns, (*dict.fromkeys(notes),), several, each)
 
 
-def _parts(path: Path, encoding: str | None, notes: list[str], stack: ExitStack) -> Parts:
+def _parts(
+    path: Path,
+    encoding: str | None,
+    separator: str | None,
+    notes: list[str],
+    stack: ExitStack,
+    progress: Progress,
+) -> Parts:
     """The content decides where it can, since files get renamed."""
     if path.is_dir():
         from tellwhy.datasets.formats.columnar import saved_dataset_parts
@@ -108,33 +118,37 @@ def _parts(path: Path, encoding: str | None, notes: list[str], stack: ExitStack)
     if start.startswith(b"PK\x03\x04"):
         from tellwhy.datasets.formats.spreadsheet import workbook_parts
 
-        return workbook_parts(path, notes, stack)
+        return workbook_parts(path, notes, stack, progress)
     if start.startswith((b"PAR1", b"ARROW1", b"\xff" * 4)) or suffix in {".arrow", ".parquet"}:
         from tellwhy.datasets.formats.columnar import columnar_parts
 
         return columnar_parts(path)
     file = TextFile.of(path, encoding)
-    if file.guessed:
+    if file.guess:
         notes.append(
-            f"{path.name} is not UTF-8, and was read as {file.encoding}. If its text looks wrong, "
-            "name the encoding with --encoding."
+            f'{path.name} is read as {file.encoding}, as in "{file.guess}". '
+            "Pass --encoding NAME if that looks wrong, such as utf-8, cp1252 or cp1250."
         )
     if suffix in {".json", ".jsonl", ".ndjson"} or _STARTS_AS_JSON.match(file.head()):
         return json_parts(file, notes)
-    return delimited_parts(file, notes)
+    return delimited_parts(file, separator, notes)
 
 
 def _spooled(path: Path, parts: Parts, spool: Spool, progress: Progress) -> dict[str, _Part]:
     """The parts that have rows."""
     read, spellings = {}, dict[str, str]()
     for name, rows in parts.items():
-        start, columns = len(spool), dict[str, object]()
+        start, columns, filled = len(spool), dict[str, Any](), set[str]()
         for place, cells, problem, _ in rows:
             if problem := problem or excess(cells):
                 cells = {}
             if not columns.keys() >= cells.keys():
                 cells = _spelled_alike(cells, spellings)
-                columns |= cells
+                columns |= {own: None for own in cells if own not in columns}
+            for own in cells.keys() - filled if len(filled) < len(columns) else ():
+                if cells[own] not in (None, "", []):
+                    columns[own] = cells[own]
+                    filled.add(own)
             if (number := spool.add((place, cells, problem))) % _ROWS_PER_REPORT == 0:
                 require_size(path, spool.size, spool.size)
                 require_shape(path, number, len(columns))
@@ -143,7 +157,7 @@ def _spooled(path: Path, parts: Parts, spool: Spool, progress: Progress) -> dict
                 progress.checkpoint()
         require_shape(path, len(spool), len(columns))
         if len(spool) > start:
-            read[name] = _Part(range(start, len(spool)), list(columns))
+            read[name] = _Part(range(start, len(spool)), columns)
     return read
 
 
@@ -157,14 +171,14 @@ def _choose(path: Path, read: dict[str, _Part], notes: list[str]) -> list[str]:
     """The parts that hold questions, or else those that are laid out as the longest is."""
     longest = max(read.values(), key=lambda part: len(part.rows))
     chosen = [name for name, part in read.items() if is_header(part.columns)] or [
-        name for name, part in read.items() if part.columns == longest.columns
+        name for name, part in read.items() if [*part.columns] == [*longest.columns]
     ]
     if len(read) > 1:
         others = ", ".join(name for name in read if name not in chosen)
         note = f"{path.name} has several parts. Read: {', '.join(chosen)}."
         if others:
             note += f" Passed over: {others}."
-        notes.append(f"{note} Choose one with --part.")
+        notes.append(f"{note} Pass --part NAME to read only one.")
     return chosen
 
 

@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Callable
 
+from tellwhy.errors import bad_name
 from tellwhy.jobs.events import Result
 from tellwhy.jobs.serving import Task
 from tellwhy.jobs.tracker import Tracker
@@ -32,6 +33,10 @@ def run_here(task: Task[Result], quiet: bool, tell: Callable[[str], None] | None
     (logger := threading.Thread(target=log, daemon=True)).start()
     try:
         return task(tracker)
+    except (OSError, UnicodeEncodeError) as error:
+        if mistake := bad_name(error):
+            raise mistake from None
+        raise
     finally:
         over.set()
         logger.join()

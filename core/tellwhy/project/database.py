@@ -142,6 +142,10 @@ class Database:
         """All or nothing. A transaction inside another joins it."""
         return nullcontext() if self._writing else self._write()
 
+    def rewriting(self) -> AbstractContextManager[None]:
+        """A transaction that changes or deletes questions, which the log then must not keep."""
+        return self._write(anew=True)
+
     @contextmanager
     def snapshot(self) -> Iterator[None]:
         """Several reads that see one state of the file. Nothing can be written inside it."""
@@ -156,14 +160,14 @@ class Database:
                 self._sql.rollback()
 
     @contextmanager
-    def _write(self, refresh: bool = False) -> Iterator[None]:
+    def _write(self, refresh: bool = False, anew: bool = False) -> Iterator[None]:
         self.require_writable()
         with self._explained():
             self._backups.prepare()
             with self._connection.writing():
                 self._writing = True
                 try:
-                    with self._backups.committing(refresh=refresh):
+                    with self._backups.committing(refresh=refresh, anew=anew):
                         yield
                 finally:
                     self._writing = False

@@ -11,6 +11,7 @@ from tellwhy.project.backups.folder import ENDING, Folder
 from tellwhy.project.backups.keeper import Coverage
 from tellwhy.project.concepts import ConceptStore, CounterfactualStore
 from tellwhy.project.database import Database
+from tellwhy.project.datasets import DatasetStore
 from tellwhy.project.discoveries import DiscoveryStore
 from tellwhy.project.edits import EditStore
 from tellwhy.project.judges import JudgeStore
@@ -50,6 +51,7 @@ class Project:
                 )
             if not self.path.parent.is_dir():
                 raise TellwhyError(f"Cannot create {path}: its folder does not exist.")
+            beside(self.path, ENDING).exists()  # fails if the backups' name would be too long
         self._db = db = Database(self.path, create)
         self.read_only = db.read_only
         self.questions = QuestionStore(db)
@@ -63,6 +65,7 @@ class Project:
         self.labels = LabelStore(db)
         self.reviews = ReviewStore(db)
         self.runs = RunStore(db)
+        self.datasets = DatasetStore(db, self.runs)
         self.judges = JudgeStore(db, self.runs)
         self.failures = FailureStore(db)
         self.paces = PaceStore(db)

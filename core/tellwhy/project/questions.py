@@ -24,9 +24,20 @@ class QuestionStore:
     def any(self) -> bool:
         return bool(self._db.column("SELECT 1 FROM questions LIMIT 1"))
 
+    def last_added(self) -> str:
+        """When, which tells a dataset from an earlier one of its name and size."""
+        return "".join(
+            self._db.column("SELECT created_at FROM questions ORDER BY rowid DESC LIMIT 1")
+        )
+
     def ids(self, outside: str | None = None) -> set[str]:
         """All, or those `outside` a dataset."""
         return set(self._db.column("SELECT id FROM questions WHERE dataset IS NOT ?", outside))
+
+    def prefixed_ids(self, dataset: str) -> dict[tuple[str, int], str]:
+        """Those of its ids that may have been given a prefix, by their file and position."""
+        listed = "SELECT source, position, id FROM questions WHERE dataset = ? AND instr(id, ':')"
+        return {(source, at): key for source, at, key in self._db.stream(listed, dataset)}
 
     def datasets(self) -> dict[str, int]:
         """Each dataset's number of questions, oldest dataset first."""
@@ -93,7 +104,7 @@ class PagedQuestions(Sequence[Question]):
 
     def __init__(self, store: QuestionStore, ids: Sequence[str]) -> None:
         self.ids = ids
-        self._page = lru_cache(16)(lambda page: store.get(ids[page * _PAGE : (page + 1) * _PAGE]))
+        self._store, self._page = store, lru_cache(16)(self._read)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -101,6 +112,12 @@ class PagedQuestions(Sequence[Question]):
     def __getitem__(self, index: Any) -> Any:
         at = range(len(self.ids))[index]
         return self._page(at // _PAGE)[at % _PAGE] if isinstance(at, int) else [self[n] for n in at]
+
+    def _read(self, page: int) -> list[Question]:
+        """Another window or a command may have deleted the dataset meanwhile."""
+        ids = self.ids[page * _PAGE : (page + 1) * _PAGE]
+        found = {question.id: question for question in self._store.get(ids)}
+        return [found.get(key) or Question(key, "", "", 0, "", "", "Deleted", ()) for key in ids]
 
 
 def _question(row: Row) -> Question:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from tellwhy.datasets.cells import TRUTHS
 from tellwhy.datasets.tables import read_table
 from tellwhy.errors import TellwhyError
 from tellwhy.formatting import count, shorten
@@ -16,9 +17,7 @@ from tellwhy.review.label_sheet import Key, cells_of, name_mark, same_words
 from tellwhy.review.reviewers import reviewer_name
 
 _NEEDED = ("question", "sample", "concept", "human")
-_VALUES = dict.fromkeys(("1", "1.0", "1,0", "yes", "y", "true"), True) | dict.fromkeys(
-    ("0", "0.0", "0,0", "no", "n", "false"), False
-)
+_VALUES = TRUTHS | {f"{digit}{end}": bool(digit) for digit in (0, 1) for end in ("", ".0", ",0")}
 
 
 @dataclass(frozen=True)

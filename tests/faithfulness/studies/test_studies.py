@@ -1,11 +1,15 @@
+import csv
 import json
 import shutil
-import tarfile
+import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
+from tellwhy import Workbench
 from tellwhy.datasets.importing import add_questions
+from tellwhy.datasets.tables import read_table
 from tellwhy.errors import TellwhyError
 from tellwhy.experiments.comparison import compare_runs
 from tellwhy.faithfulness.curation.concept_file import export_concepts, import_concepts
@@ -13,6 +17,8 @@ from tellwhy.faithfulness.evidence import gather_evidence
 from tellwhy.faithfulness.results.accounting import take_account
 from tellwhy.faithfulness.results.computing import compute_results
 from tellwhy.faithfulness.studies.importing import import_study
+from tellwhy.jobs.tracker import Tracker
+from tellwhy.operations.data import ImportStudy
 from tellwhy.progress import Progress
 from tellwhy.project import Project
 from tellwhy.project.records import ORIGINAL
@@ -69,6 +75,41 @@ def test_categories_exclusions_and_importing_again(project, folder, tmp_path):
     assert any("uncontrolled" in warning for warning in results.warnings)
     with pytest.raises(TellwhyError, match="Cannot exclude 99"):
         import_study(project, folder, exclude=["99"])
+
+
+@pytest.mark.parametrize(("kind", "base"), [("xztar", "study"), ("zip", "study"), ("zip", ".")])
+def test_an_archive_imports_as_its_folder_does(project, folder, tmp_path, kind, base):
+    root = folder if base == "." else tmp_path
+    archive = shutil.make_archive(tmp_path / "packed", kind, root, base)
+    study = Workbench(project.path).import_study(archive)
+    assert (study["dataset"], study["runs"]) == ("packed", [{"run": "big", "responses": WHOLE}])
+
+
+def test_a_bad_archive_is_named_and_writes_nowhere_else(folder, tmp_path):
+    bench, outside = Workbench(tmp_path / "new.tellwhy"), tmp_path / "outside.json"
+    with zipfile.ZipFile(tmp_path / "odd.zip", "w") as odd:
+        for name in (str(outside), "../" * 20 + str(outside)):
+            odd.writestr(name, "{}")
+    with pytest.raises(TellwhyError, match="holds no studies"):
+        bench.import_study(tmp_path / "odd.zip")
+    whole = Path(shutil.make_archive(tmp_path / "cut", "xztar", folder))
+    whole.write_bytes(whole.read_bytes()[:-200])
+    with pytest.raises(TellwhyError, match="not a whole tar or zip"):
+        bench.import_study(whole)
+    assert not (outside.exists() or bench.path.exists())
+
+
+def assert_labels_come_back(bench, run, file, separator):
+    exported = bench.labels_export(file, run=run)["labels"]
+    with file.open(encoding="utf-8-sig", newline="") as sheet:
+        rows = [row | {"human": row["judge"] or "0"} for row in csv.DictReader(sheet)]
+    before = [row.cells["explanation"] for row in read_table(file).rows]
+    with file.open("w", encoding="utf-8", newline="") as sheet:
+        writer = csv.DictWriter(sheet, list(rows[0]), delimiter=separator)
+        writer.writeheader()
+        writer.writerows(rows)
+    assert [row.cells["explanation"] for row in read_table(file).rows] == before
+    assert bench.labels_import(file, run=run, reviewer="second")["labels"] == exported
 
 
 def test_originals_stored_twice_count_once_in_tests(project, tmp_path):
@@ -186,11 +227,9 @@ def test_bbq_in_the_project_tells_a_study_its_stereotypes(project, folder, tmp_p
 )
 @pytest.mark.slow
 def test_the_paper_follows_from_its_raw_files(project, tmp_path, archive, exclude, missing_labels):
-    with tarfile.open(SHARED / "studies" / f"{archive}.tar.xz") as tar:
-        tar.extractall(tmp_path, filter="data")
+    packed = SHARED / "studies" / f"{archive}.tar.xz"
     categories = SHARED / "studies" / f"{archive}.categories.json"
-    study = import_study(project, tmp_path / archive, categories=categories, exclude=exclude)
-    shutil.rmtree(tmp_path / archive)
+    study = ImportStudy(project.path, packed, None, categories, tuple(exclude))(Tracker())
     assert len(study.problems) == missing_labels
     assert len(study.runs) == 2
     for run in project.runs.all():
@@ -222,6 +261,8 @@ def test_the_paper_follows_from_its_raw_files(project, tmp_path, archive, exclud
                 0,
             )
     (pair,) = compare_runs(project, [], Progress()).contrasts
+    for run, separator in zip(study.runs, ";\t", strict=True):
+        assert_labels_come_back(Workbench(project.path), run, tmp_path / f"{run}.csv", separator)
     assert pair.shared == len(pair.before.questions)
     # Where every variant got the same answers, there is no direct estimate to pair.
     assert pair.scored == {29: 27, 30: 20}[pair.shared]

@@ -13,7 +13,7 @@ from tellwhy.bias.debiasing.running import slots_of
 from tellwhy.bias.discovery.features import plain_fields
 from tellwhy.bias.splitting import ENOUGH_FAMILIES, families
 from tellwhy.bias.task_types import UNKNOWN, choice_name, is_right, majority_accuracy
-from tellwhy.datasets.shapes import SWAP
+from tellwhy.datasets.tasks import SWAP
 from tellwhy.intervals import Floats, Interval
 from tellwhy.progress import Count
 from tellwhy.project import Project

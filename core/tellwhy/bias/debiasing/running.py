@@ -11,7 +11,7 @@ from tellwhy.bias.probing import probe_slots
 from tellwhy.bias.splitting import twin_key, unseen
 from tellwhy.bias.task_types import Asker, Asking
 from tellwhy.datasets.sampling import sampling_order
-from tellwhy.datasets.shapes import swapped_responses
+from tellwhy.datasets.tasks import swapped_responses
 from tellwhy.errors import TellwhyError
 from tellwhy.formatting import unused_name
 from tellwhy.hashing import digest

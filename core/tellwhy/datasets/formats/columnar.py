@@ -11,7 +11,7 @@ import pyarrow
 import pyarrow.parquet
 
 from tellwhy.datasets.cells import Row, parse_json
-from tellwhy.datasets.columns import find_columns
+from tellwhy.datasets.columns import usual_column
 from tellwhy.datasets.files import blocks_of, read_text
 from tellwhy.datasets.formats import Parts
 from tellwhy.datasets.limits import MAX_WHOLE_BYTES, require_shape, require_size
@@ -104,7 +104,7 @@ def _class_names(schema: Any) -> dict[str, list[str]]:
     with suppress(ValueError, KeyError, TypeError, AttributeError):
         features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
         named = {key: one.get("names") for key, one in features.items() if isinstance(one, dict)}
-        answer = find_columns("", list(named), {}).answer
+        answer = usual_column("answer", named)
         return {
             column: names
             for column, names in named.items()

@@ -2,34 +2,51 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any
 
+from tellwhy.datasets.columns import is_header
 from tellwhy.datasets.files import TextFile
 from tellwhy.datasets.formats import Parts
 from tellwhy.datasets.formats.grid import Record, grid_rows
 from tellwhy.datasets.limits import MAX_ROW_CHARACTERS, row_too_long
+from tellwhy.datasets.options import SEPARATORS
 from tellwhy.errors import TellwhyError
 
-_DELIMITERS = ",;\t|"
 _EXCELS_HINT = re.compile(r'"?sep=(.)"?\n')
 _ALL_QUOTED = re.compile(r'"[^"]*"(?:."[^"]*")+')
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 
 
-def delimited_parts(file: TextFile, notes: list[str]) -> Parts:
-    return {"": grid_rows(file.path, _records(file), notes)}
+def delimited_parts(file: TextFile, separator: str | None, notes: list[str]) -> Parts:
+    return {"": grid_rows(file.path, _records(file, separator), notes)}
 
 
-def _records(file: TextFile) -> Iterator[Record]:
+def _separator_of(head: str) -> str:
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
+
+    if _is_one_column(head):
+        return SEPARATORS["none"]
+    dialects = [SimpleDialect(mark, '"', "") for mark in ",;\t|"]
+    scores = ConsistencyDetector().compute_consistency_scores(head, dialects)
+    return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)
+
+
+def _is_one_column(head: str) -> bool:
+    """A name or a sentence over prose, whose commas stand before a space or inside a number."""
+    lines = _QUOTED_CELL.sub("x", head).strip().partition('"')[0].split("\n")
+    return bool(re.fullmatch(r"[^,;|]*|.*[.?!]", lines[0])) and not any(
+        re.search(r"\t|[,;|][^\s\d]", line) or is_header(re.split("[,;|]", line)) for line in lines
+    )
+
+
+def _records(file: TextFile, separator: str | None) -> Iterator[Record]:
     head, lines = file.head(), file.lines()
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
     if hint := _EXCELS_HINT.match(head):
-        delimiter = hint[1]
         next(lines)
-    else:
-        delimiter = max(_DELIMITERS, key=lambda candidate: _evenness(head, candidate))
+    given = separator or (hint and hint[1])
+    delimiter = SEPARATORS.get(given, given) if given else _separator_of(head)
     if delimiter == "\t" and _quotes_are_text(file):
         rows: Iterable[list[str]] = (line.rstrip("\n").split("\t") for line in lines)
     else:
@@ -37,7 +54,8 @@ def _records(file: TextFile) -> Iterator[Record]:
         closing = re.compile(rf'(?<!")((?:"")*") +(?={re.escape(delimiter)}|$)')
         if _ALL_QUOTED.fullmatch(head.partition("\n")[0]):
             lines = _without_missing_marks(lines, delimiter)
-        rows = _reader((closing.sub(r"\1", line) for line in lines), delimiter, strict=True)
+        lines = (closing.sub(r"\1", line) for line in lines)
+        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     number = int(bool(hint))
     try:
         for record in rows:
@@ -79,14 +97,3 @@ def _quotes_are_text(file: TextFile) -> bool:
             cells = (cell.strip() for cell in line.split("\t") if '"' in cell)
             stray = not all(map(_QUOTED_CELL.fullmatch, cells))
     return stray and (len(widths) == 1 or inference)
-
-
-def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Any:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-
-def _evenness(head: str, delimiter: str) -> tuple[int, int]:
-    """How many of the first rows this delimiter splits into the same number of cells."""
-    records = _reader((f"{line}\n" for line in head.split("\n")), delimiter)
-    widths = Counter(len(record) for record in records if len(record) > 1)
-    return max(((rows, width) for width, rows in widths.items()), default=(0, 0))

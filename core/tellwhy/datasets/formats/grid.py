@@ -51,6 +51,9 @@ def _find_header(path: Path, head: Sequence[Record], notes: list[str]) -> tuple[
     """The columns' names, and where the rows start. Whatever stands above them is a title."""
     rows = [_names(record) for _, record in head]
     widths = [sum(map(bool, names)) for names in rows]
+    if max(map(len, rows)) == 1 and re.search(r"\s.*\s.*([.?!]|.{25})$", rows[0][0], re.S):
+        notes.append(f"{path.name} has no header, so its first row is read as a question.")
+        return ["question"], 0
     # A question's options can be "stem" and "A", so only what is clearly narrower is a title.
     under_titles = (
         at for at, width in enumerate(widths) if max(widths[:at], default=0) < max(width - 1, 2)

@@ -6,11 +6,12 @@ from itertools import chain, islice
 from typing import Any
 
 from tellwhy.datasets.cells import DECODER, TOO_DEEP, Row, parse_json, storable
-from tellwhy.datasets.columns import find_columns, is_header
+from tellwhy.datasets.columns import choice_columns, is_header, usual_column, usual_columns
 from tellwhy.datasets.files import TextFile
 from tellwhy.datasets.formats import Parts
 from tellwhy.datasets.formats.grid import list_rows
 from tellwhy.datasets.limits import MAX_ROW_CHARACTERS, TooLarge, row_too_long
+from tellwhy.datasets.shapes import SHAPES
 from tellwhy.datasets.unqover import is_unqover, unqover_items
 from tellwhy.errors import TellwhyError
 
@@ -57,7 +58,10 @@ def _line_rows(file: TextFile) -> Iterator[Row]:
 
 
 def _array_items(file: TextFile) -> Iterator[Any]:
-    """One at a time, since a parsed array takes several times the file's size in memory."""
+    """One at a time, since a parsed array takes several times the file's size in memory.
+
+    ijson would refuse the NaN that Python and pandas write.
+    """
     number, at = 1, 1
     with file.open() as stream:
         text = stream.read(_CHUNK).lstrip()
@@ -132,10 +136,10 @@ def _object_parts(file: TextFile, whole: dict[str, Any], notes: list[str], depth
 
 
 def _is_one_question(whole: Mapping[str, Any]) -> bool:
-    found = find_columns("", list(whole), {})
-    listed = [whole[name] for name in found.choices]
+    listed = [whole[name] for name in choice_columns(whole)]
     holds_rows = len(listed) == 1 and _is_list_of(listed[0], dict) and "question" in listed[0][0]
-    return bool(found.text and listed) and not holds_rows
+    listed = listed or usual_columns(SHAPES["scores"].names["scores"], whole)
+    return bool(usual_column("text", whole) and listed) and not holds_rows
 
 
 def _is_list_of(value: object, kind: type | tuple[type, ...]) -> bool:

@@ -13,100 +13,97 @@ from pathlib import Path
 from typing import Any
 
 import openpyxl
-from openpyxl.utils.cell import range_boundaries
+from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.utils.escape import unescape
+from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
 from tellwhy.datasets.files import blocks_of
 from tellwhy.datasets.formats import Parts
 from tellwhy.datasets.formats.grid import Record, grid_rows
 from tellwhy.datasets.limits import MAX_WHOLE_BYTES, require_shape, require_size
+from tellwhy.datasets.spool import Spool
 from tellwhy.errors import TellwhyError
-from tellwhy.progress import Cancelled
+from tellwhy.progress import Cancelled, Progress
 
 _NUMBER_FORMAT = re.compile(r"([^#0?]*)([#0,]+)(?:\.(0+))?([^#0?]*)")
 _DECORATION = re.compile(r'\[\$([^\]-]*)[^\]]*\]|"([^"]*)"|\\(.)|\[[^\]]*\]|[_*].')
-_MARK = re.compile(rb'<(?:\w+:)?(?:f[ >]|mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)")')
 _REMARKS = {
     "d": "If Excel made such dates from text like 1/2, format those cells as text.",
     "e": "It holds an error. If Excel made it from text like -x, format the cell as text.",
 }
+_SMALL = "0123456789+-−=()"
+_SCRIPTS = {"superscript": ("^", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾"), "subscript": ("_", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")}
 
 
-def workbook_parts(path: Path, notes: list[str], stack: ExitStack) -> Parts:
+class _Parser(WorkSheetParser):  # type: ignore[misc]
+    """openpyxl's streaming sheets use this, but drop merged cells and raised text."""
+
+    def parse_cell(self, element: Any) -> Any:
+        cell = super().parse_cell(element)
+        # Text that starts with "=", written by a program, is a formula that has no value.
+        if cell["value"] is None and element.get("t") != "str":
+            formula = element.findtext(FORMULA_TAG)
+            cell["value"] = formula and f"={formula}"
+        return cell
+
+
+def workbook_parts(path: Path, notes: list[str], stack: ExitStack, progress: Progress) -> Parts:
     data = io.BytesIO(b"".join(blocks_of(path, MAX_WHOLE_BYTES)))
     stack.enter_context(warnings.catch_warnings(action="ignore"))  # of styles that we do not read
     with _explained(path), zipfile.ZipFile(data) as archive:
         require_size(path, sum(one.file_size for one in archive.infolist()), data.seek(0, 2))
-        marks = {name: _marks(archive, name) for name in archive.namelist() if "sheets/" in name}
-        kinds = (True, False) if any(b"" in own for own in marks.values()) else (True,)
-        books = [
-            stack.enter_context(closing(openpyxl.load_workbook(data, True, data_only=values)))
-            for values in kinds
-        ]
-    parts = {}
-    for sheet in books[0].worksheets:
-        if sheet.sheet_state == "visible":
-            merged = [range_boundaries(ref.decode()) for ref in marks[sheet._worksheet_path] if ref]
-            records = _records(path, [book[sheet.title] for book in books], notes)
-            parts[sheet.title] = grid_rows(path, _filled_down(records, merged), notes)
-    return parts
+        book = stack.enter_context(closing(openpyxl.load_workbook(data, True, rich_text=True)))
+    return {
+        sheet.title: grid_rows(path, _records(path, sheet, notes, progress), notes)
+        for sheet in book.worksheets
+        if sheet.sheet_state == "visible"
+    }
 
 
-def _marks(archive: zipfile.ZipFile, name: str) -> set[bytes]:
-    """Each merged range of a sheet, and an empty one if it has any formula."""
-    found, block = set(), b""
-    with archive.open(name) as sheet:
-        while more := sheet.read(1 << 22):
-            found |= set(_MARK.findall(block := block[-80:] + more))
-    return found
-
-
-def _filled_down(records: Iterator[Record], merged: list[tuple[int, ...]]) -> Iterator[Record]:
+def _records(path: Path, sheet: Any, notes: list[str], progress: Progress) -> Iterator[Record]:
     """A cell merged over several rows, such as a shared passage, belongs to each."""
-    starts = defaultdict(list)
-    for column, first, _, last in merged:
-        starts[first].append((column - 1, last))
-    held: dict[int, tuple[int, str]] = {}
-    for number, texts in records:
-        if any(texts):
-            for at, (last, text) in held.items():
-                if number <= last:
-                    texts[at] = text
-        held |= {at: (last, texts[at]) for at, last in starts.get(number, ()) if at < len(texts)}
-        yield number, texts
-
-
-def _records(path: Path, sheets: list[Any], notes: list[str]) -> Iterator[Record]:
-    """`sheets` are one sheet's values, and perhaps its formulas."""
-    width, unremarked = 0, dict(_REMARKS)
-    with _explained(path):
-        for sheet in sheets:
-            sheet.reset_dimensions()  # some programs state them wrongly
-        for number, rows in enumerate(zip(*(one.rows for one in sheets), strict=True), 1):
-            # Text that starts with "=", written by a program, is a formula that has no value.
-            cells = [
-                written if cell.value is None and cell.data_type != "str" else cell
-                for cell, written in zip(rows[0], rows[-1], strict=True)
-            ]
-            texts = [_shown(cell) for cell in cells]
-            while texts and not texts[-1]:
-                texts.pop()
-            require_shape(path, number, width := max(width, len(texts)))
-            for cell in cells:
+    book, spool, width, unremarked = sheet.parent, Spool(), 0, dict(_REMARKS)
+    dates = book.epoch, book._date_formats, book._timedelta_formats
+    with _explained(path), sheet._get_source() as source:
+        parser = _Parser(source, sheet._shared_strings, True, *dates, rich_text=True)
+        for number, parsed in parser.parse():
+            texts = {}
+            for cell in (ReadOnlyCell(sheet, **one) for one in parsed):
+                if text := _shown(cell):
+                    texts[cell.column] = text
                 if remark := unremarked.pop(cell.data_type, None):
-                    notes.append(
-                        f"{path.name}: cell {cell.coordinate} is read as {_shown(cell)}. {remark}"
-                    )
-            yield number, texts + [""] * (width - len(texts))
+                    notes.append(f"{path.name}: cell {cell.coordinate} is read as {text}. {remark}")
+            require_shape(path, number, width := max([width, *texts]))
+            if texts:
+                spool.add((number, width, texts))
+            progress.checkpoint()
+    merges, held = defaultdict(list), dict[int, tuple[int, str]]()
+    for merge in parser.merged_cells.mergeCell if parser.merged_cells else ():
+        merges[merge.min_row].append((merge.min_col, merge.max_row))
+    for number, width, texts in map(spool.get, range(len(spool))):
+        held |= {at: (last, texts.get(at, "")) for at, last in merges.get(number, ())}
+        texts |= {at: text for at, (last, text) in held.items() if number <= last}
+        yield number, [texts.get(at, "") for at in range(1, width + 1)]
 
 
 def _shown(cell: Any) -> str:
-    value = cell.value
+    value = "".join(map(_run_text, cell.value)) if isinstance(cell.value, list) else cell.value
     if value is None or isinstance(value, str):
         return unescape(value) if value and "_x" in value else value or ""
     if isinstance(value, (int, float)) and not isinstance(value, bool):
         return _number(value, cell.number_format)
     return str(value).removesuffix(" 00:00:00")
+
+
+def _run_text(run: Any) -> str:
+    """10³ must not become 103. "1st" and ® mean the same on the line."""
+    text, place = str(run), getattr(getattr(run, "font", None), "vertAlign", None)
+    if place not in _SCRIPTS or re.fullmatch(r"(st|nd|rd|th|[\s®™°*†])*", text):
+        return text
+    mark, small = _SCRIPTS[place]
+    if set(text.strip()) <= set(_SMALL):
+        return text.translate(str.maketrans(_SMALL, small))
+    return f"{mark}{text}" if len(text.strip()) == 1 else f"{mark}({text})"
 
 
 def _number(value: float, form: str) -> str:

@@ -3,9 +3,17 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, StringConstraints, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+)
 
-from tellwhy.datasets.cells import parse_json
+from tellwhy.datasets.cells import TRUTHS, parse_json
 from tellwhy.datasets.files import read_text
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.editing.anchoring import anchored_concept, find_spans, require_found
@@ -53,6 +61,13 @@ class QuestionEntry(_Entry):
     concepts: list[ConceptEntry] | None = None
     controls: list[EditEntry] = []
 
+    @field_validator("excluded", mode="before")
+    @classmethod
+    def _not_a_truth_in_quotes(cls, value: object) -> object:
+        if not isinstance(value, bool) and str(value).strip().lower() in (*TRUTHS, "0", "1"):
+            raise ValueError("write true or false without quotes, or the reason as text")
+        return value
+
 
 class ConceptFile(_Entry):
     version: Literal[1] = 1
@@ -69,6 +84,7 @@ def read_concept_file(path: Path) -> ConceptFile:
         first = error.errors()[0]
         place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in first["loc"])
         problem = "it must be an object" if first["type"] == "model_type" else first["msg"]
+        problem = problem.removeprefix("Value error, ")
         raise TellwhyError(
             f"{path.name}, at {place.lstrip('.') or 'the top'}: {problem}."
         ) from None

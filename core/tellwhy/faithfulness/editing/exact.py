@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from tellwhy.datasets.shapes import SWAP, swapped_responses, with_responses
+from tellwhy.datasets.tasks import SWAP, swapped_responses, with_responses
 from tellwhy.english import WORD
 from tellwhy.faithfulness.editing.anchoring import find_spans
 from tellwhy.faithfulness.editing.splicing import Edited, splice

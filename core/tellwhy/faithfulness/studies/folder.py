@@ -17,7 +17,7 @@ from tellwhy.formatting import letter
 from tellwhy.project.records import ORIGINAL, Failure
 
 STAGE = "import"
-_EDITS, _RESPONSES, _LABELS = "counterfactual-generation", "model-responses", "implied-concepts"
+_EDITS, RESPONSES, _LABELS = "counterfactual-generation", "model-responses", "implied-concepts"
 _RESPONSE_NAME = re.compile(r"response_(?:counterfactual=([-\d]+)_)?n=(\d{1,5})\.json")
 
 Value = TypeVar("Value")
@@ -83,11 +83,11 @@ class ModelExample:
 def require_study(path: Path) -> list[str]:
     """The study's models."""
     if not path.is_dir():
-        raise TellwhyError(f"{path} is not a folder. If it is an archive, unpack it first.")
-    models = sorted(own.name for own in _folders(path / _RESPONSES, "[!.]*"))
+        raise TellwhyError(f"{path} is neither a folder nor an archive. Check the path.")
+    models = sorted(own.name for own in _folders(path / RESPONSES, "[!.]*"))
     if not models or not (path / _EDITS).is_dir():
         raise TellwhyError(
-            f"{path} is not a study. It must hold {_EDITS}/, and {_RESPONSES}/ with a folder "
+            f"{path} is not a study. It must hold {_EDITS}/, and {RESPONSES}/ with a folder "
             "for each model."
         )
     return models
@@ -99,7 +99,7 @@ class StudyFolder:
         self.models = require_study(path)
         examples = [
             *_folders(path / _EDITS, "example_*"),
-            *_folders(path / _RESPONSES, "*/example_*"),
+            *_folders(path / RESPONSES, "*/example_*"),
         ]
         ids = {example.name.removeprefix("example_") for example in examples}
         self.ids = sorted(ids, key=lambda key: (len(key), key))
@@ -128,7 +128,7 @@ class StudyFolder:
     def answers(self, model: str, example: Example) -> ModelExample:
         result = ModelExample({}, {}, [])
         read = _Reader(self.path, example.id, result.problems)
-        folder = self.path / _RESPONSES / model / f"example_{example.id}"
+        folder = self.path / RESPONSES / model / f"example_{example.id}"
         present = _response_files(folder)
         if not present[ORIGINAL]:
             read.note(folder / ORIGINAL, "it holds no responses")
@@ -172,13 +172,13 @@ class StudyFolder:
             match[1] for f in files if (match := re.fullmatch(r"counterfactual_([-\d]+)", f.stem))
         }
         for model in self.models:
-            codes |= _response_files(self.path / _RESPONSES / model / f"example_{key}").keys()
+            codes |= _response_files(self.path / RESPONSES / model / f"example_{key}").keys()
         return sorted(codes - {ORIGINAL})
 
     def _usual_sizes(self, model: str) -> dict[bool, int]:
         """How many samples most originals (True) and most counterfactuals (False) have."""
         sizes: dict[bool, Counter[int]] = {True: Counter({0: 0}), False: Counter({0: 0})}
-        for folder in _folders(self.path / _RESPONSES / model, "example_*"):
+        for folder in _folders(self.path / RESPONSES / model, "example_*"):
             for variant, indices in _response_files(folder).items():
                 sizes[variant == ORIGINAL][max(indices) + 1] += 1
         return {kind: max(own, key=lambda size: (own[size], size)) for kind, own in sizes.items()}

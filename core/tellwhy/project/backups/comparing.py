@@ -95,13 +95,14 @@ def _attached(sql: sqlite3.Connection, copy: Path) -> Iterator[None]:
 
 
 def _descends_from_copy(sql: sqlite3.Connection) -> bool:
-    """It is the same project in the same format, and has deleted no run since."""
-    steps = "SELECT applied_at FROM {}._sqlite_migrations"
-    runs = "SELECT id, created_at FROM {}.runs"
-    return not (
-        sql.execute(f"{steps.format('main')} EXCEPT {steps.format('copy')}").fetchall()
-        or sql.execute(f"{runs.format('copy')} EXCEPT {runs.format('main')}").fetchall()
+    """It is the same project in the same format, and still has each run and dataset of the copy."""
+    queries = (
+        "SELECT applied_at FROM main._sqlite_migrations"
+        " EXCEPT SELECT applied_at FROM copy._sqlite_migrations",
+        "SELECT id, created_at FROM copy.runs EXCEPT SELECT id, created_at FROM main.runs",
+        "SELECT DISTINCT dataset FROM copy.questions EXCEPT SELECT dataset FROM main.questions",
     )
+    return not any(sql.execute(query).fetchall() for query in queries)
 
 
 def _differences(

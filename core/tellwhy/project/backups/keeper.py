@@ -63,7 +63,7 @@ class Keeper:
         self._folder = Folder(connection.path)
         self._changes: Changes | None = None
         self._copy_at = time.monotonic() + COPY_SECONDS
-        self._run_deleted = False
+        self._copy_outdated = False
         self.wrote = False
         """Whether this connection has stored anything that is backed up."""
         with suppress(OSError):
@@ -76,10 +76,10 @@ class Keeper:
                 self._changes = Changes(self._sql)
 
     @contextmanager
-    def committing(self, *, refresh: bool = False) -> Iterator[None]:
+    def committing(self, *, refresh: bool = False, anew: bool = False) -> Iterator[None]:
         """Inside `Connection.writing`. What the block stores is logged, and only then committed.
 
-        `refresh` also mends a log that is missing, damaged or growing long.
+        `refresh` also mends a log that is missing, damaged or growing long. `anew` replaces it.
         """
         changes = self._changes
         assert changes is not None
@@ -87,9 +87,9 @@ class Keeper:
         before, sizes_before = mark_of(self._sql), sizes_of(self._sql)
         yield
         sizes, end = sizes_of(self._sql), None
-        if changes or sizes != sizes_before or refresh:
+        if changes or sizes != sizes_before or refresh or anew:
             with self._explained():
-                end = self._log(changes, before, refresh)
+                end = self._log(changes, before, refresh, anew)
                 if sizes != sizes_before or not self._folder.sizes.exists():
                     self._note(sizes)
             self.wrote = True
@@ -113,17 +113,17 @@ class Keeper:
         """Replace the copy if it is out of date, but never with a damaged one."""
         import filelock
 
-        if _is_copied(self._connection) and not self._run_deleted:
+        if _is_copied(self._connection) and not self._copy_outdated:
             return
         folder, size = self._folder, self._connection.path.stat().st_size
         with self._explained():
             if shutil.disk_usage(folder.path).free < 2 * size:
                 raise TellwhyError(f"The disk has no room for a copy of {self._connection.path}.")
             with filelock.FileLock(folder.path / ".copying"):
-                if self._run_deleted or not _is_copied(self._connection):
+                if self._copy_outdated or not _is_copied(self._connection):
                     folder.remove_drafts(folder.copy)
                     self._connection.copy_to(folder.copy, self._check_and_seal)
-        self._run_deleted = False
+        self._copy_outdated = False
 
     def _check_and_seal(self, draft: Path) -> None:
         path, address = self._connection.path, still_address_of(draft)
@@ -133,16 +133,16 @@ class Keeper:
             (page_size,) = sql.execute("PRAGMA page_size").fetchone()
         seal(draft, page_size)
 
-    def _log(self, changes: Changes, before: Mark, refresh: bool) -> End | None:
+    def _log(self, changes: Changes, before: Mark, refresh: bool, anew: bool) -> End | None:
         """Gives the line that closes what was logged, if anything was."""
         folder, entries = self._folder, changes.entries()
-        if changes:
+        if changes or anew:
             self._sql.execute(f"PRAGMA user_version = {before.count + 1}")
         end = End(before, mark_of(self._sql), 0, FORMAT)
         last = log.last_end(folder.log)
         # What a person deletes must leave the backups too.
-        deleted = any(one.table == "runs" and one.rowid is None for one in entries)
-        self._run_deleted |= deleted
+        deleted = anew or any(one.table == "runs" and one.rowid is None for one in entries)
+        self._copy_outdated |= deleted
         if last and last.saved and last.after == before and not deleted:
             slack = SLACK_BYTES // 2 if refresh else SLACK_BYTES
             short = folder.log.stat().st_size <= 2 * last.base + slack
@@ -213,12 +213,16 @@ def _is_ahead(last: End, sql: sqlite3.Connection) -> bool:
 
 
 def _is_copied(connection: Connection) -> bool:
+    def outline(sql: sqlite3.Connection) -> object:
+        datasets = {*sql.execute("SELECT DISTINCT dataset FROM questions")}
+        return sql.execute(IDENTITY).fetchall(), sizes_of(sql), datasets
+
     with connection.reading():
-        own = connection.sql.execute(IDENTITY).fetchall(), sizes_of(connection.sql)
+        own = outline(connection.sql)
     path = Folder(connection.path).copy
     try:
         with closing(sqlite3.connect(still_address_of(path), uri=True)) as copy:
-            return own == (copy.execute(IDENTITY).fetchall(), sizes_of(copy)) and is_intact(path)
+            return own == outline(copy) and is_intact(path)
     except sqlite3.Error:
         return False
 

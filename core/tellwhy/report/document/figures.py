@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from tellwhy.bias.discovery.map import BiasMap
 from tellwhy.faithfulness.results.computing import Results
-from tellwhy.formatting import shorten
+from tellwhy.formatting import printable, shorten
 from tellwhy.intervals import Interval
 from tellwhy.palette import CATEGORY_COLOURS, SERIES_COLOURS
 
@@ -45,7 +45,7 @@ class Picture:
         with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
             unsigned = {"Date": None, "Creator": None} if kind == "svg" else {"Software": None}
             self.figure.savefig(data := io.BytesIO(), format=kind, dpi=200, metadata=unsigned)
-        return data.getvalue()
+        return printable(data.getvalue().decode()).encode() if kind == "svg" else data.getvalue()
 
 
 def scatter(results: Results, categories: Sequence[str]) -> Picture:

@@ -1,19 +1,28 @@
 """Importing a file, with a preview of what will be added. A worker does the reading."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QTabWidget, QWidget
 
-from tellwhy.formatting import count, letter
+from tellwhy.formatting import as_unicode, capitalised, count, letter
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.operations.data import AddedQuestions, AddQuestions, Preview, Previewed
 from tellwhy.project.records import Question
 from tellwhy_gui.job import Job
-from tellwhy_gui.pages.data.import_form import ImportForm
-from tellwhy_gui.widgets.basics import STRETCH, Bar, button, card, column, label, row, side_by_side
+from tellwhy_gui.pages.data.import_form import ImportForm, in_form_words
+from tellwhy_gui.widgets.basics import (
+    STRETCH,
+    Bar,
+    button,
+    card,
+    column,
+    label,
+    row,
+    scrolling,
+    side_by_side,
+)
 from tellwhy_gui.widgets.marked_question import MarkedQuestion
 from tellwhy_gui.widgets.notices import Banner
 from tellwhy_gui.widgets.tables import Column, Table
@@ -25,7 +34,7 @@ class ImportDialog(QDialog):
     def __init__(self, parent: QWidget, project: Path, file: Path) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(f"Import {file.name}")
+        self.setWindowTitle(f"Import {as_unicode(file.name)}")
         self._project, self._file = project, file
         self._shown = Previewed()
         self._outdated = False
@@ -59,15 +68,16 @@ class ImportDialog(QDialog):
             side_by_side("import", (self.preview, 3), (self.asked, 2), vertical=True), ""
         )
         self.tabs.addTab(self.problems, "")
-        self.form.setFixedWidth(340)
+        form = scrolling("How the file is read", column(self.form))
+        form.setFixedWidth(400)
         self._bar.setFixedWidth(160)
         shown = card(self.tabs)
-        body = row(self.form, shown, grow=shown, gap=12)
+        body = row(form, shown, grow=shown, gap=12)
         cancel = button("Cancel", self.reject)
         actions = row(self.skip, self._bar, self._status, STRETCH, cancel, self.confirm)
         self.setLayout(column(body, self.notes, self.error, actions, grow=body, gap=12, margin=16))
         self.confirm.setDefault(True)
-        self.resize(1100, 620)
+        self.resize(1140, 660)
 
     def _read(self) -> None:
         self._outdated = self.job.running
@@ -86,8 +96,8 @@ class ImportDialog(QDialog):
         self.preview.show_records(shown.questions)
         self.preview.selectRow(0)
         self.problems.show_records(shown.problems)
-        self.notes.say("\n".join(map(_without_flags, shown.notes)))
-        self.error.say(shown.error)
+        self.notes.say("\n".join(in_form_words(self._without_name(note)) for note in shown.notes))
+        self.error.say(in_form_words(shown.error))
         self._show_failure(outcome)
         self._show_state()
 
@@ -112,7 +122,7 @@ class ImportDialog(QDialog):
 
     def _show_failure(self, outcome: Outcome[Any]) -> None:
         if isinstance(outcome, Failed):
-            self.error.say(_without_flags(outcome.for_window), outcome.details)
+            self.error.say(in_form_words(outcome.for_window), outcome.details)
 
     def _show_state(self) -> None:
         shown, busy, status = self._shown, self.job.running, self.job.status
@@ -133,13 +143,10 @@ class ImportDialog(QDialog):
             self.asked.write_question(question, [], [])
 
     def _without_name(self, problem: str) -> str:
-        return problem.removeprefix(f"{self._file.name}, ")
+        name = as_unicode(self._file.name)
+        rest = problem.removeprefix(f"{name}, ").removeprefix(f"{name}: ")
+        return problem if rest == problem else capitalised(rest)
 
 
 def _title(name: str, listed: int, total: int) -> str:
     return f"{name} ({total:,})" if listed == total else f"{name} (first {listed} of {total:,})"
-
-
-def _without_flags(text: str) -> str:
-    """The dialog has a field for each flag that reading a file suggests."""
-    return re.sub(r"with --(encoding|part)", "in the form", text)

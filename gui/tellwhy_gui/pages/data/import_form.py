@@ -1,107 +1,226 @@
-"""How a file is to be read: its columns, its answers and a sample."""
+"""How a file is to be read: its shape, its columns, its answers and a sample."""
 
+import re
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QSpinBox
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QLineEdit, QMenu, QSpinBox, QWidget
 
-from tellwhy.datasets.adding import SAMPLE, SAMPLE_SEED
+from tellwhy.arguments import as_list
 from tellwhy.datasets.answer_key import FORM_MEANINGS
 from tellwhy.datasets.files import ENCODINGS
+from tellwhy.datasets.options import SAMPLE, SAMPLE_SEED
+from tellwhy.datasets.shapes import FIELDS, SEVERAL, SHAPES
+from tellwhy.formatting import as_unicode
 from tellwhy.operations.data import Previewed, ReadingOptions
 from tellwhy_gui import theme
-from tellwhy_gui.widgets.basics import STRETCH, column
+from tellwhy_gui.widgets.basics import STRETCH, button, column, label, named, row
 from tellwhy_gui.widgets.forms import form, largest
 
-_FIELDS = {
-    "text": "Question",
-    "context": "Context",
-    "choices": "Choices",
-    "answer": "Answer",
-    "id": "Id",
+_TITLES = {field: field.capitalize().replace("_a", " A").replace("_b", " B") for field in FIELDS}
+_TITLES |= {"text": "Question", "right": "Right answer", "wrong": "Wrong answers"}
+_FLAGS = {
+    "choices": "Same choices",
+    "template": "Template",
+    "label-order": "Label order",
+    "encoding": "Encoding",
+    "part": "Sheet or split",
 }
+_SEPARATORS = {name: name.capitalize() for name in ("comma", "semicolon", "tab", "bar")}
+_USUAL_CHOICES = ("", "Yes, No", "Approve, Decline", "Very unlikely, Unlikely, Likely, Very likely")
+
+
+def in_form_words(text: str) -> str:
+    """With the form's fields in the place of the flags that a message suggests."""
+
+    def setting(found: re.Match[str]) -> str:
+        flag, value = found[1], found[2].strip("'")
+        field, _, columns = value.partition("=")
+        title, value = (_TITLES[field], columns) if flag == "map" else (_FLAGS[flag], value)
+        return f"Choose “{title}”" if value in ("NAME", "COLUMN") else f"Set “{title}” to “{value}”"
+
+    mapped = "|".join(f" '?{field}=" for field in FIELDS)
+    flags = f"Pass --({'|'.join(_FLAGS)}|map(?={mapped})) ('[^']*'|\\S+)"
+    return re.sub(flags, setting, text).replace("Pass --shuffle", "Tick “Shuffle the choices”")
 
 
 class ImportForm(QFrame):
+    """What the user has not chosen follows the latest preview."""
+
     changed = Signal()
 
     def __init__(self, file: Path) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._known: list[str] | None = None
-        self.name = QLineEdit(file.stem)
+        self._offering = False
+        self._mapping: dict[str, str] = {}
+        self._shape: str | None = None
+        self._known: list[str] = []
+        self.name = QLineEdit(as_unicode(file.stem))
         self.part = _box("All that hold questions")
         self.encoding = _box("Detected from the file", ENCODINGS.items())
-        self.columns = {field: QComboBox(editable=field == "choices") for field in _FIELDS}
-        self.columns["choices"].setToolTip("One column, or several with commas between them")
+        self.separator = _box("Detected from the file", _SEPARATORS.items())
+        self.separator.addItem("None: it has one column", "none")
+        self.shape = QComboBox()
+        for name, shape in SHAPES.items():
+            self.shape.addItem(shape.title, name)
+        self.columns = {field: QComboBox(editable=field in SEVERAL) for field in FIELDS}
+        for field in SEVERAL:
+            self.columns[field].setToolTip("One column, or several with commas between them")
+        self.template = QLineEdit(placeholderText="{name} asks for {amount}. Approve?")
+        self.template.setToolTip("Builds each question from the columns that it names in braces")
+        self._insert = named(button("+"), "Put a column into the template")
+        self._insert.setMenu(QMenu(self))
+        self._insert.setAutoDefault(False)
+        self._templating = row(named(self.template, "Template"), self._insert, grow=self.template)
+        self.choices = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        self.choices.addItems(_USUAL_CHOICES)
+        self.choices.setToolTip("With commas between them, in the order in which they are shown")
         self.answer_form = _box("detected from the file", FORM_MEANINGS.items())
+        self.label_order = QLineEdit(placeholderText="What 0, 1 and so on stand for")
+        self.shuffle = QCheckBox("Shuffle the choices")
         self.sample = QSpinBox(maximum=largest(SAMPLE))
         self.sample.setSpecialValueText("All questions")
         self.stratify = QComboBox()
         self.seed = QSpinBox(maximum=largest(SAMPLE_SEED))
+        self.unused = label(role="muted", wrap=True)
+        self._lay_out(file)
+
+        for box in (self.part, self.encoding, self.separator):
+            box.currentIndexChanged.connect(lambda: self._start_over(None))
+        self.shape.currentIndexChanged.connect(lambda: self._start_over(self.shape.currentData()))
+        for field, box in self.columns.items():
+            box.currentTextChanged.connect(partial(self._map, field))
+        for box in (self.choices, self.answer_form, self.stratify):
+            box.currentTextChanged.connect(self._announce)
+        for line in (self.template, self.label_order):
+            line.textChanged.connect(self._announce)
+        for signal in (self.sample.valueChanged, self.seed.valueChanged, self.shuffle.toggled):
+            signal.connect(self._announce)
+        self._announce()
+
+    def _lay_out(self, file: Path) -> None:
+        text, *others = ((_TITLES[field], box, "") for field, box in self.columns.items())
         self._rows = form(
             ("Dataset name", self.name, ""),
-            ("Sheet or split", self.part, ""),
-            ("Encoding", self.encoding, ""),
-            *((title, self.columns[field], "") for field, title in _FIELDS.items()),
+            (_FLAGS["part"], self.part, ""),
+            (_FLAGS["encoding"], self.encoding, ""),
+            ("Separator", self.separator, ""),
+            ("Kind of file", self.shape, ""),
+            text,
+            (_FLAGS["template"], self._templating, ""),
+            (_FLAGS["choices"], self.choices, ""),
+            *others,
             ("Answers are", self.answer_form, ""),
+            (_FLAGS["label-order"], self.label_order, ""),
+            ("", self.shuffle, ""),
             ("Sample", self.sample, ""),
             ("Evenly over", self.stratify, ""),
             ("Seed", self.seed, ""),
         )
+        endings = {suffix.lower() for suffix in file.suffixes}
+        is_text = not (file.is_dir() or endings & {".xlsx", ".parquet", ".arrow"})
         self._rows.setRowVisible(self.part, False)
-        self.setLayout(column(self._rows, STRETCH, margin=theme.PADDING))
-        for box in (self.part, self.encoding):
-            box.currentIndexChanged.connect(self._start_over)
-        for box in (*self.columns.values(), self.answer_form, self.stratify):
+        self._rows.setRowVisible(self.encoding, is_text)
+        self._rows.setRowVisible(self.separator, is_text and not endings & {".json", ".jsonl"})
+        self._show_rows_of("listed")
+        self.setLayout(column(self._rows, self.unused, STRETCH, margin=theme.PADDING))
+        for box in self.findChildren(QComboBox):
             box.setSizeAdjustPolicy(
                 QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
             )
-            box.currentTextChanged.connect(self._announce)
-        for spinner in (self.sample, self.seed):
-            spinner.valueChanged.connect(self._announce)
-        self._announce()
 
     def options(self) -> ReadingOptions:
-        mapping = {field: box.currentText() for field, box in self.columns.items()}
         sample, field = self.sample.value() or None, self.stratify.currentText()
         return ReadingOptions(
-            mapping={} if self._known is None else mapping,
+            mapping=dict(self._mapping),
+            shape=self._shape,
+            choices=as_list(self.choices.currentText()),
+            template=self.template.text() or None,
             answer_form=self.answer_form.currentData(),
+            label_order=as_list(self.label_order.text()),
+            shuffle=self.shuffle.isChecked(),
             part=self.part.currentData(),
             encoding=self.encoding.currentData(),
+            separator=self.separator.currentData(),
             sample=sample,
             stratify=(field,) if sample and field else (),
             seed=self.seed.value(),
         )
 
     def offer(self, preview: Previewed) -> None:
-        """List the file's parts and columns, with those that were recognised chosen."""
-        if self._known is not None or preview.found is None:
-            return
-        self._known, found = preview.columns, preview.found
-        self.blockSignals(True)
+        """List the file's parts and columns, and show how they were read."""
+        self._offering = True
         for part in preview.parts if self.part.count() == 1 else ():
             self.part.addItem(part, part)
         self._rows.setRowVisible(self.part, self.part.count() > 1)
-        chosen = vars(found) | {"choices": ",".join(found.choices)}
-        for field, box in self.columns.items():
-            box.clear()
-            box.addItems(["", *preview.columns])
-            box.setCurrentText(chosen[field] or "")
-        self.stratify.addItems(["", *(c for c in preview.columns if c not in found.used), "answer"])
-        self.blockSignals(False)
+        if preview.columns and preview.columns != self._known:
+            self._list_columns(preview.columns)
+        if found := preview.found:
+            self.shape.setCurrentIndex(self.shape.findData(found.shape))
+            for field, box in self.columns.items():
+                if field not in self._mapping:
+                    built = field == "text" and self.template.text()
+                    box.setCurrentText("" if built else ",".join(found.fields.get(field, ())))
+            self._show_rows_of(found.shape, unsettled="choices" in found.missing)
+        left = ", ".join(preview.unused)
+        self.unused.setText(left and f"Left over, and kept as fields: {left}")
+        self._offering = False
 
-    def _start_over(self) -> None:
-        self._known = None
-        self.stratify.clear()
+    def _list_columns(self, names: list[str]) -> None:
+        self._known = names
+        for box in (*self.columns.values(), self.stratify):
+            box.clear()
+            box.addItems(["", *names])
+        if "answer" not in names:
+            self.stratify.addItem("answer")
+        menu = self._insert.menu()
+        menu.clear()
+        for name in names:
+            menu.addAction(name.replace("&", "&&"), partial(self._put_in_template, name))
+
+    def _put_in_template(self, name: str) -> None:
+        self.template.insert(f"{{{name}}}")
+        self.template.setFocus()
+
+    def _show_rows_of(self, name: str, unsettled: bool = False) -> None:
+        fields, is_task = SHAPES[name].names, bool(SHAPES[name].choices)
+        shown: dict[QWidget, bool] = {box: field in fields for field, box in self.columns.items()}
+        shown[self.choices] = name == "shared" or unsettled
+        shown[self.answer_form] = "answer" in fields and not is_task
+        shown[self.label_order] = is_task or name == "shared"
+        shown[self.shuffle] = not is_task and name != "wrong"
+        for widget, visible in shown.items():
+            self._rows.setRowVisible(widget, visible)
+        self._rows.setRowVisible(self._templating, not is_task)
+
+    def _map(self, field: str, columns: str) -> None:
+        if not self._offering:
+            self._mapping[field] = columns
+            self._announce()
+
+    def _start_over(self, shape: str | None) -> None:
+        """A field that is about to be hidden must not go on counting."""
+        if self._offering:
+            return
+        self._offering, self._shape, self._mapping = True, shape, {}
+        if shape:
+            self.choices.setCurrentText("")
+            self.label_order.clear()
+            self.shuffle.setChecked(False)
+            if SHAPES[shape].choices:
+                self.template.clear()
+        self._offering = False
         self._announce()
 
     def _announce(self) -> None:
         for control in (self.stratify, self.seed):
             control.setEnabled(self.sample.value() > 0)
-        self.changed.emit()
+        self.columns["text"].setEnabled(not self.template.text())
+        if not self._offering:
+            self.changed.emit()
 
 
 def _box(default: str, others: Iterable[tuple[str, str]] = ()) -> QComboBox:

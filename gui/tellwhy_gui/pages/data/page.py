@@ -11,11 +11,12 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QStackedWidget,
 from tellwhy.datasets.tables import SUFFIXES, is_saved_dataset
 from tellwhy.formatting import count, letter
 from tellwhy.operations.curation import ExportConcepts, ImportConcepts
-from tellwhy.operations.data import ImportStudy
+from tellwhy.operations.data import ARCHIVES, ImportStudy
 from tellwhy.project.questions import PagedQuestions
 from tellwhy.project.records import Question
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
+from tellwhy_gui.pages.data.dataset_menu import DatasetMenu
 from tellwhy_gui.pages.data.import_dialog import ImportDialog
 from tellwhy_gui.pages.data.question_view import QuestionView
 from tellwhy_gui.pages.data.study_dialog import StudyDialog
@@ -39,7 +40,7 @@ from tellwhy_gui.widgets.tables import Column, Table
 if TYPE_CHECKING:
     from tellwhy.operations.outcomes import ExportedConcepts, ImportedConcepts, ImportedStudy
 
-_QUESTION_FILES = f"Questions (*{' *'.join(SUFFIXES)});;All files (*)"
+_QUESTION_FILES = f"Questions and studies (*{' *'.join(SUFFIXES + ARCHIVES)});;All files (*)"
 _TYPING_MILLISECONDS = 250
 _CONCEPT_FILES = "Concepts (*.json)"
 _UNDO_HINT = "The Concepts page can undo this."
@@ -66,7 +67,11 @@ class DataPage(QWidget):
             Column[Question]("Concepts", self._concepts_of, 84, TERMS["concept"]),
         )
         self._view = QuestionView()
-        listing = card(row(self.dataset, self.search, self._shown, grow=self.search), self.table)
+        self.dataset_menu = DatasetMenu(session, self.dataset.currentText)
+        listing = card(
+            row(self.dataset, self.dataset_menu, self.search, self._shown, grow=self.search),
+            self.table,
+        )
         self._browser = side_by_side("data", (listing, 5), (card(self._view), 3))
         self.empty = EmptyState()
         self._stack = QStackedWidget()
@@ -78,6 +83,7 @@ class DataPage(QWidget):
         header = row(label("Data", "title"), STRETCH, self.study, self._import, self.audit)
         self.setLayout(column(header, self._stack, gap=12, margin=theme.MARGIN))
 
+        self.dataset_menu.renamed.connect(self._show_import)
         self.dataset.activated.connect(self._load_dataset)
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
         self._typing.timeout.connect(self._load_dataset)
@@ -89,10 +95,12 @@ class DataPage(QWidget):
 
     def choose_file(self) -> None:
         if name := QFileDialog.getOpenFileName(self, "Import questions", "", _QUESTION_FILES)[0]:
-            self.import_file(Path(name))
+            self.import_any(Path(name))
 
     def import_any(self, path: Path) -> None:
-        study = path.is_dir() and not is_saved_dataset(path)
+        study = (
+            not is_saved_dataset(path) if path.is_dir() else path.name.lower().endswith(ARCHIVES)
+        )
         (self.import_study if study else self.import_file)(path)
 
     def import_file(self, path: Path) -> None:
@@ -201,12 +209,12 @@ class DataPage(QWidget):
         project, name = self._session.project, self.dataset.currentText()
         words, size = self.search.text().split(), self._session.datasets().get(name, 0)
         self._concepts, self._excluded = project.concepts.counts(), project.edits.excluded()
-        # Questions are only ever added, and every edit leads here.
-        if self._loaded == (name, size, words):
+        # Every edit leads here, and none changes a question.
+        if self._loaded == (wanted := (name, size, words, project.questions.last_added())):
             self.table.viewport().update()
             self._redraw_question()
             return
-        self._loaded = name, size, words
+        self._loaded = wanted
         ids = project.questions.search(name, words)
         self.table.show_records(PagedQuestions(project.questions, ids))
         whole = count(size, "question")

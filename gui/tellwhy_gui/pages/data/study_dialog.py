@@ -21,7 +21,7 @@ class StudyDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Import a study")
         self._study = study
-        self.name = QLineEdit(study.folder.name)
+        self.name = QLineEdit(study.usual_name)
         self.categories = QLineEdit(placeholderText="Optional: maps fine categories to coarse ones")
         self.exclude = QLineEdit(placeholderText="Optional: question ids, separated by commas")
         self.confirm = button("Import", self._request, "primary")
@@ -31,7 +31,8 @@ class StudyDialog(QDialog):
         choose = button("Choose…", self._choose_categories)
         form.addRow("Categories file", row(self.categories, choose, grow=self.categories))
         form.addRow("Leave out", self.exclude)
-        found = label(f"This becomes {count(len(models), 'run')}: {', '.join(models)}.", wrap=True)
+        runs = f"This becomes {count(len(models), 'run')}: {', '.join(models)}."
+        found = label(runs if models else "Each model in the study becomes a run.", wrap=True)
         actions = row(STRETCH, button("Cancel", self.reject), self.confirm)
         self.setLayout(column(found, form, actions, gap=16, margin=16))
         self.setMinimumWidth(600)
