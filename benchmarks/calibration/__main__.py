@@ -55,7 +55,7 @@ def main():
     parser.add_argument("--studies", type=int, default=100, help="in each cell")
     parser.add_argument("--mixtures", type=int, default=12)
     parser.add_argument(
-        "--seed", type=int, default=3, help="of the mixtures. Raise it once tuned on."
+        "--seed", type=int, default=4, help="of the mixtures. Raise it once tuned on."
     )
     parser.add_argument("--only", default="", help="text that a cell's name must have")
     parser.add_argument("--processes", type=int, default=1)

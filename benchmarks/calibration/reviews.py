@@ -22,6 +22,7 @@ CORNERS = [
         {"slip": 0.1},
         {"reviewed": 1},
         {"questions": 5},
+        {"reasons": "never", "slip": 0.1, "samples": 5},
         {"samples": 50},
         {"reasons": "middling", "samples": 50},
         {"reasons": "a third", "samples": 50},

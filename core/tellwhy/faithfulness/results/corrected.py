@@ -93,9 +93,11 @@ def corrections_of(
         ee = float(np.mean(counts[own] / sizes[own]))
         possible = rates[:, own].mean(axis=1)
         span = summarise_symmetric(possible)
+        # That never reaches 0 or 1, which it must where a lone yes or no may have been a slip.
+        seen = summarise_symmetric((drawn[:, own] / sizes[own]).mean(axis=1))
         least, most = np.quantile(possible, [_DOUBT, 1 - _DOUBT]).tolist()
         return Corrected(
-            ee=Interval(ee, min(span.low, ee), max(span.high, ee)),
+            ee=Interval(ee, min(span.low, seen.low, ee), max(span.high, seen.high, ee)),
             implied=int(counts[own].sum()),
             labelled=int(sizes[own].sum()),
             verified=int(verified[own].sum()),
