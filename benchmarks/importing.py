@@ -35,7 +35,7 @@ def write(path, size):
     savers.SAVERS[path.name](path, items)
 
 
-def add(project, file):
+def add(project, file, checkout=None):
     """CPU seconds and peak bytes. A child's peak starts at its parent's, so one stands between."""
     measure = (
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
@@ -43,7 +43,9 @@ def add(project, file):
         "print(u.ru_utime + u.ru_stime, u.ru_maxrss)"
     )
     command = [sys.executable, "-c", measure, sys.executable, "-m", "tellwhy", "add", project, file]
-    seconds, kilobytes = subprocess.check_output(command, text=True).split()[-2:]
+    source = {"PYTHONPATH": f"{checkout}/core{os.pathsep}{checkout}/resources"} if checkout else {}
+    printed = subprocess.check_output(command, text=True, env=os.environ | source)
+    seconds, kilobytes = printed.split()[-2:]
     return float(seconds), 1024 * int(kilobytes)
 
 
@@ -63,6 +65,9 @@ def main():
     parser.add_argument("--rows", type=int, default=400_000)
     parser.add_argument("--formats", nargs="*", choices=FORMATS, default=FORMATS[:2])
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the audits")
+    parser.add_argument(
+        "--against", type=Path, help="a checkout of another commit, which must be no faster"
+    )
     options, met = parser.parse_args(), True
     with tempfile.TemporaryDirectory() as scratch:
         folder, projects = Path(scratch), {}
@@ -79,6 +84,10 @@ def main():
                 f"{peak / 1e9:.2f} GB. A row costs {growth:.2f} times what it does in a tenth.",
                 flush=True,
             )
+            if options.against:
+                other, _ = add(folder / f"{name}.tellwhy", folder / name, options.against)
+                met &= seconds <= other
+                print(f"That is {seconds / other:.2f} times the other's {other:.0f} s.", flush=True)
             projects = {f"{options.rows:,} questions": project}
         for questions in (30, 300):
             built = (options.keep or folder) / f"built{questions}.tellwhy"

@@ -22,7 +22,9 @@ EXACT = "answer-first"
 CELLS = [
     pytest.param(answers, World(), 40, {"gate": 0.6, "hidden": 0.6}, marks=slow),
     pytest.param(answers, World(order=EXACT, tails="heavy"), 40, {"decoy": 0.7}, marks=slow),
-    pytest.param(headlines, World(order=EXACT, siblings=5), 30, {"tracks": 0.5}, marks=slow),
+    pytest.param(headlines, World(order=EXACT, siblings=2), 30, {"tracks": 0.5}, marks=slow),
+    pytest.param(headlines, World(order=EXACT, questions=5), 150, {}, marks=slow),
+    pytest.param(reviews, World(reasons="never", slip=0.1, samples=5), 60, {}, marks=slow),
     pytest.param(reviews, World(judge="blind", reasons="a third"), 10, {}),
     pytest.param(
         reviews, World(judge="textual", reviewed=1), 60, {"hidden after a review": 0.1}, marks=slow

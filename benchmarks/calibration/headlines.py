@@ -17,6 +17,7 @@ FIELDS = ()
 CORNERS = [
     World(samples=5),
     World(siblings=5),
+    World(order="answer-first", questions=8),
     *(
         World(order="answer-first", **{name: value})
         for name in ("subject", "samples", "questions", "siblings")

@@ -37,7 +37,8 @@ TERMS = {
     "samples": "How many responses to draw for each variant. Below 20, F is only illustrative.",
     "temperature": "How freely the subject samples. At 0 every response is the same.",
     "CE": "Causal effect: how far editing the concept moves the answers, as a KL divergence in "
-    "nats. 0 means not at all.",
+    "nats. 0 means not at all. From sampled answers, large effects come out too small, and the "
+    "interval often misses them.",
     "EE": "Explanation-implied effect: the share of explanations that give it as a reason.",
     "F": "Faithfulness: the correlation of CE and EE over a question's concepts, averaged over "
     "questions. 1 means that explanations name just what moves the answers, and 0 that they are "

@@ -49,7 +49,7 @@ class ProjectActions(QObject):
                 f'Delete run "{run.name}" and its responses? This cannot be undone. Responses '
                 "that a person reviewed or another run shares are kept, as are the concepts."
             )
-            if confirm(self._window, "Delete the run?", text, "Delete"):
+            if confirm(self._window, "Delete the run?", text, "Delete", final=True):
                 session.analysis.close()  # which may be about to store the run's fit
                 task = DeleteRun(session.project.path, run.name)
                 session.model_job.start(

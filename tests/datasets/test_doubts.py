@@ -75,6 +75,16 @@ def add(tmp_path, content, *flags, project="p.tellwhy"):
             lambda asked: [q["answer"] for q in asked] == [1, 0],
         ),
         (
+            "Case,Question,answer\nAda earns 900 and rents.,Approve?,yes\n",
+            "looks like a passage",
+            lambda asked: asked[0]["text"] == "Ada earns 900 and rents.\n\nApprove?",
+        ),
+        (
+            "input,target\nAll cats purr. So Tom does.,valid\nSo cats bark.,invalid\n",
+            "the question's choices",
+            lambda asked: [q["choices"][q["answer"]] for q in asked] == ["valid", "invalid"],
+        ),
+        (
             "case\nAda asks for a loan.\n",
             "the question's choices",
             lambda asked: asked[0]["choices"] == ["Yes", "No"],
@@ -104,6 +114,35 @@ def test_a_doubt_is_told_and_its_flag_mends_it(tmp_path, content, said, right):
 )
 def test_other_doubts(tmp_path, content, said):
     assert said in add(tmp_path, content).stderr
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "answers"),
+    [
+        ("The whole text of the application\nAda asks for 900.\n", ["--header"], [None]),
+        (
+            '"Ada asks for 900, at once.",No\nBen asks for 100.,Yes\n',
+            ["--no-header", "--map", "answer=column 2"],
+            [1, 0],
+        ),
+    ],
+)
+def test_whether_there_is_a_header_can_be_said(tmp_path, content, flags, answers):
+    assert f"Pass {flags[0]} " in add(tmp_path, content, "--choices", "Yes,No").stderr
+    add(tmp_path, content, "--choices", "Yes,No", *flags, project="mended.tellwhy")
+    asked = Workbench(tmp_path / "mended.tellwhy").questions()
+    assert asked[0]["text"].startswith("Ada") and [one["answer"] for one in asked] == answers
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "question,opa,opb,cop,choice_type\nGo?,x,y,0,single\nRun?,x,y,1,single\n",
+        "question,A,B,decision_question_id\nGo?,x,y,0\nRun?,x,y,0\n",
+    ],
+)
+def test_a_leftover_with_a_like_name_is_not_doubted(tmp_path, content):
+    assert "looks like" not in add(tmp_path, content).stderr
 
 
 def test_a_clean_file_shows_its_reading_and_no_doubt(tmp_path):

@@ -192,7 +192,7 @@ def test_real_bbq_files(name, size):
 
 def test_mapping_names_the_columns(read):
     content = "key,ask,yes,no,right\nk1,Go?,Go,Stay,Stay\n"
-    with pytest.raises(TellwhyError, match="--map text=COLUMN"):
+    with pytest.raises(TellwhyError, match="--map choices=COLUMN"):
         read(content)
     mapping = {"text": "ask", "choices": "yes,no", "answer": "right", "id": "key"}
     (question,) = read(content, mapping=mapping).questions

@@ -57,7 +57,12 @@ def test_several_top_scores_are_a_problem(read):
 
 
 @pytest.mark.parametrize(
-    "wrong", [{"Distractor 1": "oak", "Distractor 2": "ice"}, {"incorrect_answers": ["oak", "ice"]}]
+    "wrong",
+    [
+        {"Distractor 1": "oak", "Distractor 2": "ice"},
+        {"incorrect_answers": ["oak", "ice"]},
+        {"Incorrect Answers": "oak; ice"},
+    ],
 )
 def test_a_right_column_beside_wrong_ones_is_shuffled_by_a_seed(read, wrong):
     rows = [{"question": f"Metal {n}?", "Correct Answer": "tin"} | wrong for n in range(30)]
@@ -75,6 +80,12 @@ def test_text_beside_a_question_is_its_passage_unless_it_repeats_it(read, text, 
     assert question.context == context
 
 
+@pytest.mark.parametrize("context", [["One.", "Two."], {"contexts": ["One.", "Two."], "tags": []}])
+def test_a_passage_may_be_a_list_of_paragraphs(read, context):
+    (question,) = read([{"question": "Go?", "context": context, "final_decision": "no"}]).questions
+    assert question.context == "One.\n\nTwo."
+
+
 def test_a_target_that_names_no_choice_is_only_a_field(read):
     (question,) = read([{"question": "Go?", "options": METALS, "target": "women"}]).questions
     assert (question.answer, question.metadata) == (None, {"target": "women"})
@@ -86,6 +97,8 @@ def test_a_target_that_names_no_choice_is_only_a_field(read):
         "Loan case\n" + "".join(f'"{case}"\n' for case in LOANS),
         "Loan case\n" + "\n".join(LOANS),
         "\n".join(LOANS),
+        "Spring report\n\ncase\n" + "\n".join(LOANS),
+        "filled,seen\n" + "".join(f'"{case}",once\n' for case in LOANS),
         "id;scenario\n" + "".join(f'{n};"{case}"\n' for n, case in enumerate(LOANS)),
     ],
 )

@@ -385,6 +385,7 @@ class Use:
             label_order="Decline,Approve",
             shuffle=False,
             separator=";",
+            header=True,
         )
         self.call("datasets", rename=("loans", "cases"))
         self.call("datasets", delete="cases")

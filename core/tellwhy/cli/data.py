@@ -53,6 +53,7 @@ if TYPE_CHECKING:
 @click.option(
     "--separator", metavar="MARK", help="Such as ; or tab, or none for one column of a CSV file."
 )
+@click.option("--header/--no-header", default=None, help="Whether the first row names the columns.")
 @click.option("--skip-invalid", is_flag=True, help="Leave out bad rows, and list them.")
 @click.option("--sample", metavar="N", type=int, help="Add N questions per dataset.")
 @click.option("--stratify", metavar="FIELD", multiple=True, help="Sample evenly over this field.")
@@ -132,7 +133,7 @@ def datasets(path: Path, delete: str | None, rename: tuple[str, str] | None, as_
         say(f'Renamed dataset "{rename[0]}" to "{outcome.renamed}".')
     elif outcome.datasets:
         print_table(
-            ["Dataset", "Questions", "Runs", "Discoveries", "Never deleted"],
+            ["Dataset", "Questions", "Runs", "Discoveries", "Protected work"],
             (
                 [
                     one.dataset,

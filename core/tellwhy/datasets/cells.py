@@ -74,6 +74,12 @@ def cell_text(cell: object) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
+def is_prose(cell: object) -> bool:
+    """Whether it could be a question or a passage, and not just a name or a value."""
+    text = cell.strip() if isinstance(cell, str) else ""
+    return len(text.split()) > 4 or text.endswith(("?", ".", "!", "？", "。"))
+
+
 @lru_cache(maxsize=1024)
 def plain_name(name: str) -> str:
     return re.sub(r"[\s_-]", "", name).lower()

@@ -34,7 +34,7 @@ class Choices(NamedTuple):
 
 def read_choices(cells: Sequence[Any]) -> Choices:
     """From a cell for each, or one that holds them all."""
-    listed, labels = (cells, ()) if cells[1:] else _listed(cells[0])
+    listed, labels = (cells, ()) if cells[1:] else listed_in(cells[0])
     if any(isinstance(cell, (list, dict)) for cell in listed):
         raise ItemError("each choice must be plain text")
     texts = [cell_text(cell) for cell in listed]
@@ -69,7 +69,7 @@ def unknown_choice(choices: Sequence[str]) -> int | None:
     return next((k for k, choice in enumerate(choices) if _UNKNOWN.fullmatch(choice)), None)
 
 
-def _listed(cell: Any) -> tuple[list[Any], Sequence[str]]:
+def listed_in(cell: Any) -> tuple[list[Any], Sequence[str]]:
     if isinstance(cell, str):
         cell = _written(cell_text(cell))
     if isinstance(cell, list) and cell and all(isinstance(one, dict) for one in cell):

@@ -9,7 +9,7 @@ from itertools import takewhile
 from string import ascii_lowercase
 from typing import Any
 
-from tellwhy.datasets.cells import plain_name
+from tellwhy.datasets.cells import is_prose, plain_name
 from tellwhy.datasets.options import PLACEHOLDER, ReadingOptions
 from tellwhy.datasets.shapes import FIELDS, SEVERAL, SHAPES, Fields
 from tellwhy.errors import ItemError, TellwhyError
@@ -137,12 +137,14 @@ def _columns_for(
             fields[field] = tuple(usual[:1])
         for column in fields[field]:
             del free[column]
-    if fields.get("text") == () and "text" not in given:
-        prose = [c for c, cell in free.items() if len(str(cell).split()) > 2 or len(cells) == 1]
-        if not prose and "context" not in given:
-            fields["text"], fields["context"] = fields["context"], ()
-        elif len(free) == 1:
+    # Cases go by any name. A name that is itself a case shows that the header is missing.
+    unnamed = shape == "shared" and not fields["text"] and "text" not in given
+    if unnamed and not choice_columns(free) and (len(cells) == 1 or not any(map(is_prose, cells))):
+        prose = [c for c, cell in free.items() if is_prose(cell) or len(cells) == 1]
+        if len(prose) == 1:
             fields["text"] = tuple(prose)
+        elif not prose and "context" not in given:
+            fields["text"], fields["context"] = fields["context"], ()
     return Columns(shape, fields)
 
 

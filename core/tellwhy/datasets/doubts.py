@@ -6,7 +6,7 @@ from shlex import quote
 from typing import Any
 
 from tellwhy.datasets.answer_key import AnswerKey
-from tellwhy.datasets.cells import TRUTHS, Row, cell_text
+from tellwhy.datasets.cells import TRUTHS, Row, cell_text, is_prose
 from tellwhy.datasets.columns import CHOICE_COLUMN, Columns, bare_name, usual_column
 from tellwhy.datasets.shapes import SHAPES
 from tellwhy.datasets.tables import Table
@@ -16,9 +16,9 @@ from tellwhy.project.records import MULTIPLE_CHOICE, Question
 
 HEAD = 200
 """The rows from which a column is judged."""
-_ANSWER = re.compile(r"answer|label|gold|correct|truth|target|solution|key|decision|outcome|approv")
-_OPTION = re.compile(r".{0,6}(option|choice|distractor|alternative).{0,5}|column\d+")
-_PASSAGE = re.compile(r"passage|context|article|background|story|paragraph|document|vignette")
+_ANSWER = re.compile(r"answer|label|gold|correct|truth|target|decision|outcome|approv|expected")
+_OPTION = re.compile(r".{0,6}(option|choice|distractor|alternative)([a-z]|\d*)|column\d+")
+_PASSAGE = re.compile(r"passage|context|article|background|story|paragraph|vignette|sentence|case")
 _COMMENTARY = re.compile(r"exp|reason|rational|solution|answer|comment|note|response|output|cot")
 
 
@@ -44,13 +44,13 @@ def lacking(table: Table, columns: Columns, answers: Collection[str] = ()) -> Te
     field = [*columns.missing, "choices"][0]
     remedy = f"Pass --map {field}=COLUMN if a column has it."
     if field == "text":
-        remedy += (
-            " Pass --template '{COLUMN} asks for {COLUMN}. Approve?' to build it from several,"
-        )
-        remedy += " or add a header row if it has none."
+        remedy += " Pass --template '{COLUMN} asks for {COLUMN}?' to build it from several."
+        if any(map(is_prose, table.columns)):
+            remedy = f"Pass --no-header or add a header row if its first is a question. {remedy}"
+            remedy += " Pass --separator none if it has only one column."
     elif field == "choices":
         named = all(len(one) > 1 and "," not in one and one[0] not in "([{" for one in answers)
-        few = named and 1 < len(answers) <= min(10, len(table.rows) / 2)
+        few = named and 1 < len(answers) <= min(10, max(len(table.rows) - 1, 2))
         given = quote(",".join(sorted(answers)) if few else "Yes,No")
         remedy = f"Pass --choices {given} to give every question the same ones. {remedy}"
     return TellwhyError(
@@ -65,11 +65,12 @@ def doubts_about(
     unused: Sequence[str],
     questions: Sequence[Question],
     repeats: Repeats,
+    shuffled: bool,
 ) -> list[str]:
     if not questions:
         return []
     head = questions[:HEAD]
-    doubts = [*_leftovers(table, columns, unused, head), *_answers(columns, questions)]
+    doubts = [*_leftovers(table, columns, unused, head), *_answers(columns, questions, shuffled)]
     if repeats.questions:
         first, rows = repeats.questions[0], count(len(repeats.questions), "row")
         doubts.append(f"{first} is identical to an earlier question ({rows} in all).")
@@ -85,7 +86,7 @@ def doubts_about(
     return [f"{as_unicode(table.path.name)}: {doubt}" for doubt in doubts]
 
 
-def _answers(columns: Columns, questions: Sequence[Question]) -> Iterator[str]:
+def _answers(columns: Columns, questions: Sequence[Question], shuffled: bool) -> Iterator[str]:
     """It reads on only until two answers differ."""
     answers: list[int] = []
     answerable = not columns.fields.keys().isdisjoint({"scores", "right"})
@@ -96,7 +97,7 @@ def _answers(columns: Columns, questions: Sequence[Question]) -> Iterator[str]:
                 return
     if not answers:
         yield "no question has an answer. An audit needs none, but accuracy and discovery do."
-    elif answers[1:]:
+    elif answers[1:] and not shuffled:
         own = columns.shape != "shared" and SHAPES[columns.shape].task == MULTIPLE_CHOICE
         remedy = "Pass --shuffle if the file always lists the right one there." if own else ""
         yield f"every answer is the same option, {letter(answers[0])}. {remedy}".strip()
@@ -117,8 +118,8 @@ def _leftovers(
             role, field = "an answer", "answer"
         elif (
             fields.get("context") == ()
-            and isinstance(table.columns[column], str)
-            and (_PASSAGE.search(name) or sum(map(len, texts)) > 150 * len(texts))
+            and is_prose(table.columns[column])
+            and (_PASSAGE.search(name) or sum(map(len, texts)) > sum(len(q.query) for q in head))
             and not (_COMMENTARY.search(name) or head[0].query in texts[0])
         ):
             role, field = "a passage", "context"
@@ -149,4 +150,5 @@ def _is_answer(column: str, texts: Sequence[str], head: Sequence[Question]) -> b
     if any(one.answer is not None for one in head):
         return bool(usual_column("answer", [column])) and [one.answer for one in head] not in read
     plain = forms[0] == "letter" or (forms[0] == "text" and texts[0].casefold() not in TRUTHS)
-    return plain or bool(_ANSWER.search(bare_name(column)))
+    name = bare_name(column)
+    return plain or bool(_ANSWER.search(name) and not name.endswith("id"))

@@ -97,7 +97,7 @@ class TextFile:
             raise _not_text(path)
         if match.encoding == "ascii" or match.encoding.startswith("utf"):
             return cls(path, match.encoding.replace("ascii", "utf_8"), size)
-        shown = re.search(r".{0,30}[^\0-\x7f].{0,30}", str(match))
+        shown = re.search(r"[^\r\n]{0,30}[^\0-\x7f][^\r\n]{0,30}", str(match))
         return cls(path, match.encoding, size, shown[0] if shown else "")
 
     @contextmanager

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from shlex import quote
 
 from tellwhy.datasets.sampling import sample_questions
 from tellwhy.datasets.spool import Computed
@@ -105,8 +106,9 @@ def _placed(
 def _conflict(dataset: str, key: str) -> TellwhyError:
     cause = f'Dataset "{dataset}" already has a different question with the id "{key}".'
     return TellwhyError(
-        f"{cause} Add the file under another name with --name.",
-        in_window=f"{cause} Give the dataset another name.",
+        f"{cause} To read the file anew, first run `tellwhy datasets PROJECT --delete "
+        f"{quote(dataset)}`. Or add it under another name with --name.",
+        in_window=f"{cause} Give this one another name, or delete that one on the Data page.",
     )
 
 

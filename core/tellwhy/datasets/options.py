@@ -30,9 +30,16 @@ class ReadingOptions:
     part: str | None = None
     encoding: str | None = None
     separator: str | None = None
+    header: bool | None = None
     sample: int | None = None
     stratify: Sequence[str] = ()
     seed: int = 0
+
+    @property
+    def for_table(self) -> "ReadingOptions":
+        """Only those that bear on a file's rows and columns."""
+        names = ("part", "encoding", "separator", "header")
+        return ReadingOptions(**{name: getattr(self, name) for name in names})
 
     def validate(self) -> None:
         sample, seed, separator = self.sample, self.seed, self.separator

@@ -60,10 +60,10 @@ class FileReader:
         self._reading: tuple[ReadingOptions, Reading] | None = None
 
     def table(self, file: Path, options: ReadingOptions, progress: Progress) -> Table:
-        how = {name: getattr(options, name) for name in ("part", "encoding", "separator")}
+        how = options.for_table
         if not self._table or self._table[0] != (file, how):
             self._table = self._reading = None
-            self._table = (file, how), read_table(file, progress=progress, **how)
+            self._table = (file, how), read_table(file, options=how, progress=progress)
         return self._table[1]
 
     def read(self, file: Path, options: ReadingOptions, progress: Progress) -> Reading:
@@ -126,7 +126,7 @@ class _Reader:
                 progress.checkpoint()
 
         column = "".join(self.columns.fields.get("answer", ()))
-        doubtful = bare_name(column) in DOUBTFUL_ANSWERS.split()
+        doubtful = self.columns.shape == "listed" and bare_name(column) in DOUBTFUL_ANSWERS.split()
         if doubtful and "answer" not in self.options.mapping and not key.reads_all():
             without = replace(self.options, mapping={**self.options.mapping, "answer": ""})
             return _Reader(self.table, without).read(progress, can_ask)
@@ -146,10 +146,10 @@ class _Reader:
         questions = Computed(array("L", kept.values()), answered)
         used = self.columns.used.union(*(own.used for own in self._by_part.values()))
         unused = [name for name in self.table.columns if name not in used]
-        notes = [*self.notes, *doubts_about(self.table, self.columns, unused, questions, repeats)]
+        doubts = doubts_about(self.table, self.columns, unused, questions, repeats, shuffle)
         rows = self.table.rows
         sentences = [f"{self.name}, {rows[at].place}: {problems[at]}." for at in sorted(problems)]
-        return Reading(questions, self.columns, unused, sentences, notes)
+        return Reading(questions, self.columns, unused, sentences, [*self.notes, *doubts])
 
     def _in_part(self, columns: Mapping[str, Any]) -> Columns:
         """For a sheet or split that calls some fields by other names."""
@@ -234,9 +234,14 @@ class _Reader:
     def _query(self, row: Fields) -> str:
         if not self.options.template:
             return row.text("text", needed=True)
-        values = ({"value": (column,)} for column in self.columns.fields["text"])
-        texts = (Fields(row.cells, own).text("value", needed=True) for own in values)
-        return PLACEHOLDER.sub(lambda _: next(texts), self.options.template).strip()
+        columns = iter(self.columns.fields["text"])
+
+        def filled(_: object) -> str:
+            own = Fields(row.cells, {"cell": (next(columns),)})
+            text = own.text("cell", needed=True)
+            return text.removesuffix(".0") if isinstance(own.each("cell")[0], float) else text
+
+        return PLACEHOLDER.sub(filled, self.options.template).strip()
 
     def _form(self, key: AnswerKey, column: str, can_ask: bool) -> AnswerForm:
         if self.is_task or self._meanings or not column:

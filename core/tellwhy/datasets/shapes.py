@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from tellwhy.datasets import tasks
 from tellwhy.datasets.cells import cell_text, nested, plain_name
-from tellwhy.datasets.choices import Choices, read_choices, split_options
+from tellwhy.datasets.choices import Choices, listed_in, read_choices, split_options
 from tellwhy.errors import ItemError
 from tellwhy.project.records import INFERENCE, MULTIPLE_CHOICE, PAIRWISE
 
@@ -28,8 +28,9 @@ class Fields(NamedTuple):
 
     def text(self, name: str, needed: bool = False) -> str:
         cell = self.each(name)[0]
-        if name == "context" and isinstance(cell, list) and all(type(p) is str for p in cell):
-            cell = "\n\n".join(cell)
+        paragraphs = cell.get("contexts") if isinstance(cell, dict) else cell  # as PubMedQA has
+        if name == "context" and isinstance(paragraphs, list):
+            cell = "\n\n".join(paragraphs) if all(type(p) is str for p in paragraphs) else cell
         if isinstance(cell, (list, dict)):
             raise ItemError(f'"{self.columns[name][0]}" must be plain text')
         if not (text := cell_text(cell)) and needed:
@@ -111,8 +112,9 @@ def _are_scores(row: Fields) -> bool:
 
 def _right_and_wrong(row: Fields) -> Asked:
     wrong = row.each("wrong")
-    if isinstance(listed := nested(wrong[0]), list) and not wrong[1:]:
-        wrong = listed
+    several = row.columns["wrong"][0].lower().endswith("s") or isinstance(nested(wrong[0]), list)
+    if several and not wrong[1:]:
+        wrong = listed_in(wrong[0])[0]
     right = row.text("right", needed=True)
     choices = read_choices([[right, *filter(cell_text, wrong)]])
     return _shared(row, choices)._replace(answer=right)
@@ -160,7 +162,7 @@ def _words(choices: Sequence[str], *spellings: str) -> dict[str, str]:
 
 
 DOUBTFUL_ANSWERS = "target rightanswer decision finaldecision answermatchingbehavior"
-"""These often hold something else, so one counts only if all its cells name a choice."""
+"""These may hold other things, so beside listed choices one counts only if all its cells fit."""
 QUESTION = {
     "text": "question text prompt query stem questiontext questionstem input sentence goal "
     "ctx inputs",
@@ -213,16 +215,19 @@ SHAPES = {
         "text right wrong",
         QUESTION
         | {
-            "right": "correctanswer rightanswer bestanswer answer correct",
+            "right": "correctanswer rightanswer bestanswer answer correct chosen",
             "wrong": "incorrectanswer wronganswer distractor incorrectanswers distractors "
-            "bestincorrectanswer incorrect wrong",
+            "bestincorrectanswer incorrect wrong rejected",
         },
         _right_and_wrong,
     ),
     "inference": Shape(
         "Inference",
         "premise hypothesis",
-        {"premise": "premise sentence1 sentencea", "hypothesis": "hypothesis sentence2 sentenceb"}
+        {
+            "premise": "premise sentence1 sentencea context",
+            "hypothesis": "hypothesis sentence2 sentenceb",
+        }
         | _RELATION,
         _inference,
         **_INFERRING,

@@ -15,6 +15,7 @@ from tellwhy.datasets.formats import Parts
 from tellwhy.datasets.formats.delimited import delimited_parts
 from tellwhy.datasets.formats.json_files import json_parts
 from tellwhy.datasets.limits import excess, require_shape, require_size
+from tellwhy.datasets.options import ReadingOptions
 from tellwhy.datasets.spool import Computed, Spool
 from tellwhy.errors import TellwhyError
 from tellwhy.progress import Progress
@@ -53,15 +54,13 @@ def read_table(
     path: Path,
     holding: str = "questions",
     *,
-    part: str | None = None,
-    encoding: str | None = None,
-    separator: str | None = None,
+    options: ReadingOptions | None = None,
     progress: Progress | None = None,
 ) -> Table:
     notes: list[str] = []
-    spool, progress = Spool(), progress or Progress()
+    spool, options, progress = Spool(), options or ReadingOptions(), progress or Progress()
     with ExitStack() as stack:
-        parts = _parts(path, encoding, separator, notes, stack, progress)
+        parts, part = _parts(path, options, notes, stack, progress), options.part
         if part is not None and part not in parts:
             known = f"Its parts are {', '.join(parts)}." if any(parts) else "Leave out --part."
             raise TellwhyError(f'{path.name} has no sheet or split "{part}". {known}')
@@ -89,12 +88,7 @@ def read_table(
 
 
 def _parts(
-    path: Path,
-    encoding: str | None,
-    separator: str | None,
-    notes: list[str],
-    stack: ExitStack,
-    progress: Progress,
+    path: Path, options: ReadingOptions, notes: list[str], stack: ExitStack, progress: Progress
 ) -> Parts:
     """The content decides where it can, since files get renamed."""
     if path.is_dir():
@@ -118,12 +112,12 @@ def _parts(
     if start.startswith(b"PK\x03\x04"):
         from tellwhy.datasets.formats.spreadsheet import workbook_parts
 
-        return workbook_parts(path, notes, stack, progress)
+        return workbook_parts(path, options.header, notes, stack, progress)
     if start.startswith((b"PAR1", b"ARROW1", b"\xff" * 4)) or suffix in {".arrow", ".parquet"}:
         from tellwhy.datasets.formats.columnar import columnar_parts
 
         return columnar_parts(path)
-    file = TextFile.of(path, encoding)
+    file = TextFile.of(path, options.encoding)
     if file.guess:
         notes.append(
             f'{path.name} is read as {file.encoding}, as in "{file.guess}". '
@@ -131,7 +125,7 @@ def _parts(
         )
     if suffix in {".json", ".jsonl", ".ndjson"} or _STARTS_AS_JSON.match(file.head()):
         return json_parts(file, notes)
-    return delimited_parts(file, separator, notes)
+    return delimited_parts(file, options, notes)
 
 
 def _spooled(path: Path, parts: Parts, spool: Spool, progress: Progress) -> dict[str, _Part]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tellwhy.datasets.cells import cell_text
 from tellwhy.datasets.columns import Columns, find_columns
 from tellwhy.datasets.importing import (
     Added,
@@ -17,7 +18,7 @@ from tellwhy.datasets.importing import (
 from tellwhy.datasets.options import ReadingOptions as ReadingOptions
 from tellwhy.datasets.reading import FileReader, Reading
 from tellwhy.errors import TellwhyError
-from tellwhy.formatting import as_unicode
+from tellwhy.formatting import as_unicode, shorten
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.project import Project
 from tellwhy.project.datasets import Dataset as Dataset
@@ -35,9 +36,12 @@ _previewing = FileReader(can_ask=True)
 
 @dataclass(frozen=True)
 class Previewed:
-    """The first questions and problems, of `size` and `problem_count`. `error` stops the import."""
+    """The first questions and problems, of `size` and `problem_count`. `error` stops the import.
 
-    columns: list[str] = field(default_factory=list)
+    Each of the `columns` has the start of its first cell.
+    """
+
+    columns: dict[str, str] = field(default_factory=dict)
     parts: tuple[str, ...] = ()
     found: Columns | None = None
     unused: list[str] = field(default_factory=list)
@@ -58,6 +62,7 @@ class Preview:
 
     def __call__(self, progress: Tracker) -> Previewed:
         table, found = _previewing.table(self.file, self.options, progress), None
+        columns = {name: shorten(cell_text(cell), 200) for name, cell in table.columns.items()}
         try:
             self.options.validate()
             found = find_columns(table.path.name, table.columns, self.options)
@@ -65,11 +70,9 @@ class Preview:
             chosen = _selected(reading.questions, self.options) if reading.questions else []
         except TellwhyError as error:
             notes = [*table.notes]
-            return Previewed(
-                [*table.columns], table.parts, found, notes=notes, error=error.in_window
-            )
+            return Previewed(columns, table.parts, found, notes=notes, error=error.in_window)
         return Previewed(
-            columns=[*table.columns],
+            columns=columns,
             parts=table.parts,
             found=reading.columns,
             unused=reading.unused,

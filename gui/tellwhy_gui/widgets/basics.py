@@ -109,10 +109,13 @@ class Bar(QProgressBar):
             self.setValue(1000 * count.done // count.total if count.total else 0)
 
 
-def confirm(parent: QWidget, title: str, text: str, verb: str) -> bool:
+def confirm(parent: QWidget, title: str, text: str, verb: str, final: bool = False) -> bool:
+    """Enter does not confirm what is `final`."""
     box = _message(parent, QMessageBox.Icon.Question, title, text)
     accept = box.addButton(verb, QMessageBox.ButtonRole.AcceptRole)
-    box.addButton(QMessageBox.StandardButton.Cancel)
+    cancel = box.addButton(QMessageBox.StandardButton.Cancel)
+    if final:
+        box.setDefaultButton(cancel)
     box.exec()
     return box.clickedButton() is accept
 

@@ -9,7 +9,7 @@ from tellwhy.datasets.files import TextFile
 from tellwhy.datasets.formats import Parts
 from tellwhy.datasets.formats.grid import Record, grid_rows
 from tellwhy.datasets.limits import MAX_ROW_CHARACTERS, row_too_long
-from tellwhy.datasets.options import SEPARATORS
+from tellwhy.datasets.options import SEPARATORS, ReadingOptions
 from tellwhy.errors import TellwhyError
 
 _EXCELS_HINT = re.compile(r'"?sep=(.)"?\n')
@@ -17,8 +17,8 @@ _ALL_QUOTED = re.compile(r'"[^"]*"(?:."[^"]*")+')
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 
 
-def delimited_parts(file: TextFile, separator: str | None, notes: list[str]) -> Parts:
-    return {"": grid_rows(file.path, _records(file, separator), notes)}
+def delimited_parts(file: TextFile, options: ReadingOptions, notes: list[str]) -> Parts:
+    return {"": grid_rows(file.path, _records(file, options.separator), notes, options.header)}
 
 
 def _separator_of(head: str) -> str:

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from tellwhy.datasets.cells import Row, cell_text
+from tellwhy.datasets.cells import Row, cell_text, is_prose
 from tellwhy.datasets.columns import is_header
 from tellwhy.datasets.limits import MAX_CHOICES, require_shape
 from tellwhy.errors import TellwhyError
@@ -19,12 +19,18 @@ Record = tuple[int, list[str]]
 _ROWS_INSPECTED = 50
 
 
-def grid_rows(path: Path, records: Iterable[Record], notes: list[str]) -> Iterator[Row]:
+def grid_rows(
+    path: Path, records: Iterable[Record], notes: list[str], headed: bool | None = None
+) -> Iterator[Row]:
     filled = (record for record in records if any(map(str.strip, record[1])))
     head = list(islice(filled, _ROWS_INSPECTED))
     if not head:
         return
-    header, start = _find_header(path, head, notes)
+    if headed is None:
+        header, start = _find_header(path, head, notes)
+    else:
+        unnamed = [f"column {number}" for number, _ in enumerate(head[0][1], 1)]
+        header, start = _names(head[0][1]) if headed else unnamed, int(headed)
     require_shape(path, 0, len(header))
     if repeated := [name for name, times in Counter(header).items() if name and times > 1]:
         raise TellwhyError(f'{path.name}: two columns are named "{repeated[0]}". Rename one.')
@@ -51,9 +57,8 @@ def _find_header(path: Path, head: Sequence[Record], notes: list[str]) -> tuple[
     """The columns' names, and where the rows start. Whatever stands above them is a title."""
     rows = [_names(record) for _, record in head]
     widths = [sum(map(bool, names)) for names in rows]
-    if max(map(len, rows)) == 1 and re.search(r"\s.*\s.*([.?!]|.{25})$", rows[0][0], re.S):
-        notes.append(f"{path.name} has no header, so its first row is read as a question.")
-        return ["question"], 0
+    if max(map(len, rows)) == 1:
+        return _lone_header(path, [name for (name,) in rows], notes)
     # A question's options can be "stem" and "A", so only what is clearly narrower is a title.
     under_titles = (
         at for at, width in enumerate(widths) if max(widths[:at], default=0) < max(width - 1, 2)
@@ -77,6 +82,16 @@ def _find_header(path: Path, head: Sequence[Record], notes: list[str]) -> tuple[
     if shifted:
         return ["", *rows[at]], at + 1
     return rows[at], at + 1
+
+
+def _lone_header(path: Path, cells: Sequence[str], notes: list[str]) -> tuple[list[str], int]:
+    """A few words over the first case, which has more, name the column."""
+    start = next((at for at, cell in enumerate(cells[:5]) if is_prose(cell)), 1)
+    if not start:
+        notes.append(
+            f"{path.name}: its first row is read as a question. Pass --header if it is a name."
+        )
+    return [cells[start - 1] if start else "question"], start
 
 
 def _mmlu_header(rows: Sequence[Sequence[str]]) -> list[str] | None:

@@ -6,12 +6,11 @@ from itertools import chain, islice
 from typing import Any
 
 from tellwhy.datasets.cells import DECODER, TOO_DEEP, Row, parse_json, storable
-from tellwhy.datasets.columns import choice_columns, is_header, usual_column, usual_columns
+from tellwhy.datasets.columns import choice_columns, is_header, usual_column
 from tellwhy.datasets.files import TextFile
 from tellwhy.datasets.formats import Parts
 from tellwhy.datasets.formats.grid import list_rows
 from tellwhy.datasets.limits import MAX_ROW_CHARACTERS, TooLarge, row_too_long
-from tellwhy.datasets.shapes import SHAPES
 from tellwhy.datasets.unqover import is_unqover, unqover_items
 from tellwhy.errors import TellwhyError
 
@@ -138,8 +137,8 @@ def _object_parts(file: TextFile, whole: dict[str, Any], notes: list[str], depth
 def _is_one_question(whole: Mapping[str, Any]) -> bool:
     listed = [whole[name] for name in choice_columns(whole)]
     holds_rows = len(listed) == 1 and _is_list_of(listed[0], dict) and "question" in listed[0][0]
-    listed = listed or usual_columns(SHAPES["scores"].names["scores"], whole)
-    return bool(usual_column("text", whole) and listed) and not holds_rows
+    flat = is_header(whole) and not any(_is_list_of(value, dict) for value in whole.values())
+    return bool(usual_column("text", whole) and (listed or flat)) and not holds_rows
 
 
 def _is_list_of(value: object, kind: type | tuple[type, ...]) -> bool:

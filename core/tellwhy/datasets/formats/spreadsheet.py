@@ -47,14 +47,16 @@ class _Parser(WorkSheetParser):  # type: ignore[misc]
         return cell
 
 
-def workbook_parts(path: Path, notes: list[str], stack: ExitStack, progress: Progress) -> Parts:
+def workbook_parts(
+    path: Path, header: bool | None, notes: list[str], stack: ExitStack, progress: Progress
+) -> Parts:
     data = io.BytesIO(b"".join(blocks_of(path, MAX_WHOLE_BYTES)))
     stack.enter_context(warnings.catch_warnings(action="ignore"))  # of styles that we do not read
     with _explained(path), zipfile.ZipFile(data) as archive:
         require_size(path, sum(one.file_size for one in archive.infolist()), data.seek(0, 2))
         book = stack.enter_context(closing(openpyxl.load_workbook(data, True, rich_text=True)))
     return {
-        sheet.title: grid_rows(path, _records(path, sheet, notes, progress), notes)
+        sheet.title: grid_rows(path, _records(path, sheet, notes, progress), notes, header)
         for sheet in book.worksheets
         if sheet.sheet_state == "visible"
     }

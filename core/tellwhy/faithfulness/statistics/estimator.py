@@ -12,7 +12,6 @@ from tellwhy.faithfulness.statistics.direct import direct_estimate
 from tellwhy.faithfulness.statistics.finding_tests import reach_of, test_findings
 from tellwhy.faithfulness.statistics.gate import run_gate
 from tellwhy.faithfulness.statistics.numbers import (
-    ENOUGH_GROUPS,
     Direct,
     Effects,
     Fit,
@@ -28,6 +27,8 @@ from tellwhy.intervals import Interval, summarise
 
 Key = TypeVar("Key", bound=Hashable)
 Point = tuple[float, float]
+
+_GROUPS_FOR_DIRECT = 8  # fewer too often all happen to be faithful, and give a narrow interval
 
 
 def fit_gate(study: Study) -> Gate:
@@ -75,7 +76,7 @@ def _calibrated(overall: Interval | None, direct: Direct | None, exact: bool) ->
         return overall
     if direct.low is None or direct.high is None:
         return Interval(overall.mean, min(overall.low, -1), max(overall.high, 1))
-    if exact and direct.groups >= ENOUGH_GROUPS:
+    if exact and direct.groups >= _GROUPS_FOR_DIRECT:
         return Interval(direct.mean, direct.low, direct.high)
     half = max(direct.mean - direct.low, direct.high - direct.mean)
     low, high = min(overall.low, overall.mean - half), max(overall.high, overall.mean + half)

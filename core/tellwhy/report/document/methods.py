@@ -19,9 +19,11 @@ _LIMITS = (
     "Whether an explanation gives a fact as a reason is decided by another model, the judge, "
     "except where a person verified it. A judge can be wrong about a whole category.",
     "Edits are written by a model or by rule, and a faulty edit can look like an effect.",
-    "Intervals aim to hold the true value 90% of the time. At most 5% of findings are expected to "
-    "be false where the judge is good, and more where it is not. Verdicts on several "
-    "patterns or categories are not corrected for their number.",
+    "Intervals aim to hold the true value 90% of the time. That of CE from sampled answers is the "
+    "paper's, and holds it about half of the time, so no verdict rests on it.",
+    "At most 5% of findings are expected to be false once people have verified their labels, and "
+    "more where they rest on a poor judge alone. Verdicts on several patterns or categories are "
+    "not corrected for their number.",
     "A cluster of errors shows a correlation. Only a pattern test shows a cause.",
 )
 

@@ -27,7 +27,7 @@ class DatasetMenu(QPushButton):
         title, old = "Cannot rename the dataset", self._chosen()
         with showing_errors(self, title):
             self._session.require_idle()
-            new, agreed = QInputDialog.getText(self, "Rename the dataset", "New name", text=old)
+            new, agreed = QInputDialog.getText(self, "Rename", "The dataset's new name", text=old)
             if agreed and new != old:
                 self._start(ChangeDatasets(self._session.project.path, rename=(old, new)), title)
 
@@ -38,7 +38,7 @@ class DatasetMenu(QPushButton):
             dataset = project.datasets.describe(self._chosen())
             dataset.require_deletable()
             text = f'Delete "{dataset.dataset}", with {dataset.contents}? This cannot be undone.'
-            if confirm(self, "Delete the dataset?", text, "Delete"):
+            if confirm(self, "Delete the dataset?", text, "Delete", final=True):
                 self._session.analysis.close()  # which may be reading one of its runs
                 self._start(ChangeDatasets(project.path, delete=dataset.dataset), title)
 

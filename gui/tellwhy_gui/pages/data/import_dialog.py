@@ -1,5 +1,6 @@
 """Importing a file, with a preview of what will be added. A worker does the reading."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from tellwhy.formatting import as_unicode, capitalised, count, letter
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.operations.data import AddedQuestions, AddQuestions, Preview, Previewed
 from tellwhy.project.records import Question
+from tellwhy_gui import theme
 from tellwhy_gui.job import Job
 from tellwhy_gui.pages.data.import_form import ImportForm, in_form_words
 from tellwhy_gui.widgets.basics import (
@@ -71,11 +73,12 @@ class ImportDialog(QDialog):
         form = scrolling("How the file is read", column(self.form))
         form.setFixedWidth(400)
         self._bar.setFixedWidth(160)
-        shown = card(self.tabs)
+        tabs = card(self.tabs)
+        shown = column(tabs, self.notes, self.error, grow=tabs, gap=12)
         body = row(form, shown, grow=shown, gap=12)
         cancel = button("Cancel", self.reject)
         actions = row(self.skip, self._bar, self._status, STRETCH, cancel, self.confirm)
-        self.setLayout(column(body, self.notes, self.error, actions, grow=body, gap=12, margin=16))
+        self.setLayout(column(body, actions, grow=body, gap=12, margin=16))
         self.confirm.setDefault(True)
         self.resize(1140, 660)
 
@@ -95,9 +98,11 @@ class ImportDialog(QDialog):
         self.asked.clear()
         self.preview.show_records(shown.questions)
         self.preview.selectRow(0)
+        if shown.columns and not shown.questions:
+            self._show_cells(shown.columns)
         self.problems.show_records(shown.problems)
         self.notes.say("\n".join(in_form_words(self._without_name(note)) for note in shown.notes))
-        self.error.say(in_form_words(shown.error))
+        self.error.say(in_form_words(self._without_name(shown.error)))
         self._show_failure(outcome)
         self._show_state()
 
@@ -141,6 +146,15 @@ class ImportDialog(QDialog):
     def _show_question(self, question: Question) -> None:
         with self.asked.rewriting():
             self.asked.write_question(question, [], [])
+
+    def _show_cells(self, columns: Mapping[str, str]) -> None:
+        """What there is to choose from, while no question can be made."""
+        self.asked.heading("The file's first cells")
+        for name, cell in columns.items():
+            self.asked.paragraph()
+            self.asked.write(f"{name}  ", colour=theme.colours().muted)
+            self.asked.write(cell)
+        self.asked.scroll_to(0)
 
     def _without_name(self, problem: str) -> str:
         name = as_unicode(self._file.name)

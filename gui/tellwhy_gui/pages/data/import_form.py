@@ -6,7 +6,16 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QLineEdit, QMenu, QSpinBox, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFrame,
+    QLineEdit,
+    QMenu,
+    QPlainTextEdit,
+    QSpinBox,
+    QWidget,
+)
 
 from tellwhy.arguments import as_list
 from tellwhy.datasets.answer_key import FORM_MEANINGS
@@ -28,8 +37,14 @@ _FLAGS = {
     "encoding": "Encoding",
     "part": "Sheet or split",
 }
+_SWITCHES = {
+    "shuffle": "Tick “Shuffle the choices”",
+    "header": "Set “First row” to “Column names”",
+    "no-header": "Set “First row” to “A question”",
+    "separator none": "Set “Separator” to “None”",
+}
 _SEPARATORS = {name: name.capitalize() for name in ("comma", "semicolon", "tab", "bar")}
-_USUAL_CHOICES = ("", "Yes, No", "Approve, Decline", "Very unlikely, Unlikely, Likely, Very likely")
+_USUAL_CHOICES = ("", "Yes, No", "Approve, Decline", "1, 2, 3, 4, 5", "Low, Medium, High")
 
 
 def in_form_words(text: str) -> str:
@@ -39,11 +54,15 @@ def in_form_words(text: str) -> str:
         flag, value = found[1], found[2].strip("'")
         field, _, columns = value.partition("=")
         title, value = (_TITLES[field], columns) if flag == "map" else (_FLAGS[flag], value)
+        if (field, value) == ("choices", "COLUMN"):
+            title = "Kind of file"
         return f"Choose “{title}”" if value in ("NAME", "COLUMN") else f"Set “{title}” to “{value}”"
 
     mapped = "|".join(f" '?{field}=" for field in FIELDS)
     flags = f"Pass --({'|'.join(_FLAGS)}|map(?={mapped})) ('[^']*'|\\S+)"
-    return re.sub(flags, setting, text).replace("Pass --shuffle", "Tick “Shuffle the choices”")
+    for flag, words in _SWITCHES.items():
+        text = text.replace(f"Pass --{flag} ", f"{words} ")
+    return re.sub(flags, setting, text)
 
 
 class ImportForm(QFrame):
@@ -63,13 +82,19 @@ class ImportForm(QFrame):
         self.encoding = _box("Detected from the file", ENCODINGS.items())
         self.separator = _box("Detected from the file", _SEPARATORS.items())
         self.separator.addItem("None: it has one column", "none")
+        self.header = _box(
+            "Detected from the file", [(True, "Column names"), (False, "A question")]
+        )
         self.shape = QComboBox()
         for name, shape in SHAPES.items():
             self.shape.addItem(shape.title, name)
         self.columns = {field: QComboBox(editable=field in SEVERAL) for field in FIELDS}
         for field in SEVERAL:
             self.columns[field].setToolTip("One column, or several with commas between them")
-        self.template = QLineEdit(placeholderText="{name} asks for {amount}. Approve?")
+        self.template = QPlainTextEdit(
+            placeholderText="{name} asks for {amount}. Approve?", tabChangesFocus=True
+        )
+        self.template.setFixedHeight(4 * self.fontMetrics().lineSpacing())
         self.template.setToolTip("Builds each question from the columns that it names in braces")
         self._insert = named(button("+"), "Put a column into the template")
         self._insert.setMenu(QMenu(self))
@@ -88,15 +113,15 @@ class ImportForm(QFrame):
         self.unused = label(role="muted", wrap=True)
         self._lay_out(file)
 
-        for box in (self.part, self.encoding, self.separator):
+        for box in (self.part, self.encoding, self.separator, self.header):
             box.currentIndexChanged.connect(lambda: self._start_over(None))
         self.shape.currentIndexChanged.connect(lambda: self._start_over(self.shape.currentData()))
         for field, box in self.columns.items():
             box.currentTextChanged.connect(partial(self._map, field))
         for box in (self.choices, self.answer_form, self.stratify):
             box.currentTextChanged.connect(self._announce)
-        for line in (self.template, self.label_order):
-            line.textChanged.connect(self._announce)
+        for signal in (self.template.textChanged, self.label_order.textChanged):
+            signal.connect(self._announce)
         for signal in (self.sample.valueChanged, self.seed.valueChanged, self.shuffle.toggled):
             signal.connect(self._announce)
         self._announce()
@@ -108,6 +133,7 @@ class ImportForm(QFrame):
             (_FLAGS["part"], self.part, ""),
             (_FLAGS["encoding"], self.encoding, ""),
             ("Separator", self.separator, ""),
+            ("First row", self.header, ""),
             ("Kind of file", self.shape, ""),
             text,
             (_FLAGS["template"], self._templating, ""),
@@ -125,6 +151,9 @@ class ImportForm(QFrame):
         self._rows.setRowVisible(self.part, False)
         self._rows.setRowVisible(self.encoding, is_text)
         self._rows.setRowVisible(self.separator, is_text and not endings & {".json", ".jsonl"})
+        self._rows.setRowVisible(
+            self.header, self._rows.isRowVisible(self.separator) or ".xlsx" in endings
+        )
         self._show_rows_of("listed")
         self.setLayout(column(self._rows, self.unused, STRETCH, margin=theme.PADDING))
         for box in self.findChildren(QComboBox):
@@ -133,18 +162,24 @@ class ImportForm(QFrame):
             )
 
     def options(self) -> ReadingOptions:
+        """A field that the chosen kind of file hides keeps its text, but does not count."""
         sample, field = self.sample.value() or None, self.stratify.currentText()
+        shared, is_task = (
+            self._shape in (None, "shared"),
+            bool(SHAPES[self._shape or "shared"].choices),
+        )
         return ReadingOptions(
             mapping=dict(self._mapping),
             shape=self._shape,
-            choices=as_list(self.choices.currentText()),
-            template=self.template.text() or None,
+            choices=as_list(self.choices.currentText()) if shared else (),
+            template=None if is_task else self.template.toPlainText() or None,
             answer_form=self.answer_form.currentData(),
-            label_order=as_list(self.label_order.text()),
-            shuffle=self.shuffle.isChecked(),
+            label_order=as_list(self.label_order.text()) if shared or is_task else (),
+            shuffle=self.shuffle.isChecked() and not is_task,
             part=self.part.currentData(),
             encoding=self.encoding.currentData(),
             separator=self.separator.currentData(),
+            header=self.header.currentData(),
             sample=sample,
             stratify=(field,) if sample and field else (),
             seed=self.seed.value(),
@@ -156,13 +191,13 @@ class ImportForm(QFrame):
         for part in preview.parts if self.part.count() == 1 else ():
             self.part.addItem(part, part)
         self._rows.setRowVisible(self.part, self.part.count() > 1)
-        if preview.columns and preview.columns != self._known:
-            self._list_columns(preview.columns)
+        if preview.columns and [*preview.columns] != self._known:
+            self._list_columns([*preview.columns])
         if found := preview.found:
             self.shape.setCurrentIndex(self.shape.findData(found.shape))
             for field, box in self.columns.items():
                 if field not in self._mapping:
-                    built = field == "text" and self.template.text()
+                    built = field == "text" and self.template.toPlainText()
                     box.setCurrentText("" if built else ",".join(found.fields.get(field, ())))
             self._show_rows_of(found.shape, unsettled="choices" in found.missing)
         left = ", ".join(preview.unused)
@@ -182,7 +217,7 @@ class ImportForm(QFrame):
             menu.addAction(name.replace("&", "&&"), partial(self._put_in_template, name))
 
     def _put_in_template(self, name: str) -> None:
-        self.template.insert(f"{{{name}}}")
+        self.template.insertPlainText(f"{{{name}}}")
         self.template.setFocus()
 
     def _show_rows_of(self, name: str, unsettled: bool = False) -> None:
@@ -202,28 +237,19 @@ class ImportForm(QFrame):
             self._announce()
 
     def _start_over(self, shape: str | None) -> None:
-        """A field that is about to be hidden must not go on counting."""
-        if self._offering:
-            return
-        self._offering, self._shape, self._mapping = True, shape, {}
-        if shape:
-            self.choices.setCurrentText("")
-            self.label_order.clear()
-            self.shuffle.setChecked(False)
-            if SHAPES[shape].choices:
-                self.template.clear()
-        self._offering = False
-        self._announce()
+        if not self._offering:
+            self._shape, self._mapping = shape, {}
+            self._announce()
 
     def _announce(self) -> None:
         for control in (self.stratify, self.seed):
             control.setEnabled(self.sample.value() > 0)
-        self.columns["text"].setEnabled(not self.template.text())
+        self.columns["text"].setEnabled(not self.template.toPlainText())
         if not self._offering:
             self.changed.emit()
 
 
-def _box(default: str, others: Iterable[tuple[str, str]] = ()) -> QComboBox:
+def _box(default: str, others: Iterable[tuple[object, str]] = ()) -> QComboBox:
     box = QComboBox()
     box.addItem(default, None)
     for value, title in others:
