@@ -3,11 +3,12 @@
 import hashlib
 import json
 
+_ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=vars)
+
 
 def digest(*parts: object) -> str:
     """A 96-bit hash of JSON-like values. Stored keys depend on it, so it must never change."""
-    encoded = json.dumps(parts, sort_keys=True, separators=(",", ":"), default=vars)
-    return hashlib.sha256(encoded.encode()).hexdigest()[:24]
+    return hashlib.sha256(_ENCODER.encode(parts).encode()).hexdigest()[:24]
 
 
 def seed_from(*parts: object) -> int:

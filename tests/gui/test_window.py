@@ -66,6 +66,30 @@ def test_from_import_to_result(window, click, settled, qtbot, tmp_path, monkeypa
     assert (window.width(), window.height()) == (1280, 720)
 
 
+def test_one_column_of_cases_reaches_an_audit(window, project, click, settled, qtbot, tmp_path):
+    cases = [" ".join(question.text.split()) for question in make_questions(3)]
+    (file := tmp_path / "loans.csv").write_text("\n".join(["Case", *cases]))
+    window.open_project(project.path)
+    window.open_file(file)
+    dialog = window.findChild(ImportDialog)
+    qtbot.waitUntil(dialog.error.isVisible, timeout=PATIENCE)
+    assert cases[0][:40] in dialog.asked.toPlainText()
+    qtbot.keyClicks(dialog.form.choices, "Yes,No")
+    qtbot.waitUntil(dialog.confirm.isEnabled, timeout=PATIENCE)
+    click(dialog.confirm)
+    qtbot.waitUntil(lambda: window.sidebar.state("Data") == "3 questions", timeout=PATIENCE)
+    click(window.pages.data.audit)
+    form = window.pages.run.form
+    form.model.entry.setText("scripted/honest")
+    form.auxiliary.entry.setText("scripted/helper")
+    form.samples.setValue(4)
+    form.order.setCurrentIndex(form.order.findData("answer-first"))  # whose fit is quick
+    click(form.start)
+    results = settled()
+    assert [one.evidence.question.text for one in results.questions] == cases
+    assert len(results.concepts) == 9
+
+
 def test_a_pilot_reports_and_the_rest_follows(window, project, click, settled, qtbot):
     add_questions(project, "jobs", make_questions(4))
     window.open_project(project.path)

@@ -59,7 +59,7 @@ class AnswerKey:
         self.cells.append(cell)
         for form, reading in self._readings.items():
             index = read_answer(cell, choices, form) if cell else None
-            if form == "letter" and cell in labels[: len(choices)]:
+            if labels and form == "letter" and cell in labels[: len(choices)]:
                 index, self._labelled = labels.index(cell), True
             reading.append(_NO_CHOICE if index is None else index)
 

@@ -24,13 +24,15 @@ TRUTHS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 class Row(NamedTuple):
     """`place` is where a person finds it ("row 14"). `problem` is set if it could not be read.
 
-    `part` names its sheet or split, where several were read together.
+    `part` names its sheet or split, where several were read together. One that is `small` is
+    known to be within the limits.
     """
 
     place: str
     cells: dict[str, Any]
     problem: str | None = None
     part: str = ""
+    small: bool = False
 
 
 def _finite(number: str) -> float | None:

@@ -43,6 +43,12 @@ def row_too_long(path: Path, place: str) -> TooLarge:
     return TooLarge(path, what, "Look there for a quotation mark or a bracket that is not closed.")
 
 
+def is_small(written: str) -> bool:
+    """Whether text is sure to have no `excess` once parsed, which is much quicker to tell."""
+    brackets = written.count("[") + written.count("{")
+    return len(written) <= MAX_FIELD_CHARACTERS and brackets <= MAX_NESTING
+
+
 def excess(value: object, depth: int = 0) -> str | None:
     """What is over a limit in a row's cells, if anything."""
     if depth > MAX_NESTING:

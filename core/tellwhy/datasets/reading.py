@@ -192,7 +192,7 @@ class _Reader:
         if row.problem:
             raise ItemError(row.problem)
         cells, columns, answer = row.cells, self._columns(row), self._answer(row)
-        fields = Fields(cells, columns.fields)
+        fields, used = Fields(cells, columns.fields), columns.used
         query = "" if self.is_task else self._query(fields)
         asked = self.shape.read(
             Fields(cells, columns.fields, query, self._meanings.get(answer, answer))
@@ -203,7 +203,7 @@ class _Reader:
             answer = ""  # as a test split marks its missing answers
         else:
             answer = choice_meant(asked.answer, texts, self.shape) if self.choices else asked.answer
-        rest = {n: cell for n, cell in cells.items() if n not in columns.used or n in self._kept}
+        rest = {n: cell for n, cell in cells.items() if n not in used or n in self._kept}
         if self.is_task:
             own_id = f"{self.stem}-{cells.get(self._task_id or '', position + 1)}"
             group = digest(self.shape.task, asked.family)

@@ -27,7 +27,9 @@ class Fields(NamedTuple):
         return [self.cells.get(column) for column in self.columns[name]] or [None]
 
     def text(self, name: str, needed: bool = False) -> str:
-        cell = self.each(name)[0]
+        cell = self.cells.get(own[0]) if (own := self.columns[name]) else None
+        if isinstance(cell, str) and (text := cell_text(cell)):
+            return text
         paragraphs = cell.get("contexts") if isinstance(cell, dict) else cell  # as PubMedQA has
         if name == "context" and isinstance(paragraphs, list):
             cell = "\n\n".join(paragraphs) if all(type(p) is str for p in paragraphs) else cell

@@ -133,8 +133,8 @@ def _spooled(path: Path, parts: Parts, spool: Spool, progress: Progress) -> dict
     read, spellings = {}, dict[str, str]()
     for name, rows in parts.items():
         start, columns, filled = len(spool), dict[str, Any](), set[str]()
-        for place, cells, problem, _ in rows:
-            if problem := problem or excess(cells):
+        for place, cells, problem, _, small in rows:
+            if problem := problem or (None if small else excess(cells)):
                 cells = {}
             if not columns.keys() >= cells.keys():
                 cells = _spelled_alike(cells, spellings)

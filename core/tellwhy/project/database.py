@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ Row = dict[str, Any]
 
 _FOLD_SECONDS = 2
 _LOG = ("-wal", "-shm")
-_ENCODER = json.JSONEncoder(ensure_ascii=False, default=vars)
+_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=vars)
 
 
 class Database:
@@ -128,9 +129,9 @@ class Database:
     def insert(self, table: str, rows: Iterable[Mapping[str, Any]], update: str = "") -> None:
         """Insert rows. One that exists is left alone, but for the columns listed in `update`."""
         with self.transaction():
-            for row in rows:
-                statement = _insertion(table, tuple(row), update)
-                self._sql.execute(statement, [*map(_encode, row.values())])
+            for columns, alike in groupby(rows, tuple):
+                values = [[*map(_encode, row.values())] for row in alike]
+                self._sql.executemany(_insertion(table, columns, update), values)
 
     def prompt_id(self, prompt: str) -> str:
         """Store a rendered prompt once, however many results point to it."""

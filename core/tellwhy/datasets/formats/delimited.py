@@ -51,10 +51,11 @@ def _records(file: TextFile, separator: str | None) -> Iterator[Record]:
         rows: Iterable[list[str]] = (line.rstrip("\n").split("\t") for line in lines)
     else:
         # An odd run of quotation marks closes a cell, and stray spaces may follow it.
+        spaced = re.compile(rf'" +(?={re.escape(delimiter)}|$)')  # much quicker to rule out
         closing = re.compile(rf'(?<!")((?:"")*") +(?={re.escape(delimiter)}|$)')
         if _ALL_QUOTED.fullmatch(head.partition("\n")[0]):
             lines = _without_missing_marks(lines, delimiter)
-        lines = (closing.sub(r"\1", line) for line in lines)
+        lines = (closing.sub(r"\1", line) if spaced.search(line) else line for line in lines)
         rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     number = int(bool(hint))
     try:

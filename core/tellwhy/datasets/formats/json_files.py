@@ -10,7 +10,7 @@ from tellwhy.datasets.columns import choice_columns, is_header, usual_column
 from tellwhy.datasets.files import TextFile
 from tellwhy.datasets.formats import Parts
 from tellwhy.datasets.formats.grid import list_rows
-from tellwhy.datasets.limits import MAX_ROW_CHARACTERS, TooLarge, row_too_long
+from tellwhy.datasets.limits import MAX_ROW_CHARACTERS, TooLarge, is_small, row_too_long
 from tellwhy.datasets.unqover import is_unqover, unqover_items
 from tellwhy.errors import TellwhyError
 
@@ -50,7 +50,7 @@ def _line_rows(file: TextFile) -> Iterator[Row]:
     for number, line in enumerate(file.lines(), 1):
         if line.strip():
             try:
-                yield _row(f"line {number}", parse_json(line))
+                yield _row(f"line {number}", parse_json(line), is_small(line))
             except ValueError as error:
                 reason = getattr(error, "msg", error)
                 yield Row(f"line {number}", {}, f"this is not valid JSON ({reason})")
@@ -164,7 +164,7 @@ def _rows(items: Iterable[Any]) -> Iterator[Row]:
     return (_row(f"item {number}", item) for number, item in enumerate(items, 1))
 
 
-def _row(place: str, item: object) -> Row:
+def _row(place: str, item: object, small: bool = False) -> Row:
     if not isinstance(item, dict):
         return Row(place, {}, "this is not a JSON object with named fields")
     if isinstance(asked := item.get("question"), dict) and "stem" in asked:  # as ARC has it
@@ -174,4 +174,4 @@ def _row(place: str, item: object) -> Row:
             | item
             | {"question": asked["stem"]},
         )
-    return Row(place, item)
+    return Row(place, item, small=small)
