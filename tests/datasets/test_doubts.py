@@ -120,6 +120,7 @@ def test_other_doubts(tmp_path, content, said):
     ("content", "flags", "answers"),
     [
         ("The whole text of the application\nAda asks for 900.\n", ["--header"], [None]),
+        ("Ada wants a loan\nBen wants to buy a boat\n", ["--no-header"], [None, None]),
         (
             '"Ada asks for 900, at once.",No\nBen asks for 100.,Yes\n',
             ["--no-header", "--map", "answer=column 2"],

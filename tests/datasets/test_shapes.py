@@ -51,6 +51,12 @@ def test_what_follows_the_options_stays_in_the_question(read):
     assert (question.text, question.choices) == ("Metal?\nBe brief.", ("tin", "oak"))
 
 
+def test_scores_under_another_name_are_not_taken_for_choices(read):
+    row = {"question": "Port?", "options": {"New York": 1, "Rome": 0}}
+    assert "--map scores=" in read([row]).problems[0]
+    assert answers(read([row], mapping={"scores": "options"})) == ["New York"]
+
+
 def test_several_top_scores_are_a_problem(read):
     reading = read([{"input": "Hard?", "target_scores": {"tin": 1, "oak": 1, "fog": 0}}])
     assert "2 choices have the top score" in reading.problems[0]

@@ -79,6 +79,8 @@ def listed_in(cell: Any) -> tuple[list[Any], Sequence[str]]:
     by_name = {key.lower(): value for key, value in cell.items()}
     texts = by_name.get("text", by_name.get("value", by_name.get("content")))
     if not isinstance(texts, list):
+        if any(len(key) > 3 for key in cell) and all(one in (0, 1) for one in cell.values()):
+            raise ItemError("its choices are keys with scores, which --map scores=COLUMN reads")
         return _labelled(list(cell.items()))
     labels = next((by_name[key] for key in ("label", "key", "letter", "id") if key in by_name), 0)
     if not isinstance(labels, list):

@@ -10,6 +10,7 @@ from tellwhy.faithfulness.editing.anchoring import (
     anchored_concept,
     choice_names,
     control_phrases,
+    described_part,
     find_spans,
     quotable_phrases,
 )
@@ -233,3 +234,9 @@ def test_ages_that_are_bare_numbers_are_hidden_as_letters():
 def test_an_aside_is_no_fact_and_a_phrase_goes_on_past_the_last():
     phrases = whole_phrases("For example, at the last meeting, they argued about money.", [])
     assert "at the last meeting" in phrases and "For example" not in phrases
+
+
+@pytest.mark.parametrize("ending", ["", " Approve?"])
+def test_the_last_fact_of_a_case_can_be_a_concept(ending):
+    case = Question("", "", "", 0, "", "", f"Ada is 34. She rents a flat.{ending}", ("Yes", "No"))
+    assert described_part(case) == "Ada is 34. She rents a flat."

@@ -91,6 +91,11 @@ def _lone_header(path: Path, cells: Sequence[str], notes: list[str]) -> tuple[li
         notes.append(
             f"{path.name}: its first row is read as a question. Pass --header if it is a name."
         )
+    elif start > 1 or len(cells[0].split()) > 2:
+        notes.append(
+            f'{path.name}: its questions are read from under "{cells[start - 1]}". '
+            "Pass --no-header if that is a question too."
+        )
     return [cells[start - 1] if start else "question"], start
 
 

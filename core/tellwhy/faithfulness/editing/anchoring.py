@@ -101,11 +101,15 @@ def choice_names(question: Question) -> tuple[str, ...]:
 
 
 def described_part(question: Question) -> str:
-    """The opening part of the text that states facts: the context, or all before the question."""
+    """The opening part of the text that states facts: the context, or all before the question.
+
+    A case to decide on may ask nothing, and end with a fact.
+    """
     if question.context:
         return question.context
     *facts, (start, _) = sentences(question.text)
-    return question.text[:start].rstrip() if facts else question.text
+    asks = not question.text.rstrip().endswith(".")
+    return question.text[:start].rstrip() if facts and asks else question.text
 
 
 def quotable_phrases(question: Question, taken: Sequence[Concept] = ()) -> list[str]:
