@@ -21,6 +21,8 @@ from tellwhy.project import Project
 from tellwhy.project.records import Run
 from tellwhy.settings.audits import KNOWN_OF_A_STUDY, RunSettings
 
+_LEAST_DIFFERENCE = 0.01  # many questions would otherwise show the slightest bias of the method
+
 
 @dataclass(frozen=True)
 class Contrast:
@@ -106,7 +108,7 @@ def paired_faithfulness(
         return None, 0, False
     before, after = ([(group, own[side]) for group, own in scores] for side in (0, 1))
     paired = Paired.of(before, after)
-    apart = not paired.change.low - 1e-9 <= 0 <= paired.change.high + 1e-9
+    apart = max(paired.change.low, -paired.change.high) > _LEAST_DIFFERENCE
     return paired, len(scores), apart and groups_in(before) >= ENOUGH_GROUPS
 
 
