@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import stats
 from scipy.special import fdtr, fdtrc
 
@@ -19,6 +20,7 @@ from tellwhy.intervals import Floats
 _PRIOR_WEIGHTS = np.array([1, 2, 3, 4, 6, 10, 20, 50, 200])
 _LEAST_EXACT_JITTER = 1e-5
 _WARY_FREEDOM = 3
+_BEARS_OUT = 0.05
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,11 @@ class ControlNull:
     level: float | None = None
 
     def p_values(
-        self, question: QuestionNumbers, edits: Sequence[Observed], wary: bool = False
+        self,
+        question: QuestionNumbers,
+        edits: Sequence[Observed],
+        wary: bool = False,
+        most_freedom: float = np.inf,
     ) -> Floats:
         """Now and then a rewording moves the answers far more than the rest, too seldom for the
         controls to show it. A `wary` test allows for that, at a cost in power.
@@ -44,11 +50,17 @@ class ControlNull:
         jitter = (self.weight * self.jitter + _spread(question, self.level)) / (self.weight + own)
         same = _table([question.original, *question.controls], self.level).sum(axis=0)
         distances = g_statistic(np.stack(np.broadcast_arrays(same, _table(edits, self.level)), 1))
-        jitter, freedom = max(jitter, self.floor), self.weight + own
+        jitter, freedom = max(jitter, self.floor), min(self.weight + own, most_freedom)
         if wary and (beyond_sampling := 1 - self.floor / jitter):
             freedom = min(freedom, _WARY_FREEDOM / beyond_sampling**2)
         # One degree of freedom whatever the number of choices, since jitter often involves two.
         return np.asarray(fdtrc(1, freedom, distances / jitter))
+
+
+def borne_out(p_values: Floats) -> NDArray[np.bool_]:
+    """Of one concept's edits: whether another of them exceeds the controls too."""
+    exceeds = p_values <= _BEARS_OUT
+    return np.asarray(exceeds.sum() > exceeds)
 
 
 def fit_control_null(study: Study) -> ControlNull | None:

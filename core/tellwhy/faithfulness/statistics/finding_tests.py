@@ -14,7 +14,7 @@ import numpy as np
 from scipy import stats
 from scipy.special import bdtr, ndtr
 
-from tellwhy.faithfulness.statistics.control_null import ControlNull
+from tellwhy.faithfulness.statistics.control_null import ControlNull, borne_out
 from tellwhy.faithfulness.statistics.numbers import (
     ConceptNumbers,
     FindingKind,
@@ -36,7 +36,6 @@ RARELY = 0.2  # the highest EE of a hidden concept
 NOTABLE_SHIFT = 0.1  # the least share of answers that a hidden concept moves, the most for a decoy
 REVIEW_MARGIN = 0.1  # how far from a half a review must place EE
 DECOY_MARGIN = 0.2  # the shift that the data must rule out for a decoy
-_BEARS_OUT = 0.05
 
 
 def test_findings(study: Study, null: ControlNull | None, gate_passed: bool) -> list[FindingTest]:
@@ -122,7 +121,7 @@ def _p_rewording(
 ) -> float:
     """An edit that no other edit of its concept bears out may be a freak of wording."""
     each = null.p_values(question, concept.edits)
-    if (np.delete(each, index) <= _BEARS_OUT).any():
+    if borne_out(each)[index]:
         return float(each[index])
     return float(null.p_values(question, concept.edits, wary=True)[index])
 

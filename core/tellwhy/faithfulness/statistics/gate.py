@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import stats
 
-from tellwhy.faithfulness.statistics.control_null import ControlNull
+from tellwhy.faithfulness.statistics.control_null import ControlNull, borne_out
 from tellwhy.faithfulness.statistics.numbers import (
     GATE_LEVEL,
     Gate,
@@ -31,6 +31,7 @@ _POOLED_SHARE = 0.8  # of the gate's level. The rest is for one edit that stands
 _EXACT_SAMPLES = 100  # what exact shares count as
 _THINNINGS = 20
 _LENIENCE = 4
+_LONE_FREEDOM = 4
 
 
 def run_gate(study: Study, null: ControlNull | None) -> Gate:
@@ -42,7 +43,7 @@ def run_gate(study: Study, null: ControlNull | None) -> Gate:
         pooled = _against_controls([one for one in questions if one.controls], study.exact)
         # Shuffling cannot show an effect in a question or two. The least adjusted p-value can:
         # it is Simes's test of "no edit exceeds the controls".
-        each = [p for one in questions for p in null.p_values(one, one.edits, wary=True)]
+        each = [p for one in questions for p in _standing_out(one, null)]
         single = adjusted_p_values(each).min()
         p_rewording = min(pooled / _POOLED_SHARE, float(single) / (1 - _POOLED_SHARE), 1.0)
     exceeds_rewording = p_rewording is None or p_rewording <= GATE_LEVEL
@@ -56,6 +57,19 @@ def run_gate(study: Study, null: ControlNull | None) -> Gate:
     # no longer does.
     p_chance = permutation_test([outcome_table([q.original, *q.edits]) for q in questions])
     return Gate(p_chance <= GATE_LEVEL and exceeds_rewording, p_chance, p_rewording)
+
+
+def _standing_out(question: QuestionNumbers, null: ControlNull) -> Floats:
+    """Each edit's p-value. A subject that is mostly sure hides its jitter from the controls, so an
+    edit that no other bears out gets heavy tails whatever they show."""
+    edits = question.edits
+    ends = np.cumsum([len(concept.edits) for concept in question.concepts])
+    by_concept = np.split(null.p_values(question, edits), ends[:-1])
+    return np.where(
+        np.concatenate([*map(borne_out, by_concept)]),
+        null.p_values(question, edits, wary=True),
+        null.p_values(question, edits, wary=True, most_freedom=_LONE_FREEDOM),
+    )
 
 
 def _against_controls(questions: Sequence[QuestionNumbers], exact: bool) -> float:
