@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QTabWidget, QWidget
 
-from tellwhy.formatting import as_unicode, capitalised, count, letter
+from tellwhy.formatting import as_unicode, capitalised, count, letter, shorten
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.operations.data import AddedQuestions, AddQuestions, Preview, Previewed
 from tellwhy.project.records import Question
@@ -52,6 +52,7 @@ class ImportDialog(QDialog):
         self.asked = MarkedQuestion()
         self.problems = Table("Rows with problems", Column[str]("Problem", self._without_name))
         self.tabs = QTabWidget()
+        self.unused = label(role="muted", wrap=True)
         self.skip = QCheckBox("Leave out the rows with problems")
         self.notes, self.error = Banner("warning"), Banner("error")
         self._bar, self._status = Bar(), label(role="muted")
@@ -73,7 +74,7 @@ class ImportDialog(QDialog):
         form = scrolling("How the file is read", column(self.form))
         form.setFixedWidth(400)
         self._bar.setFixedWidth(160)
-        tabs = card(self.tabs)
+        tabs = card(self.tabs, self.unused, grow=self.tabs)
         shown = column(tabs, self.notes, self.error, grow=tabs, gap=12)
         body = row(form, shown, grow=shown, gap=12)
         cancel = button("Cancel", self.reject)
@@ -100,6 +101,8 @@ class ImportDialog(QDialog):
         self.preview.selectRow(0)
         if shown.columns and not shown.questions:
             self._show_cells(shown.columns)
+        left = shorten(", ".join(shown.unused), 300)
+        self.unused.setText(left and f"Columns left over, and kept as fields: {left}")
         self.problems.show_records(shown.problems)
         self.notes.say("\n".join(in_form_words(self._without_name(note)) for note in shown.notes))
         self.error.say(in_form_words(self._without_name(shown.error)))

@@ -25,7 +25,7 @@ from tellwhy.datasets.shapes import FIELDS, SEVERAL, SHAPES
 from tellwhy.formatting import as_unicode
 from tellwhy.operations.data import Previewed, ReadingOptions
 from tellwhy_gui import theme
-from tellwhy_gui.widgets.basics import STRETCH, button, column, label, named, row
+from tellwhy_gui.widgets.basics import STRETCH, button, column, named, row
 from tellwhy_gui.widgets.forms import form, largest
 
 _TITLES = {field: field.capitalize().replace("_a", " A").replace("_b", " B") for field in FIELDS}
@@ -94,7 +94,7 @@ class ImportForm(QFrame):
         self.template = QPlainTextEdit(
             placeholderText="{name} asks for {amount}. Approve?", tabChangesFocus=True
         )
-        self.template.setFixedHeight(4 * self.fontMetrics().lineSpacing())
+        self.template.setFixedHeight(6 * self.fontMetrics().lineSpacing())
         self.template.setToolTip("Builds each question from the columns that it names in braces")
         self._insert = named(button("+"), "Put a column into the template")
         self._insert.setMenu(QMenu(self))
@@ -110,7 +110,6 @@ class ImportForm(QFrame):
         self.sample.setSpecialValueText("All questions")
         self.stratify = QComboBox()
         self.seed = QSpinBox(maximum=largest(SAMPLE_SEED))
-        self.unused = label(role="muted", wrap=True)
         self._lay_out(file)
 
         for box in (self.part, self.encoding, self.separator, self.header):
@@ -155,7 +154,7 @@ class ImportForm(QFrame):
             self.header, self._rows.isRowVisible(self.separator) or ".xlsx" in endings
         )
         self._show_rows_of("listed")
-        self.setLayout(column(self._rows, self.unused, STRETCH, margin=theme.PADDING))
+        self.setLayout(column(self._rows, STRETCH, margin=theme.PADDING))
         for box in self.findChildren(QComboBox):
             box.setSizeAdjustPolicy(
                 QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
@@ -200,8 +199,6 @@ class ImportForm(QFrame):
                     built = field == "text" and self.template.toPlainText()
                     box.setCurrentText("" if built else ",".join(found.fields.get(field, ())))
             self._show_rows_of(found.shape, unsettled="choices" in found.missing)
-        left = ", ".join(preview.unused)
-        self.unused.setText(left and f"Left over, and kept as fields: {left}")
         self._offering = False
 
     def _list_columns(self, names: list[str]) -> None:
