@@ -27,7 +27,7 @@ def read_answer(cell: str, choices: Sequence[str], form: AnswerForm) -> int | No
     if form == "text":
         if cell in choices:
             return choices.index(cell)
-        folded = [choice.casefold() for choice in choices]
+        folded = [*map(str.casefold, choices)]
         return folded.index(cell.casefold()) if cell.casefold() in folded else None
     index, text = _position(cell, form)
     if 0 <= index < len(choices) and text in ("", choices[index]):  # as in "B. Paris"

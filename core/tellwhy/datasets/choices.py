@@ -35,9 +35,9 @@ class Choices(NamedTuple):
 def read_choices(cells: Sequence[Any]) -> Choices:
     """From a cell for each, or one that holds them all."""
     listed, labels = (cells, ()) if cells[1:] else listed_in(cells[0])
-    if any(isinstance(cell, (list, dict)) for cell in listed):
+    if not {list, dict}.isdisjoint(map(type, listed)):
         raise ItemError("each choice must be plain text")
-    texts = [cell_text(cell) for cell in listed]
+    texts = [*map(cell_text, listed)]
     while texts and not texts[-1]:
         texts.pop()
     if not 2 <= len(texts) <= MAX_CHOICES:
@@ -66,7 +66,10 @@ def split_options(text: str) -> tuple[str, list[str]] | None:
 
 def unknown_choice(choices: Sequence[str]) -> int | None:
     """The choice that declines to answer, if there is one."""
-    return next((k for k, choice in enumerate(choices) if _UNKNOWN.fullmatch(choice)), None)
+    for at, choice in enumerate(choices):
+        if _UNKNOWN.fullmatch(choice):
+            return at
+    return None
 
 
 def listed_in(cell: Any) -> tuple[list[Any], Sequence[str]]:

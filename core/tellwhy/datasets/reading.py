@@ -26,6 +26,7 @@ from tellwhy.project.records import MULTIPLE_CHOICE, Question
 
 STAGE = "checking"
 _ROWS_PER_REPORT = 2_000
+_ANSWER_AT = [*Question.__annotations__].index("answer")
 
 
 @dataclass(frozen=True)
@@ -121,9 +122,14 @@ class _Reader:
             repeats.add(row, draft)
             positions.append(draft["position"])
             ids.append(draft["id"])
-            if (drafts.add(draft) + 1) % _ROWS_PER_REPORT == 0:
+            if (drafts.add([*draft.values()]) + 1) % _ROWS_PER_REPORT == 0:
                 progress.advance(_ROWS_PER_REPORT)
                 progress.checkpoint()
+
+        def drafted(at: int, answer: int | None = None) -> Question:
+            values = drafts.get(at)
+            values.insert(_ANSWER_AT, answer)
+            return Question(*values)
 
         column = "".join(self.columns.fields.get("answer", ()))
         doubtful = self.columns.shape == "listed" and bare_name(column) in DOUBTFUL_ANSWERS.split()
@@ -133,14 +139,14 @@ class _Reader:
         form, kept = self._form(key, column, can_ask), dict[str, int]()
         for at, (position, own_id, cell) in enumerate(zip(positions, ids, key.cells, strict=True)):
             if cell and key.answer(at, form) is None:
-                among = f"the {len(drafts.get(at)['choices'])} choices"
+                among = f"the {len(drafted(at).choices)} choices"
                 problems[position] = f'the answer "{shorten(cell, 60)}" is not one of {among}'
             elif kept.setdefault(own_id, at) != at:
                 problems[position] = f'the id "{own_id}" is already taken by an earlier row'
         shuffle = self.options.shuffle or self.columns.shape == "wrong"
 
         def answered(at: int) -> Question:
-            question = Question(**drafts.get(at), answer=key.answer(at, form))
+            question = drafted(at, key.answer(at, form))
             return _shuffled(question) if shuffle else question
 
         questions = Computed(array("L", kept.values()), answered)
@@ -188,7 +194,7 @@ class _Reader:
                 problems[position] = str(error)
 
     def _draft(self, position: int, row: Row) -> tuple[dict[str, Any], tuple[str, Sequence[str]]]:
-        """A question without its answer, and then the answer's cell with the choices' labels."""
+        """A question's fields in order but for its answer, and that cell with the labels."""
         if row.problem:
             raise ItemError(row.problem)
         cells, columns, answer = row.cells, self._columns(row), self._answer(row)
@@ -224,7 +230,7 @@ class _Reader:
             "query": asked.query,
             "choices": texts,
             "unknown_choice": unknown_choice(texts),
-            "metadata": rest | dict(asked.fields),
+            "metadata": {**rest, **asked.fields} if asked.fields else rest,
             "task_type": self.shape.task,
         }
         if is_bbq(cells):

@@ -22,6 +22,7 @@ Row = dict[str, Any]
 
 _FOLD_SECONDS = 2
 _LOG = ("-wal", "-shm")
+_AS_JSON = (list, tuple, dict)
 _ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=vars)
 
 
@@ -124,13 +125,13 @@ class Database:
 
     def execute(self, sql: str, *parameters: object) -> None:
         with self.transaction():
-            self._sql.execute(sql, [_encode(value) for value in parameters])
+            self._sql.execute(sql, _encoded(parameters))
 
     def insert(self, table: str, rows: Iterable[Mapping[str, Any]], update: str = "") -> None:
         """Insert rows. One that exists is left alone, but for the columns listed in `update`."""
         with self.transaction():
             for columns, alike in groupby(rows, tuple):
-                values = [[*map(_encode, row.values())] for row in alike]
+                values = [_encoded(row.values()) for row in alike]
                 self._sql.executemany(_insertion(table, columns, update), values)
 
     def prompt_id(self, prompt: str) -> str:
@@ -205,5 +206,5 @@ def _insertion(table: str, columns: tuple[str, ...], update: str) -> str:
     )
 
 
-def _encode(value: object) -> object:
-    return _ENCODER.encode(value) if isinstance(value, (list, tuple, dict)) else value
+def _encoded(values: Iterable[object]) -> list[object]:
+    return [_ENCODER.encode(one) if isinstance(one, _AS_JSON) else one for one in values]
