@@ -10,7 +10,7 @@ from tellwhy.formatting import count, unused_name
 from tellwhy.models.spec import parse_spec
 from tellwhy.settings.biases import DiscoverySettings
 from tellwhy_gui.session import Session
-from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, row
+from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, row, scrolling
 from tellwhy_gui.widgets.forms import form, list_datasets
 from tellwhy_gui.widgets.model_field import auxiliary_field, recall_models, subject_field
 from tellwhy_gui.widgets.setting_fields import SettingFields
@@ -51,7 +51,8 @@ class DiscoveryForm(QWidget):
             ("Seed", self.seed, ""),
         )
         cards = card(label("Models", "lead"), models), card(label("Questions", "lead"), sizes)
-        self.setLayout(column(*cards, STRETCH, row(self._workload, STRETCH, self.start), gap=12))
+        settings = scrolling("Settings", column(*cards, STRETCH, gap=12))
+        self.setLayout(column(settings, row(self._workload, STRETCH, self.start), gap=12))
         recall_models(self)
         for signal in (
             self.questions.valueChanged,

@@ -9,7 +9,7 @@ from tellwhy.bias.patterns import distinct
 from tellwhy.formatting import count, shorten
 from tellwhy.settings.biases import DebiasSettings
 from tellwhy_gui.session import Session
-from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, row
+from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, row, scrolling
 from tellwhy_gui.widgets.forms import form
 from tellwhy_gui.widgets.model_field import subject_field
 from tellwhy_gui.widgets.setting_fields import SettingFields
@@ -59,7 +59,8 @@ class DebiasForm(QWidget):
             label("Patterns in the prompt", "lead"), STRETCH, button("Edit them", edit, "link")
         )
         cards = card(title, self.patterns), card(label("Test", "lead"), fields)
-        self.setLayout(column(*cards, STRETCH, row(STRETCH, self.start), gap=12))
+        settings = scrolling("Settings", column(*cards, STRETCH, gap=12))
+        self.setLayout(column(settings, row(STRETCH, self.start), gap=12))
         for signal in (session.discoveries.patterns_changed, session.data_changed):
             signal.connect(self._refresh)
 
