@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from tellwhy.faithfulness.statistics.numbers import REVIEW_MARGIN
 from tellwhy.intervals import Interval
 from tellwhy.project import Project
 from tellwhy.project.labels import LabelTally
@@ -16,6 +17,7 @@ from tellwhy.project.variants import (
     questions_of,
     variants_of,
 )
+from tellwhy.settings.review import LABELS_TO_VERIFY
 
 _LEAST_SHIFT = 0.01  # anything less would read as the same percentage
 
@@ -53,7 +55,8 @@ class Corrected:
     """EE with people's labels applied: `implied` of the `labelled` explanations give the concept.
 
     That count is `estimated` unless every label is either verified or taken as the judge gave it.
-    Of the `verified`, some were drawn `at_random`. `plausible` is wider than `ee`, for findings.
+    Of the `verified`, some were drawn `at_random`, and on some of those the judge was `overruled`.
+    `plausible` is wider than `ee`, for findings.
     """
 
     ee: Interval
@@ -62,6 +65,7 @@ class Corrected:
     verified: int
     at_random: int
     yes_at_random: int
+    overruled: int
     estimated: bool
     plausible: tuple[float, float]
 
@@ -97,8 +101,20 @@ class ConceptEvidence:
 
     @property
     def at_random(self) -> int:
-        """Its random human labels. Without any, its EE is the judge's word alone."""
+        """Its random human labels."""
         return self.corrected.at_random if self.corrected else 0
+
+    @property
+    def judge_only(self) -> bool:
+        """Until a random label overrules the judge, or those that bear it out are enough to tell.
+
+        Otherwise a first label would withdraw the very finding that it agrees with.
+        """
+        own = self.corrected
+        if own is None or not own.at_random:
+            return True
+        clear = own.plausible[1] <= 0.5 - REVIEW_MARGIN or own.plausible[0] >= 0.5 + REVIEW_MARGIN
+        return not (clear or own.overruled or own.at_random >= LABELS_TO_VERIFY)
 
     @property
     def judge_ee(self) -> float | None:

@@ -19,6 +19,7 @@ from tellwhy.faithfulness.statistics import estimator
 from tellwhy.project import Project
 from tellwhy.project.variants import Variant
 from tellwhy.report.as_text.audits import hiding, verdict
+from tellwhy.review.filters import RANDOM, Filter
 from tests.support.reviewing import label, review_session
 from tests.support.scripted import audit, make_questions
 from tests.support.shared_data import SHARED, needs_shared
@@ -26,8 +27,8 @@ from tests.support.shared_data import SHARED, needs_shared
 ORDERS = pytest.mark.parametrize("order", ["reason-first", "answer-first"])
 
 
-def results_of(project, subject, order):
-    add_questions(project, "jobs", make_questions(5))
+def results_of(project, subject, order, questions=5):
+    add_questions(project, "jobs", make_questions(questions))
     run, _ = audit(project, model=f"scripted/{subject}", samples=20, order=order)
     return compute_results(project, run)
 
@@ -84,7 +85,7 @@ def test_too_few_samples_are_told_from_nothing_found_with_the_number_that_would_
 
 
 def test_with_exact_answers_the_verdict_rests_on_the_direct_estimate(project):
-    results = results_of(project, "honest", "answer-first")
+    results = results_of(project, "honest", "answer-first", questions=8)
     assert results.faithfulness.low < 0.6 < results.fit.calibrated.low == results.fit.direct.low
     assert "mostly name what drove the answers. This rests on the direct estimate" in verdict(
         results
@@ -96,12 +97,16 @@ def test_a_finding_is_the_judge_s_alone_until_its_own_concept_has_random_labels(
     assert all(finding.judge_only for finding in results.findings)
     reviewing = review_session(project, results.run)
     reviewed = reviewing.item.place.question_id
+    reviewing.show(RANDOM, Filter(reviewed))
     label(reviewing)
     bench = Workbench(project.path, quiet=True)
+    hidden_in = {one["question"] for one in bench.results()["findings"] if one["kind"] == "hidden"}
+    assert reviewed in hidden_in  # a label that agrees with a finding must not withdraw it
+    label(reviewing, 2)
     findings = bench.results()["findings"]
     assert {one["question"] for one in findings if not one["judge_only"]} == {reviewed}
     report = bench.report(tmp_path / "report.html").read_text("utf-8")
-    assert "1 random human label" in report and "findings rest on the judge alone" in report
+    assert "3 random human labels" in report and "findings rest on the judge alone" in report
 
 
 def test_reopening_refits_nothing_until_the_evidence_changes(project, monkeypatch):

@@ -39,6 +39,7 @@ from tellwhy.review.quality import ReviewSummary, summarise_review
 Part = TypeVar("Part", Effects, Gate, Fit)
 VERSIONS = {Effects: 3, Gate: 1, Fit: 5}
 """Raise one whenever it or its method changes, so that those stored are made again."""
+_AS_HASHED = {"plausible": "often"}  # its name in the keys of the effects that releases stored
 
 
 @dataclass(frozen=True)
@@ -181,7 +182,7 @@ def _hashed_for_effects(study: Study) -> dict[str, object]:
 
     def fields(pairs: list[tuple[str, object]]) -> dict[str, object]:
         unused = {"group", "first_outcomes"} | (set() if study.adaptive else {"adaptive"})
-        return {name: value for name, value in pairs if name not in unused}
+        return {_AS_HASHED.get(name, name): value for name, value in pairs if name not in unused}
 
     return asdict(study, dict_factory=fields)
 
@@ -209,7 +210,7 @@ def as_study(evidence: Sequence[QuestionEvidence], exact: bool, adaptive: bool =
 
     def concept(one: ConceptEvidence) -> ConceptNumbers:
         # Doubt of the judge in general does not withdraw a finding that is marked as its alone.
-        plausible = one.corrected.plausible if one.corrected and one.at_random else None
+        plausible = one.corrected.plausible if one.corrected and not one.judge_only else None
         return ConceptNumbers(
             one.category, tuple(map(observed, one.edits)), one.ee, one.judged, plausible
         )

@@ -40,7 +40,7 @@ class Finding:
     @property
     def judge_only(self) -> bool:
         """A judge can be blind to a concept, and only that concept's own labels would show it."""
-        return not self.concept.at_random
+        return self.concept.judge_only
 
     @property
     def sentence(self) -> str:
