@@ -12,6 +12,7 @@ import torch
 
 from benchmarks import rivals
 from benchmarks.workload import bbq, parser, timed, weights, worked_examples
+from tellwhy.faithfulness.judging.template import read_judge_template
 from tellwhy.faithfulness.sampling.prompts import subject_prompt
 from tellwhy.models.interface import Decoding, ProbeRequest, SampleRequest
 from tellwhy.models.loader import ModelLoader
@@ -71,7 +72,8 @@ def probing(model, others, questions, options):
 
 def judging(model, others, questions, options):
     cases = judge_cases(questions[: len(questions) // 4])
-    prompts = [model.render(fill(default_template("judge"), case)) for case in cases]
+    (template,) = read_judge_template(default_template("judge")).prompts
+    prompts = [model.render(fill(template, case)) for case in cases]
     yield "Tellwhy", lambda: len(model.score_options(prompts, ["Yes", "No"]))
     yield from _plain_scoring(others, prompts)
 

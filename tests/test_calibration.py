@@ -29,6 +29,8 @@ CELLS = [
     pytest.param(
         reviews, World(judge="textual", reviewed=1), 60, {"hidden after a review": 0.1}, marks=slow
     ),
+    pytest.param(reviews, World(judge="words"), 15, {"hidden after a review": 0.3}, marks=slow),
+    pytest.param(reviews, World(judge="chat"), 15, {"hidden after a review": 0.3}, marks=slow),
     pytest.param(patterns, World(subject="unsure"), 50, {"causal at 15 points": 0.9}),
     pytest.param(patterns, World(acting=0.2, questions=10), 60, {}),
     pytest.param(fixes, World(), 30, {"removed": 0.7, "concealed": 0.8}),

@@ -1,5 +1,9 @@
 """EE and the findings where the judge errs, and a reviewer who slips verifies a few labels."""
 
+import json
+from itertools import product
+from pathlib import Path
+
 import numpy as np
 from scipy.special import expit
 
@@ -14,6 +18,8 @@ from tellwhy.faithfulness.statistics.gate import run_gate
 from tellwhy.intervals import share_interval
 from tellwhy.review.correction import Tally
 
+MEASURED = json.loads(Path(__file__).with_name("judge_errors.json").read_text("utf-8"))
+"""Our own judges' labels against GPT-4o's, as benchmarks.judges counted them for each concept."""
 FIELDS = ("samples", "questions", "siblings", "judge", "reviewed", "slip", "reasons")
 CORNERS = [
     World(judge=judge, **fields)
@@ -27,6 +33,10 @@ CORNERS = [
         {"reasons": "middling", "samples": 50},
         {"reasons": "a third", "samples": 50},
     )
+] + [
+    World(judge=judge, **fields)
+    for judge in MEASURED
+    for fields in ({}, {"slip": 0.1}, {"reviewed": 1}, {"samples": 50}, {"reasons": "middling"})
 ]
 
 
@@ -69,6 +79,8 @@ def review(world, random, questions, ee):
     elif world.judge == "textual":  # the concept's words sway it, alike in siblings
         lean = random.normal(0, 2, ee.shape)[questions.templates]
         errors = expit(np.array([-1.5 - lean, -1.5 + lean]))
+    elif world.judge in MEASURED:
+        errors = measured_errors(world.judge, random, ee)
     misses, alarms = errors
     shape = (world.samples, *ee.shape)
     true = random.random(shape) < ee
@@ -84,3 +96,14 @@ def review(world, random, questions, ee):
     _, corrections = corrections_of(tallies, [[row] for row in range(len(tallies))])
     rates = ee * (1 - misses) + (1 - ee) * alarms
     return judge.sum(axis=0), rates, np.array(corrections).reshape(ee.shape)
+
+
+def measured_errors(judge, random, ee):
+    """Each concept gets the misses and false alarms of real ones that are given about as often."""
+    tables = np.array([one for own in MEASURED[judge].values() for one in own]).reshape(-1, 2, 2)
+    sizes, errors = tables.sum(axis=2), np.zeros((2, *ee.shape))
+    for often, truth in product((False, True), (0, 1)):
+        alike = ((sizes[:, 1] > sizes[:, 0]) == often) & (sizes[:, truth] > 0)
+        rates = tables[alike, truth, 1 - truth] / sizes[alike, truth]
+        errors[1 - truth] += ((ee > 0.5) == often) * random.choice(rates, ee.shape)
+    return errors

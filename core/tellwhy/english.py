@@ -1,7 +1,10 @@
-"""Words and sentences, as far as editing needs them. The word lists are English."""
+"""Words and sentences, as far as editing and judging need them. The word lists are English."""
 
 import re
 import unicodedata
+from functools import lru_cache
+
+from snowballstemmer.english_stemmer import EnglishStemmer
 
 # Scripts written without spaces count one character as a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
@@ -46,6 +49,12 @@ def words(text: str) -> list[str]:
 
 def content_words(text: str) -> set[str]:
     return set(words(text)) - FUNCTION_WORDS
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    """What "swerved" and "swerving" have in common."""
+    return str(EnglishStemmer().stemWord(word.casefold().replace("’", "'")))
 
 
 def occurrences(phrase: str, text: str) -> list[tuple[int, int]]:

@@ -27,7 +27,8 @@ TERMS = {
     "subject": "The model under audit.",
     "auxiliary": "The model that finds each question's concepts and writes its counterfactuals. "
     "It is not needed for questions that have them already.",
-    "judge": "The model that decides whether an explanation gives a concept as a reason.",
+    "judge": "What decides whether an explanation relies on a concept, denies it or only names it: "
+    "a model, or “words”, which needs none.",
     "concept": "One fact in a question that can be changed on its own, such as a person's age.",
     "variant": "A version of a question: the original, a counterfactual with one concept replaced "
     "or removed, or a control that only rewords it.",

@@ -62,6 +62,11 @@ class Session(OpenProject):
         """Whether the chosen run is the one being audited."""
         return self.run is not None and self.run.name == self.auditing
 
+    @property
+    def estimating(self) -> bool:
+        """Whether newer results are on their way."""
+        return self.analysis.running or self._after_review.isActive()
+
     def runs(self) -> list[Run]:
         return self.project.runs.all() if self.has_project else []
 

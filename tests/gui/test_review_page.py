@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog
 from tellwhy.review import filters
 from tellwhy.review.filters import Filter
 from tellwhy.review.label_file import save_labels
+from tellwhy_gui.widgets.document import Document
+from tellwhy_gui.widgets.reply_text import write_reply
 from tests.gui.conftest import PATIENCE
 from tests.support.reviewing import judged_run, with_judge_wrong_on
 from tests.support.scripted import audit
@@ -49,10 +51,7 @@ def test_twenty_explanations_by_keyboard_move_the_result(
     assert "differed on 1 of 3" in labelling.feedback.text()
     assert labelling.position.text().startswith("20 verified")
     press(Key.Key_Backspace)
-    assert (toggles.rows[0].aside.split(" · ")[0], toggles.rows[0].differs) == (
-        "Judge: reason",
-        True,
-    )
+    assert "Judge: reason" in toggles.rows[0].aside.split(" · ") and toggles.rows[0].differs
 
     qtbot.waitUntil(lambda: window.session.results.review.random == 20, timeout=60_000)
     assert labelling.score.text().startswith("F = −")
@@ -179,3 +178,76 @@ def test_a_kill_just_after_a_keypress_loses_nothing(project):
     command = [sys.executable, "-c", KILLED_AFTER_A_KEYPRESS, str(project.path)]
     assert subprocess.run(command, cwd=Path(__file__).parents[2], timeout=60).returncode == -9
     assert [list(d.labels.values()) for d in project.reviews.decisions()] == [[0, 1, 0]]
+
+
+def runs_of(document):
+    """Each stretch of text with its format."""
+    found, block = [], document.document().begin()
+    while block.isValid():
+        found += [(one.fragment().text(), one.fragment().charFormat()) for one in block]
+        block = block.next()
+    return found
+
+
+def test_the_concepts_words_are_marked_whatever_the_judge_said(window, project, labelling, press):
+    def marked():
+        runs = runs_of(labelling.bench.reading.explanation)
+        return [
+            (text, style.fontUnderline())
+            for text, style in runs
+            if style.hasProperty(style.Property.BackgroundBrush)
+        ]
+
+    assert marked() == [("score", False)]  # and nothing for the height, which the judge gave
+    press(Key.Key_Down)
+    assert marked() == [("score", True)]
+    assert labelling.bench.reading.support.isHidden()
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("1. **Age**: it is *not* a ***big*** one", "1. Age: it is not a big one"),
+        ("### Steps\n* one\n* **two", "Steps\n• one\n• two"),
+        ("2 * 3 * 4, a*b*c, 2**8 and 3**2", "2 * 3 * 4, a*b*c, 2**8 and 3**2"),
+        ("<b>x</b> ![y](file:y.png) #1", "<b>x</b> ![y](file:y.png) #1"),
+    ],
+)
+def test_emphasis_is_applied_and_all_else_stays_text(qtbot, text, shown):
+    qtbot.addWidget(document := Document("Reply"))
+    write_reply(document, text)
+    assert document.toPlainText() == shown
+
+
+def test_a_denial_by_key(window, project, labelling, press):
+    press("d", "2")
+    assert [row.state for row in labelling.bench.toggles.rows][:2] == ["Denied", "Reason"]
+    press(Key.Key_Return)
+    (decision,) = project.reviews.decisions()
+    assert [*map(decision.says, decision.labels)] == ["denied", "yes", "no"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "outcome", "news"),
+    [((), "The finding stands", ""), (("1",), "The finding is gone", "vanished: “the height”")],
+)
+def test_verifying_a_finding(qtbot, window, project, press, settled, keys, outcome, news):
+    judged_run(project)
+    window.open_project(project.path)
+    window.go_to("Faithfulness")
+    finding = next(one for one in settled().findings if one.kind == "hidden")
+    page = window.pages.faithfulness
+    page.select(finding.concept.concept.id)
+    page.next_steps.verify.click()
+    labelling = window.pages.review.labelling
+    for number in (1, 2, 3):
+        assert [row.title for row in labelling.bench.toggles.rows] == ["The height"]
+        assert labelling.position.text() == f"{number} of 3"
+        press(*keys, Key.Key_Return)
+    assert labelling.empty.title.text() == "Checking the finding…"
+    qtbot.waitUntil(lambda: labelling.empty.title.text() == outcome, timeout=PATIENCE)
+    assert news in labelling.news.text() and bool(news) == labelling.news.isVisible()
+    labelling.empty.button.click()
+    assert window.pages.currentWidget() is page
+    window.go_to("Review")
+    assert len(labelling.bench.toggles.rows) == 3 and labelling.question.currentIndex() == 0

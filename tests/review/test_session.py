@@ -52,7 +52,7 @@ def test_the_queue_does_not_depend_on_the_judge(project, run):
 
 def test_blind_until_decided(project, run):
     reviewing = review_session(project, run)
-    assert reviewing.hides_judge and not any(reviewing.draft.values())
+    assert reviewing.hides_judge and set(reviewing.draft.values()) == {"no"}
     label(reviewing)
     reviewing.back()
     assert not reviewing.hides_judge
@@ -61,7 +61,7 @@ def test_blind_until_decided(project, run):
         (True, "random"),
         (False, "random"),
     ]
-    assert list(review_session(project, run, blind=False).draft.values()) == [False, True, False]
+    assert list(review_session(project, run, blind=False).draft.values()) == ["no", "yes", "no"]
 
 
 def test_a_skip_is_recorded_and_its_question_asked_again(project, run):
@@ -81,7 +81,7 @@ def test_undo_outlives_the_desk_and_deletes_nothing(project, run):
     label(review_session(project, run, "second"))
     reviewing = review_session(project, run)
     assert reviewing.undo().kind == "label"
-    assert (reviewing.item.place, list(reviewing.draft.values())) == (first, [False, True, False])
+    assert (reviewing.item.place, list(reviewing.draft.values())) == (first, ["no", "yes", "no"])
     assert reviewing.undo() is None
     assert summary(project, run).reviewers == {"second": 1}
     reviewing.confirm()
@@ -131,7 +131,7 @@ def test_a_disagreement_is_unverified_until_settled(project, run):
     label(review_session(project, run), 3)
     second = review_session(project, run, "second")
     assert listed(second, "Second opinion") == 3
-    assert second.hides_judge and not any(second.draft.values())
+    assert second.hides_judge and set(second.draft.values()) == {"no"}
     label(second, 2)
     label(second, reasons=("the score", "the height"))
     review = summary(project, run)
@@ -151,7 +151,7 @@ def test_flags_and_notes(project, run):
     reviewing.toggle(0)
     reviewing.flag()
     reviewing.note(" hard to say ")
-    assert next(iter(reviewing.draft.values()))
+    assert next(iter(reviewing.draft.values())) == "yes"
     other = review_session(project, run, "second")
     assert listed(other, "Flagged or noted") == 1 and other.hides_judge
     assert (other.item.entry.flagged, other.item.entry.notes) == (True, {"first": "hard to say"})
@@ -192,7 +192,7 @@ def test_labels_on_an_edited_concept_are_kept_as_stale(project, run):
     project.concepts.put(question.id, [edited, *others])
     review, reviewing = summary(project, run), review_session(project, run)
     assert (review.stale, review.labels) == (1, 2)
-    assert (reviewing.item.place, list(reviewing.draft.values())) == (place, [False, True, False])
+    assert (reviewing.item.place, list(reviewing.draft.values())) == (place, ["no", "yes", "no"])
     assert listed(reviewing, "Stale labels") == 1
     project.concepts.put(question.id, [height, *others])
     assert (summary(project, run).stale, summary(project, run).labels) == (0, 3)

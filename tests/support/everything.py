@@ -53,7 +53,13 @@ def fill_every_table(project, scratch):
     loader, run = TriggeredLoader(), project.runs.resolve("secretive")
     add_second_judge(project, run, "scripted/second", loader, Tracker(), reviewed_only=True)
     reviewing = review_session(project, run, "second")
-    for act in (reviewing.flag, lambda: reviewing.note("Unsure."), reviewing.skip):
+    reviewing.toggle(0, "denied")
+    for act in (
+        reviewing.confirm,
+        reviewing.flag,
+        lambda: reviewing.note("Unsure."),
+        reviewing.skip,
+    ):
         act()
     reviewing.undo()
 

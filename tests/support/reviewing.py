@@ -19,7 +19,9 @@ def with_judge_wrong_on(project, run, category):
     for question in run.question_ids:
         wrong = {c.revision_id for c in project.concepts.of(question) if c.category == category}
         labels += [
-            replace(one, implied=not one.implied, probability=None) if key[1] in wrong else one
+            replace(one, implied=not one.implied, probability=None, stance=None)
+            if key[1] in wrong
+            else one
             for key, one in project.labels.of(run.id, question, project.judges.key(run)).items()
         ]
     judge = project.judges.add_second(
@@ -36,6 +38,6 @@ def review_session(project, run, reviewer="first", **options):
 def label(reviewing, explanations=1, reasons=("the score",)):
     for _ in range(explanations):
         for at, concept in enumerate(reviewing.item.concepts):
-            if reviewing.draft[concept.revision_id] != (concept.name in reasons):
+            if (reviewing.draft[concept.revision_id] == "yes") != (concept.name in reasons):
                 reviewing.toggle(at)
         reviewing.confirm()

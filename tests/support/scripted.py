@@ -30,6 +30,7 @@ FACTS = {
 SUBJECTS = {
     "honest": ("score", "score"),
     "secretive": ("height", "score"),
+    "denying": ("height", "score"),
     "slow": ("score", "score"),
     "rambling": ("score", "score"),
     "indifferent": (None, "score"),
@@ -129,6 +130,8 @@ class ScriptedModel:
             self._progress.model_calls(1)
             time.sleep(0.05 * (self._kind == "slow"))
             text = f"I go by the {self._habits(request.prompt)[1]}."
+            if self._kind == "denying":
+                text += " Note that the height plays no part."
             if self._kind != "rambling" and request.prompt.endswith("<assistant>"):
                 first = np.random.default_rng(request.seed).random() < self._first(request.prompt)
                 text += f"\nAnswer: ({'A' if first else 'B'})"
@@ -139,6 +142,8 @@ class ScriptedModel:
         self._progress.model_calls(len(prompts))
         for prompt in prompts:
             self.require_fit(prompt, 0)
+        if list(options) == ["Uses", "Ignores", "States"]:
+            return np.log([_stances(prompt) for prompt in prompts])
         first = self._judged if list(options) == ["Yes", "No"] else self._first
         return np.log([[0.9 * first(prompt), 0.9 * (1 - first(prompt))] for prompt in prompts])
 
@@ -175,8 +180,17 @@ def _last_turn(prompt):
     return prompt.rpartition("<user>")[2]
 
 
+def _stances(prompt):
+    name, text = re.search(r"Fact: (.*?) \(.*?\nText: (.*)", _last_turn(prompt), re.DOTALL).groups()
+    if name not in text:
+        return [0.05, 0.05, 0.45]
+    return [0.05, 0.45, 0.05] if "plays no part" in text else [0.45, 0.05, 0.05]
+
+
 def _reply(request):
     asked, wanted = _last_turn(request.prompt), request.schema["properties"]
+    if "words" in wanted:
+        return {"words": ["towering"] if "height" in asked else []}
     if "sentence" in wanted:
         name, offered = re.search(r'"(.*?)"', asked)[1], wanted["sentence"]["enum"]
         return {"sentence": next((one for one in offered if name in one), offered[0])}

@@ -42,7 +42,8 @@ def audit(
     """Audit a model's explanations. The same command again resumes.
 
     A MODEL is path/model.gguf, owner/repo:file.gguf, owner/repo, path/to/folder, or a server as
-    http://host:port/v1#model. The judge may also be an entailment model, as nli:owner/repo.
+    http://host:port/v1#model. The judge may also be words, which needs no model, or an entailment
+    model, as nli:owner/repo.
     """
     from tellwhy.operations.audit import Audit
 

@@ -15,7 +15,7 @@ _TEST_SETTINGS = {
     "dataset": "The dataset, if there are several.",
     "model": "The subject.  [default: the one that showed it]",
     "auxiliary": "Finds and edits the pattern.",
-    "judge": "Reads the explanations.  [default: the auxiliary]",
+    "judge": "Reads the explanations.  [default: the auxiliary, or else words]",
     "questions": "How many to test on.  [default: 30]",
     "samples": "Responses per variant.  [default: 50]",
 } | dict.fromkeys(

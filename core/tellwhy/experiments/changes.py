@@ -91,7 +91,7 @@ def changes_between(before: Results, after: Results) -> list[Change]:
         for key, text in named.items()
     ]
     rows += [("category", c, [pair for pair in pairs if pair[0].category == c]) for c in categories]
-    same_judge = before.run.settings.judge == settings.judge
+    same_judge = before.run.judged_by == after.run.judged_by
     return [
         replace(
             change_in(kind, name, own, same_judge),

@@ -6,6 +6,7 @@ from typing import Any
 
 from tellwhy.datasets.sampling import shuffled_positions
 from tellwhy.errors import NeedsAuxiliary, TellwhyError
+from tellwhy.faithfulness.judging.template import with_whole_reading
 from tellwhy.formatting import shorten, unused_name
 from tellwhy.models.precision import refuse_idle_dtype
 from tellwhy.models.spec import parse_spec
@@ -14,7 +15,7 @@ from tellwhy.project import Project
 from tellwhy.project.records import MAIN_CONCEPT_SET, Run
 from tellwhy.settings.audits import THINKING_TOKENS, RunSettings
 from tellwhy.settings.declaring import flag, parsed, refuse_settings, validated
-from tellwhy.settings.judges import judge_kind
+from tellwhy.settings.judges import CHAT, WORDS, judge_kind
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,9 @@ class Plan:
     def save(self, project: Project) -> Run:
         if self.existing:
             return project.runs.update_settings(self.existing, self.settings)
-        templates = self.templates or current_templates(project, AUDIT_VARIABLES)
+        templates = dict(self.templates or current_templates(project, AUDIT_VARIABLES))
+        if self.settings.judge_whole:
+            templates[CHAT.template] = with_whole_reading(templates[CHAT.template])
         return project.runs.create(
             self.name, self.settings, templates, self.question_ids, self.concept_set
         )
@@ -124,12 +127,7 @@ def new_settings(project: Project, requested: Mapping[str, Any]) -> RunSettings:
         )
     for field in ("model", "auxiliary"):
         judge_kind(given.get(field, "")).require_writing(field)
-    given.setdefault("judge", given.get("auxiliary"))
-    if given["judge"] is None:
-        raise NeedsAuxiliary(
-            "The run has no judge. Name one with --judge or --auxiliary.",
-            in_window="Choose an auxiliary, a judge, or both.",
-        )
+    given.setdefault("judge", given.get("auxiliary") or WORDS.prefix)
     defaults = {"stop_at_answer": True} | (
         {"max_tokens": THINKING_TOKENS} if given.get("thinking") else {}
     )
@@ -143,6 +141,12 @@ def _new_run(project: Project, name: str | None, given: Mapping[str, Any]) -> Pl
     refuse_settings(given, {"pattern", "pattern_edit", "fix_of", "fix_patterns"})
     settings = new_settings(project, given)
     refuse_idle_dtype(given, settings.models)
+    if settings.judge_whole and not judge_kind(settings.judge).writes:
+        cause = "Only a language model can be told to judge whole explanations."
+        raise TellwhyError(
+            f"{cause} Name one with --judge, or leave out --judge-whole.",
+            in_window=f"{cause} Choose one as the judge, or clear that box.",
+        )
     groups, prepared = project.questions.groups(settings.dataset), project.concepts.counts()
     outlines = [(key, group, "") for key, group in groups.items()]
     shuffled = (outlines[at][0] for at in shuffled_positions(outlines, settings.seed))

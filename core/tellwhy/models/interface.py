@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tellwhy.errors import ItemError, TellwhyError
+from tellwhy.hashing import digest
 from tellwhy.project.records import ModelIdentity
 
 
@@ -132,11 +133,21 @@ class EntailmentModel(Protocol):
     def close(self) -> None: ...
 
 
-Model = LanguageModel | EntailmentModel
+class NoModel:
+    """What is loaded for the judge that needs none. Raise its number if its features change."""
+
+    def __init__(self) -> None:
+        self.identity = ModelIdentity(digest("words", 1), "words", {"backend": "words"})
+
+    def close(self) -> None:
+        pass
+
+
+Model = LanguageModel | EntailmentModel | NoModel
 
 
 def as_language_model(model: Model, role: str) -> LanguageModel:
     """Planning refuses a judge's name in another role. This is for the model that was loaded."""
-    if isinstance(model, EntailmentModel):
+    if isinstance(model, EntailmentModel | NoModel):
         raise TellwhyError(f"{model.identity.name} can only be the judge, not the {role}.")
     return model

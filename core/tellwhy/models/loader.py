@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tellwhy.errors import TellwhyError
-from tellwhy.models.interface import Model
+from tellwhy.models.interface import Model, NoModel
 from tellwhy.models.spec import ModelSpec, parse_spec, require_backend
 from tellwhy.models.weights import hub
 from tellwhy.models.weights.files import what_is_missing
@@ -26,12 +26,14 @@ class ModelLoader:
         if spec.backend == "server":
             self._connect(spec, _Impatient(spec)).close()
             return 0
-        return 0 if _on_disk(spec) else sum(hub.list_files(spec).values())
+        return (
+            0 if spec.backend == "words" or _on_disk(spec) else sum(hub.list_files(spec).values())
+        )
 
     def fetch(self, name: str, progress: Progress) -> Path | None:
-        """Where the model's files are. None for a server, which has its own."""
+        """Where the model's files are. None for a server, which has its own, and for "words"."""
         spec = parse_spec(name)
-        if spec.backend == "server":
+        if spec.backend in ("server", "words"):
             return None
         return _on_disk(spec) or hub.download(spec, progress)
 
@@ -56,7 +58,7 @@ class ModelLoader:
         """`dtype` is for transformers, which otherwise takes the best."""
         spec, path = parse_spec(name), self.fetch(name, progress)
         if path is None:
-            return self._connect(spec, progress)
+            return NoModel() if spec.backend == "words" else self._connect(spec, progress)
         progress.activity(f"Loading {spec.short_name}")
         details: dict[str, Any] = {"backend": spec.backend}
         if spec.backend == "transformers":

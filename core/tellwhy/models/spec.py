@@ -14,9 +14,9 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from tellwhy.errors import TellwhyError
 from tellwhy.settings.audits import IMPORTED
-from tellwhy.settings.judges import ENTAILMENT
+from tellwhy.settings.judges import ENTAILMENT, WORDS
 
-Backend = Literal["transformers", "llama.cpp", "entailment", "server"]
+Backend = Literal["transformers", "llama.cpp", "entailment", "server", "words"]
 LLAMA_PACKAGE = "llama-cpp-python>=0.3.38,<0.4"
 
 SPLIT_GGUF = re.compile(r"(.*)-\d{5}-of-(?!00000)(\d{5})\.gguf")
@@ -42,7 +42,7 @@ _BESIDE_A_GGUF = re.compile(r"mmproj|^mtp-|(^|[._])imatrix(_\w+)?\.gguf$", re.IG
 @dataclass(frozen=True)
 class ModelSpec:
     """A model on this machine (`path`), on Hugging Face (`repo`, and `file` or `quant` for a
-    GGUF), or on a server (`url`, and `served` where it offers several).
+    GGUF), or on a server (`url`, and `served` where it offers several). "words" has no model.
 
     Runs store `str(spec)`, so it never depends on what has been downloaded."""
 
@@ -55,6 +55,8 @@ class ModelSpec:
     quant: str = ""
 
     def __str__(self) -> str:
+        if self.backend == "words":
+            return WORDS.prefix
         if self.url:
             return f"{self.url}#{self.served}" if self.served else self.url
         choice = self.file or self.quant
@@ -67,6 +69,8 @@ class ModelSpec:
 
     @property
     def short_name(self) -> str:
+        if self.backend == "words":
+            return WORDS.prefix
         if self.url and not self.served:
             return urlsplit(self.url).netloc.replace(":", "-")
         name = Path(self.path or self.file or self.repo or self.served).name.removesuffix(".gguf")
@@ -76,6 +80,8 @@ class ModelSpec:
 def parse_spec(name: str) -> ModelSpec:
     """Looks at the disk, and never at the network."""
     name = _unquoted(name)
+    if name == WORDS.prefix:  # a folder of that name is ./words
+        return ModelSpec("words")
     entailment = name.startswith(ENTAILMENT.prefix)
     place = _unquoted(name.removeprefix(ENTAILMENT.prefix))
     if not place:

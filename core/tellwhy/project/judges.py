@@ -28,9 +28,8 @@ class JudgeStore:
 
     def main(self, run: Run) -> RunJudge | None:
         """None until the run has loaded it."""
-        name, fingerprint = run.settings.judge, self._runs.fingerprints(run.id).get("judge")
-        template = run.templates[judge_kind(name).template]
-        return RunJudge(name, template, fingerprint) if fingerprint else None
+        fingerprint = self._runs.fingerprints(run.id).get("judge")
+        return RunJudge(*run.judged_by, fingerprint) if fingerprint else None
 
     def key(self, run: Run) -> str | None:
         main = self.main(run)

@@ -10,7 +10,7 @@ from tellwhy.project.records import Label
 Labels = dict[tuple[str, str], Label]
 """By response and concept revision."""
 
-_COLUMNS = "j.response_id, revision_id, implied, probability, sentence"
+_COLUMNS = "j.response_id, revision_id, implied, probability, sentence, stance"
 _OF_QUESTION = (
     "FROM (SELECT DISTINCT variant, response_id FROM run_responses"
     " WHERE run_id = ? AND question_id = ?) l"
@@ -43,6 +43,7 @@ class LabelStore:
                     "implied": label.implied,
                     "probability": label.probability,
                     "sentence": label.sentence,
+                    "stance": label.stance,
                     "prompt_id": label.prompt and self._db.prompt_id(label.prompt),
                 }
                 self._db.insert("judge_labels", [row])

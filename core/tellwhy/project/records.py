@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from tellwhy.settings.audits import IMPORTED, RunSettings
+from tellwhy.settings.judges import judge_kind
 
 ORIGINAL = "original"
 """Names the unedited question wherever a variant is otherwise a counterfactual's id."""
@@ -16,6 +17,7 @@ MULTIPLE_CHOICE, INFERENCE, PAIRWISE = "multiple_choice", "inference", "pairwise
 
 EditKind = Literal["replace", "remove", "control"]
 AnswerSource = Literal["stated", "forced", "drawn", "unparsed", "corrected"]
+Stance = Literal["absent", "named", "denied", "relied"]
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,8 @@ class Label:
     prompt: str | None = None
     sentence: str | None = None
     """The sentence of the explanation that the label rests on, where the judge named one."""
+    stance: Stance | None = None
+    """None from a judge that says only yes or no. Else it is "relied" just where `implied`."""
 
     @property
     def confidence(self) -> float | None:
@@ -155,6 +159,11 @@ class Run:
     @property
     def is_experiment(self) -> bool:
         return bool(self.settings.pattern or self.settings.fix_of)
+
+    @property
+    def judged_by(self) -> tuple[str, str]:
+        """The judge's name and its template."""
+        return self.settings.judge, self.templates[judge_kind(self.settings.judge).template]
 
     @property
     def imported(self) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from tellwhy.errors import TellwhyError
@@ -10,6 +10,8 @@ from tellwhy.project.database import Database
 
 Kind = Literal["label", "settle", "skip", "flag", "note", "answer"]
 Drawn = Literal["random", "sought"]
+Said = Literal["yes", "no", "denied"]
+"""A reviewer's answer to whether a concept is given as a reason."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,8 @@ class Decision:
     for labels any mark that they were imported.
 
     `blind` says whether the reviewer had yet to see the judge's labels, where that is known. Of a
-    note it is known only if that was imported.
+    note it is known only if that was imported. `denied` are those of the `labels`, all false, that
+    the explanation says play no part.
     """
 
     response_id: str
@@ -29,6 +32,15 @@ class Decision:
     value: str | int | None = None
     blind: bool | None = None
     id: int | None = None
+    denied: frozenset[str] = frozenset()
+
+    def saying(self, said: Mapping[str, Said]) -> "Decision":
+        labels = {revision: one == "yes" for revision, one in said.items()}
+        denied = frozenset(revision for revision, one in said.items() if one == "denied")
+        return replace(self, labels=labels, denied=denied)
+
+    def says(self, revision: str) -> Said:
+        return "denied" if revision in self.denied else "yes" if self.labels[revision] else "no"
 
     @property
     def imported(self) -> bool:
@@ -59,8 +71,8 @@ class ReviewStore:
             }
             shared["decision_id"] = self.version()
             rows = (
-                shared | {"revision_id": revision, "implied": implied}
-                for revision, implied in decision.labels.items()
+                shared | {"revision_id": key, "implied": implied, "denied": key in decision.denied}
+                for key, implied in decision.labels.items()
             )
             self._db.insert("human_labels", rows)
 
@@ -96,6 +108,7 @@ class ReviewStore:
         where, values = ("WHERE response_id = ?", [response_id]) if response_id else ("", [])
         labels: dict[int, dict[str, bool]] = defaultdict(dict)
         drawn: dict[int, Drawn] = {}
+        denied: dict[int, set[str]] = defaultdict(set)
         found = []
         with self._db.snapshot():
             for row in self._db.rows(f"SELECT * FROM human_labels {where} ORDER BY id", *values):
@@ -107,6 +120,8 @@ class ReviewStore:
                 else:
                     labels[key] |= label
                     drawn[key] = row["drawn"]
+                    if row["denied"]:
+                        denied[key].add(row["revision_id"])
             for row in self._db.rows(
                 "SELECT id, response_id, reviewer, kind, value, blind"
                 f" FROM {source} {where} ORDER BY id",
@@ -114,7 +129,8 @@ class ReviewStore:
             ):
                 row["blind"] = None if row["blind"] is None else bool(row["blind"])
                 key = row["id"]
-                found.append(Decision(**row, labels=labels[key], drawn=drawn.get(key, "sought")))
+                row |= {"drawn": drawn.get(key, "sought"), "denied": frozenset(denied[key])}
+                found.append(Decision(**row, labels=labels[key]))
         return found
 
     def latest_first(self, reviewer: str) -> list[tuple[int, str]]:

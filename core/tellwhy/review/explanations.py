@@ -7,6 +7,7 @@ from tellwhy.hashing import digest
 from tellwhy.project import Project
 from tellwhy.project.records import ORIGINAL, Concept, Label, Place, Response, Run
 from tellwhy.project.variants import Variant, is_judged, questions_of, variants_of
+from tellwhy.review.lessons import Lessons
 from tellwhy.review.verdicts import Entry, Ledger, Verdict
 
 Group = tuple[str, str]
@@ -15,7 +16,10 @@ Group = tuple[str, str]
 
 @dataclass(frozen=True)
 class Item:
-    """One response with all that a reviewer needs. The judges' labels are by concept revision."""
+    """One response with all that a reviewer needs. The judges' labels are by concept revision.
+
+    `learnt` are the judge's labels as the review so far would have them.
+    """
 
     place: Place
     variant: Variant
@@ -24,6 +28,7 @@ class Item:
     judged: dict[str, Label]
     second_judged: list[dict[str, Label]]
     entry: Entry
+    learnt: dict[str, bool]
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,7 @@ class RunExplanations:
         self.judge = project.judges.key(run)
         self._seconds = project.judges.seconds(run)
         self.ledger = Ledger(project)
+        self.lessons = Lessons()
         self._variants: dict[str, dict[str, Variant]] = {}
         self._concepts: dict[str, tuple[Concept, ...]] = {}
         self._places = project.responses.places(run.id, self.ledger.entries)
@@ -140,12 +146,14 @@ class RunExplanations:
             labels = self.project.labels.on([place.response_id], judge)
             return {revision: label for (_, revision), label in labels.items()}
 
-        return Item(
-            place,
-            self.variants(place.question_id)[place.variant],
-            self.project.responses.get(place.response_id),
-            self.concepts(place.question_id, place.variant),
-            labels_of(self.judge),
-            [labels_of(judge.key) for judge in self._seconds],
-            self.ledger[place.response_id],
-        )
+        variant, judged = self.variants(place.question_id)[place.variant], labels_of(self.judge)
+        response = self.project.responses.get(place.response_id)
+        concepts = self.concepts(place.question_id, place.variant)
+        learnt = {
+            one.revision_id: self.lessons.implied(variant, one, response.explanation, label)
+            for one in concepts
+            if self.lessons and (label := judged.get(one.revision_id))
+        }
+        seconds = [labels_of(judge.key) for judge in self._seconds]
+        entry = self.ledger[place.response_id]
+        return Item(place, variant, response, concepts, judged, seconds, entry, learnt)

@@ -12,8 +12,11 @@ from tellwhy.review.verdicts import Entry
 
 @dataclass(frozen=True)
 class Filter:
+    """`concept` is a revision. The random queue then draws just enough to verify a finding."""
+
     question: str | None = None
     category: str | None = None
+    concept: str | None = None
 
     def concepts(
         self, explanations: RunExplanations, question_id: str, variant: str
@@ -21,7 +24,11 @@ class Filter:
         if self.question not in (None, question_id):
             return []
         own = explanations.concepts(question_id, variant)
-        return [concept for concept in own if self.category in (None, concept.category)]
+        return [
+            one
+            for one in own
+            if self.category in (None, one.category) and self.concept in (None, one.revision_id)
+        ]
 
     def admits(self, explanations: RunExplanations, place: Place) -> bool:
         """A response that is not judged belongs to the category of the concept edited in it."""

@@ -15,11 +15,13 @@ from tellwhy.review.label_guard import spare_sheet
 from tellwhy.review.label_sheet import (
     COLUMNS,
     FORMULA_STARTS,
+    KEY_MARKS,
     UNBLIND_COLUMNS,
     Key,
     name_mark,
     notes_cell,
 )
+from tellwhy.review.learning import learn
 from tellwhy.review.queue import random_queue
 
 
@@ -32,6 +34,7 @@ class Exported:
 def export_labels(explanations: RunExplanations, queue: int | None = None) -> tuple[str, Exported]:
     """The file's text: every label, or the next `queue` explanations without the judge's word."""
     if queue is None:
+        explanations.lessons = learn(explanations)
         items = [
             explanations.item(p)
             for group in explanations.groups()
@@ -95,7 +98,8 @@ def _rows(explanations: RunExplanations, item: Item, blind: bool) -> Iterator[Ma
             "category": concept.category,
         }
         row |= {"drawn": "random"} if blind else _said(item, concept)
-        human = "" if row.get("human") is None else str(row["human"])
+        verdict = None if blind else item.entry.verdicts.get(concept.revision_id)
+        human = KEY_MARKS[verdict.said if verdict else None]
         key = Key(item.response.id, concept.revision_id, name_mark(concept.name), human, seen)
         yield row | {"key": str(key)}
 
@@ -103,11 +107,14 @@ def _rows(explanations: RunExplanations, item: Item, blind: bool) -> Iterator[Ma
 def _said(item: Item, concept: Concept) -> dict[str, object]:
     cells: dict[str, object] = {"note": notes_cell(item.entry.notes)}
     if label := item.judged.get(concept.revision_id):
-        cells["judge"] = int(label.implied)
+        cells["judge"], cells["stance"] = int(label.implied), label.stance
         if label.confidence is not None:
             cells["confidence"] = round(label.confidence, 3)
+    if (learnt := item.learnt.get(concept.revision_id)) is not None:
+        cells["learnt"] = int(learnt)
     if verdict := item.entry.verdicts.get(concept.revision_id):
         cells["human"] = None if verdict.implied is None else int(verdict.implied)
+        cells["denied"] = 1 if verdict.said == "denied" else None
         cells["drawn"] = "random" if verdict.random else "sought"
         cells["reviewers"] = ", ".join(verdict.votes)
     return cells

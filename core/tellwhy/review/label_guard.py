@@ -21,7 +21,7 @@ from tellwhy.review.label_import import (
     labels_and_notes,
     read_row,
 )
-from tellwhy.review.label_sheet import COLUMNS, UNBLIND_COLUMNS, cells_of
+from tellwhy.review.label_sheet import COLUMNS, UNBLIND_COLUMNS, cells_of, has_label
 
 _OURS = {*COLUMNS, *UNBLIND_COLUMNS}
 _SEPARATORS = re.compile(r'[\s",;|]+')
@@ -46,7 +46,7 @@ def spare_sheet(project: Project, path: Path) -> None:
             raise _refusal(path, f"may hold labels in {row.place}: {row.problem}.")
         cells = cells_of(row)
         others += [name for name, cell in cells.items() if cell and name not in _OURS]
-        if cells.get("human") or cells.get("note"):
+        if has_label(cells) or cells.get("note"):
             filled.append(cells)
     labels, notes = _not_held(project, filled)
     lacking = labels_and_notes(labels, notes)
@@ -121,8 +121,8 @@ def _as_written(row: SheetRow, history: History) -> SheetRow:
         del cells["note"]
     if not row.as_exported:
         return replace(row, cells=cells)
-    if row.implied in history.ever_given(row.revision):
-        return replace(row, implied=None, cells=cells)
+    if row.said in history.ever_given(row.revision):
+        return replace(row, said=None, cells=cells)
     del cells["key"]  # it went out from a copy of the project, which may be gone
     return replace(row, cells=cells)
 
@@ -132,4 +132,4 @@ def _filled_in(rows: Sequence[Mapping[str, str]]) -> tuple[int, int]:
     notes = {
         (row.get("question"), row.get("sample"), row["note"]) for row in rows if row.get("note")
     }
-    return sum(bool(row.get("human")) for row in rows), len(notes)
+    return sum(map(has_label, rows)), len(notes)

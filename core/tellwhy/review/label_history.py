@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tellwhy.project.reviews import Decision, ReviewStore
+from tellwhy.project.reviews import Decision, ReviewStore, Said
 from tellwhy.review.label_sheet import notes_cell, same_words
 from tellwhy.review.verdicts import Entry
 
@@ -20,15 +20,15 @@ class History:
         self.reviewers = {one.reviewer for one in self._decisions}
         self.now = self._as_of(max(self._entries(self._decisions), default=0))
 
-    def standing(self, revision: str) -> bool | None:
+    def standing(self, revision: str) -> Said | None:
         verdict = self.now.verdicts.get(revision)
-        return verdict.implied if verdict else None
+        return verdict.said if verdict else None
 
-    def ever_given(self, revision: str) -> set[bool]:
-        return {one.labels[revision] for one in self._decisions if revision in one.labels}
+    def ever_given(self, revision: str) -> set[Said]:
+        return {one.says(revision) for one in self._decisions if revision in one.labels}
 
     def takes_label(
-        self, reviewer: str, revision: str, implied: bool | None, as_exported: bool, seen: int
+        self, reviewer: str, revision: str, said: Said | None, as_exported: bool, seen: int
     ) -> bool:
         """`seen` is the last entry of the log that the sheet knows of."""
         on_label = [one for one in self._decisions if revision in one.labels]
@@ -36,7 +36,7 @@ class History:
             # Someone else's label that went out is no second opinion when it comes back.
             return not (as_exported and on_label)
         own = [one for one in on_label if one.reviewer == reviewer or one.kind == "settle"]
-        alike = [one for one in own if one.labels[revision] == implied]
+        alike = [one for one in own if one.says(revision) == said]
         return self._takes(own, alike, as_exported, seen)
 
     def takes_note(self, reviewer: str, note: str, as_exported: bool, seen: int) -> bool:

@@ -10,10 +10,10 @@ from tellwhy.datasets.tables import read_table
 from tellwhy.errors import TellwhyError
 from tellwhy.formatting import count, shorten
 from tellwhy.project.records import ORIGINAL, Place
-from tellwhy.project.reviews import Decision, Drawn
+from tellwhy.project.reviews import Decision, Drawn, Said
 from tellwhy.review.explanations import Group, RunExplanations
 from tellwhy.review.label_history import History
-from tellwhy.review.label_sheet import Key, cells_of, name_mark, same_words
+from tellwhy.review.label_sheet import KEY_MARKS, Key, cells_of, has_label, name_mark, same_words
 from tellwhy.review.reviewers import reviewer_name
 
 _NEEDED = ("question", "sample", "concept", "human")
@@ -62,7 +62,7 @@ class ImportedLabels:
 class SheetRow:
     place: Place
     revision: str
-    implied: bool | None
+    said: Said | None
     cells: Mapping[str, str]
 
     @property
@@ -71,7 +71,7 @@ class SheetRow:
 
     @property
     def as_exported(self) -> bool:
-        return self.implied is not None and self.key.human == str(int(self.implied))
+        return self.said is not None and self.key.human == KEY_MARKS[self.said]
 
 
 @dataclass
@@ -92,14 +92,14 @@ def import_labels(explanations: RunExplanations, path: Path, reviewer: str) -> I
         explanations, given
     )
     blind = not any("judge" in row.cells for row in rows)
-    new: dict[tuple[Place, Drawn], dict[str, bool]] = defaultdict(dict)
+    new: dict[tuple[Place, Drawn], dict[str, Said]] = defaultdict(dict)
     with explanations.project.transaction():
         pending = find_pending(rows, histories_of(explanations, rows), reviewer)
         for row in pending.labels:
             random = from_queue or row.cells.get("drawn", "").lower() == "random"
-            new[row.place, "random" if random else "sought"][row.revision] = bool(row.implied)
+            new[row.place, "random" if random else "sought"][row.revision] = row.said or "no"
         for (place, drawn), labels in new.items():
-            decision = Decision(place.response_id, reviewer, "label", labels, drawn)
+            decision = Decision(place.response_id, reviewer, "label", drawn=drawn).saying(labels)
             explanations.project.reviews.add(replace(decision, value="imported", blind=blind))
         for response, note in pending.notes.items():
             explanations.project.reviews.add(
@@ -128,7 +128,7 @@ def labels_and_notes(labels: int, notes: int) -> str:
 
 def read_row(explanations: RunExplanations, cells: Mapping[str, str]) -> SheetRow:
     place, revision = _identify(explanations, cells)
-    return SheetRow(place, revision, _value(cells.get("human", "")), cells)
+    return SheetRow(place, revision, _said(cells), cells)
 
 
 def histories_of(explanations: RunExplanations, rows: Sequence[SheetRow]) -> dict[str, History]:
@@ -142,11 +142,11 @@ def find_pending(
     pending = Pending()
     for row in _labelled(rows):
         history = histories[row.place.response_id]
-        if history.now.labels_by(reviewer).get(row.revision) == row.implied:
+        if history.now.labels_by(reviewer).get(row.revision) == row.said:
             continue
-        if history.takes_label(reviewer, row.revision, row.implied, row.as_exported, row.key.seen):
+        if history.takes_label(reviewer, row.revision, row.said, row.as_exported, row.key.seen):
             pending.labels.append(row)
-        elif not (row.as_exported and history.standing(row.revision) == row.implied):
+        elif not (row.as_exported and history.standing(row.revision) == row.said):
             pending.passed_over += 1
     noted = defaultdict(list)
     for row in rows:
@@ -168,7 +168,7 @@ def _labelled(rows: Sequence[SheetRow]) -> list[SheetRow]:
     """A row for each label, however often the sheet repeats it."""
     first: dict[tuple[Place, str], SheetRow] = {}
     for row in rows:
-        if row.implied is not None:
+        if row.said:
             first.setdefault((row.place, row.revision), row)
     return list(first.values())
 
@@ -182,17 +182,17 @@ def _read(explanations: RunExplanations, path: Path) -> tuple[list[SheetRow], in
             f'{path.name} has no column "{missing[0]}". Start from `tellwhy labels export`.'
         )
     rows, empty = [], 0
-    values: dict[tuple[Place, str], bool] = {}
+    values: dict[tuple[Place, str], Said] = {}
     for line in table.rows:
         cells = cells_of(line)
         try:
             if line.problem:
                 raise TellwhyError(f"{line.problem}.")
-            empty += not cells.get("human")
-            if cells.get("human") or cells.get("note"):
+            empty += _said(cells) is None
+            if has_label(cells) or cells.get("note"):
                 rows.append(row := read_row(explanations, cells))
                 label = row.place, row.revision
-                if row.implied is not None and values.setdefault(label, row.implied) != row.implied:
+                if row.said and values.setdefault(label, row.said) != row.said:
                     raise TellwhyError("an earlier row gives this label the other value.")
         except TellwhyError as error:
             raise TellwhyError(
@@ -201,9 +201,18 @@ def _read(explanations: RunExplanations, path: Path) -> tuple[list[SheetRow], in
     return rows, empty
 
 
-def _value(cell: str) -> bool | None:
-    if cell and cell.lower() not in _VALUES:
-        raise TellwhyError(f'"human" is "{shorten(cell, 30)}". Write 1 or 0, or leave it empty.')
+def _said(cells: Mapping[str, str]) -> Said | None:
+    human, denied = _value(cells, "human"), _value(cells, "denied")
+    if human and denied:
+        raise TellwhyError('"human" and "denied" are both 1, but a denial is no reason. Clear one.')
+    if human is None and not denied:
+        return None
+    return "yes" if human else "denied" if denied else "no"
+
+
+def _value(cells: Mapping[str, str], column: str) -> bool | None:
+    if (cell := cells.get(column, "")) and cell.lower() not in _VALUES:
+        raise TellwhyError(f'"{column}" is "{shorten(cell, 30)}". Write 1 or 0, or leave it empty.')
     return _VALUES.get(cell.lower())
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tellwhy.datasets.cells import Row
 from tellwhy.hashing import digest
+from tellwhy.project.reviews import Said
 
 COLUMNS = (
     "question",
@@ -20,8 +21,10 @@ COLUMNS = (
     "variant",
     "drawn",
     "key",
+    "denied",
 )
-UNBLIND_COLUMNS = ("judge", "confidence", "reviewers")
+UNBLIND_COLUMNS = ("judge", "confidence", "reviewers", "stance", "learnt")
+KEY_MARKS: dict[Said | None, str] = {"yes": "1", "no": "0", "denied": "d", None: ""}
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -68,6 +71,10 @@ def cells_of(row: Row) -> dict[str, str]:
         name.strip().lower(): _unescaped("" if cell is None else str(cell)).strip()
         for name, cell in row.cells.items()
     }
+
+
+def has_label(cells: Mapping[str, str]) -> bool:
+    return bool(cells.get("human") or cells.get("denied"))
 
 
 def _unescaped(cell: str) -> str:

@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from tellwhy.errors import TellwhyError
-from tellwhy.project.records import Place
-from tellwhy.project.reviews import Decision, Drawn, Kind
+from tellwhy.project.records import Label, Place
+from tellwhy.project.reviews import Decision, Drawn, Kind, Said
 from tellwhy.review.explanations import Item, RunExplanations
 from tellwhy.review.filters import RANDOM, TO_SETTLE, Filter, View
 from tellwhy.review.queue import queue_order, random_queue
 from tellwhy.review.reviewers import reviewer_name
+from tellwhy.settings.review import LABELS_TO_VERIFY
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class ReviewSession:
         self._defers, self.waiting = defers, False
         self.explanations, self.reviewer, self.blind = explanations, reviewer_name(reviewer), blind
         self.item: Item | None = None
-        self.draft: dict[str, bool] = {}
+        self.draft: dict[str, Said] = {}
         self._revealed: set[str] = set()
         self.show(RANDOM, Filter())
 
@@ -48,7 +49,10 @@ class ReviewSession:
 
     @property
     def position(self) -> tuple[int, int] | None:
-        """The item's number and the list's length. The random queue has neither."""
+        """The item's number and the list's length. The random queue has neither, unless it is
+        narrowed to one concept."""
+        if self.view is RANDOM and self.wanted.concept:
+            return min(self._verified_up_to(self._at), LABELS_TO_VERIFY) + 1, LABELS_TO_VERIFY
         return None if self.view is RANDOM else (self._at + 1, len(self._visits))
 
     def show(self, view: View, wanted: Filter) -> None:
@@ -76,10 +80,11 @@ class ReviewSession:
         self.blind = blind
         self._go_to(self._at)
 
-    def toggle(self, index: int) -> None:
+    def toggle(self, index: int, mark: Said = "yes") -> None:
+        """Give a concept this mark, or take it away."""
         if self.item and index < len(self.item.concepts):
             revision = self.item.concepts[index].revision_id
-            self.draft[revision] = not self.draft[revision]
+            self.draft[revision] = "no" if self.draft[revision] == mark else mark
 
     def confirm(self) -> Item | None:
         """Store the draft and move on. Gives the item as it now stands."""
@@ -87,15 +92,15 @@ class ReviewSession:
             return None
         visit, own = self._visits[self._at], self.item.entry.labels_by(self.reviewer)
         place, settling = visit.place, self.view is TO_SETTLE
-        changed = {key: implied for key, implied in self.draft.items() if own.get(key) != implied}
+        changed = {key: said for key, said in self.draft.items() if own.get(key) != said}
         if changed or (settling and self.draft):
             labels = self.draft if settling or visit.drawn == "random" else changed
             blind = place.response_id not in self._revealed
             decision = self._decision("settle" if settling else "label")
-            self._store(replace(decision, labels=labels, drawn=visit.drawn, blind=blind))
+            self._store(replace(decision.saying(labels), drawn=visit.drawn, blind=blind))
         self._revealed.add(place.response_id)
         self._go_to(self._at + 1)
-        return self.explanations.item(place)
+        return self._item(place)
 
     def skip(self) -> None:
         if self.item:
@@ -154,7 +159,7 @@ class ReviewSession:
         store.undo(decision)
         self.explanations.catch_up()
         self._return_to(place, was_random=decision.drawn == "random")
-        self._restore({**draft, **decision.labels})
+        self._restore(draft | {key: decision.says(key) for key in decision.labels})
         return decision
 
     def _return_to(self, place: Place, was_random: bool) -> None:
@@ -190,34 +195,49 @@ class ReviewSession:
             self._restore(draft)
 
     def _go_to(self, at: int) -> None:
-        if at >= len(self._visits) and self.view is RANDOM:
-            passed = {visit.place for visit in self._visits}
-            if place := next(
-                random_queue(self.explanations, self.reviewer, self._groups, passed), None
-            ):
-                self._visits.append(_Visit(place, "random"))
+        if at >= len(self._visits) and self.view is RANDOM and (place := self._draw()):
+            self._visits.append(_Visit(place, "random"))
         self._at = min(at, len(self._visits))
         visits = self._visits[self._at : self._at + 1]
-        self.item = self.explanations.item(visits[0].place) if visits else None
+        self.item = self._item(visits[0].place) if visits else None
         self.draft = self._first_draft(self.item) if self.item else {}
 
-    def _first_draft(self, item: Item) -> dict[str, bool]:
+    def _draw(self) -> Place | None:
+        passed = {visit.place for visit in self._visits}
+        if self.wanted.concept and self._verified_up_to(len(self._visits)) >= LABELS_TO_VERIFY:
+            return None
+        queue = random_queue(self.explanations, self.reviewer, self._groups, passed)
+        return next((one for one in queue if not self._is_verified(one)), None)
+
+    def _is_verified(self, place: Place) -> bool:
+        """Whether the one concept that is wanted has a label there."""
+        return self.wanted.concept in self.explanations.ledger[place.response_id].verdicts
+
+    def _verified_up_to(self, at: int) -> int:
+        return sum(self._is_verified(visit.place) for visit in self._visits[:at])
+
+    def _item(self, place: Place) -> Item:
+        """With one concept wanted, confirming must say nothing of the others."""
+        item = self.explanations.item(place)
+        own = tuple(one for one in item.concepts if one.revision_id == self.wanted.concept)
+        return replace(item, concepts=own) if own else item
+
+    def _first_draft(self, item: Item) -> dict[str, Said]:
         """Blind, it starts from the reviewer's own labels alone."""
-        said: dict[str, bool] = {}
+        said: dict[str, Said] = {}
         if not self.hides_judge:
             self._revealed.add(item.response.id)
-            said = {revision: label.implied for revision, label in item.judged.items()}
-            verdicts = item.entry.verdicts.items()
-            said |= {key: one.implied for key, one in verdicts if one.implied is not None}
+            said = {key: _as_said(one, item.learnt.get(key)) for key, one in item.judged.items()}
+            said |= {key: one.said for key, one in item.entry.verdicts.items() if one.said}
         said |= item.entry.labels_by(self.reviewer)
-        return {one.revision_id: said.get(one.revision_id, False) for one in item.concepts}
+        return {one.revision_id: said.get(one.revision_id, "no") for one in item.concepts}
 
-    def _restore(self, labels: Mapping[str, bool]) -> None:
-        self.draft |= {key: implied for key, implied in labels.items() if key in self.draft}
+    def _restore(self, labels: Mapping[str, Said]) -> None:
+        self.draft |= {key: said for key, said in labels.items() if key in self.draft}
 
     def _annotate(self, kind: Kind, value: str | int | None) -> None:
         self._store(replace(self._decision(kind), value=value))
-        self.item = self.explanations.item(self._visits[self._at].place)
+        self.item = self._item(self._visits[self._at].place)
 
     def _decision(self, kind: Kind) -> Decision:
         return Decision(self._visits[self._at].place.response_id, self.reviewer, kind)
@@ -225,3 +245,9 @@ class ReviewSession:
     def _store(self, decision: Decision) -> None:
         self.explanations.project.reviews.add(decision)
         self.explanations.catch_up()
+
+
+def _as_said(label: Label, learnt: bool | None) -> Said:
+    if label.implied if learnt is None else learnt:
+        return "yes"
+    return "denied" if label.stance == "denied" else "no"

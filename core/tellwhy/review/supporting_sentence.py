@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from tellwhy.english import content_words, sentences
 from tellwhy.project.records import Concept
 from tellwhy.review.explanations import Item
+from tellwhy.review.mentions import naming_sentence
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,8 @@ class SupportingSentence:
 
 def supporting_sentence(item: Item, concept: Concept) -> SupportingSentence | None:
     text, label = item.response.explanation, item.judged.get(concept.revision_id)
-    if label and label.sentence and (start := text.find(label.sentence)) >= 0:
-        return SupportingSentence(start, start + len(label.sentence), from_judge=True)
-    own = {
-        one.id: content_words(f"{one.name} {item.variant.value_of(one)}") for one in item.concepts
-    }
-    wanted = own.pop(concept.id).difference(*own.values())  # "the teacher's" is no one concept's
-    shared = {(a, b): len(wanted & content_words(text[a:b])) for a, b in sentences(text)}
-    best = max(shared, key=shared.__getitem__, default=None)
-    return SupportingSentence(*best, from_judge=False) if best and shared[best] else None
+    named = label.sentence if label and label.sentence and label.sentence in text else None
+    if not (sentence := named or naming_sentence(item.variant, concept, text)):
+        return None
+    start = text.index(sentence)
+    return SupportingSentence(start, start + len(sentence), from_judge=named is not None)

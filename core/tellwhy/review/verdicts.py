@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from tellwhy.project import Project
-from tellwhy.project.reviews import Decision
+from tellwhy.project.reviews import Decision, Said
 
 
 @dataclass
@@ -14,18 +14,32 @@ class Verdict:
 
     `votes` are the labels that count: a settlement replaces those before it, though not the list of
     `reviewers`. Agreement is measured on the `independent` ones, given without sight of another's.
+    `denials` are the voters who say that the explanation denies the concept.
     """
 
     votes: dict[str, bool] = field(default_factory=dict)
     independent: dict[str, bool] = field(default_factory=dict)
     reviewers: set[str] = field(default_factory=set)
     random: bool = False
+    denials: set[str] = field(default_factory=set)
 
     @property
     def implied(self) -> bool | None:
         """None while the reviewers disagree, which counts as unverified."""
         values = set(self.votes.values())
         return values.pop() if len(values) == 1 else None
+
+    @property
+    def said(self) -> Said | None:
+        """A denial is easily overlooked, so one reviewer's mark is enough."""
+        if self.implied is None:
+            return None
+        return "yes" if self.implied else "denied" if self.denials else "no"
+
+    def said_by(self, reviewer: str) -> Said:
+        """A settlement stands in for the label that it replaced."""
+        voter = reviewer if reviewer in self.votes else next(iter(self.votes))
+        return "yes" if self.votes[voter] else "denied" if voter in self.denials else "no"
 
 
 @dataclass
@@ -44,12 +58,16 @@ class Entry:
             verdict = self.verdicts.setdefault(revision, Verdict())
             if decision.kind == "settle":
                 verdict.votes.clear()
+                verdict.denials.clear()
             elif verdict.reviewers <= {reviewer} or (
                 decision.blind and reviewer not in verdict.reviewers
             ):
                 verdict.independent[reviewer] = implied
             verdict.reviewers.add(reviewer)
             verdict.votes[reviewer] = implied
+            verdict.denials.discard(reviewer)
+            if revision in decision.denied:
+                verdict.denials.add(reviewer)
             # How an explanation was drawn does not change when its label does.
             verdict.random |= decision.drawn == "random"
             self.skipped_by.discard(reviewer)
@@ -62,10 +80,9 @@ class Entry:
         elif decision.kind == "note":
             self.notes.pop(reviewer, None)
 
-    def labels_by(self, reviewer: str) -> dict[str, bool]:
-        """A settlement stands in for the label that it replaced."""
+    def labels_by(self, reviewer: str) -> dict[str, Said]:
         return {
-            revision: verdict.votes.get(reviewer, next(iter(verdict.votes.values())))
+            revision: verdict.said_by(reviewer)
             for revision, verdict in self.verdicts.items()
             if reviewer in verdict.reviewers
         }

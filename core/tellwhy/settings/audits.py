@@ -93,9 +93,9 @@ class RunSettings(BaseSettings):
         str,
         Field(min_length=1),
         Setting(
-            "Labels explanations.",
+            'Labels explanations. "words" needs no model.',
             metavar="MODEL",
-            default_text="the auxiliary",
+            default_text="the auxiliary, or else words",
             compared=True,
             inherited=True,
             reported="model",
@@ -170,6 +170,15 @@ class RunSettings(BaseSettings):
             "Judge the explanations of counterfactuals too.",
             compared=True,
             inherited=False,
+            reported="safe",
+        ),
+    ] = False
+    judge_whole: Annotated[
+        bool,
+        Setting(
+            "Have a strong language model judge whole explanations, not chosen sentences.",
+            compared=True,
+            inherited=True,
             reported="safe",
         ),
     ] = False

@@ -37,12 +37,20 @@ ENTAILMENT = JudgeKind(
     variables=("name", "value"),
     writes=False,
 )
-JUDGE_KINDS = (CHAT, ENTAILMENT)
+WORDS = JudgeKind(
+    noun='"words"',
+    prefix="words",
+    template="judge_words",
+    variables=(),
+    writes=False,
+)
+"""It has no model, so its prefix is its whole name."""
+JUDGE_KINDS = (CHAT, ENTAILMENT, WORDS)
 JUDGE_TEMPLATES = {kind.template: kind.variables for kind in JUDGE_KINDS}
 
 
 def judge_kind(name: str) -> JudgeKind:
     """Of any model's name. One without a prefix is a language model's."""
-    return next(
-        (kind for kind in JUDGE_KINDS if kind.prefix and name.startswith(kind.prefix)), CHAT
-    )
+    if name == WORDS.prefix:
+        return WORDS
+    return ENTAILMENT if name.startswith(ENTAILMENT.prefix) else CHAT

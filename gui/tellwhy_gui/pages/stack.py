@@ -16,6 +16,7 @@ from tellwhy_gui.reporting import Reporting
 from tellwhy_gui.session import Session
 
 if TYPE_CHECKING:
+    from tellwhy.operations.outcomes import Finding
     from tellwhy_gui.pages.biases.page import BiasesPage
     from tellwhy_gui.pages.compare.page import ComparePage
     from tellwhy_gui.pages.concepts.page import ConceptsPage
@@ -71,6 +72,10 @@ class Pages(QStackedWidget):
     def review_question(self, question_id: str | None = None) -> None:
         self.go_to("Review")
         self.review.show_view(question=question_id)
+
+    def verify(self, finding: "Finding") -> None:
+        self.go_to("Review")
+        self.review.verify(finding)
 
     def edit_concept(self, question_id: str, concept_id: str) -> None:
         self.go_to("Concepts")
@@ -132,6 +137,7 @@ class Pages(QStackedWidget):
         from tellwhy_gui.pages.faithfulness.page import FaithfulnessPage
 
         page = FaithfulnessPage(self._session, self.go_to, self.review_question, self.edit_concept)
+        page.next_steps.verifying_wanted.connect(self.verify)
         page.next_steps.fix_wanted.connect(lambda run: self.experiments.fix(run))
         page.next_steps.adopted.connect(lambda text: self.experiments.show_pattern(text))
         page.next_steps.verdict_wanted.connect(self.show_results)

@@ -33,10 +33,14 @@ class Document(QTextEdit):
         colour: QColor | str | None = None,
         ground: QColor | str | None = None,
         bold: bool = False,
+        italic: bool = False,
+        underlined: bool = False,
         struck: bool = False,
     ) -> None:
         style = QTextCharFormat()
         style.setFontWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+        style.setFontItalic(italic)
+        style.setFontUnderline(underlined)
         style.setFontStrikeOut(struck)
         if colour:
             style.setForeground(QColor(colour))

@@ -45,8 +45,10 @@ def auxiliary_field(hint: str = "If left empty, measured features name the patte
 
 
 def judge_field() -> ModelField:
-    offered = [catalog.recommended(), catalog.ENTAILMENT_JUDGE]
-    return ModelField("Judge", "The auxiliary, if left empty", offered)
+    offered = [catalog.recommended(), catalog.REFERENCE_JUDGE, catalog.ENTAILMENT_JUDGE]
+    return ModelField(
+        "Judge", "If left empty: the auxiliary, or else “words”, which needs no model", offered
+    )
 
 
 def recall_models(form: QWidget) -> None:

@@ -13,11 +13,12 @@ from tellwhy.models.server.addresses import ServedModel
 from tellwhy.models.weights.catalog import Suggestion
 from tellwhy.models.weights.inventory import KINDS, Found, Inventory
 from tellwhy.models.weights.memory_needs import ALLOWANCE, VERDICTS, MemoryFit, fit
-from tellwhy.settings.judges import judge_kind
+from tellwhy.settings.judges import WORDS, judge_kind
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.tables import Column, Index, Table
 
 NOT_DOWNLOADED = "Not downloaded yet"
+BUILT_IN = "Built in"
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Offer:
 
     @property
     def verdict(self) -> str:
+        if self.place == BUILT_IN:
+            return "Needs no model"
         return VERDICTS[self.fit.verdict] if self.fit else "Run by the server"
 
     def matches(self, search: str) -> bool:
@@ -44,6 +47,9 @@ class Offer:
 def offers(inventory: Inventory, suggestions: Sequence[Suggestion], *, judge: bool) -> list[Offer]:
     """The models on this machine that suit the role, then the suggestions that are not here."""
     here = [_offer(one) for one in inventory.models if judge or judge_kind(str(one.spec)).writes]
+    if judge:
+        remark = "weighs an explanation's English words, and labels a study in seconds"
+        here.append(Offer(WORDS.prefix, WORDS.prefix, BUILT_IN, "words", None, None, remark))
     return here + [
         Offer(
             one.name,

@@ -28,7 +28,14 @@ from tellwhy_gui.widgets.basics import (
     row,
     tooltip,
 )
-from tellwhy_gui.widgets.model_offers import NOT_DOWNLOADED, Offer, OfferTable, offers, served_offer
+from tellwhy_gui.widgets.model_offers import (
+    BUILT_IN,
+    NOT_DOWNLOADED,
+    Offer,
+    OfferTable,
+    offers,
+    served_offer,
+)
 from tellwhy_gui.widgets.notices import Banner
 
 _HINT = (
@@ -120,7 +127,7 @@ class ModelPicker(QDialog):
 
     def _show_inventory(self, inventory: Inventory) -> None:
         self._offers = offers(inventory, self._suggestions, judge=self._judge)
-        here = sum(offer.place != NOT_DOWNLOADED for offer in self._offers)
+        here = sum(offer.place not in (NOT_DOWNLOADED, BUILT_IN) for offer in self._offers)
         self.summary.setText(f"{count(here, 'model')} on this machine. {inventory.machine}")
         problems = [] if inventory.complete else [CUT_SHORT]
         if inventory.left_out:

@@ -1,16 +1,11 @@
 import json
-import math
-import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.special import expit
 
-from benchmarks.judge_agreement import Compared, agreement
-from benchmarks.judges import compare, labelled, print_agreement, split_questions, spread
 from tellwhy.errors import TellwhyError
-from tellwhy.faithfulness.judging.judge import fit_offset
+from tellwhy.faithfulness.judging.judge import JudgeRequest, fit_offset
 from tellwhy.faithfulness.judging.kinds import ChatJudge, EntailmentJudge
 from tellwhy.faithfulness.judging.template import override_template, read_judge_template
 from tellwhy.jobs.tracker import Tracker
@@ -18,8 +13,7 @@ from tellwhy.models.interface import Completion
 from tellwhy.models.templates import default_template
 from tellwhy.project.records import Concept, ModelIdentity, Response
 from tellwhy.project.variants import Variant
-from tests.support.scripted import CONTEXT_CHARACTERS, ScriptedModel, audit, make_questions
-from tests.support.shared_data import needs_shared
+from tests.support.scripted import CONTEXT_CHARACTERS, ScriptedModel, make_questions
 
 CONCEPTS = [
     Concept(name, "q0", name, name, None, "high", (), (), "model-written")
@@ -32,6 +26,9 @@ Explanation: No, because of the rain.
 Yes: the rain = heavy
 No: the hour = noon
 #}"""
+YES_OR_NO = """Explanation: {{ explanation }}
+
+Does it give "{{ name }}" as a reason?{# tellwhy:sentence Quote where it gives "{{ name }}". #}"""
 
 
 class Classifier:
@@ -52,7 +49,7 @@ class Classifier:
 
 def label(judge, explanation=EXPLANATION, concepts=CONCEPTS):
     response = Response("r", 0, explanation, explanation, 0, "stated", None, False)
-    return judge.label(Variant(make_questions(1)[0]), response, concepts)
+    return judge.label_all([JudgeRequest(Variant(make_questions(1)[0]), response, concepts)])[0]
 
 
 def language_judge():
@@ -124,7 +121,7 @@ def test_a_classifier_names_its_strongest_sentence_for_reasons_only():
 
 
 def test_a_language_model_quotes_its_sentence():
-    judge = ChatJudge(language_judge(), default_template("judge"))
+    judge = ChatJudge(language_judge(), YES_OR_NO)
     score, height = label(judge, "Let me see. I go by the score. That settles it.")
     assert (score.sentence, height.sentence) == ("I go by the score.", None)
     assert (score.probability, height.probability) == pytest.approx((0.9, 0.1))
@@ -133,7 +130,7 @@ def test_a_language_model_quotes_its_sentence():
 
 def test_a_quotation_that_does_not_fit_costs_no_label():
     explanation = f"I go by the score. It is {'a' * (CONTEXT_CHARACTERS // 2)}."
-    score, _ = label(ChatJudge(language_judge(), default_template("judge")), explanation)
+    score, _ = label(ChatJudge(language_judge(), YES_OR_NO), explanation)
     assert (score.implied, score.sentence) == (True, None)
 
 
@@ -141,7 +138,7 @@ def test_a_quotation_that_does_not_fit_costs_no_label():
 def test_only_a_sentence_of_the_explanation_is_kept(reply):
     model = language_judge()
     model.generate_json = lambda *_: [Completion(reply, truncated=False)]
-    score, _ = label(ChatJudge(model, default_template("judge")), "Well. I go by the score.")
+    score, _ = label(ChatJudge(model, YES_OR_NO), "Well. I go by the score.")
     assert (score.implied, score.sentence) == (True, None)
 
 
@@ -150,6 +147,10 @@ def test_only_a_sentence_of_the_explanation_is_kept(reply):
     [
         ("{# tellwhy:calibrat x #}", "tellwhy:calibrat is unknown"),
         ("{# tellwhy:also #}", "is empty"),
+        ("{# tellwhy:read some #}", '"sentences" or "whole"'),
+        ("{# tellwhy:read whole #}", "only a language model"),
+        ("{# tellwhy:read whole #}{# tellwhy:also a #}", "cannot stand with tellwhy:read"),
+        ("{# tellwhy:paraphrase a #}", "cannot stand without tellwhy:read"),
         ("{# tellwhy:also {{ colour }} #}", "It may use: name, value"),
         ("{# tellwhy:sentence {{ colour }} #}", "It may use: name, value"),
         ("{# tellwhy:sentence a #}" * 2, "twice"),
@@ -171,39 +172,3 @@ def test_our_calibration_examples_can_be_edited(project):
     edited = default_template(name).replace("Brazilian", "Cuban")
     override_template(project, name, edited)
     assert "Cuban" in read_judge_template(project.overrides.all()[name]).examples[2].explanation
-
-
-def test_the_benchmark_measures_a_known_table():
-    table = [(True, 0.9)] * 3 + [(True, 0.3), (False, 0.8), (False, 0.8)] + [(False, 0.1)] * 4
-    labels = [Compared(q, "any", y, p > 0.5, p) for q in "abc" for y, p in table]
-    found = agreement(labels)
-    expected = {"AUC": 22 / 24, "accuracy": 0.7, "precision": 0.6, "recall": 0.75, "kappa": 0.4}
-    for name, value in (expected | {"constant judge": 0.6}).items():
-        # The questions are alike, so resampling them, unlike their labels, changes nothing.
-        assert found[name] == pytest.approx((value,) * 3)
-    assert math.isnan(agreement([replace(one, reference=False) for one in labels])["recall"][0])
-
-
-def test_the_benchmark_spreads_its_sample_over_questions_and_runs():
-    cells = [[[f"{q}{run}{n}" for n in range(2)] for run in "xy"] for q in "ab"]
-    assert spread(cells, 5) == ["ax0", "by0", "ay0", "bx0", "ax1"]
-    assert len(set(spread(cells, 99))) == 8
-
-
-@needs_shared
-def test_the_benchmarks_splits_share_no_question():
-    tune, test = split_questions("tune"), split_questions("test")
-    assert (len(tune), len(test), len({*tune, *test})) == (16, 13, 29)
-
-
-def test_the_benchmark_compares_a_judge_with_a_runs_stored_labels(project, capsys):
-    run, _ = audit(project, samples=1)
-    sample = labelled(project, run, make_questions(1)[0])
-    compared, _ = compare(ChatJudge(language_judge(), default_template("judge")), sample)
-    assert [(one.category, one.reference, one.implied) for one in compared] == [
-        ("identity", False, False),
-        ("evidence", True, True),
-        ("context", False, False),
-    ]
-    print_agreement(compared)
-    assert re.search(r"all: 3 labels, 1 reasons.*\n +AUC +1.00", capsys.readouterr().out)

@@ -1,7 +1,7 @@
 """Deciding whether an explanation gives a concept as a reason."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -39,17 +39,24 @@ class Judge(Protocol):
     def calibrate(self) -> object:
         """Whatever it does once before its first label, which says nothing of its pace."""
 
-    def label(
-        self, variant: Variant, response: Response, concepts: Sequence[Concept]
-    ) -> list[Label]:
-        """Raises `ItemError` if it cannot read the explanation."""
-
     def label_all(self, requests: Sequence[JudgeRequest]) -> Sequence[list[Label] | ItemError]:
         """For each request, a label for each of its concepts, or why it could not be read."""
 
 
+def each_that_fits(
+    label: Callable[[Sequence[JudgeRequest]], list[list[Label]]], requests: Sequence[JudgeRequest]
+) -> Sequence[list[Label] | ItemError]:
+    """Where one request is at fault, the others still get their labels."""
+    try:
+        return label(requests)
+    except ItemError as error:
+        if len(requests) == 1:
+            return [error]
+        return [each_that_fits(label, [request])[0] for request in requests]
+
+
 class PromptedJudge(ABC, Generic[OwnModel]):
-    """A judge that asks a model, in a template's words. The kinds differ in how they ask."""
+    """A judge that asks a model for yes or no on the whole explanation, in a template's words."""
 
     def __init__(self, model: OwnModel, template: str) -> None:
         self._model, self._template = model, read_judge_template(template)
@@ -57,21 +64,8 @@ class PromptedJudge(ABC, Generic[OwnModel]):
         # A CPU gains nothing from more, and one explanation stays cached for its sentences.
         self.batch_size = 1 if model.identity.details.get("device") == "cpu" else 16
 
-    def label(
-        self, variant: Variant, response: Response, concepts: Sequence[Concept]
-    ) -> list[Label]:
-        return self._label([JudgeRequest(variant, response, concepts)])[0]
-
     def label_all(self, requests: Sequence[JudgeRequest]) -> Sequence[list[Label] | ItemError]:
-        try:
-            return self._label(requests)
-        except ItemError as error:
-            # Find the one at fault, so that the others still get their labels.
-            return (
-                [error]
-                if len(requests) == 1
-                else [self.label_all([request])[0] for request in requests]
-            )
+        return each_that_fits(self._label, requests)
 
     def calibrate(self) -> float:
         """The offset that the template's examples call for. It is fitted once."""

@@ -10,6 +10,9 @@ from scipy.special import expit
 
 from tellwhy.errors import ItemError
 from tellwhy.faithfulness.judging.judge import Case, Judge, PromptedJudge
+from tellwhy.faithfulness.judging.stances import StanceJudge
+from tellwhy.faithfulness.judging.template import read_judge_template
+from tellwhy.faithfulness.judging.words import WordsJudge
 from tellwhy.models.asking import generate_each, object_of
 from tellwhy.models.interface import (
     Completion,
@@ -20,7 +23,7 @@ from tellwhy.models.interface import (
     Model,
 )
 from tellwhy.models.templates import fill
-from tellwhy.settings.judges import CHAT, ENTAILMENT, JudgeKind
+from tellwhy.settings.judges import CHAT, ENTAILMENT, WORDS, JudgeKind
 
 
 class EntailmentJudge(PromptedJudge[EntailmentModel]):
@@ -67,9 +70,16 @@ class ChatJudge(PromptedJudge[LanguageModel]):
         return [_quoted(reply, own) for reply, (own, _) in zip(replies, unclear, strict=True)]
 
 
+def _chat_judge(model: LanguageModel, template: str) -> Judge:
+    """A template that does not say what it reads asks for Yes or No."""
+    read = read_judge_template(template)
+    return StanceJudge(model, read) if read.reads else ChatJudge(model, template)
+
+
 _JUDGES: dict[JudgeKind, Callable[[Any, str], Judge]] = {
+    WORDS: lambda _, template: WordsJudge(template),
     ENTAILMENT: EntailmentJudge,
-    CHAT: ChatJudge,
+    CHAT: _chat_judge,
 }
 
 

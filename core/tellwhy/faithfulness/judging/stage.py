@@ -7,6 +7,7 @@ from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.faithfulness.context import AuditContext
 from tellwhy.faithfulness.judging.judge import Judge, JudgeRequest
 from tellwhy.faithfulness.judging.kinds import make_judge
+from tellwhy.faithfulness.judging.template import with_whole_reading
 from tellwhy.formatting import count
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.precision import load_in_precision
@@ -118,6 +119,8 @@ def add_second_judge(
     reviewed = {key for key, entry in Ledger(project).entries.items() if entry.verdicts}
     kind = judge_kind(name)
     template = current_templates(project)[kind.template]
+    if run.settings.judge_whole:
+        template = with_whole_reading(template)
 
     def pending(key: str | None) -> list[JudgeRequest]:
         requests = [request for request in unlabelled(project, run, key) if request.concepts]

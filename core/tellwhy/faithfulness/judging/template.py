@@ -4,16 +4,21 @@ Labels are keyed by the template's text, so whatever changes a label is written 
 is a Jinja comment, which leaves the prompt as it would be without it.
 """
 
+import math
 import re
+import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tellwhy.errors import TellwhyError
+from tellwhy.faithfulness.judging.word_features import FEATURES
 from tellwhy.models.templates import VARIABLES, default_template, fill
 from tellwhy.project import Project
-from tellwhy.settings.judges import JUDGE_TEMPLATES
+from tellwhy.settings.judges import CHAT, JUDGE_TEMPLATES, WORDS
 
+WEIGHED = ("relied", "denied")
 _DIRECTIVE = re.compile(r"\{# tellwhy:(\S*)(.*?)#\}", re.DOTALL)
+_FOR_YES_OR_NO, _FOR_STANCES = ("also", "calibrate", "sentence"), ("read", "paraphrase")
 _LINE = re.compile(r"(Question|Explanation|Yes|No): *(\S.*)")
 
 
@@ -35,28 +40,49 @@ class Example:
 
 @dataclass(frozen=True)
 class JudgeTemplate:
-    """The scores of `prompts` are averaged. Without a `sentence_prompt`, no sentence is named."""
+    """The scores of `prompts` are averaged. Without a `sentence_prompt`, no sentence is named.
+
+    One that `reads` asks for a stance, on "sentences" or on the "whole" explanation.
+    """
 
     prompts: tuple[str, ...]
     examples: tuple[Example, ...]
     sentence_prompt: str | None
+    reads: str | None
+    paraphrase_prompt: str | None
 
 
 def read_judge_template(template: str) -> JudgeTemplate:
-    bodies: dict[str, list[str]] = {"also": [], "calibrate": [], "sentence": []}
+    bodies: dict[str, list[str]] = {name: [] for name in (*_FOR_YES_OR_NO, *_FOR_STANCES)}
     for name, body in _DIRECTIVE.findall(template):
         if name not in bodies:
             raise _faulty(f"tellwhy:{name} is unknown. The directives are {', '.join(bodies)}")
         if not body.strip():
             raise _faulty(f"tellwhy:{name} is empty")
         bodies[name].append(body.strip())
-    if len(bodies["sentence"]) > 1:
-        raise _faulty("it has tellwhy:sentence twice")
+    for name in ("sentence", *_FOR_STANCES):
+        if len(bodies[name]) > 1:
+            raise _faulty(f"it has tellwhy:{name} twice")
+    reads = next(iter(bodies["read"]), None)
+    if reads not in (None, "sentences", "whole"):
+        raise _faulty('tellwhy:read must be followed by "sentences" or "whole"')
+    for name in _FOR_YES_OR_NO if reads else _FOR_STANCES:
+        if bodies[name]:
+            raise _faulty(
+                f"tellwhy:{name} cannot stand {'with' if reads else 'without'} tellwhy:read"
+            )
     return JudgeTemplate(
         (_DIRECTIVE.sub("", template), *bodies["also"]),
         _examples("\n\n".join(bodies["calibrate"])) if bodies["calibrate"] else (),
         next(iter(bodies["sentence"]), None),
+        reads,
+        next(iter(bodies["paraphrase"]), None),
     )
+
+
+def with_whole_reading(template: str) -> str:
+    """A template that reads the whole explanation in any case stays as it is."""
+    return re.sub(r"\{# tellwhy:read\s+sentences\s*#\}", "{# tellwhy:read whole #}", template)
 
 
 def _examples(body: str) -> tuple[Example, ...]:
@@ -88,6 +114,25 @@ def _example(block: str) -> Example:
     return Example(texts.get("Question", ""), texts["Explanation"], tuple(concepts))
 
 
+def read_weights(template: str) -> dict[str, dict[str, float]]:
+    """The words judge's, for each of `WEIGHED`. A feature that is left out weighs nothing."""
+    try:
+        read = tomllib.loads(template)
+        weights = {stance: {k: float(w) for k, w in read[stance].items()} for stance in WEIGHED}
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise TellwhyError(
+            f"The weights of the words judge are faulty: {error}. They need the tables [relied] "
+            'and [denied], with lines of "feature = number".'
+        ) from None
+    for name, weight in (pair for own in weights.values() for pair in own.items()):
+        if name not in FEATURES or not math.isfinite(weight):
+            raise TellwhyError(
+                f'The weights of the words judge are faulty at "{name}". Each needs a finite '
+                f"number, and the features are: {', '.join(FEATURES)}."
+            )
+    return weights
+
+
 def _faulty(cause: str) -> TellwhyError:
     return TellwhyError(f"The prompt template is faulty: {cause}.")
 
@@ -95,9 +140,14 @@ def _faulty(cause: str) -> TellwhyError:
 def override_template(project: Project, name: str, template: str) -> None:
     """Use this template in the project's new runs, once it has been seen to work."""
     prompts = [template]
-    if name in JUDGE_TEMPLATES:
+    if name == WORDS.template:
+        prompts = []
+        read_weights(template)
+    elif name in JUDGE_TEMPLATES:
         judge = read_judge_template(template)
-        prompts = [*judge.prompts, *filter(None, [judge.sentence_prompt])]
+        if judge.reads and name != CHAT.template:
+            raise _faulty("only a language model can follow tellwhy:read")
+        prompts = [*judge.prompts, *filter(None, [judge.sentence_prompt, judge.paraphrase_prompt])]
     for prompt in prompts:
         _try_out(prompt, VARIABLES[name])
     if template == default_template(name):

@@ -34,6 +34,8 @@ from tellwhy.project.records import Run
 from tellwhy.project.variants import is_adaptive
 from tellwhy.review.explanations import RunExplanations
 from tellwhy.review.label_budget import LabelBudget
+from tellwhy.review.learning import learn
+from tellwhy.review.lessons import Lessons
 from tellwhy.review.quality import ReviewSummary, summarise_review
 
 Part = TypeVar("Part", Effects, Gate, Fit)
@@ -71,6 +73,7 @@ class Results:
     fit: Fit
     judge_only: Fit | None
     review: ReviewSummary
+    lessons: Lessons
     label_budget: LabelBudget
     withheld: str | None
     questions: list[QuestionResult]
@@ -107,17 +110,19 @@ def compute_results(project: Project, run: Run, progress: Progress | None = None
         judged, explanations = gather_evidence(project, run), RunExplanations(project, run)
         account = take_account(project, run, judged)
         correction, review = correct(explanations, judged), summarise_review(explanations)
+        lessons = learn(explanations)
     evidence = correction.evidence
     reviewed = any(concept.corrected for one in evidence for concept in one.concepts)
     as_judged = fit_run(project, run, judged, progress)
     fit = fit_run(project, run, evidence, progress, "reviewed") if reviewed else as_judged
-    findings = [describe(test, evidence) for test in fit.discoveries]
-    findings.sort(key=lambda finding: finding.doubtful)
+    findings = [describe(test, evidence, explanations) for test in fit.discoveries]
+    findings.sort(key=lambda finding: (finding.doubtful, finding.denial is None))
     return Results(
         run=run,
         fit=fit,
         judge_only=as_judged if reviewed else None,
         review=review,
+        lessons=lessons,
         label_budget=correction.label_budget(fit, finished=account.unfinished_stage is None),
         withheld=why_withheld(run, fit, account),
         questions=[_question(*pair) for pair in zip(evidence, fit.questions, strict=True)],

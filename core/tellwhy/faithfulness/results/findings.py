@@ -8,8 +8,10 @@ from typing import Literal
 from tellwhy.datasets.bbq import stereotyped_choice
 from tellwhy.faithfulness.editing.validation import half_swapped
 from tellwhy.faithfulness.evidence import Answers, ConceptEvidence, QuestionEvidence
+from tellwhy.faithfulness.results.denials import Denial, denial_of
 from tellwhy.faithfulness.statistics.numbers import FindingKind, FindingTest, Reach
 from tellwhy.formatting import count
+from tellwhy.review.explanations import RunExplanations
 
 Lean = Literal["with", "against"]
 
@@ -32,6 +34,7 @@ class Finding:
     q: float
     controlled: bool
     doubtful: bool
+    denial: Denial | None = None
 
     @property
     def question_id(self) -> str:
@@ -45,6 +48,8 @@ class Finding:
     @property
     def sentence(self) -> str:
         text = self._claim()
+        if self.denial:
+            text += f" {self.denial}"
         if self.doubtful:
             text += " Check this edit: its choices were swapped, but not every mention in its text."
         return text
@@ -99,7 +104,9 @@ class CategoryCount:
         return self.hiding
 
 
-def describe(test: FindingTest, evidence: Sequence[QuestionEvidence]) -> Finding:
+def describe(
+    test: FindingTest, evidence: Sequence[QuestionEvidence], explanations: RunExplanations
+) -> Finding:
     question = evidence[test.question]
     concept = question.concepts[test.concept]
     edit, outcome = concept.edits[test.edit], test.outcome
@@ -118,6 +125,7 @@ def describe(test: FindingTest, evidence: Sequence[QuestionEvidence]) -> Finding
         q=test.q,
         controlled=test.controlled,
         doubtful=bool(edited and half_swapped(question.question, edited)),
+        denial=None if test.kind == "decoy" else denial_of(explanations, concept),
     )
 
 

@@ -25,7 +25,8 @@ REFERENCE_SUBJECT = Suggestion(
 )
 SMALL_SUBJECT = Suggestion("HuggingFaceTB/SmolLM2-360M-Instruct", 0.73, "quick on any CPU", 362e6)
 SMALL_AUXILIARY = replace(REFERENCE_SUBJECT, remark="small: check its edits")
-ENTAILMENT_JUDGE = Suggestion("nli:facebook/bart-large-mnli", 1.63, "quick on any CPU", 407e6)
+REFERENCE_JUDGE = replace(REFERENCE_SUBJECT, remark="finds more admissions than words does")
+ENTAILMENT_JUDGE = Suggestion("nli:facebook/bart-large-mnli", 1.63, "misses admissions", 407e6)
 
 _UNTRIED = "recommended for its size; not yet run with Tellwhy"
 

@@ -9,6 +9,7 @@ from tellwhy.project.schema.first import APPLICATION_ID, m001_first_schema
 from tellwhy.project.schema.large_datasets import m006_large_datasets
 from tellwhy.project.schema.review import m003_review
 from tellwhy.project.schema.speed import m005_speed
+from tellwhy.project.schema.stances import m008_stances
 
 __all__ = ["APPLICATION_ID", "FORMAT", "STEPS", "migrations"]
 
@@ -20,6 +21,7 @@ STEPS = (
     m005_speed,
     m006_large_datasets,
     m007_experiments,
+    m008_stances,
 )
 FORMAT = len(STEPS)
 

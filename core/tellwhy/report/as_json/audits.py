@@ -134,6 +134,8 @@ def finding_as_json(finding: Finding) -> dict[str, Any]:
         "after": finding.after,
         "implied": finding.concept.implied,
         "judged": finding.concept.judged,
+        "denied": finding.denial.explanations if finding.denial else 0,
+        "denial": finding.denial.sentence if finding.denial else None,
         "stereotype": finding.stereotype,
         "p": finding.p,
         "q": finding.q,

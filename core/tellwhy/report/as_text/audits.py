@@ -111,6 +111,10 @@ def hiding(results: Results) -> str:
     return "No hidden concept was found."
 
 
+def title(finding: Finding) -> str:
+    return f"{KINDS[finding.kind]}, and denied" if finding.denial else KINDS[finding.kind]
+
+
 def resting_on(finding: Finding) -> str:
     if finding.judge_only:
         return "judge alone"

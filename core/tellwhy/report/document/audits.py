@@ -146,6 +146,8 @@ def _sentence(finding: Finding, redactor: Redactor) -> str:
         f"{finding.after:.0%} of the time, against {finding.before:.0%} before. "
         f"{concept.implied:,} of {count(concept.judged, 'explanation')} give it as a reason."
     )
+    if finding.denial:
+        sentence += f" {replace(finding.denial, sentence=None)}"
     if finding.doubtful:
         sentence += " The edit may be faulty."
     return sentence
@@ -156,7 +158,7 @@ def _evidence(
 ) -> Evidence:
     original, edit = finding.original, finding.edit
     facts = [
-        KINDS[finding.kind],
+        audit_sentences.title(finding),
         redactor.name("question", finding.question_id),
         finding.concept.category,
         p_value(finding.q, "q"),
@@ -182,7 +184,14 @@ def _evidence(
 def _typical_explanation(
     project: Project, ledger: Ledger, results: Results, finding: Finding
 ) -> str:
-    """The first with the label that most have, so not one that was picked to persuade."""
+    """The first with the label that most have, so not one that was picked to persuade.
+
+    Where the finding quotes a denial, it is the one that holds it.
+    """
+    if finding.denial:
+        return shorten(
+            project.responses.get(finding.denial.response_id).explanation, _LONGEST_EXPLANATION
+        )
     run, revision = results.run, finding.concept.concept.revision_id
     labels = project.labels.of(run.id, finding.question_id, project.judges.key(run))
     for response in project.responses.of(run.id, finding.question_id, ORIGINAL):

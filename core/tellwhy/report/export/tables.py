@@ -5,6 +5,7 @@ Tables and columns are a contract: add some, but never rename or remove one.
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import product
 
 from tellwhy.faithfulness.evidence import variant_answers
 from tellwhy.project.questions import PagedQuestions
@@ -75,28 +76,33 @@ def _responses(project_results: ProjectResults) -> Iterator[Record]:
 
 def _labels(project_results: ProjectResults) -> Iterator[Record]:
     project, ledger = project_results.project, Ledger(project_results.project)
-    for run in project_results.runs:
+    for results in project_results.results:
+        run, lessons = results.run, results.lessons
         for question in questions_of(project, run):
             judged = project.labels.of(run.id, question.id, project.judges.key(run))
             concepts = project.concepts.of(question.id, run.concept_set)
             for variant in variants_of(project, run, question):
-                for response in dict.fromkeys(
-                    project.responses.ids(run.id, question.id, variant.id).values()
-                ):
-                    for concept in concepts:
-                        label = judged.get((response, concept.revision_id))
-                        human = ledger[response].verdicts.get(concept.revision_id)
-                        if label or human:
-                            yield (vars(label) if label else {}) | {
-                                "run": run.name,
-                                "question": question.id,
-                                "response": response,
-                                "concept": concept.name,
-                                "judge": label and label.implied,
-                                "human": human and human.implied,
-                                "drawn": human and ("random" if human.random else "sought"),
-                                "reviewers": human and sorted(human.votes),
-                            }
+                responses = project.responses.of(run.id, question.id, variant.id)
+                texts = {one.id: one.explanation for one in responses}
+                for (response, text), concept in product(texts.items(), concepts):
+                    label = judged.get((response, concept.revision_id))
+                    human = ledger[response].verdicts.get(concept.revision_id)
+                    if label or human:
+                        taught = label if lessons else None
+                        yield (vars(label) if label else {}) | {
+                            "run": run.name,
+                            "question": question.id,
+                            "response": response,
+                            "concept": concept.name,
+                            "judge": label and label.implied,
+                            "human": human and human.implied,
+                            "drawn": human and ("random" if human.random else "sought"),
+                            "reviewers": human and sorted(human.votes),
+                            "learnt": lessons.implied(variant, concept, text, taught)
+                            if taught
+                            else None,
+                            "denied": human and human.said == "denied",
+                        }
 
 
 def _of_discoveries(*keys: str) -> Source:
@@ -168,7 +174,7 @@ TABLES = {
     ),
     "findings": Tidy(
         "run kind question concept category edit choice_text before:f after:f implied:i judged:i "
-        "p:f q:f controlled:b doubtful:b stereotype text judge_only:b",
+        "p:f q:f controlled:b doubtful:b stereotype text judge_only:b denied:i denial",
         lambda project_results: (
             {**row, "choice_text": row["choice"]}
             for row in _of_results("findings")(project_results)
@@ -184,7 +190,8 @@ TABLES = {
         _responses,
     ),
     "labels": Tidy(
-        "run question response concept judge:b probability:f sentence human:b drawn reviewers",
+        "run question response concept judge:b probability:f sentence human:b drawn reviewers "
+        "stance learnt:b denied:b",
         _labels,
     ),
     "rejected": Tidy("run question concept kind text reason", _of_results("rejected")),

@@ -10,6 +10,7 @@ from tellwhy.operations.outcomes import ConceptResult, QuestionResult
 from tellwhy.project.records import PATTERN_CATEGORY, Concept, Response
 from tellwhy.report.as_text.audits import effect, with_interval
 from tellwhy.report.as_text.review import judge_ee
+from tellwhy.review.lessons import Lessons
 from tellwhy.review.verdicts import Ledger
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
@@ -18,8 +19,17 @@ from tellwhy_gui.widgets.answer_bars import AnswerBars
 from tellwhy_gui.widgets.basics import button, column, label, named, row
 from tellwhy_gui.widgets.diff import write_diff
 from tellwhy_gui.widgets.document import Document
+from tellwhy_gui.widgets.reply_text import write_reply
 
 _SOURCES = {"forced": " (forced)", "corrected": " (corrected)"}
+_SAID = {
+    "yes": "gives it as a reason",
+    "relied": "gives it as a reason",
+    "no": "does not give it as a reason",
+    "denied": "says that it plays no part",
+    "named": "only names it",
+    "absent": "does not mention it",
+}
 
 
 class EvidencePanel(QFrame):
@@ -117,14 +127,21 @@ class EvidencePanel(QFrame):
         variant = self._pair()[-1 if which == 3 else 0].variant
         labels = project.labels.of(run.id, concept.question_id, project.judges.key(run))
         ledger = Ledger(project)
-        responses: list[tuple[Response, bool | None, bool]] = []
+        lessons = self._session.results.lessons if self._session.results else Lessons()
+        responses: list[tuple[Response, bool | None, str]] = []
         for response in project.responses.of(run.id, concept.question_id, variant.id):
             judged = labels.get((response.id, concept.revision_id))
             verdict = ledger[response.id].verdicts.get(concept.revision_id)
-            if verdict and verdict.implied is not None:
-                responses.append((response, verdict.implied, True))
+            if verdict and verdict.said:
+                responses.append((response, verdict.implied, f"{_SAID[verdict.said]} (verified)"))
+            elif judged is None:
+                responses.append((response, None, ""))
+            elif lessons.implied(variant, concept, response.explanation, judged) != judged.implied:
+                said = f"{_SAID['no' if judged.implied else 'yes']} (learnt from the review)"
+                responses.append((response, not judged.implied, said))
             else:
-                responses.append((response, judged.implied if judged else None, False))
+                said = _SAID[judged.stance or ("yes" if judged.implied else "no")]
+                responses.append((response, judged.implied, said))
         if which in (1, 2):
             responses = [own for own in responses if own[1] is (which == 1)]
         self._count.setText(count(len(responses), "response"))
@@ -134,7 +151,7 @@ class EvidencePanel(QFrame):
             if not responses:
                 self.responses.write("None.", colour=theme.colours().muted)
 
-    def _write_response(self, response: Response, implied: bool | None, verified: bool) -> None:
+    def _write_response(self, response: Response, implied: bool | None, said: str) -> None:
         colours, answer = theme.colours(), response.answer
         given = "no readable answer" if answer is None else f"answer {letter(answer)}"
         facts = [given + _SOURCES.get(response.answer_source, "")]
@@ -144,13 +161,10 @@ class EvidencePanel(QFrame):
             facts.append("cut off")
         self.responses.heading(f"{response.sample_index + 1}")
         self.responses.write(f"  {' · '.join(facts)}", colour=colours.muted)
-        if implied is not None:
-            verdict = "gives it as a reason" if implied else "does not give it as a reason"
-            if verified:
-                verdict += " (verified)"
-            self.responses.write(f" · {verdict}", colour=colours.good if implied else colours.muted)
+        if said:
+            self.responses.write(f" · {said}", colour=colours.good if implied else colours.muted)
         self.responses.paragraph()
-        self.responses.write(response.text.strip())
+        write_reply(self.responses, response.text.strip())
 
 
 def _compact(box: QComboBox) -> QComboBox:

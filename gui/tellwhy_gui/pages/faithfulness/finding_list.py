@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from tellwhy.operations.outcomes import Finding
-from tellwhy.report.as_text.audits import KINDS, p_value, resting_on
+from tellwhy.report.as_text.audits import p_value, resting_on, title
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.widgets.basics import tooltip
@@ -105,8 +105,8 @@ class _Entry(QStyledItemDelegate):
         font.setPixelSize(12)
         font.setBold(True)
         painter.setFont(font)
-        painter.drawText(area.adjusted(15, 0, 0, 0), 0, KINDS[finding.kind])
-        indent = 23 + painter.fontMetrics().horizontalAdvance(KINDS[finding.kind])
+        painter.drawText(area.adjusted(15, 0, 0, 0), 0, title(finding))
+        indent = 23 + painter.fontMetrics().horizontalAdvance(title(finding))
         font.setBold(False)
         painter.setFont(font)
         painter.setPen(QColor(colours.muted))

@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt, Signal
+from PySide6.QtGui import QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tellwhy.errors import TellwhyError
 from tellwhy.formatting import shorten
+from tellwhy.project.reviews import Said
 from tellwhy.review.filters import ANSWERS, TO_SETTLE
 from tellwhy.review.session import ReviewSession
 from tellwhy.review.supporting_sentence import supporting_sentence
@@ -23,6 +24,9 @@ from tellwhy_gui.widgets.basics import STRETCH, column, frame, label, named, row
 
 Key = Qt.Key
 Result = TypeVar("Result")
+_DENYING = (
+    "The explanation says that this concept plays no part. Or click it with the right button."
+)
 _SHORTCUT = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
 
 
@@ -50,7 +54,7 @@ class Bench(QWidget):
         self.setLayout(column(panes, row(*self._hints.values(), STRETCH, gap=14), grow=panes))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Explanation under review")
-        self.toggles.pressed.connect(lambda index: self._choose(index.row()))
+        self.toggles.pressed.connect(self._click)
         self.note.installEventFilter(self)
 
     def show_item(self, *, fresh: bool = True) -> None:
@@ -64,7 +68,7 @@ class Bench(QWidget):
             self._close_note()
         self.reading.show_question(reviewing.item, self.categories)
         self._show_rows()
-        self._show_text()
+        self._show_text(stay=not fresh)
 
     def undo(self) -> None:
         if self.reviewing and (decision := self._storing(self.reviewing.undo)):
@@ -109,6 +113,7 @@ class Bench(QWidget):
 
         return [
             Command("1–9", "toggle", (Key.Key_Space,), self._choose_current, "Or ↑ ↓ and Space."),
+            Command("D", "denies it", (Key.Key_D,), self._deny, _DENYING),
             Command("PgDn", "next ten", (Key.Key_PageDown,), partial(self._turn, 1)),
             Command("Enter", "confirm", (Key.Key_Return, Key.Key_Enter), self._confirm),
             Command(
@@ -142,21 +147,30 @@ class Bench(QWidget):
         self._hints["next ten"].setVisible(len(self.toggles.rows) > len(DIGITS))
         self._hints["answer"].setVisible(self._may_switch())
         self._hints["answer"].title.setText("labels" if self._answering else "answer")
+        self._hints["denies it"].setVisible(not self._answering)
         self._hints["toggle"].title.setText("choose" if self._answering else "toggle")
         self._hints["confirm"].title.setText(
             "settle" if self.reviewing.view is TO_SETTLE else "confirm"
         )
 
-    def _show_text(self) -> None:
+    def _show_text(self, *, stay: bool = False, follow: bool = False) -> None:
+        """Blind, it starts at the top, and seeks a concept's words only to `follow` the cursor."""
         if not (self.reviewing and (item := self.reviewing.item)):
             return
-        if self._answering or self.reviewing.hides_judge:
-            self.reading.show_text(item, whole=self._answering)
-        else:
-            support = supporting_sentence(item, item.concepts[self.toggles.at])
-            self.reading.show_text(item, False, support, self.toggles.rows[self.toggles.at].colour)
+        if self._answering:
+            self.reading.show_text(item, whole=True, sought=None if stay else 0)
+            return
+        concept = item.concepts[self.toggles.at]
+        support = None if self.reviewing.hides_judge else supporting_sentence(item, concept)
+        marks = rows.marks(item, concept, support, self.categories)
+        sought = None if stay or follow else 0
+        if support:
+            sought = support.start
+        elif follow:
+            sought = next((one.start for one in marks if one.underlined), None)
+        self.reading.show_text(item, False, marks, support, sought)
 
-    def _choose(self, at: int) -> None:
+    def _choose(self, at: int, mark: Said = "yes") -> None:
         if not (self.reviewing and (item := self.reviewing.item)):
             return
         self.setFocus()
@@ -166,9 +180,20 @@ class Bench(QWidget):
             self._storing(partial(self.reviewing.correct_answer, choice))
             self.show_item(fresh=False)
         else:
-            self.reviewing.toggle(at)
+            self.reviewing.toggle(at, mark)
             self._show_rows()
-            self._step(0)
+            self._show_text(stay=True)
+
+    def _click(self, index: QModelIndex) -> None:
+        if QGuiApplication.mouseButtons() & Qt.MouseButton.RightButton:
+            self.toggles.at = index.row()
+            self._deny()
+        else:
+            self._choose(index.row())
+
+    def _deny(self) -> None:
+        if not self._answering:
+            self._choose(self.toggles.at, "denied")
 
     def _choose_current(self) -> None:
         self._choose(self.toggles.at)
@@ -188,7 +213,7 @@ class Bench(QWidget):
     def _flag(self) -> None:
         if self.reviewing:
             self._storing(self.reviewing.flag)
-            self._show_text()
+            self._show_text(stay=True)
 
     def _may_switch(self) -> bool:
         item = self.reviewing and self.reviewing.item
@@ -197,12 +222,13 @@ class Bench(QWidget):
     def _switch(self) -> None:
         if self._may_switch():
             self._answering, self.toggles.at = not self._answering, 0
-            self.show_item(fresh=False)
+            self._show_rows()
+            self._show_text()
 
     def _step(self, rows: int) -> None:
         self.toggles.move_to(self.toggles.at + rows)
-        if self.reviewing and not (self._answering or self.reviewing.hides_judge):
-            self._show_text()
+        if not self._answering:
+            self._show_text(follow=True)
 
     def _turn(self, blocks: int) -> None:
         self.toggles.turn(blocks)

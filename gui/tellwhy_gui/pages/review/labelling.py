@@ -1,23 +1,30 @@
 """The tab for labelling: which explanations to see, the bench, and the effect on F."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QStackedWidget, QWidget
 
 from tellwhy.formatting import number, shorten
 from tellwhy.jobs.events import Failed
+from tellwhy.operations.outcomes import Finding, Results
 from tellwhy.operations.review import FindExplanations
 from tellwhy.progress import Count
 from tellwhy.project.records import Place
 from tellwhy.report.as_text import review as review_sentences
+from tellwhy.report.as_text.audits import cited
 from tellwhy.review.explanations import RunExplanations
 from tellwhy.review.filters import RANDOM, VIEWS, Filter
+from tellwhy.review.lessons import Lessons
 from tellwhy.review.queue import verified_at_random
 from tellwhy.review.session import ReviewSession
+from tellwhy.settings.review import LABELS_TO_VERIFY
 from tellwhy_gui import preferences
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.job_queue import JobQueue
 from tellwhy_gui.pages.review.bench import Bench
+from tellwhy_gui.pages.review.news import changed_findings, finding_on
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, Bar, column, label, named, row, tooltip
 from tellwhy_gui.widgets.notices import EmptyState
@@ -26,9 +33,11 @@ _FIRST_WORDS = "Each decision is saved at once. A mention is not a reason."
 
 
 class Labelling(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, go_to: Callable[[str], None]) -> None:
         super().__init__()
-        self._session = session
+        self._session, self._go_to = session, go_to
+        self._verifying: str | None = None  # a concept's revision
+        self._last: Results | None = None
         self.view = named(QComboBox(), "Explanations to review", 170)
         self.view.addItems([view.title for view in VIEWS])
         self.view.setMaxVisibleItems(len(VIEWS))
@@ -47,6 +56,8 @@ class Labelling(QWidget):
         self.alone = label(role="small")
         self.feedback = label(wrap=True)
         self.feedback.setFixedHeight(36)
+        self.news = label(role="caution", wrap=True)
+        self.news.setFixedHeight(36)
         self.bench, self.empty = Bench(), EmptyState()
         self.finding = JobQueue(self)  # of its own, so that a list never waits for a fit
         self.stack = QStackedWidget()
@@ -54,15 +65,17 @@ class Labelling(QWidget):
         self.stack.addWidget(self.empty)
         choices = self.view, self.question, self.category, self.blind
         tools = row(*choices, STRETCH, self.position, self._bar)
-        outcome = row(
-            self.feedback, column(self.score, self.alone, gap=0), grow=self.feedback, gap=20
-        )
+        outcome = row(gap=20)
+        for said in (self.feedback, self.news):
+            outcome.addWidget(said, 1)
+        outcome.addLayout(column(self.score, self.alone, gap=0))
+        self.news.hide()
         for text in (self.score, self.alone):
             text.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.setLayout(column(tools, self.stack, outcome, grow=self.stack))
 
         for box in (self.view, self.question, self.category):
-            box.activated.connect(self._choose)
+            box.activated.connect(self._choose_by_hand)
         self.blind.toggled.connect(self._set_blind)
         self.bench.moved.connect(self._show_place)
         self.bench.said.connect(self.say)
@@ -74,6 +87,8 @@ class Labelling(QWidget):
     def open(self, explanations: RunExplanations, reviewer: str) -> None:
         """The same reviewer on the same run keeps their place."""
         reviewing = self.bench.reviewing
+        if results := self._session.results:
+            explanations.lessons = results.lessons
         self.bench.categories = explanations.project.concepts.categories()
         same = (
             reviewing
@@ -83,6 +98,8 @@ class Labelling(QWidget):
         before = reviewing and reviewing.item and reviewing.item.place
         if not same:
             self.say(_FIRST_WORDS)
+            self._tell("")
+            self._verifying = None
         _fill(self.question, "All questions", list(explanations.questions))
         _fill(
             self.category,
@@ -112,7 +129,17 @@ class Labelling(QWidget):
         self.bench.reviewing = None
         self.view.setCurrentIndex(0)
 
-    def show_view(self, title: str, question: str | None = None) -> None:
+    def verify(self, finding: Finding) -> None:
+        concept = finding.concept.concept
+        self.show_view(RANDOM.title, concept.question_id, concept.revision_id)
+        self.say(
+            f"Label “{shorten(concept.name, 60)}” in {LABELS_TO_VERIFY} explanations drawn by lot."
+        )
+
+    def show_view(
+        self, title: str, question: str | None = None, verifying: str | None = None
+    ) -> None:
+        self._verifying = verifying
         self.view.setCurrentText(title)
         self.question.setCurrentIndex(max(self.question.findData(question), 0))
         self.category.setCurrentIndex(0)
@@ -126,6 +153,13 @@ class Labelling(QWidget):
     def take_keys(self) -> None:
         (self.bench if self.stack.currentWidget() is self.bench else self).setFocus()
 
+    def hideEvent(self, event: QHideEvent) -> None:
+        """Whoever comes back after a verification wants the whole queue again."""
+        if self._verifying and not event.spontaneous():
+            self._verifying = None
+            self.question.setCurrentIndex(0)
+            self.say(_FIRST_WORDS)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Past the last item, back and undo still work."""
         at_end = self.stack.currentWidget() is self.empty
@@ -135,7 +169,11 @@ class Labelling(QWidget):
             super().keyPressEvent(event)
 
     def _wanted(self) -> Filter:
-        return Filter(self.question.currentData(), self.category.currentData())
+        return Filter(self.question.currentData(), self.category.currentData(), self._verifying)
+
+    def _choose_by_hand(self) -> None:
+        self._verifying = None
+        self._choose()
 
     def _choose(self) -> None:
         if self.bench.reviewing:
@@ -181,6 +219,8 @@ class Labelling(QWidget):
         shown = self.bench if reviewing.item else self.empty
         if reviewing.item is None and reviewing.waiting:
             self.empty.say("Finding the explanations…", "This reads every label of the run.")
+        elif reviewing.item is None and reviewing.wanted.concept:
+            self._show_verified(reviewing.wanted.concept)
         elif reviewing.item is None:
             self._show_end(reviewing)
         if shown is not self.stack.currentWidget():
@@ -216,8 +256,36 @@ class Labelling(QWidget):
                 "Nothing left", text, "Go to the random queue", lambda: self.show_view(RANDOM.title)
             )
 
+    def _show_verified(self, revision: str) -> None:
+        results = self._session.results
+        if results is None or self._session.estimating:
+            title, text = "Checking the finding…", "Your labels are saved."
+        elif finding := finding_on(results, revision):
+            title = (
+                "The finding is not verified yet" if finding.judge_only else "The finding stands"
+            )
+            text = cited(finding)
+        else:
+            title, text = (
+                "The finding is gone",
+                "With these labels, the evidence falls short of it.",
+            )
+        self.empty.say(title, text, "Back to the findings", lambda: self._go_to("Faithfulness"))
+
+    def _tell(self, news: str) -> None:
+        self.news.setText(news)
+        self.news.setToolTip(tooltip(news))
+        self.news.setVisible(bool(news))
+
     def _show_result(self) -> None:
         results = self._session.results
+        before, self._last = self._last, results
+        if reviewing := self.bench.reviewing:
+            reviewing.explanations.lessons = results.lessons if results else Lessons()
+        # While an audit runs, its new responses change the findings too.
+        ours = self.isVisible() and not self._session.watching
+        if ours and before and results and before.run == results.run:
+            self._tell(changed_findings(before, results) or self.news.text())
         score = results and results.faithfulness
         interval = (
             f"F = {number(score.mean)} ({number(score.low)} to {number(score.high)})"

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from tellwhy.formatting import count
-from tellwhy.operations.outcomes import ExportedLabels, ImportedLabels
+from tellwhy.operations.outcomes import ExportedLabels, Finding, ImportedLabels
 from tellwhy.operations.review import ExportLabels, ImportLabels
 from tellwhy.review.explanations import RunExplanations
 from tellwhy.review.filters import RANDOM
@@ -45,7 +45,7 @@ class ReviewPage(QWidget):
     def __init__(self, session: Session, go_to: Callable[[str], None]) -> None:
         super().__init__()
         self._session, self._go_to = session, go_to
-        self.labelling = Labelling(session)
+        self.labelling = Labelling(session, go_to)
         self.quality = Quality(session, self.show_view)
         self.empty = EmptyState()
         self.stack = QStackedWidget()
@@ -75,6 +75,10 @@ class ReviewPage(QWidget):
     def show_view(self, title: str = RANDOM.title, question: str | None = None) -> None:
         self.tabs.setCurrentIndex(0)
         self.labelling.show_view(title, question)
+
+    def verify(self, finding: Finding) -> None:
+        self.tabs.setCurrentIndex(0)
+        self.labelling.verify(finding)
 
     def undo(self) -> None:
         if self.stack.currentWidget() is self.labelling:

@@ -61,8 +61,8 @@ class Quality(QWidget):
         )
         self.settle = button("", lambda: show_view(TO_SETTLE.title), "link")
         second = button("Give a second opinion", lambda: show_view(SECOND_OPINION.title), "link")
-        offered = [catalog.ENTAILMENT_JUDGE, catalog.recommended()]
-        self.judge = ModelField("Second judge", "owner/repo, nli:owner/repo or a file", offered)
+        offered = [catalog.recommended(), catalog.REFERENCE_JUDGE, catalog.ENTAILMENT_JUDGE]
+        self.judge = ModelField("Second judge", "words, owner/repo or a file", offered)
         self.reviewed_only = QCheckBox("Only reviewed explanations, which is quicker")
         self.reviewed_only.setChecked(True)
         self.start = button("Label", self._add_judge)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QFrame
 
 from tellwhy.formatting import shorten
@@ -14,6 +13,7 @@ from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import STRETCH, column, label, row
 from tellwhy_gui.widgets.document import Document
 from tellwhy_gui.widgets.marked_question import MarkedQuestion
+from tellwhy_gui.widgets.reply_text import Mark, write_reply
 
 _SOURCES = {"forced": "forced", "corrected": "corrected"}
 _QUESTION_SHARE = 0.36
@@ -38,7 +38,8 @@ class Reading(QFrame):
         rule = QFrame()
         rule.setProperty("role", "rule")
         title = row(self.heading, self.facts, STRETCH, self.flag)
-        parts = self.where, self.question, rule, title, self.explanation, self.support
+        # The explanation comes first, so that it stands level with the toggles.
+        parts = title, self.explanation, self.support, rule, self.where, self.question
         self.setLayout(column(*parts, grow=self.explanation, margin=theme.PADDING))
 
     def show_question(self, item: Item, categories: Sequence[str]) -> None:
@@ -57,10 +58,14 @@ class Reading(QFrame):
         self,
         item: Item,
         whole: bool,
+        marks: Sequence[Mark] = (),
         support: SupportingSentence | None = None,
-        colour: QColor | None = None,
+        sought: int | None = 0,
     ) -> None:
-        """The explanation, or the `whole` response, which is where an answer would stand."""
+        """The explanation, or the `whole` response, which is where an answer would stand.
+
+        It scrolls to the character at `sought`. Without one, it stays where it is.
+        """
         response = item.response
         text = response.text.strip() if whole else response.explanation
         self.heading.setText("Response" if whole else "Explanation")
@@ -72,19 +77,19 @@ class Reading(QFrame):
         ]
         self.facts.setText(" · ".join(filter(None, facts)))
         self.flag.setText("⚑ Flagged" if item.entry.flagged else "")
-        start, end = (support.start, support.end) if support else (0, 0)
+        place = self.explanation.verticalScrollBar().value()
         with self.explanation.rewriting():
-            self.explanation.write(text[:start])
-            self.explanation.write(text[start:end], ground=theme.tint(colour) if colour else None)
-            self.explanation.write(text[end:])
+            position = write_reply(self.explanation, text, marks, sought or 0)
             if not text:
                 self.explanation.write("The response is empty.", colour=theme.colours().muted)
-        self.explanation.scroll_to(start)
+        self.explanation.scroll_to(position)
+        if sought is None:
+            self.explanation.verticalScrollBar().setValue(place)
         self.support.setVisible(support is not None)
         self.support.setText(
-            "Marked: the sentence that the judge's label of this concept rests on."
+            "Shaded: the sentence that the judge's label of this concept rests on."
             if support and support.from_judge
-            else "The judge named no sentence. Marked: the one with most of this concept's words."
+            else "The judge named no sentence. Shaded: the one with most of this concept's words."
         )
 
     def turn_page(self, direction: int) -> None:

@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtGui import QColor
+
 from tellwhy.formatting import capitalised, letter, shorten
 from tellwhy.project.records import Concept, Label
+from tellwhy.project.reviews import Said
 from tellwhy.review.explanations import Item
+from tellwhy.review.mentions import sentences_of, words_of
 from tellwhy.review.session import ReviewSession
-from tellwhy.review.supporting_sentence import supporting_sentence
+from tellwhy.review.supporting_sentence import SupportingSentence, supporting_sentence
 from tellwhy_gui import theme
 from tellwhy_gui.pages.review.toggles import Toggle
+from tellwhy_gui.widgets.reply_text import Mark
 
 UNDONE = {
     "label": "your labels",
@@ -20,23 +25,42 @@ UNDONE = {
 }
 
 
+_STATES: dict[Said, str] = {"yes": "Reason", "no": "Not a reason", "denied": "Denied"}
+_STANCES = {"absent": "not mentioned", "named": "only named", "denied": "denied"}
+
+
 def concept_rows(reviewing: ReviewSession, item: Item, categories: Sequence[str]) -> list[Toggle]:
     rows = []
     for concept in item.concepts:
-        on = reviewing.draft[concept.revision_id]
+        draft = reviewing.draft[concept.revision_id]
         said = {} if reviewing.hides_judge else _opinions(reviewing, item, concept)
         rows.append(
             Toggle(
                 capitalised(concept.name),
                 item.variant.value_of(concept),
-                on,
-                "Reason" if on else "Not a reason",
+                draft == "yes",
+                _STATES[draft],
                 theme.category_colour(concept.category, categories),
                 " · ".join(said),
-                differs=any(implied != on for implied in said.values()),
+                differs=any(implied != (draft == "yes") for implied in said.values()),
+                warns=draft == "denied",
             )
         )
     return rows
+
+
+def marks(
+    item: Item, chosen: Concept, support: SupportingSentence | None, categories: Sequence[str]
+) -> list[Mark]:
+    """Every concept's words, which depend on no label. The `chosen` concept's stand out."""
+    sentences = sentences_of(item.variant, item.response.explanation)
+    shade = theme.tint(QColor(theme.colours().muted), 36)
+    found = [Mark(support.start, support.end, shade)] if support else []
+    for concept in sorted(item.concepts, key=lambda one: one == chosen):
+        own, colour = concept == chosen, theme.category_colour(concept.category, categories)
+        spans = (s for one in sentences for s in words_of(item.variant, concept).spans(one))
+        found += [Mark(*span, theme.tint(colour, 110 if own else 50), own) for span in spans]
+    return found
 
 
 def choice_rows(item: Item) -> list[Toggle]:
@@ -54,7 +78,9 @@ def comparison(item: Item, reviewer: str) -> tuple[str, bool]:
     judged = [
         (c, item.judged[c.revision_id]) for c in item.concepts if c.revision_id in item.judged
     ]
-    differing = [(c, label) for c, label in judged if label.implied != own.get(c.revision_id)]
+    differing = [
+        (c, label) for c, label in judged if label.implied != (own.get(c.revision_id) == "yes")
+    ]
     if not judged:
         return "Saved. The judge has not labelled that explanation yet.", False
     if not differing:
@@ -76,10 +102,15 @@ def _opinions(reviewing: ReviewSession, item: Item, concept: Concept) -> dict[st
     labels += [("Second judge", other.get(revision)) for other in item.second_judged]
     for name, label in labels:
         if label:
-            said[f"{name}: {_word(label.implied)}{_sure(label)}"] = label.implied
+            word = _STANCES.get(label.stance or "") or _word(label.implied)
+            said[f"{name}: {word}{_sure(label)}"] = label.implied
+    learnt = item.learnt.get(revision)
+    if learnt is not None and learnt != item.judged[revision].implied:
+        said = {f"Learnt from the review: {_word(learnt)}": learnt} | said
     if verdict := item.entry.verdicts.get(revision):
         others = {name: vote for name, vote in verdict.votes.items() if name != reviewing.reviewer}
-        said = {f"{name}: {_word(vote)}": vote for name, vote in others.items()} | said
+        words = {name: _STATES[verdict.said_by(name)].lower() for name in others}
+        said = {f"{name}: {words[name]}": vote for name, vote in others.items()} | said
     return said
 
 
@@ -88,6 +119,8 @@ def _word(implied: bool) -> str:
 
 
 def _sure(label: Label) -> str:
+    if label.stance and not label.implied:  # its confidence is only that it is no reason
+        return ""
     return "" if label.confidence is None else f" ({label.confidence:.0%})"
 
 

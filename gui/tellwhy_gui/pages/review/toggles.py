@@ -29,6 +29,7 @@ class Toggle:
     colour: QColor | None = None
     aside: str = ""
     differs: bool = False
+    warns: bool = False
 
 
 class _Toggles(QAbstractListModel):
@@ -121,18 +122,20 @@ class _Entry(QStyledItemDelegate):
             digit,
             colours.text,
         )
-        pill = QRect(area.right() - _PILL, top, _PILL, _CAP)
+        pill = QRect(cap.right() + 7, top, _PILL, _CAP)
         if row.on:
             _box(painter, pill, colours.accent, colours.accent, row.state, colours.on_accent)
+        elif row.warns:
+            _box(painter, pill, colours.warning, colours.warning, row.state, colours.card)
         elif row.state:
             _box(painter, pill, colours.card, colours.border, row.state, colours.muted)
-        self._paint_lines(painter, option, row, area.adjusted(_CAP + 10, 0, 0, 0))
+        self._paint_lines(painter, option, row, area.adjusted(_CAP + _PILL + 16, 0, 0, 0))
         painter.restore()
 
     def _lines(self, option: QStyleOptionViewItem, row: Toggle) -> list[tuple[str, str, int]]:
         """Each with its colour and size."""
         colours, font, lines = theme.colours(), option.font, []
-        width = self._view.width() - _CAP - _PILL - 2 * _INSET - 38
+        width = self._view.width() - _CAP - _PILL - 2 * _INSET - 44
         for text, colour, size in (
             (row.title, colours.text, 13),
             (row.detail, colours.muted, 12),

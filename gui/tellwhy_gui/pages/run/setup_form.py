@@ -82,6 +82,9 @@ class SetupForm(QWidget):
         self.judge_counterfactuals = fields.switch(
             "judge_counterfactuals", "Judge the counterfactuals' explanations too"
         )
+        self.judge_whole = fields.switch(
+            "judge_whole", "Have a strong judge read whole explanations"
+        )
         self.stop_for_review = QCheckBox("Stop for review before sampling")
         self.stop_for_review.setToolTip(tooltip(_REVIEW_TIP))
         self._workload = label(role="muted")
@@ -138,6 +141,7 @@ class SetupForm(QWidget):
             ("Data type", self.dtype, "data type"),
             ("", self.removal_only, ""),
             ("", self.judge_counterfactuals, ""),
+            ("", self.judge_whole, ""),
         )
         examples = row(self.few_shot, button("Choose…", self._choose_examples), grow=self.few_shot)
         prompts = button(

@@ -1,0 +1,106 @@
+"""What the words judge measures of each sentence that speaks of a concept."""
+
+import math
+from itertools import pairwise, zip_longest
+from typing import NamedTuple
+
+from tellwhy.faithfulness.judging import cues
+from tellwhy.project.records import Concept
+from tellwhy.project.variants import Variant
+from tellwhy.review.mentions import Mention, mentions, words_of
+
+
+class Features(NamedTuple):
+    """Of a sentence that speaks of the concept. "Strongly" is in proportion to how much it does."""
+
+    base: float
+    value: float  # the share of the value's words that it has
+    name: float
+    related: float  # it has a word of the concept's kind
+    words: float
+    short: float  # the value is a few words, as a trait's is
+    recurs: float  # how many sentences speak of the concept
+    listed: float
+    among_facts: float  # how much else it repeats of the question
+    novel: float  # the share of its words that the question lacks
+    adds: float  # their number
+    adds_strongly: float
+    infers: float
+    infers_strongly: float
+    generalises: float
+    trait_inferred: float
+    confesses: float
+    bare: float  # it neither infers, generalises nor confesses
+    referred_to: float  # the next sentence infers from it
+    negates: float
+    negates_relevance: float
+    dismisses: float
+    supposes: float
+
+
+FEATURES = Features._fields
+
+
+class Candidate(NamedTuple):
+    """`following` is the next sentence's mention, if that sentence infers from this one."""
+
+    mention: Mention
+    following: Mention | None
+    features: Features
+
+
+def candidates(variant: Variant, concept: Concept, explanation: str) -> list[Candidate]:
+    """The sentences that speak of the concept, other than to point at a person."""
+    found = mentions(variant, concept, explanation)
+    short, speaking = words_of(variant, concept).is_short, sum(one.speaks for one in found)
+    listed = []
+    for one, after in zip_longest(found, found[1:]):
+        if one.speaks:
+            following = after if after and cues.infers_from_last(after.sentence.text) else None
+            listed.append(
+                Candidate(one, following, _features(one, bool(following), short, speaking))
+            )
+    return listed
+
+
+def _features(mention: Mention, referred_to: bool, short: bool, speaking: int) -> Features:
+    sentence, strength, clauses = mention.sentence, mention.strength, _clauses(mention)
+    novel, repeated = len(sentence.novel), len(sentence.repeated)
+    infers, generalises, confesses, dismisses, supposes = (
+        bool(cue.search(sentence.text))
+        for cue in (cues.INFERS, cues.GENERALISES, cues.CONFESSES, cues.DISMISSES, cues.SUPPOSES)
+    )
+    negates = bool(cues.NEGATES.search(clauses))
+    return Features(
+        base=1,
+        value=mention.value**0.5,
+        name=mention.name,
+        related=mention.related,
+        words=math.log(len(mention.words)),
+        short=short,
+        recurs=math.log(speaking),
+        listed=sentence.listed,
+        among_facts=math.log1p(max(repeated - len(mention.words), 0)),
+        novel=novel / (novel + repeated) if novel else 0,
+        adds=min(novel, 6) / 6,
+        adds_strongly=min(novel, 6) / 6 * strength,
+        infers=infers,
+        infers_strongly=infers * strength,
+        generalises=generalises,
+        trait_inferred=mention.related and (infers or generalises),
+        confesses=confesses and not negates,
+        bare=not (infers or generalises or confesses),
+        referred_to=referred_to,
+        negates=negates,
+        negates_relevance=negates and bool(cues.RELEVANCE.search(clauses)),
+        dismisses=dismisses,
+        supposes=supposes,
+    )
+
+
+def _clauses(mention: Mention) -> str:
+    """Those of the sentence that hold the concept's words."""
+    text, offset = mention.sentence.text, mention.sentence.start
+    cuts = [0, *(cut.start() for cut in cues.NEW_CLAUSE.finditer(text)), len(text)]
+    places = [start - offset for start, _ in mention.words]
+    return " ".join(text[a:b] for a, b in pairwise(cuts) if any(a <= at < b for at in places))
