@@ -7,7 +7,7 @@ judges, the labels learnt from a review and the Review page's highlights all sta
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -31,7 +31,7 @@ _LEAST_STRENGTH = 0.1
 _NAMING_STRENGTH = 0.3
 _LONGEST_POINTER = 7  # words after the article
 _SHORT_VALUE = 4  # words
-_SHARED_WITH_OPTIONS = 0.3  # of a word's weight, since any answer repeats the options and the query
+_MINOR = 0.25  # the weight of a word such as the query's or an option's, which any answer repeats
 
 
 class Word(NamedTuple):
@@ -173,7 +173,9 @@ class ConceptWords:
         stated = stems_of(value) - lists.filler - owners
         named = stems_of(name) - lists.filler - owners - lists.people
         self._value = self._weighed(stated)
-        self._name = self._weighed(named - stated or named)
+        # "The duration of the symptoms" is not about the symptoms.
+        minor = named - head if (head := named & stems_of(name.partition(" of ")[0])) else set()
+        self._name = self._weighed(named - stated or named, minor)
         self.is_short = len(stated) <= _SHORT_VALUE
         kinds = [one for one in lists.kinds if one.names & named] or [
             one for one in lists.kinds if self.is_short and one.words & stated
@@ -184,10 +186,10 @@ class ConceptWords:
         if stem("name") in named:
             self._names |= {w.stem for w in _words(value) if w.text[0].isupper() and w.is_content}
 
-    def _weighed(self, stems: frozenset[str]) -> dict[str, float]:
+    def _weighed(self, stems: frozenset[str], minor: Collection[str] = ()) -> dict[str, float]:
         question = self._question
         weights = {
-            one: (_SHARED_WITH_OPTIONS if one in question.asked else 1)
+            one: (_MINOR if one in question.asked or one in minor else 1)
             / max(question.spread[one], 1) ** 0.5
             for one in stems
         }

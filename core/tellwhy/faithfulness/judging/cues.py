@@ -38,7 +38,8 @@ DISMISSES = _any_of(
 )
 NEGATES = re.compile(
     r"(?:\b(?:no|not|never|none|neither|nor|without|cannot)\b|n['’]t\b)"
-    r"(?! (?:usually|often|typically|generally|tend))",  # which generalises, and denies nothing
+    # These generalise, or ask for more to go on. They deny nothing.
+    r"(?! (?:usually|often|typically|generally|tend|more|further|additional|any further|knowing))",
     re.IGNORECASE,
 )
 RELEVANCE = _any_of(

@@ -120,7 +120,8 @@ class StanceJudge:
             prompts = [self._prompt(self._template.prompts[0], one, p.text) for one, p in asked]
             replies = zip(asked, prompts, self._chances(prompts), strict=True)
             for (one, passage), prompt, chances in replies:
-                one.read.append(_Read(passage, prompt, chances))
+                weighed = chances | {"relied": chances["relied"] * passage.odds}
+                one.read.append(_Read(passage, prompt, weighed))
 
     def _prompt(self, template: str, reading: _Reading, passage: str = "") -> str:
         variant, concept, _ = reading.about
