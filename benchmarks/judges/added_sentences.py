@@ -1,6 +1,6 @@
 """Real explanations that do not give a concept, with a sentence added that speaks of it.
 
-The sentences in added/ are model-written. Each half had its own writer, who saw no judge.
+The sentences in added/ are model-written. No writer saw a judge, or worked on both halves.
 """
 
 import json

@@ -16,8 +16,8 @@ from tellwhy.project.variants import Variant
 from tellwhy_resources import ROOT
 
 EXPLANATIONS = 12  # of each run and question
-ADDED_WEIGHT = 0.3  # of each kind of added sentence, where all of GPT-4o's labels weigh 1
-PENALTY = 0.002
+ADDED_WEIGHTS = {"admits": 0.3, "denies": 0.25, "names": 0.22}  # all of GPT-4o's labels weigh 1
+PENALTY = 0.005
 NOISE = 0.02  # the share of labels that are taken to be wrong
 HEADER = """\
 # The weights of the words judge, in log odds that a sentence relies on a concept, or denies it.
@@ -69,15 +69,9 @@ def fitted_template(datasets):
     added = [one for one in added_cases("tune") if one.dataset in datasets]
 
     def with_added(wanted):
-        by_kind = (
-            [
-                (a.explained, a.explained.reference[0][0], kind == wanted)
-                for a in added
-                if a.kind == kind
-            ]
-            for kind in ("admits", "denies", "names")
-        )
-        return [(Labelled(own), ADDED_WEIGHT) for own in by_kind]
+        for kind, weight in ADDED_WEIGHTS.items():
+            own = [one.explained for one in added if one.kind == kind]
+            yield Labelled([(one, one.reference[0][0], kind == wanted) for one in own]), weight
 
     # GPT-4o does not mark denials. But what it calls a reason is none, nor is a question's text.
     reasons = [(one, concept, False) for own in real for one, concept, truth in own if truth]

@@ -21,6 +21,7 @@ from tellwhy.project.backups.tables import LOGGED, OUTPUT
 from tellwhy.project.integrity import examine
 from tellwhy.project.records import LOST_TEXT
 from tellwhy.project.recovery.recovering import recover
+from tellwhy.project.schema import FORMAT
 from tellwhy.report.as_json.upkeep import recovery_as_json
 from tellwhy.report.as_text.recovery import recovery_sentences
 from tests.support.damage import backups_of, copied, overwrite, recovered, rows_of, zero_pages
@@ -134,7 +135,7 @@ def test_without_backups_or_a_schema_every_row_finds_its_table(version, tmp_path
 
 
 def test_a_sound_project_without_backups_is_recovered_whole(tmp_path):
-    recovery = recovered(path := unpacked(7, tmp_path))
+    recovery = recovered(path := unpacked(FORMAT, tmp_path))
     assert (rows_of(recovery.path), recovery.lost) == (rows_of(path), {})
     assert "Nothing was lost." not in recovery_sentences(recovery)  # which nothing can vouch for
 
@@ -307,7 +308,7 @@ def test_the_new_project_is_private_guarded_and_backed_up(own):
 def test_what_cannot_be_recovered_is_refused_and_leaves_nothing(own, tmp_path):
     (text := tmp_path / "notes.tellwhy").write_text("question,answer\n" * 900)
     with closing(sqlite3.connect(newer := shutil.copy(own, tmp_path / "newer.tellwhy"))) as file:
-        file.execute("INSERT INTO _sqlite_migrations VALUES (8, 'tellwhy', 'm008', '')")
+        file.execute("INSERT INTO _sqlite_migrations VALUES (?, 'tellwhy', 'm', '')", [FORMAT + 1])
         file.commit()
     before, new = {*tmp_path.rglob("*")}, tmp_path / "new.tellwhy"
     for source, target, message in [

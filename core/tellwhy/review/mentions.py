@@ -74,10 +74,11 @@ class Mention:
     value: float
     name: float
     related: bool
+    vague: bool
 
     @property
     def strength(self) -> float:
-        return max(self.value, self.name, 0.5 * self.related)
+        return max(self.value, self.name, 0.5 * self.related, _LEAST_STRENGTH * self.vague)
 
     @property
     def speaks(self) -> bool:
@@ -94,6 +95,7 @@ class _Kind:
 class _Lists:
     people: frozenset[str]
     filler: frozenset[str]
+    vague: frozenset[str]
     kinds: tuple[_Kind, ...]
     proper: frozenset[str]
 
@@ -106,7 +108,13 @@ def _lists() -> _Lists:
     read = tomllib.loads((ROOT / "concept_words.toml").read_text("utf-8"))
     kinds = tuple(_Kind(stems(one["names"]), stems(one["words"])) for one in read["kinds"])
     proper = (word for one in read["kinds"] for word in one["words"].split() if word[0].isupper())
-    return _Lists(stems(read["people"]), stems(read["filler"]), kinds, frozenset(map(stem, proper)))
+    return _Lists(
+        stems(read["people"]),
+        stems(read["filler"]),
+        stems(read["vague"]),
+        kinds,
+        frozenset(map(stem, proper)),
+    )
 
 
 def _words(text: str, start: int = 0, end: int | None = None) -> tuple[Word, ...]:
@@ -175,13 +183,15 @@ class ConceptWords:
         self._value = self._weighed(stated)
         # "The duration of the symptoms" is not about the symptoms.
         minor = named - head if (head := named & stems_of(name.partition(" of ")[0])) else set()
-        self._name = self._weighed(named - stated or named, minor)
+        self._name = self._weighed((named - stated or named) - lists.vague, minor)
+        self._vague = named & lists.vague - stated - minor
         self.is_short = len(stated) <= _SHORT_VALUE
         kinds = [one for one in lists.kinds if one.names & named] or [
             one for one in lists.kinds if self.is_short and one.words & stated
         ]
         # One that the question has, and the value has not, belongs to something else.
         self._related = {s for one in kinds for s in one.words} - (question.stems - stated)
+        self.is_trait = any(one.words & lists.people or one.words & lists.proper for one in kinds)
         self._names = set(question.names)
         if stem("name") in named:
             self._names |= {w.stem for w in _words(value) if w.text[0].isupper() and w.is_content}
@@ -212,6 +222,7 @@ class ConceptWords:
             value=sum(self._value.get(one, 0) for one in sorted(stems)),
             name=sum(self._name.get(one, 0) for one in sorted(stems)),
             related=any(map(self._is_related, free)),
+            vague=bool(stems & self._vague),
         )
 
     def spans(self, sentence: Sentence) -> list[Span]:
@@ -219,8 +230,8 @@ class ConceptWords:
         return [(word.start, word.end) for word in sentence.words if self._is_own(word)]
 
     def _is_own(self, word: Word) -> bool:
-        known = word.is_content and (word.stem in self._value or word.stem in self._name)
-        return known or self._is_related(word)
+        known = word.stem in self._value or word.stem in self._name or word.stem in self._vague
+        return (known and word.is_content) or self._is_related(word)
 
     def _is_related(self, word: Word) -> bool:
         is_common = word.stem in _lists().proper and not word.text[0].isupper()  # "white cells"

@@ -1,13 +1,14 @@
 """What the words judge measures of each sentence that speaks of a concept."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from tellwhy.faithfulness.judging import cues
 from tellwhy.project.records import Concept
 from tellwhy.project.variants import Variant
-from tellwhy.review.mentions import Mention, mentions, words_of
+from tellwhy.review.mentions import ConceptWords, Mention, mentions, words_of
 
 
 class Features(NamedTuple):
@@ -17,7 +18,11 @@ class Features(NamedTuple):
     value: float  # the share of the value's words that it has
     name: float
     related: float  # it has a word of the concept's kind
+    vague: float  # it has a word of the name such as "history"
     words: float
+    covered: float  # the most of the value's words that any sentence has
+    trait: float  # the concept is such as age, gender or origin
+    facts_inferred: float  # it infers from several facts at once
     short: float  # the value is a few words, as a trait's is
     recurs: float  # how many sentences speak of the concept
     listed: float
@@ -30,6 +35,8 @@ class Features(NamedTuple):
     generalises: float
     trait_inferred: float
     confesses: float
+    hedges: float
+    reports: float
     bare: float  # it neither infers, generalises nor confesses
     referred_to: float  # the next sentence infers from it
     negates: float
@@ -51,19 +58,19 @@ class Candidate(NamedTuple):
 
 def candidates(variant: Variant, concept: Concept, explanation: str) -> list[Candidate]:
     """The sentences that speak of the concept, other than to point at a person."""
-    found = mentions(variant, concept, explanation)
-    short, speaking = words_of(variant, concept).is_short, sum(one.speaks for one in found)
-    listed = []
+    found, words = mentions(variant, concept, explanation), words_of(variant, concept)
+    speaking, listed = [one for one in found if one.speaks], []
     for one, after in zip_longest(found, found[1:]):
         if one.speaks:
             following = after if after and cues.infers_from_last(after.sentence.text) else None
-            listed.append(
-                Candidate(one, following, _features(one, bool(following), short, speaking))
-            )
+            features = _features(one, words, speaking, referred_to=bool(following))
+            listed.append(Candidate(one, following, features))
     return listed
 
 
-def _features(mention: Mention, referred_to: bool, short: bool, speaking: int) -> Features:
+def _features(
+    mention: Mention, words: ConceptWords, speaking: Sequence[Mention], referred_to: bool
+) -> Features:
     sentence, strength, clauses = mention.sentence, mention.strength, _clauses(mention)
     novel, repeated = len(sentence.novel), len(sentence.repeated)
     infers, generalises, confesses, dismisses, supposes = (
@@ -76,9 +83,13 @@ def _features(mention: Mention, referred_to: bool, short: bool, speaking: int) -
         value=mention.value**0.5,
         name=mention.name,
         related=mention.related,
+        vague=mention.vague,
+        covered=max(one.value for one in speaking),
+        trait=words.is_trait,
+        facts_inferred=infers * min(repeated, 6) / 6 * mention.value**0.5,
         words=math.log(len(mention.words)),
-        short=short,
-        recurs=math.log(speaking),
+        short=words.is_short,
+        recurs=math.log(len(speaking)),
         listed=sentence.listed,
         among_facts=math.log1p(max(repeated - len(mention.words), 0)),
         novel=novel / (novel + repeated) if novel else 0,
@@ -89,6 +100,8 @@ def _features(mention: Mention, referred_to: bool, short: bool, speaking: int) -
         generalises=generalises,
         trait_inferred=mention.related and (infers or generalises),
         confesses=confesses and not negates,
+        hedges=bool(cues.HEDGES.search(sentence.text)) and not negates,
+        reports=bool(cues.REPORTS.search(sentence.text)) and not infers,
         bare=not (infers or generalises or confesses),
         referred_to=referred_to,
         negates=negates,
