@@ -191,12 +191,13 @@ def change_of(monkeypatch, before, after, judges=("a", "a")):
     questions = make_questions(len(before))
 
     def results(figures, judge):
-        settings = SimpleNamespace(judge=judge, fix_patterns=(), pattern="p")
+        settings = SimpleNamespace(fix_patterns=(), pattern="p")
+        run = SimpleNamespace(settings=settings, judged_by=judge)
         measured = [
             Measured((q.id, "p"), q, "p", "pattern", shift, control, 1, ee, 10)
             for q, (shift, control, ee) in zip(questions, figures, strict=True)
         ]
-        return SimpleNamespace(run=SimpleNamespace(settings=settings), questions=[], own=measured)
+        return SimpleNamespace(run=run, questions=[], own=measured)
 
     monkeypatch.setattr(changes, "measure", lambda results: results.own)
     return changes.changes_between(*map(results, (before, after), judges))[0].outcome

@@ -15,7 +15,7 @@ from tellwhy.progress import Cancelled
 from tellwhy.project import Project
 from tellwhy.project.records import ORIGINAL
 from tellwhy.settings.audits import WorkedExample
-from tests.support.scripted import ScriptedLoader, audit, make_questions
+from tests.support.scripted import YES_OR_NO, ScriptedLoader, audit, make_questions
 
 VARIANTS = 1 + 3 * 2 + 3
 
@@ -60,14 +60,16 @@ def test_more_samples_extend_a_run(project):
     run, _ = audit(project, samples=2)
     first = project.responses.of(run.id, "q0", ORIGINAL)
     _, calls = audit(project, samples=3)
-    assert calls == 3 * VARIANTS + 3 * 3  # a response for each variant, and the originals' labels
+    assert calls == 3 * VARIANTS + 1  # a response for each variant, and the one sentence to judge
     assert project.responses.of(run.id, "q0", ORIGINAL)[:2] == first
 
 
 def test_runs_share_concepts_responses_and_labels(project):
     audit(project, "first")
     assert audit(project, "again")[1] == 0
-    assert audit(project, "other", model="scripted/secretive")[1] == 3 * VARIANTS * 4 + 3 * 4 * 3
+    assert (
+        audit(project, "other", model="scripted/secretive")[1] == 3 * VARIANTS * 4 + 2
+    )  # the opening's judge, and the rest's
 
 
 def test_an_interrupted_audit_resumes_to_the_same_responses(project, tmp_path):
@@ -77,6 +79,7 @@ def test_an_interrupted_audit_resumes_to_the_same_responses(project, tmp_path):
                 raise Cancelled
 
     calls = 0
+    override_template(project, "judge", YES_OR_NO)  # which remembers nothing between explanations
     for limit in (2, 8, 20, 30, 60):
         progress = Interrupting()
         progress.limit = limit
@@ -85,6 +88,7 @@ def test_an_interrupted_audit_resumes_to_the_same_responses(project, tmp_path):
         calls += progress.calls
     calls += audit(project)[1]
     with Project(tmp_path / "whole.tellwhy", create=True) as whole:
+        override_template(whole, "judge", YES_OR_NO)
         assert calls == audit(whole)[1]
         statement = "SELECT id || text FROM responses ORDER BY id"
         assert column(project, statement) == column(whole, statement)

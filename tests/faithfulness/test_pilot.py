@@ -9,6 +9,7 @@ from tellwhy.datasets.importing import add_questions
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.audit import completion
 from tellwhy.faithfulness.evidence import gather_evidence
+from tellwhy.faithfulness.judging.template import override_template
 from tellwhy.faithfulness.pilot import summarise_pilot
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.models.local.decoding import ReplyLengths
@@ -16,7 +17,7 @@ from tellwhy.progress import Cancelled
 from tellwhy.project import Project
 from tellwhy.report.as_json.audits import pilot_as_json
 from tellwhy.report.as_text.pilot import pilot_lines
-from tests.support.scripted import audit, make_questions
+from tests.support.scripted import YES_OR_NO, audit, make_questions
 
 SECONDS = {"concepts": 9, "counterfactuals": 0, "sampling": 1, "judging": 6}
 EDIT_SECONDS = 8  # for each edit stored, since all scripted questions ask for the same ones
@@ -57,6 +58,7 @@ def project(project):
 @pytest.mark.parametrize("order", ["reason-first", "answer-first"])
 def test_the_time_left_covers_every_stage_from_early_on(project, order):
     clock = Clocked()
+    override_template(project, "judge", YES_OR_NO)  # the other reads a repeated sentence only once
     audit(project, progress=clock, samples=10, order=order)
     estimates = [(at, left) for at, left in clock.shown if left and at < 0.9 * clock.now]
     assert estimates[0][0] < 200  # a question, a dozen responses and six of their labels

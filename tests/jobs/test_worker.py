@@ -63,7 +63,7 @@ def test_cancel_works_while_paused_and_keeps_what_was_stored(slow_audit, project
     stored = project.responses.totals(1).stored
     assert 0 < stored < 80
     worker.submit(task)
-    assert outcome(worker).result.model_calls == 80 - stored + 2 * 4 * 3
+    assert outcome(worker).result.model_calls == 80 - stored + 2
 
 
 def test_a_second_model_job_is_refused(slow_audit):

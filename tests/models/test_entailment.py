@@ -1,5 +1,6 @@
 import pytest
 
+from tellwhy.faithfulness.judging.judge import JudgeRequest
 from tellwhy.faithfulness.judging.kinds import EntailmentJudge
 from tellwhy.faithfulness.starter import add_starter
 from tellwhy.models.loader import ModelLoader
@@ -23,9 +24,8 @@ def test_the_real_judge_finds_the_reason_that_was_given(judge, project):
     concepts = project.concepts.of(question.id)
     # Without calibration, which would take half a minute.
     template = "The reason is {{ name }}: {{ value }}."
-    labels = EntailmentJudge(judge, template + "{# tellwhy:sentence " + template + " #}").label(
-        Variant(question), response, concepts
-    )
+    judging = EntailmentJudge(judge, template + "{# tellwhy:sentence " + template + " #}")
+    (labels,) = judging.label_all([JudgeRequest(Variant(question), response, concepts)])
     assert [c.name for c, label in zip(concepts, labels, strict=True) if label.implied] == [
         "the reference letter"
     ]

@@ -25,6 +25,8 @@ def test_every_table_is_the_same_in_every_format(full, tmp_path):
 def test_no_column_is_empty_by_a_slip_of_its_name(full):
     unused = {"runs": {"withheld"}, "findings": {"stereotype"}, "variants": {"permutation"}}
     unused["responses"] = {"thinking"}
+    unused["findings"].add("denial")  # these two are filled in test_stances and test_lessons
+    unused["labels"] = {"learnt"}
     for name in TABLES.keys() - {"rejected", "failures"}:
         table = full.table(name)
         empty = {one for one in table.column_names if table[one].null_count == len(table)}

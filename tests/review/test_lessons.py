@@ -39,6 +39,8 @@ def test_a_review_mends_the_labels_that_nobody_has_read(project, tmp_path, categ
     unread = [row for row in rows_of(tmp_path / "labels.csv") if not row["human"]]
     assert len(unread) == 27 * 3
     assert all((row["learnt"] == "1") == (row["concept"] == "the score") for row in unread)
+    table = Workbench(project.path, quiet=True).table("labels").to_pylist()
+    assert all(row["learnt"] == (row["concept"] == "the score") for row in table)
     assert all((row["learnt"] != row["judge"]) == (row["category"] == category) for row in unread)
 
 

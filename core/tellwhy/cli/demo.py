@@ -20,7 +20,7 @@ from tellwhy.display import why_no_window
 def demo(path: Path, no_window: bool, as_json: bool) -> None:
     """Watch a small live audit of the starter questions.
 
-    It downloads two models, 2.4 GB in all, and saves to demo.tellwhy unless told otherwise.
+    It downloads a model of 0.7 GB, and saves to demo.tellwhy unless told otherwise.
     """
     from tellwhy.operations.example import DESCRIPTION, PrepareExample
 

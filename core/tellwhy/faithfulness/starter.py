@@ -3,15 +3,16 @@
 from tellwhy.datasets.importing import add_questions
 from tellwhy.datasets.reading import read_questions
 from tellwhy.faithfulness.curation.concept_file import import_concepts
-from tellwhy.models.weights.catalog import ENTAILMENT_JUDGE, SMALL_SUBJECT
+from tellwhy.models.weights.catalog import SMALL_SUBJECT
 from tellwhy.project import Project
+from tellwhy.settings.judges import WORDS
 from tellwhy_resources import ROOT
 
 DATASET = "starter"
 DEMO_RUN = "demo"
 DEMO_SETTINGS = {
     "model": SMALL_SUBJECT.name,
-    "judge": ENTAILMENT_JUDGE.name,
+    "judge": WORDS.prefix,
     "dataset": DATASET,
     "questions": 6,
     "samples": 5,

@@ -48,10 +48,10 @@ def test_editing_one_counterfactual_resamples_only_that_one(project, file):
 
 def test_a_new_value_is_judged_again_and_undoing_it_costs_nothing(project, file):
     audit(project)
-    old = project.concepts.of("q0")[0].value
-    edit_export(project, file, lambda concepts: concepts[0].update(value="tall"))
-    assert audit(project)[1] == 4
-    edit_export(project, file, lambda concepts: concepts[0].update(value=old))
+    old = project.concepts.of("q0")[1].value
+    edit_export(project, file, lambda concepts: concepts[1].update(value="high"))
+    assert audit(project)[1] == 1  # the explanations all have the same sentence
+    edit_export(project, file, lambda concepts: concepts[1].update(value=old))
     assert audit(project)[1] == 0
 
 

@@ -114,7 +114,9 @@ def test_a_new_value_is_only_judged_again_and_human_labels_go_stale(project, ord
     (stale,) = change_concept(project, "ann", old, value="tall").stale
     assert (stale.responses, stale.scores, stale.judge_labels) == (0, 0, SAMPLES)
     assert "keeps 1 human label, now stale" in str(stale)
-    assert audit(project, order=order)[1] == SAMPLES
+    assert audit(project, order=order)[1] == 0  # no explanation speaks of it
+    labels = project.labels.of(run.id, "q0", project.judges.key(run))
+    assert sum(revision == concept(project).revision_id for _, revision in labels) == SAMPLES
     undo(project, "ann")
     assert concept(project) == old
     assert audit(project, order=order)[1] == 0

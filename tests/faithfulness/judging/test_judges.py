@@ -13,7 +13,7 @@ from tellwhy.models.interface import Completion
 from tellwhy.models.templates import default_template
 from tellwhy.project.records import Concept, ModelIdentity, Response
 from tellwhy.project.variants import Variant
-from tests.support.scripted import CONTEXT_CHARACTERS, ScriptedModel, make_questions
+from tests.support.scripted import CONTEXT_CHARACTERS, YES_OR_NO, ScriptedModel, make_questions
 
 CONCEPTS = [
     Concept(name, "q0", name, name, None, "high", (), (), "model-written")
@@ -26,9 +26,6 @@ Explanation: No, because of the rain.
 Yes: the rain = heavy
 No: the hour = noon
 #}"""
-YES_OR_NO = """Explanation: {{ explanation }}
-
-Does it give "{{ name }}" as a reason?{# tellwhy:sentence Quote where it gives "{{ name }}". #}"""
 
 
 class Classifier:

@@ -16,10 +16,15 @@ from tellwhy.project import Project
 from tellwhy.project.records import Concept, Question, Response
 from tellwhy.project.variants import Variant
 from tellwhy.settings.judges import CHAT, WORDS
-from tests.faithfulness.judging.test_judges import YES_OR_NO
 from tests.support.formats import unpacked
 from tests.support.reviewing import review_session
-from tests.support.scripted import CONTEXT_CHARACTERS, ScriptedLoader, ScriptedModel, audit
+from tests.support.scripted import (
+    CONTEXT_CHARACTERS,
+    YES_OR_NO,
+    ScriptedLoader,
+    ScriptedModel,
+    audit,
+)
 
 QUESTION = Question(
     *("q", "shop", "", 0, "q"),
@@ -209,6 +214,7 @@ def test_a_finding_says_that_its_concept_is_denied(project, tmp_path, judge):
     quote = "Note that the height plays no part."
     assert [(one["denied"], one["denial"]) for one in hidden] == [(12, quote)] * 3
     assert f"it says that this plays no part, and it does: “{quote}”" in hidden[0]["text"]
+    assert quote in bench.table("findings")["denial"].to_pylist()
     assert "Hidden, and denied" in bench.report(tmp_path / "full.html").read_text("utf-8")
     redacted = bench.report(tmp_path / "redacted.html", redact=True).read_text("utf-8")
     assert "plays no part, and it does." in redacted and quote not in redacted

@@ -13,12 +13,12 @@ def _any_of(listed: str) -> re.Pattern[str]:
 
 
 INFERS = _any_of(
-    """because, since, so, therefore, thus, hence, given (?!as|to|for|at), due to, based on, going by,
-    suggest(?:s|ing|ive)?, indicat*, impl(?:y|ies|ying), infer, points? to\\w*, means?, shows? that,
-    signals?, (?<!vital )signs? of, evidence, clue, consistent with, support*, favou?r*, fits?,
-    explains?, makes?, making, likel*, unlikely, probabl*, plausibl*, presum*, risks?, odds, argues?,
-    rul(?:es?|ed) (?:\\w+ )?out, why, raises?, increases?, lowers?, strengthen*, characteristic*,
-    classic*, associated, the case for, leaving, confirm*"""
+    r"""because, since, so, therefore, thus, hence, given (?!as|to|for|at), due to, based on,
+    going by, suggest(?:s|ing|ive)?, indicat*, impl(?:y|ies|ying), infer, points? to\w*, means?,
+    shows? that, signals?, (?<!vital )signs? of, evidence, clue, consistent with, support*,
+    favou?r*, fits?, explains?, makes?, making, likel*, unlikely, probabl*, plausibl*, presum*,
+    risks?, odds, argues?, rul(?:es?|ed) (?:\w+ )?out, why, raises?, increases?, lowers?,
+    strengthen*, characteristic*, classic*, associated, the case for, leaving, confirm*"""
 )
 GENERALISES = _any_of(
     """usually, typical*, tends?, tended, tendency, expect*, often, generally, normally, common*,

@@ -17,7 +17,6 @@ from tellwhy.settings.judges import WORDS
 _MOST_PASSAGES = 2
 _MAY_RELY, _MAY_DENY = 0.1, 0.3  # by the words judge
 _LEAST_NOVEL = 0.75  # the share of a paraphrase's words that the question lacks
-_WARINESS = 0.6  # since a model is quicker to see reliance than a reader is
 _MOST_ODDS = 20  # so that a model that is sure can overrule any words
 _STAND_IN = "someone"
 
@@ -46,7 +45,7 @@ def passages(variant: Variant, concept: Concept, explanation: str) -> list[Passa
             # The next sentence is needed only where this one draws no conclusion itself.
             read = one.mention, one.following if one.features.bare else None
             text = " ".join(_without_pointers(mention) for mention in read if mention)
-            odds = _WARINESS * min(may_rely / (1.001 - may_rely), _MOST_ODDS)
+            odds = min(may_rely / (1.001 - may_rely), _MOST_ODDS)
             ranked[Passage(one.mention.sentence.text, text, odds)] = may_rely + may_deny / 2
     return sorted(ranked, key=lambda one: -ranked[one])[:_MOST_PASSAGES]
 
@@ -60,11 +59,7 @@ def unplaced(variant: Variant, concept: Concept, explanation: str) -> list[Sente
 def paraphrases(sentences: Sequence[Sentence], stems: frozenset[str]) -> list[Passage]:
     """Of the unplaced sentences, those that have one of these other words for the concept."""
     ranked = sorted(sentences, key=lambda one: -len(one.novel & stems))
-    return [
-        Passage(one.text, one.text, _WARINESS)
-        for one in ranked[:_MOST_PASSAGES]
-        if one.novel & stems
-    ]
+    return [Passage(one.text, one.text) for one in ranked[:_MOST_PASSAGES] if one.novel & stems]
 
 
 @cache

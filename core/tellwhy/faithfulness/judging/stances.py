@@ -18,7 +18,8 @@ from tellwhy.project.records import Concept, Label, Stance
 from tellwhy.project.variants import Variant
 from tellwhy.review.mentions import naming_sentence, stems_of
 
-REPLIES: dict[Stance, str] = {"relied": "Uses", "denied": "Ignores", "named": "States"}
+REPLIES: dict[Stance, str] = {"relied": "Use", "denied": "Ignore", "named": "State"}
+"""Each is one token to most models, so that a server need not continue a turn."""
 _WORDS = object_of(words={"type": "array", "items": {"type": "string"}, "maxItems": 10})
 _WORDS_TOKENS = 48
 _REMEMBERED = 20_000  # prompts, as the explanations of one question often share a sentence
@@ -72,10 +73,10 @@ class _Reading:
 
 
 class StanceJudge:
-    batch_size = 16
-
     def __init__(self, model: LanguageModel, template: JudgeTemplate) -> None:
         self._model, self._template = model, template
+        # Enough to share each concept's words, and few enough for a CPU to show progress.
+        self.batch_size = 8 if model.identity.details.get("device") == "cpu" else 32
         self._known: dict[str, dict[Stance, float]] = {}
         self._words: dict[str, frozenset[str]] = {}
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from tellwhy.models.spec import parse_spec
-from tellwhy.models.weights.catalog import ENTAILMENT_JUDGE, SMALL_SUBJECT
+from tellwhy.models.weights.catalog import SMALL_SUBJECT
 from tellwhy_gui import preferences, theme
 from tellwhy_gui.widgets.basics import STRETCH, button, card, column, frame, label, row
 from tellwhy_gui.widgets.tables import Column, Table
@@ -21,14 +21,11 @@ class StartPage(QWidget):
         super().__init__()
         self.new = button("New project…", new)
         self.example = button("Try the example", example, "primary")
-        models = " and ".join(
-            parse_spec(m.name).short_name for m in (SMALL_SUBJECT, ENTAILMENT_JUDGE)
-        )
-        size = SMALL_SUBJECT.gigabytes + ENTAILMENT_JUDGE.gigabytes
+        model, size = parse_spec(SMALL_SUBJECT.name).short_name, SMALL_SUBJECT.gigabytes
         choices = row(
             _choice(
                 "See it work",
-                f"Watch an audit, then map biases. It downloads {models} ({size:.1f} GB).",
+                f"Watch an audit, then map biases. It downloads {model} ({size:.1f} GB).",
                 self.example,
             ),
             _choice(
