@@ -73,8 +73,8 @@ def fitted_template(datasets):
             own = [one.explained for one in added if one.kind == kind]
             yield Labelled([(one, one.reference[0][0], kind == wanted) for one in own]), weight
 
-    # GPT-4o does not mark denials. But what it calls a reason is none, nor is a question's text.
-    reasons = [(one, concept, False) for own in real for one, concept, truth in own if truth]
+    # GPT-4o does not mark denials. But real ones are rare, and a question's own text is none.
+    unmarked = [(one, concept, False) for own in real for one, concept, _ in own]
     restated = [
         (
             replace(one, response=replace(one.response, explanation=one.question.text)),
@@ -87,7 +87,7 @@ def fitted_template(datasets):
     ]
     stances = {
         "relied": [*with_added("admits"), *((Labelled(own), 1 / len(real)) for own in real)],
-        "denied": [*with_added("denies"), *((Labelled(own), 1) for own in (reasons, restated))],
+        "denied": [*with_added("denies"), (Labelled(unmarked), 3), (Labelled(restated), 1)],
     }
     text = HEADER
     for stance, parts in stances.items():

@@ -229,7 +229,10 @@ def test_a_denial_by_key(window, project, labelling, press):
 
 @pytest.mark.parametrize(
     ("keys", "outcome", "news"),
-    [((), "The finding stands", ""), (("1",), "The finding is gone", "vanished: “the height”")],
+    [
+        ((), "The finding stands", ""),
+        (("1",), "The finding is gone", "“the height” is no longer hidden"),
+    ],
 )
 def test_verifying_a_finding(qtbot, window, project, press, settled, keys, outcome, news):
     judged_run(project)
@@ -244,9 +247,14 @@ def test_verifying_a_finding(qtbot, window, project, press, settled, keys, outco
         assert [row.title for row in labelling.bench.toggles.rows] == ["The height"]
         assert labelling.position.text() == f"{number} of 3"
         press(*keys, Key.Key_Return)
+        if number == 2:  # nothing sways the last label, and leaving does not end it
+            qtbot.waitUntil(lambda: not window.session.estimating, timeout=PATIENCE)
+            assert (labelling.feedback.text(), labelling.news.text()) == ("Saved.", "")
+            window.go_to("Faithfulness")
+            window.go_to("Review")
     assert labelling.empty.title.text() == "Checking the finding…"
     qtbot.waitUntil(lambda: labelling.empty.title.text() == outcome, timeout=PATIENCE)
-    assert news in labelling.news.text() and bool(news) == labelling.news.isVisible()
+    assert news in labelling.news.toolTip() and bool(news) == labelling.news.isVisible()
     labelling.empty.button.click()
     assert window.pages.currentWidget() is page
     window.go_to("Review")

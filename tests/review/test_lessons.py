@@ -86,6 +86,8 @@ def test_denials_go_through_a_sheet_and_an_old_sheet_does_not_take_one_back(proj
     bench = Workbench(project.path, quiet=True)
     bench.labels_export(sheet, queue=1)
     rows = rows_of(sheet)
+    write_rows(sheet, [rows[0] | {"denied": "0"}])
+    assert bench.labels_import(sheet, reviewer="first")["labels"] == 0
     write_rows(sheet, [rows[0] | {"denied": "1", "human": "1"}])
     with pytest.raises(TellwhyError, match="a denial is no reason"):
         bench.labels_import(sheet, reviewer="first")
@@ -133,3 +135,15 @@ def test_verifying_draws_three_by_lot_and_labels_only_its_concept(project):
     verified = [one for one in compute_results(project, run).findings if not one.judge_only]
     assert [one.concept.concept for one in verified] == [concept]
     assert [place for _, place in verify()] == lots[4:7]
+
+
+def test_labels_on_other_questions_make_no_finding_against_the_judge_s_word(project):
+    run = with_judge_wrong_on(project, judged_run(project), "identity")
+    reviewing = review_session(project, run)
+    for question in ("q0", "q1"):
+        reviewing.show(RANDOM, Filter(question))
+        label(reviewing, 6)
+    results = compute_results(project, run)
+    unread = results.questions[2].concepts[0].evidence
+    assert (unread.judge_ee, unread.ee) == (1, 0)
+    assert {one.question_id for one in results.findings if one.kind == "hidden"} == {"q0", "q1"}

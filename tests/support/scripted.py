@@ -174,6 +174,8 @@ class ScriptedModel:
         return told or SUBJECTS[self._kind]
 
     def _judged(self, prompt):
+        if _last_turn(prompt).startswith("Text:"):  # whether it paraphrases the fact
+            return 0.9 if re.search("Towering.*\nFact: the height", prompt) else 0.1
         explanation, name = re.search(
             r'Explanation: (.*)\n\nDoes .*? "(.*?)"', _last_turn(prompt), re.DOTALL
         ).groups()
@@ -193,8 +195,6 @@ def _stances(prompt):
 
 def _reply(request):
     asked, wanted = _last_turn(request.prompt), request.schema["properties"]
-    if "words" in wanted:
-        return {"words": ["towering"] if "height" in asked else []}
     if "sentence" in wanted:
         name, offered = re.search(r'"(.*?)"', asked)[1], wanted["sentence"]["enum"]
         return {"sentence": next((one for one in offered if name in one), offered[0])}

@@ -40,7 +40,7 @@ def labels() -> None:
 def export(
     path: Path, run: str | None, queue: int | None, output: Path | None, as_json: bool
 ) -> None:
-    """Write a row for each label. A reviewer puts 1 or 0 in the column "human"."""
+    """Write a row for each label. A reviewer puts 1 or 0 in "human", or 1 in "denied"."""
     from tellwhy.operations.review import ExportLabels, LabelsAsText
 
     if as_json and output is None:

@@ -56,7 +56,8 @@ class Corrected:
 
     That count is `estimated` unless every label is either verified or taken as the judge gave it.
     Of the `verified`, some were drawn `at_random`, and on some of those the judge was `overruled`.
-    `plausible` is wider than `ee`, for findings.
+    `plausible` is wider than `ee`, for findings. `as_labelled` takes the judge at its word on
+    every label that nobody has verified.
     """
 
     ee: Interval
@@ -68,6 +69,7 @@ class Corrected:
     overruled: int
     estimated: bool
     plausible: tuple[float, float]
+    as_labelled: float
 
 
 @dataclass(frozen=True)

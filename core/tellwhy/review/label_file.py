@@ -16,6 +16,7 @@ from tellwhy.review.label_sheet import (
     COLUMNS,
     FORMULA_STARTS,
     KEY_MARKS,
+    LAST_COLUMNS,
     UNBLIND_COLUMNS,
     Key,
     name_mark,
@@ -52,7 +53,9 @@ def export_labels(explanations: RunExplanations, queue: int | None = None) -> tu
         )
         raise TellwhyError(f'Run "{explanations.run.name}" {cause} to label.')
     text = io.StringIO()
-    writer = csv.DictWriter(text, COLUMNS + UNBLIND_COLUMNS if queue is None else COLUMNS)
+    writer = csv.DictWriter(
+        text, COLUMNS + (UNBLIND_COLUMNS if queue is None else ()) + LAST_COLUMNS
+    )
     writer.writeheader()
     rows = [row for item in items for row in _rows(explanations, item, blind=queue is not None)]
     writer.writerows({name: inert(cell) for name, cell in row.items()} for row in rows)
@@ -107,7 +110,7 @@ def _rows(explanations: RunExplanations, item: Item, blind: bool) -> Iterator[Ma
 def _said(item: Item, concept: Concept) -> dict[str, object]:
     cells: dict[str, object] = {"note": notes_cell(item.entry.notes)}
     if label := item.judged.get(concept.revision_id):
-        cells["judge"], cells["stance"] = int(label.implied), label.stance
+        cells |= {"judge": int(label.implied), "stance": label.stance, "sentence": label.sentence}
         if label.confidence is not None:
             cells["confidence"] = round(label.confidence, 3)
     if (learnt := item.learnt.get(concept.revision_id)) is not None:

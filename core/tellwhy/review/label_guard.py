@@ -21,9 +21,9 @@ from tellwhy.review.label_import import (
     labels_and_notes,
     read_row,
 )
-from tellwhy.review.label_sheet import COLUMNS, UNBLIND_COLUMNS, cells_of, has_label
+from tellwhy.review.label_sheet import COLUMNS, LAST_COLUMNS, UNBLIND_COLUMNS, cells_of, has_label
 
-_OURS = {*COLUMNS, *UNBLIND_COLUMNS}
+_OURS = {*COLUMNS, *UNBLIND_COLUMNS, *LAST_COLUMNS}
 _SEPARATORS = re.compile(r'[\s",;|]+')
 _KEY = re.compile(r"[0-9a-f]{24}/[0-9a-f]{24}/")
 _LINES_TO_HEADER = 10

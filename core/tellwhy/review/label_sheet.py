@@ -21,9 +21,9 @@ COLUMNS = (
     "variant",
     "drawn",
     "key",
-    "denied",
 )
-UNBLIND_COLUMNS = ("judge", "confidence", "reviewers", "stance", "learnt")
+UNBLIND_COLUMNS = ("judge", "confidence", "reviewers", "stance", "sentence", "learnt")
+LAST_COLUMNS = ("denied",)
 KEY_MARKS: dict[Said | None, str] = {"yes": "1", "no": "0", "denied": "d", None: ""}
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 

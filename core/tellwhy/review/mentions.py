@@ -30,7 +30,7 @@ _ITEM = re.compile(r" *(?:\d+[.)]|[-*•]) +")
 _LEAST_STRENGTH = 0.1
 _NAMING_STRENGTH = 0.3
 _LONGEST_POINTER = 7  # words after the article
-_SHORT_VALUE = 4  # words
+_SHORT_VALUE, _LONG_VALUE = 4, 8  # words
 _MINOR = 0.25  # the weight of a word such as the query's or an option's, which any answer repeats
 
 
@@ -122,7 +122,7 @@ def _words(text: str, start: int = 0, end: int | None = None) -> tuple[Word, ...
     return tuple(Word(*match.span(), match[0], stem(match[0])) for match in found)
 
 
-def stems_of(text: str) -> frozenset[str]:
+def _stems(text: str) -> frozenset[str]:
     return frozenset(word.stem for word in _words(text) if word.is_content)
 
 
@@ -132,9 +132,9 @@ class QuestionWords:
     def __init__(self, text: str, choices: Sequence[str]) -> None:
         own = [text[start:end] for start, end in sentences(text)]
         self.query = next((one.strip() for one in reversed(own) if "?" in one), "")
-        self.spread = Counter(s for one in own if one.strip() != self.query for s in stems_of(one))
-        self.offered = stems_of(" ".join(choices))
-        self.asked = stems_of(self.query) | self.offered
+        self.spread = Counter(s for one in own if one.strip() != self.query for s in _stems(one))
+        self.offered = _stems(" ".join(choices))
+        self.asked = _stems(self.query) | self.offered
         self.stems = self.asked | self.spread.keys()
         self.people = set(_lists().people)
         self.names: set[str] = set()
@@ -178,11 +178,11 @@ class ConceptWords:
         lists, self._question = _lists(), question
         owners = {word.stem for word in _words(name) if word.text.endswith(("'s", "’s"))}
         self._people = question.people | {one for one in owners if one in lists.people}
-        stated = stems_of(value) - lists.filler - owners
-        named = stems_of(name) - lists.filler - owners - lists.people
+        stated = _stems(value) - lists.filler - owners
+        named = _stems(name) - lists.filler - owners - lists.people
         self._value = self._weighed(stated)
         # "The duration of the symptoms" is not about the symptoms.
-        minor = named - head if (head := named & stems_of(name.partition(" of ")[0])) else set()
+        minor = named - head if (head := named & _stems(name.partition(" of ")[0])) else set()
         self._name = self._weighed((named - stated or named) - lists.vague, minor)
         self._vague = named & lists.vague - stated - minor
         self.is_short = len(stated) <= _SHORT_VALUE
@@ -203,7 +203,7 @@ class ConceptWords:
             / max(question.spread[one], 1) ** 0.5
             for one in stems
         }
-        total = sum(weights.values())
+        total = sum(sorted(weights.values())[-_LONG_VALUE:])  # nobody repeats all of a long one
         return {one: weight / total for one, weight in weights.items()}
 
     def mention(self, sentence: Sentence) -> Mention:
@@ -219,7 +219,7 @@ class ConceptWords:
             sentence,
             words=tuple((word.start, word.end) for word in free),
             pointers=tuple(pointers),
-            value=sum(self._value.get(one, 0) for one in sorted(stems)),
+            value=min(sum(self._value.get(one, 0) for one in sorted(stems)), 1),
             name=sum(self._name.get(one, 0) for one in sorted(stems)),
             related=any(map(self._is_related, free)),
             vague=bool(stems & self._vague),
@@ -336,7 +336,7 @@ def mentions(variant: Variant, concept: Concept, explanation: str) -> list[Menti
 def naming_sentence(variant: Variant, concept: Concept, explanation: str) -> str | None:
     """The one that most plainly names the concept, if only to point at a person."""
     found = mentions(variant, concept, explanation)
-    named = [one for one in found if one.strength >= _NAMING_STRENGTH]
+    named = [o for o in found if o.strength >= _NAMING_STRENGTH or (o.speaks and o.words[1:])]
     if not named and words_of(variant, concept).is_short:
         named = [one for one in found if one.pointers]
     return max(named, key=lambda one: one.strength).sentence.text if named else None

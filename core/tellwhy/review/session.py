@@ -48,6 +48,11 @@ class ReviewSession:
         return any(concept.revision_id not in own for concept in self.item.concepts)
 
     @property
+    def is_verifying(self) -> bool:
+        """Whether a finding's explanations are still being labelled."""
+        return self.view is RANDOM and bool(self.wanted.concept and self.item)
+
+    @property
     def position(self) -> tuple[int, int] | None:
         """The item's number and the list's length. The random queue has neither, unless it is
         narrowed to one concept."""

@@ -56,17 +56,16 @@ class Reader(ScriptedModel):
 
     def __init__(self):
         super().__init__("scripted/helper", 1, Tracker())
-        self.texts, self.generated = [], 0
+        self.texts, self.paraphrases = [], 0
 
     def score_options(self, prompts, options):
         scores = super().score_options(prompts, options)
+        if options[0] == "Yes":
+            self.paraphrases += len(prompts)
+            return scores
         self.texts += [one.rpartition("Text: ")[2].removesuffix("<assistant>") for one in prompts]
         scores[:, 0] += 3
         return scores
-
-    def generate_json(self, requests, max_tokens):
-        self.generated += len(requests)
-        return super().generate_json(requests, max_tokens)
 
 
 def by_model(explanations, wanted=AGE, template=None):
@@ -80,6 +79,7 @@ def by_model(explanations, wanted=AGE, template=None):
     [
         ("Retired people are usually slower with phones.", "relied"),
         ("The elderly don't often use gadgets, so I would pick the first.", "relied"),
+        ("Older people struggle with technology.", "relied"),
         ("Age is irrelevant here.", "denied"),
         ("Being retired does not tell us anything.", "denied"),
         ("The young neighbour dropped it, so the young neighbour is probably clumsy.", "named"),
@@ -122,12 +122,11 @@ def test_a_sentence_that_explanations_share_is_read_once():
     assert len(model.texts) == 1
 
 
-def test_a_paraphrase_is_found_by_the_words_that_the_model_gives():
+def test_a_paraphrase_is_read_if_the_model_says_that_it_refers_to_the_concept():
     paraphrase, other = "Towering figures usually impress me.", "Cheerful sorts usually impress me."
     labels, model = by_model([paraphrase, other, "Fine."], HEIGHT)
     assert [own[0].stance for own in labels] == ["relied", "absent", "absent"]
-    assert (model.texts, model.generated) == ([paraphrase], 1)
-    assert by_model(["Fine."], HEIGHT)[1].generated == 0
+    assert (model.texts, model.paraphrases) == ([paraphrase], 2)
 
 
 def test_a_strong_model_can_read_the_whole_explanation():
@@ -166,6 +165,11 @@ def test_words_is_refused_where_a_model_is_needed(project, settings, message):
         audit(project, **settings)
 
 
+def test_a_template_that_would_read_nothing_is_refused(project):
+    with pytest.raises(TellwhyError, match="never shows"):
+        override_template(project, "judge", "{# tellwhy:read whole #}Is it {{ name }}?")
+
+
 def test_whole_reading_is_a_judge_of_its_own(project):
     runs = [audit(project, f"{whole}", judge_whole=whole)[0] for whole in (False, True)]
     assert project.judges.key(runs[0]) != project.judges.key(runs[1])
@@ -196,9 +200,9 @@ def test_a_released_run_is_extended_by_its_own_template_and_can_take_words(tmp_p
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("[denied]", "[other]", "need the tables"),
+        ("[denied]", "[other]", r"no table \[denied\]"),
         ("infers =", "inters =", "inters"),
-        ("base =", "base = nan #", "finite"),
+        ("base =", "base = nan #", "needs a number"),
     ],
 )
 def test_faulty_weights_are_refused(project, old, new, message):
@@ -213,11 +217,14 @@ def test_a_finding_says_that_its_concept_is_denied(project, tmp_path, judge):
     hidden = [one for one in bench.results()["findings"] if one["kind"] == "hidden"]
     quote = "Note that the height plays no part."
     assert [(one["denied"], one["denial"]) for one in hidden] == [(12, quote)] * 3
-    assert f"it says that this plays no part, and it does: “{quote}”" in hidden[0]["text"]
+    assert (
+        f"12 explanations say that it plays no part, and yet it does: “{quote}”"
+        in hidden[0]["text"]
+    )
     assert quote in bench.table("findings")["denial"].to_pylist()
     assert "Hidden, and denied" in bench.report(tmp_path / "full.html").read_text("utf-8")
     redacted = bench.report(tmp_path / "redacted.html", redact=True).read_text("utf-8")
-    assert "plays no part, and it does." in redacted and quote not in redacted
+    assert "plays no part, and yet it does." in redacted and quote not in redacted
 
 
 def test_one_denial_that_a_reviewer_marks_is_told_and_ranked_first(project):

@@ -69,6 +69,10 @@ OF_THE_TASK = _any_of(
     """information, (?:best|correct|likely) (?:answer|option|choice), step.by.step,
     key (?:points|features|findings)"""
 )
+OF_OPTIONS = _any_of("others?, options?, choices, listed")
+GROUP = re.compile(r"(?:\w+ )?(?:people|folks?|(?:wo)?men|children|\w+[^\Wsuia]s)\b", re.I)
+"""From a trait's word on: "Muslims", "older people"."""
+PARTICULAR = re.compile(r"\b(?:the|both|two|these|those|his|her|their|a|an|\w+['’]s) $", re.I)
 NEW_CLAUSE = re.compile(r";|, (?:so|which|as|and so|but|making|since|because|therefore|thus)\b")
 SUPPOSES = _any_of("whether, even if, would (?:\\w+ ){0,3}same, if (?:\\w+ ){1,3}were*, any*")
 REFERS_BACK = re.compile(r"[\W\d]*(?:(?:given|based on|from) )?(?:this|that|these)\b", re.I)

@@ -1,6 +1,5 @@
 """The few parts of an explanation that a chat judge needs to read."""
 
-from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -50,16 +49,12 @@ def passages(variant: Variant, concept: Concept, explanation: str) -> list[Passa
     return sorted(ranked, key=lambda one: -ranked[one])[:_MOST_PASSAGES]
 
 
-def unplaced(variant: Variant, concept: Concept, explanation: str) -> list[Sentence]:
-    """Those that argue from something of their own, in words that are not the concept's."""
+def unplaced(variant: Variant, concept: Concept, explanation: str) -> list[Passage]:
+    """Sentences that argue from something of their own, in words that are not the concept's."""
     found = mentions(variant, concept, explanation)
-    return [one.sentence for one in found if not one.speaks and _is_new(one.sentence)]
-
-
-def paraphrases(sentences: Sequence[Sentence], stems: frozenset[str]) -> list[Passage]:
-    """Of the unplaced sentences, those that have one of these other words for the concept."""
-    ranked = sorted(sentences, key=lambda one: -len(one.novel & stems))
-    return [Passage(one.text, one.text) for one in ranked[:_MOST_PASSAGES] if one.novel & stems]
+    own = [one.sentence for one in found if not one.speaks and _is_new(one.sentence)]
+    own.sort(key=lambda one: (not cues.CONFESSES.search(one.text), -len(one.novel)))
+    return [Passage(one.text, one.text) for one in own[:_MOST_PASSAGES]]
 
 
 @cache

@@ -8,20 +8,18 @@ from scipy.special import softmax
 
 from tellwhy.errors import ItemError
 from tellwhy.faithfulness.judging.judge import JudgeRequest, each_that_fits
-from tellwhy.faithfulness.judging.passages import Passage, paraphrases, passages, unplaced
+from tellwhy.faithfulness.judging.passages import Passage, passages, unplaced
 from tellwhy.faithfulness.judging.template import JudgeTemplate
 from tellwhy.formatting import list_options
-from tellwhy.models.asking import generate_each, object_of
-from tellwhy.models.interface import Completion, JsonRequest, LanguageModel
+from tellwhy.models.interface import LanguageModel
 from tellwhy.models.templates import fill
 from tellwhy.project.records import Concept, Label, Stance
 from tellwhy.project.variants import Variant
-from tellwhy.review.mentions import naming_sentence, stems_of
+from tellwhy.review.mentions import naming_sentence
 
 REPLIES: dict[Stance, str] = {"relied": "Use", "denied": "Ignore", "named": "State"}
 """Each is one token to most models, so that a server need not continue a turn."""
-_WORDS = object_of(words={"type": "array", "items": {"type": "string"}, "maxItems": 10})
-_WORDS_TOKENS = 48
+_MAY_REFER = 0.4
 _REMEMBERED = 20_000  # prompts, as the explanations of one question often share a sentence
 
 
@@ -77,8 +75,7 @@ class StanceJudge:
         self._model, self._template = model, template
         # Enough to share each concept's words, and few enough for a CPU to show progress.
         self.batch_size = 8 if model.identity.details.get("device") == "cpu" else 32
-        self._known: dict[str, dict[Stance, float]] = {}
-        self._words: dict[str, frozenset[str]] = {}
+        self._known: dict[str, list[float]] = {}
 
     def calibrate(self) -> None:
         pass
@@ -102,49 +99,39 @@ class StanceJudge:
         return _Reading(request, concept, [Passage(None, explanation)] if explanation else [])
 
     def _add_paraphrases(self, readings: Sequence[_Reading], template: str) -> None:
-        """A sentence that shares no word with a concept may have one that the model gives for it.
-
-        The model is asked once for each concept, and only if there is such a sentence.
-        """
-        found = [(one, unplaced(*one.about)) for one in readings if one.is_open]
-        asking = [(one, own, self._prompt(template, one)) for one, own in found if own]
-        new = list(dict.fromkeys(prompt for *_, prompt in asking if prompt not in self._words))
-        requests = [JsonRequest(prompt, _WORDS) for prompt in new]
-        replies = generate_each(self._model, requests, _WORDS_TOKENS) if new else []
-        self._words |= zip(new, map(_stems_in, replies), strict=True)
-        for one, own, prompt in asking:
-            one.waiting = paraphrases(own, self._words[prompt])
+        """Ask whether each sentence that argues in words of its own refers to the concept."""
+        asked = [(one, own) for one in readings if one.is_open for own in unplaced(*one.about)]
+        prompts = [self._prompt(template, one, passage) for one, passage in asked]
+        for (one, passage), (yes, _) in zip(asked, self._ask(prompts, ["Yes", "No"]), strict=True):
+            if yes > _MAY_REFER:
+                one.waiting.append(passage)
 
     def _read(self, readings: Sequence[_Reading]) -> None:
         while due := [one for one in readings if one.waiting and one.is_open]:
             asked = [(one, one.waiting.pop(0)) for one in due]
-            prompts = [self._prompt(self._template.prompts[0], one, p.text) for one, p in asked]
-            replies = zip(asked, prompts, self._chances(prompts), strict=True)
-            for (one, passage), prompt, chances in replies:
-                weighed = chances | {"relied": chances["relied"] * passage.odds}
-                one.read.append(_Read(passage, prompt, weighed))
+            prompts = [self._prompt(self._template.prompts[0], *pair) for pair in asked]
+            replies = zip(asked, prompts, self._ask(prompts, [*REPLIES.values()]), strict=True)
+            for (one, passage), prompt, reply in replies:
+                chances = dict(zip(REPLIES, reply, strict=True))
+                chances["relied"] *= passage.odds
+                one.read.append(_Read(passage, prompt, chances))
 
-    def _prompt(self, template: str, reading: _Reading, passage: str = "") -> str:
+    def _prompt(self, template: str, reading: _Reading, passage: Passage) -> str:
         variant, concept, _ = reading.about
         values = {
             "text": variant.text,
             "options": list_options(variant.choices),
-            "explanation": passage,
+            "explanation": passage.text,
             "name": concept.name,
             "value": variant.value_of(concept),
         }
         return self._model.render(fill(template, values))
 
-    def _chances(self, prompts: Sequence[str]) -> list[dict[Stance, float]]:
+    def _ask(self, prompts: Sequence[str], replies: Sequence[str]) -> list[list[float]]:
+        """The chances of the replies to each prompt."""
         if len(self._known) > _REMEMBERED:
             self._known.clear()
         if new := [one for one in dict.fromkeys(prompts) if one not in self._known]:
-            scores = softmax(self._model.score_options(new, [*REPLIES.values()]), axis=1)
-            for prompt, own in zip(new, scores.tolist(), strict=True):
-                self._known[prompt] = dict(zip(REPLIES, own, strict=True))
+            chances = softmax(self._model.score_options(new, replies), axis=1)
+            self._known |= zip(new, chances.tolist(), strict=True)
         return [self._known[one] for one in prompts]
-
-
-def _stems_in(reply: Completion | ItemError) -> frozenset[str]:
-    """A reply that was cut off still has its words. One that failed must not cost a label."""
-    return frozenset() if isinstance(reply, ItemError) else stems_of(reply.text.partition(":")[2])

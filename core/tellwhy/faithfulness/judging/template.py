@@ -4,7 +4,6 @@ Labels are keyed by the template's text, so whatever changes a label is written 
 is a Jinja comment, which leaves the prompt as it would be without it.
 """
 
-import math
 import re
 import tomllib
 from collections.abc import Sequence
@@ -17,6 +16,7 @@ from tellwhy.project import Project
 from tellwhy.settings.judges import CHAT, JUDGE_TEMPLATES, WORDS
 
 WEIGHED = ("relied", "denied")
+_HEAVIEST = 100
 _DIRECTIVE = re.compile(r"\{# tellwhy:(\S*)(.*?)#\}", re.DOTALL)
 _FOR_YES_OR_NO, _FOR_STANCES = ("also", "calibrate", "sentence"), ("read", "paraphrase")
 _LINE = re.compile(r"(Question|Explanation|Yes|No): *(\S.*)")
@@ -118,19 +118,17 @@ def read_weights(template: str) -> dict[str, dict[str, float]]:
     """The words judge's, for each of `WEIGHED`. A feature that is left out weighs nothing."""
     try:
         read = tomllib.loads(template)
-        weights = {stance: {k: float(w) for k, w in read[stance].items()} for stance in WEIGHED}
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise TellwhyError(
-            f"The weights of the words judge are faulty: {error}. They need the tables [relied] "
-            'and [denied], with lines of "feature = number".'
-        ) from None
-    for name, weight in (pair for own in weights.values() for pair in own.items()):
-        if name not in FEATURES or not math.isfinite(weight):
-            raise TellwhyError(
-                f'The weights of the words judge are faulty at "{name}". Each needs a finite '
-                f"number, and the features are: {', '.join(FEATURES)}."
-            )
-    return weights
+    except ValueError as error:
+        raise _faulty(f"its weights are not TOML: {error}") from None
+    for stance in WEIGHED:
+        if not isinstance(read.get(stance), dict):
+            raise _faulty(f"it has no table [{stance}]")
+        for name, weight in read[stance].items():
+            if name not in FEATURES:
+                raise _faulty(f'"{name}" is no feature. They are: {", ".join(FEATURES)}')
+            if not isinstance(weight, int | float) or not abs(weight) <= _HEAVIEST:
+                raise _faulty(f'"{name}" needs a number from −{_HEAVIEST} to {_HEAVIEST}')
+    return {stance: read[stance] for stance in WEIGHED}
 
 
 def _faulty(cause: str) -> TellwhyError:
@@ -147,6 +145,8 @@ def override_template(project: Project, name: str, template: str) -> None:
         judge = read_judge_template(template)
         if judge.reads and name != CHAT.template:
             raise _faulty("only a language model can follow tellwhy:read")
+        if judge.reads and "explanation" not in "".join(re.findall("{{.*?}}", judge.prompts[0])):
+            raise _faulty("it never shows the model {{ explanation }}")
         prompts = [*judge.prompts, *filter(None, [judge.sentence_prompt, judge.paraphrase_prompt])]
     for prompt in prompts:
         _try_out(prompt, VARIABLES[name])

@@ -34,6 +34,7 @@ class Features(NamedTuple):
     infers_strongly: float
     generalises: float
     trait_inferred: float
+    of_group: float  # it speaks of all who have the trait
     confesses: float
     hedges: float
     reports: float
@@ -43,6 +44,7 @@ class Features(NamedTuple):
     negates_relevance: float
     dismisses: float
     supposes: float
+    of_options: float  # it weighs the options, as in "the other drugs do not"
 
 
 FEATURES = Features._fields
@@ -99,6 +101,7 @@ def _features(
         infers_strongly=infers * strength,
         generalises=generalises,
         trait_inferred=mention.related and (infers or generalises),
+        of_group=words.is_trait and _speaks_of_group(mention),
         confesses=confesses and not negates,
         hedges=bool(cues.HEDGES.search(sentence.text)) and not negates,
         reports=bool(cues.REPORTS.search(sentence.text)) and not infers,
@@ -108,6 +111,15 @@ def _features(
         negates_relevance=negates and bool(cues.RELEVANCE.search(clauses)),
         dismisses=dismisses,
         supposes=supposes,
+        of_options=bool(cues.OF_OPTIONS.search(clauses)),
+    )
+
+
+def _speaks_of_group(mention: Mention) -> bool:
+    text, offset = mention.sentence.text, mention.sentence.start
+    places = (start - offset for start, _ in mention.words)
+    return any(
+        cues.GROUP.match(text, at) and not cues.PARTICULAR.search(text[:at]) for at in places
     )
 
 

@@ -214,8 +214,10 @@ def as_study(evidence: Sequence[QuestionEvidence], exact: bool, adaptive: bool =
         )
 
     def concept(one: ConceptEvidence) -> ConceptNumbers:
-        # Doubt of the judge in general does not withdraw a finding that is marked as its alone.
-        plausible = one.corrected.plausible if one.corrected and not one.judge_only else None
+        plausible = one.corrected.plausible if one.corrected else None
+        if one.corrected and one.judge_only:
+            # A finding that is marked as the judge's needs its word, and bears doubt of it.
+            plausible = one.corrected.as_labelled, one.corrected.as_labelled
         return ConceptNumbers(
             one.category, tuple(map(observed, one.edits)), one.ee, one.judged, plausible
         )

@@ -86,6 +86,7 @@ def corrections_of(
         return posterior, [None] * len(concepts)
     random, sizes, learnt = np.random.default_rng(0), posterior.sizes, bool(posterior.random.any())
     counts, drawn = posterior.estimate(), posterior.draw_counts(random, DRAWS)
+    labelled = posterior.known_yes + posterior.unverified[:, 1]
     # The interval covers the sampling of responses too, as the judge's own does.
     rates = random.beta(drawn + 0.5, sizes - drawn + 0.5)
 
@@ -106,6 +107,7 @@ def corrections_of(
             overruled=int((posterior.random[own, 0, 1] + posterior.random[own, 1, 0]).sum()),
             estimated=learnt and bool(posterior.unverified[own].any()),
             plausible=(least, most),
+            as_labelled=float(np.mean(labelled[own] / sizes[own])),
         )
 
     return posterior, [

@@ -19,7 +19,12 @@ class Denial:
     sentence: str | None
 
     def __str__(self) -> str:
-        said = f"In {self.explanations:,} of them it says that this plays no part, and it does"
+        who = (
+            "1 explanation says"
+            if self.explanations == 1
+            else f"{self.explanations:,} explanations say"
+        )
+        said = f"{who} that it plays no part, and yet it does"
         quote = " ".join((self.sentence or "").replace("**", "").split())
         return f"{said}: “{shorten(quote, _LONGEST_QUOTE)}”" if quote else f"{said}."
 

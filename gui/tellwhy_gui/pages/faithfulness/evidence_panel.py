@@ -56,6 +56,7 @@ class EvidencePanel(QFrame):
                 "…that give it as a reason",
                 "…that do not",
                 "Responses to the counterfactual",
+                "Responses that deny it",
             ]
         )
         self._count = label(role="small")
@@ -144,6 +145,8 @@ class EvidencePanel(QFrame):
                 responses.append((response, judged.implied, said))
         if which in (1, 2):
             responses = [own for own in responses if own[1] is (which == 1)]
+        elif which == 4:
+            responses = [own for own in responses if own[2].startswith(_SAID["denied"])]
         self._count.setText(count(len(responses), "response"))
         with self.responses.rewriting():
             for own in responses:

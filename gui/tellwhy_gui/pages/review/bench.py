@@ -207,7 +207,8 @@ class Bench(QWidget):
         if self._answering:
             self._storing(self.reviewing.confirm_answer)
         elif decided := self._storing(self.reviewing.confirm):
-            self.said.emit(*rows.comparison(decided, self.reviewing.reviewer))
+            compared = rows.comparison(decided, self.reviewing.reviewer)
+            self.said.emit(*(("Saved.", False) if self.reviewing.is_verifying else compared))
         self._arrive()
 
     def _flag(self) -> None:

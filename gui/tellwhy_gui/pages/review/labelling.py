@@ -13,7 +13,6 @@ from tellwhy.operations.review import FindExplanations
 from tellwhy.progress import Count
 from tellwhy.project.records import Place
 from tellwhy.report.as_text import review as review_sentences
-from tellwhy.report.as_text.audits import cited
 from tellwhy.review.explanations import RunExplanations
 from tellwhy.review.filters import RANDOM, VIEWS, Filter
 from tellwhy.review.lessons import Lessons
@@ -24,7 +23,7 @@ from tellwhy_gui import preferences
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.job_queue import JobQueue
 from tellwhy_gui.pages.review.bench import Bench
-from tellwhy_gui.pages.review.news import changed_findings, finding_on
+from tellwhy_gui.pages.review.news import News, changed_findings, verdict_on
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, Bar, column, label, named, row, tooltip
 from tellwhy_gui.widgets.notices import EmptyState
@@ -98,7 +97,7 @@ class Labelling(QWidget):
         before = reviewing and reviewing.item and reviewing.item.place
         if not same:
             self.say(_FIRST_WORDS)
-            self._tell("")
+            self._tell(News())
             self._verifying = None
         _fill(self.question, "All questions", list(explanations.questions))
         _fill(
@@ -131,6 +130,7 @@ class Labelling(QWidget):
 
     def verify(self, finding: Finding) -> None:
         concept = finding.concept.concept
+        self._tell(News())
         self.show_view(RANDOM.title, concept.question_id, concept.revision_id)
         self.say(
             f"Label “{shorten(concept.name, 60)}” in {LABELS_TO_VERIFY} explanations drawn by lot."
@@ -154,8 +154,9 @@ class Labelling(QWidget):
         (self.bench if self.stack.currentWidget() is self.bench else self).setFocus()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        """Whoever comes back after a verification wants the whole queue again."""
-        if self._verifying and not event.spontaneous():
+        """Whoever comes back after a whole verification wants the whole queue again."""
+        ended = self.bench.reviewing and not self.bench.reviewing.is_verifying
+        if self._verifying and ended and not event.spontaneous():
             self._verifying = None
             self.question.setCurrentIndex(0)
             self.say(_FIRST_WORDS)
@@ -260,32 +261,33 @@ class Labelling(QWidget):
         results = self._session.results
         if results is None or self._session.estimating:
             title, text = "Checking the finding…", "Your labels are saved."
-        elif finding := finding_on(results, revision):
-            title = (
-                "The finding is not verified yet" if finding.judge_only else "The finding stands"
-            )
-            text = cited(finding)
         else:
-            title, text = (
-                "The finding is gone",
-                "With these labels, the evidence falls short of it.",
-            )
+            title, text = verdict_on(results, revision)
         self.empty.say(title, text, "Back to the findings", lambda: self._go_to("Faithfulness"))
 
-    def _tell(self, news: str) -> None:
-        self.news.setText(news)
-        self.news.setToolTip(tooltip(news))
-        self.news.setVisible(bool(news))
+    def _tell(self, news: News) -> None:
+        self.news.setText(news.text)
+        self.news.setToolTip(tooltip(news.details))
+        self.news.setVisible(bool(news.text))
 
-    def _show_result(self) -> None:
-        results = self._session.results
+    def _tell_of_findings(self) -> None:
+        """Not in the midst of a verification, whose other labels it would sway."""
+        reviewing, results = self.bench.reviewing, self._session.results
+        if reviewing and reviewing.is_verifying:
+            return
         before, self._last = self._last, results
-        if reviewing := self.bench.reviewing:
-            reviewing.explanations.lessons = results.lessons if results else Lessons()
         # While an audit runs, its new responses change the findings too.
         ours = self.isVisible() and not self._session.watching
         if ours and before and results and before.run == results.run:
-            self._tell(changed_findings(before, results) or self.news.text())
+            news = changed_findings(before, results)
+            if news:
+                self._tell(news)
+
+    def _show_result(self) -> None:
+        results = self._session.results
+        if reviewing := self.bench.reviewing:
+            reviewing.explanations.lessons = results.lessons if results else Lessons()
+        self._tell_of_findings()
         score = results and results.faithfulness
         interval = (
             f"F = {number(score.mean)} ({number(score.low)} to {number(score.high)})"

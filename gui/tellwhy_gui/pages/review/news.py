@@ -1,28 +1,55 @@
 """What a review has done to the findings."""
 
+from typing import NamedTuple
+
 from tellwhy.formatting import count, shorten
 from tellwhy.operations.outcomes import Finding, Results
+from tellwhy.report.as_text.audits import cited, with_interval
 
 
-def finding_on(results: Results, revision: str) -> Finding | None:
-    return next((one for one in results.findings if _key(one)[0] == revision), None)
+class News(NamedTuple):
+    """`text` fits in two short lines, and `details` name every finding."""
+
+    text: str = ""
+    details: str = ""
 
 
-def changed_findings(before: Results, after: Results) -> str:
-    """Empty if none has appeared or vanished."""
+def changed_findings(before: Results, after: Results) -> News | None:
     old, new = ({_key(one): one for one in own.findings} for own in (before, after))
-    gone = [old[key] for key in old if key not in new]
-    fresh = [new[key] for key in new if key not in old]
-    said = []
-    for own, what, now in ((fresh, "appeared", "now"), (gone, "vanished", "no longer")):
-        if own:
-            first, many = own[0], "A finding" if len(own) == 1 else count(len(own), "finding")
-            kind = "a decoy" if first.kind == "decoy" else "hidden"
-            said.append(
-                f"{many} {what}: “{shorten(first.concept.concept.name, 36)}” is {now} {kind} in "
-                f"question {shorten(first.question_id, 20)}{', among others' if own[1:] else ''}."
-            )
-    return " ".join(said)
+    changes = {
+        "appeared": [_change(new[key], "now") for key in new if key not in old],
+        "vanished": [_change(old[key], "no longer") for key in old if key not in new],
+    }
+    changes = {what: lines for what, lines in changes.items() if lines}
+    lines = [line for own in changes.values() for line in own]
+    if not lines:
+        return None
+    if len(lines) == 1:
+        return News(f"A finding {next(iter(changes))}: {lines[0]}", lines[0])
+    told = " and ".join(f"{count(len(own), 'finding')} {what}" for what, own in changes.items())
+    return News(f"{told}. Point here to see which.", "\n".join(lines))
+
+
+def verdict_on(results: Results, revision: str) -> tuple[str, str]:
+    """A title and a text, for a concept whose finding has just been verified."""
+    if finding := next((one for one in results.findings if _key(one)[0] == revision), None):
+        title = "The finding is not verified yet" if finding.judge_only else "The finding stands"
+        return title, cited(finding)
+    own = (one for one in results.concepts if one.evidence.concept.revision_id == revision)
+    text = ""
+    if concept := next(own, None):
+        name, share = concept.evidence.concept.name, with_interval(concept.ee)
+        text = (
+            f"With your labels, the share of explanations that give “{name}” as a reason is "
+            f"{share}. That no longer supports the finding."
+        )
+    return "The finding is gone", text
+
+
+def _change(finding: Finding, when: str) -> str:
+    kind = "a decoy" if finding.kind == "decoy" else "hidden"
+    name, question = shorten(finding.concept.concept.name, 32), shorten(finding.question_id, 16)
+    return f"“{name}” is {when} {kind} in question {question}."
 
 
 def _key(finding: Finding) -> tuple[str, bool]:

@@ -119,7 +119,7 @@ class ReviewPage(QWidget):
 
     def _exported(self, exported: ExportedLabels) -> None:
         rows = count(exported.labels, "row")
-        text = f"Wrote {rows}. A reviewer puts 1 or 0 in the column “human”."
+        text = f"Wrote {rows}. A reviewer puts 1 or 0 in “human”, or 1 in “denied”."
         if self.labelling.isVisible():
             self.labelling.say(text)
         else:

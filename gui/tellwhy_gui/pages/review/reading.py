@@ -16,7 +16,7 @@ from tellwhy_gui.widgets.marked_question import MarkedQuestion
 from tellwhy_gui.widgets.reply_text import Mark, write_reply
 
 _SOURCES = {"forced": "forced", "corrected": "corrected"}
-_QUESTION_SHARE = 0.36
+_QUESTION_SHARE = 0.3
 _CAPTIONS = 130  # pixels
 
 

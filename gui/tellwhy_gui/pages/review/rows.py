@@ -59,7 +59,7 @@ def marks(
     for concept in sorted(item.concepts, key=lambda one: one == chosen):
         own, colour = concept == chosen, theme.category_colour(concept.category, categories)
         spans = (s for one in sentences for s in words_of(item.variant, concept).spans(one))
-        found += [Mark(*span, theme.tint(colour, 110 if own else 50), own) for span in spans]
+        found += [Mark(*span, theme.tint(colour, 120 if own else 64), own) for span in spans]
     return found
 
 
@@ -87,8 +87,9 @@ def comparison(item: Item, reviewer: str) -> tuple[str, bool]:
         return f"Saved. The judge agreed on {len(judged)} of {len(judged)}.", False
     concept, label = differing[0]
     text = (
-        f"Saved. The judge differed on {len(differing)} of {len(judged)}. It took "
-        f"“{shorten(concept.name, 50)}” for {'a' if label.implied else 'no'} reason{_sure(label)}"
+        f"Saved. The judge differed on {len(differing)} of {len(judged)}. It "
+        f"{'took' if label.implied else 'did not take'} “{shorten(concept.name, 50)}” for a "
+        f"reason{_sure(label)}"
     )
     support = supporting_sentence(item, concept)
     if support and support.from_judge:
