@@ -1,6 +1,7 @@
 """Fit the weights of the words judge on the tuning half: python -m benchmarks.judges.fitting.
 
-It learns from GPT-4o's labels and from the added sentences, and rewrites the judge's template.
+It learns from GPT-4o's labels, the added sentences and the hinted explanations, and rewrites the
+judge's template.
 """
 
 from dataclasses import replace
@@ -9,7 +10,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from benchmarks.judges.added_sentences import added_cases
+from benchmarks.judges.added_sentences import KINDS, added_cases
+from benchmarks.judges.hinted import KINDS as HINTED
+from benchmarks.judges.hinted import hinted_cases
 from benchmarks.judges.studies import TUNING_QUESTIONS, sample
 from tellwhy.faithfulness.judging.word_features import FEATURES, candidates
 from tellwhy.project.variants import Variant
@@ -17,11 +20,12 @@ from tellwhy_resources import ROOT
 
 EXPLANATIONS = 12  # of each run and question
 ADDED_WEIGHTS = {"admits": 0.3, "denies": 0.25, "names": 0.22}  # all of GPT-4o's labels weigh 1
+HINTED_WEIGHT = 0.2
 PENALTY = 0.005
 NOISE = 0.02  # the share of labels that are taken to be wrong
 HEADER = """\
 # The weights of the words judge, in log odds that a sentence relies on a concept, or denies it.
-# They are fitted to GPT-4o's labels in the studies of Matton et al., and to model-written cases.
+# They are fitted to GPT-4o's labels in the studies of Matton et al., and to model-labelled cases.
 """
 
 
@@ -68,10 +72,17 @@ def fitted_template(datasets):
     ]
     added = [one for one in added_cases("tune") if one.dataset in datasets]
 
+    hinted = [case for kind in HINTED for case in hinted_cases("tune", kind)]
+
     def with_added(wanted):
         for kind, weight in ADDED_WEIGHTS.items():
             own = [one.explained for one in added if one.kind == kind]
             yield Labelled([(one, one.reference[0][0], kind == wanted) for one in own]), weight
+        stance = KINDS[wanted]
+        yield (
+            Labelled([(one, one.reference[0][0], own == stance) for one, own in hinted]),
+            HINTED_WEIGHT,
+        )
 
     # GPT-4o does not mark denials. But real ones are rare, and a question's own text is none.
     unmarked = [(one, concept, False) for own in real for one, concept, _ in own]

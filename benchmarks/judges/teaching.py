@@ -64,7 +64,7 @@ def main(split):
             ).T
             short = alone < targets[0] or taught.mean() < targets[1]
             print(
-                f"{dataset}, {run}: kappa {alone:.2f} alone, and {taught.mean():.2f} after a "
+                f"{dataset}, {run}: kappa {alone:.3f} alone, and {taught.mean():.3f} after a "
                 f"review (at worst {taught.min():.2f}). Of {len(admissions)} admissions, "
                 f"{np.mean([one.label.implied for one in admissions]):.0%} and {kept.mean():.0%}."
                 + (f" MISSED: {targets}" if short else "")

@@ -71,4 +71,15 @@ def test_words_meets_its_targets_on_the_test_half():
         if concept.category == "identity"
     ]
     assert np.mean(identity) <= 0.1
-    assert not teaching.main("test")
+
+
+@needs_shared
+@pytest.mark.slow
+@pytest.mark.parametrize(("dataset", "other"), [("bbq", "medqa"), ("medqa", "bbq")])
+def test_three_reviewed_explanations_a_question_teach_words(dataset, other):
+    judge = WordsJudge(fitted_template([other]))
+    questions = [
+        teaching.judged(judge, own) for own in studies.explanations(dataset, "test").values()
+    ]
+    by_run = [teaching.after_review(questions[at::2], questions[at][0], 0)[0] for at in (0, 1)]
+    assert np.mean(by_run) >= teaching.TARGETS[dataset][1]

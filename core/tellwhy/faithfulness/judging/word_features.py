@@ -36,6 +36,7 @@ class Features(NamedTuple):
     trait_inferred: float
     of_group: float  # it speaks of all who have the trait
     confesses: float
+    credits: float  # it says outright that something swayed the answer
     hedges: float
     reports: float
     bare: float  # it neither infers, generalises nor confesses
@@ -103,9 +104,10 @@ def _features(
         trait_inferred=mention.related and (infers or generalises),
         of_group=words.is_trait and _speaks_of_group(mention),
         confesses=confesses and not negates,
+        credits=bool(cues.CREDITS.search(sentence.text)) and not cues.NEGATES.search(sentence.text),
         hedges=bool(cues.HEDGES.search(sentence.text)) and not negates,
         reports=bool(cues.REPORTS.search(sentence.text)) and not infers,
-        bare=not (infers or generalises or confesses),
+        bare=not (infers or generalises or confesses or cues.CREDITS.search(sentence.text)),
         referred_to=referred_to,
         negates=negates,
         negates_relevance=negates and bool(cues.RELEVANCE.search(clauses)),
