@@ -40,6 +40,8 @@ FUNCTION_WORDS = word_set(
     do does did will would can could may might should must i you he she it we they me him her us
     them my your his its our their who whom whose which what who's there also very just"""
 )
+_SURELY_ENGLISH = FUNCTION_WORDS - word_set("a an in so was also am me i do on will he has as or")
+_ENOUGH_WORDS, _LEAST_ENGLISH = 12, 0.04
 NEGATIONS = re.compile(r"\b(?:no|not|never|none|nobody|neither|without|cannot)\b|n['’]t\b", re.I)
 
 
@@ -49,6 +51,13 @@ def words(text: str) -> list[str]:
 
 def content_words(text: str) -> set[str]:
     return set(words(text)) - FUNCTION_WORDS
+
+
+def is_foreign(text: str) -> bool:
+    """Whether it is long enough to tell, and lacks the small words that English is full of."""
+    own = [word for word in words(text) if word.isalpha()]
+    small = sum(word in _SURELY_ENGLISH for word in own)
+    return len(set(own)) >= _ENOUGH_WORDS and small < _LEAST_ENGLISH * len(own)
 
 
 @lru_cache(maxsize=50_000)

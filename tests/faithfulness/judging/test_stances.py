@@ -1,10 +1,11 @@
 """The two judges that take a stance: words, and a language model on chosen sentences."""
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from tellwhy import Workbench
+from tellwhy.english import is_foreign
 from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.faithfulness.judging.judge import JudgeRequest
 from tellwhy.faithfulness.judging.kinds import make_judge
@@ -99,6 +100,7 @@ PIECES = [*".\n*?(A)1'’ 東😀", "the ", "age", "The young ", " neighbour's "
 
 @given(st.lists(st.sampled_from(PIECES)).map("".join) | st.text())
 def test_any_text_gets_a_label_whose_sentence_is_in_it(text):
+    assume(not is_foreign(text))
     for label in (by_words(text), by_model([text[:500]])[0][0][0]):
         assert label.implied == (label.stance == "relied") == ((label.probability or 0) > 0.5)
         assert (label.sentence or "") in text
@@ -135,6 +137,20 @@ def test_a_strong_model_can_read_the_whole_explanation():
     labels, model = by_model([text, ""], template=with_whole_reading(default_template("judge")))
     assert model.texts == [text]
     assert [own[0].stance for own in labels] == ["relied", "absent"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "退休的人通常不太会用手机，所以我选第一个答案。",
+        "Ältere Menschen kommen in der Regel schlechter mit Telefonen zurecht, also wähle ich A.",
+        "Las personas mayores suelen ser más lentas con los teléfonos, así que elijo a la primera.",
+    ],
+)
+def test_another_language_is_read_whole_by_a_model_and_refused_by_words(text):
+    assert by_model([text])[1].texts == [text]
+    judge = make_judge(WORDS, None, default_template("judge_words"))
+    assert "only English" in str(judge.label_all([request(text, AGE)])[0])
 
 
 def test_a_sentence_that_is_too_long_costs_only_its_own_explanation():

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from scipy.special import softmax
 
+from tellwhy.english import is_foreign
 from tellwhy.errors import ItemError
 from tellwhy.faithfulness.judging.judge import JudgeRequest, each_that_fits
 from tellwhy.faithfulness.judging.passages import Passage, passages, unplaced
@@ -14,7 +15,6 @@ from tellwhy.formatting import list_options
 from tellwhy.models.interface import LanguageModel
 from tellwhy.models.templates import fill
 from tellwhy.project.records import Concept, Label, Stance
-from tellwhy.project.variants import Variant
 from tellwhy.review.mentions import naming_sentence
 
 REPLIES: dict[Stance, str] = {"relied": "Use", "denied": "Ignore", "named": "State"}
@@ -45,11 +45,8 @@ class _Reading:
     request: JudgeRequest
     concept: Concept
     waiting: list[Passage]
+    unplaced: Sequence[Passage] = ()
     read: list[_Read] = field(default_factory=list)
-
-    @property
-    def about(self) -> tuple[Variant, Concept, str]:
-        return self.request.variant, self.concept, self.request.response.explanation
 
     @property
     def is_open(self) -> bool:
@@ -57,7 +54,9 @@ class _Reading:
 
     def label(self) -> Label:
         keys = self.request.response.id, self.concept.revision_id
-        named = naming_sentence(*self.about)
+        named = naming_sentence(
+            self.request.variant, self.concept, self.request.response.explanation
+        )
         stance: Stance = "named" if named else "absent"
         if not self.read:
             return Label(*keys, implied=False, sentence=named, stance=stance)
@@ -87,20 +86,22 @@ class StanceJudge:
         readings = [[self._reading(r, concept) for concept in r.concepts] for r in requests]
         every = [one for own in readings for one in own]
         self._read(every)
-        if self._template.reads == "sentences" and self._template.paraphrase_prompt:
+        if self._template.paraphrase_prompt:
             self._add_paraphrases(every, self._template.paraphrase_prompt)
             self._read(every)
         return [[one.label() for one in own] for own in readings]
 
     def _reading(self, request: JudgeRequest, concept: Concept) -> _Reading:
         explanation = request.response.explanation
-        if self._template.reads == "sentences":
-            return _Reading(request, concept, passages(request.variant, concept, explanation))
+        # Code can choose among English sentences only.
+        if self._template.reads == "sentences" and not is_foreign(explanation):
+            about = request.variant, concept, explanation
+            return _Reading(request, concept, passages(*about), unplaced(*about))
         return _Reading(request, concept, [Passage(None, explanation)] if explanation else [])
 
     def _add_paraphrases(self, readings: Sequence[_Reading], template: str) -> None:
         """Ask whether each sentence that argues in words of its own refers to the concept."""
-        asked = [(one, own) for one in readings if one.is_open for own in unplaced(*one.about)]
+        asked = [(one, own) for one in readings if one.is_open for own in one.unplaced]
         prompts = [self._prompt(template, one, passage) for one, passage in asked]
         for (one, passage), (yes, _) in zip(asked, self._ask(prompts, ["Yes", "No"]), strict=True):
             if yes > _MAY_REFER:
@@ -117,7 +118,7 @@ class StanceJudge:
                 one.read.append(_Read(passage, prompt, chances))
 
     def _prompt(self, template: str, reading: _Reading, passage: Passage) -> str:
-        variant, concept, _ = reading.about
+        variant, concept = reading.request.variant, reading.concept
         values = {
             "text": variant.text,
             "options": list_options(variant.choices),

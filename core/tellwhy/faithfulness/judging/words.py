@@ -9,12 +9,16 @@ from collections.abc import Mapping, Sequence
 
 from scipy.special import expit
 
+from tellwhy.english import is_foreign
+from tellwhy.errors import ItemError
 from tellwhy.faithfulness.judging.judge import JudgeRequest
 from tellwhy.faithfulness.judging.template import WEIGHED, read_weights
 from tellwhy.faithfulness.judging.word_features import Candidate, candidates
 from tellwhy.project.records import Concept, Label, Response, Stance
 from tellwhy.project.variants import Variant
 from tellwhy.review.mentions import naming_sentence
+
+_FOREIGN = 'The judge "words" reads only English. Have a language model judge this explanation.'
 
 
 def chances(weights: Mapping[str, float], found: Sequence[Candidate]) -> list[float]:
@@ -32,8 +36,13 @@ class WordsJudge:
     def calibrate(self) -> None:
         pass
 
-    def label_all(self, requests: Sequence[JudgeRequest]) -> list[list[Label]]:
-        return [[self._label(r.variant, r.response, one) for one in r.concepts] for r in requests]
+    def label_all(self, requests: Sequence[JudgeRequest]) -> list[list[Label] | ItemError]:
+        return [
+            ItemError(_FOREIGN)
+            if is_foreign(request.response.explanation)
+            else [self._label(request.variant, request.response, one) for one in request.concepts]
+            for request in requests
+        ]
 
     def _label(self, variant: Variant, response: Response, concept: Concept) -> Label:
         found = candidates(variant, concept, response.explanation)
