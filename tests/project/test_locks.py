@@ -12,6 +12,7 @@ import pytest
 
 from tellwhy.errors import Damaged, TellwhyError
 from tellwhy.project import Project, connection, opening
+from tellwhy.project.descriptors import Descriptor
 from tellwhy.project.integrity import examine
 from tellwhy.project.locks import Locks
 from tests.support.damage import backups_of, files_of, recovered, rows_of
@@ -46,6 +47,23 @@ def test_an_idle_project_keeps_its_log_when_its_files_are_opened_and_closed(proj
     project.overrides.put("after", "x")
     project.close()
     assert names(project.path) == {"before", "outside", "after"}
+
+
+def test_a_write_that_slips_in_as_a_transaction_begins_is_not_overwritten(project, monkeypatch):
+    project.overrides.put("before", "x")
+    share = Descriptor.share_ordinary_lock
+
+    def after_a_stranger(index, place):
+        monkeypatch.undo()
+        drop_locks(project.path)
+        assert elsewhere(PLAIN_WRITE, project.path) == ""
+        return share(index, place)
+
+    monkeypatch.setattr(Descriptor, "share_ordinary_lock", after_a_stranger)
+    with project._db._connection.writing():
+        project._db._sql.execute("INSERT INTO prompt_overrides VALUES ('inside', 'x')")
+        project._db._sql.commit()
+    assert names(project.path) == {"before", "outside", "inside"}
 
 
 def test_nobody_else_writes_during_a_transaction_whose_locks_were_dropped(project):

@@ -269,7 +269,9 @@ def _begin(sql: sqlite3.Connection, index: Descriptor) -> bool:
     locked = index.share_ordinary_lock(_WRITE) and index.lock(_WRITE) and index.lock(_FOLD)
     if locked and index.read(INDEX_HEADER) == header:
         return True
-    sql.rollback()
+    # Nothing is written yet. A rollback would take the other program's commit for our own state,
+    # and keep the pages that were cached before it.
+    sql.commit()
     index.unlock(_WRITE)
     index.unlock(_FOLD)
     return False
