@@ -201,7 +201,8 @@ class LastingLocks(Locks):
         index = self._only_index()
         self._wait(lambda: self._file.lock(_TURN, exclusive=True))
         try:
-            self._wait(lambda: _begin(sql, index))
+            with self.reading():  # which beginning does, before our locks are in place
+                self._wait(lambda: _begin(sql, index))
             with self._watching(sql):
                 yield
         finally:
