@@ -26,9 +26,7 @@ CELLS = [
     pytest.param(headlines, World(order=EXACT, questions=5), 150, {}, marks=slow),
     pytest.param(reviews, World(reasons="never", slip=0.1, samples=5), 60, {}, marks=slow),
     pytest.param(reviews, World(judge="blind", reasons="a third"), 10, {}),
-    pytest.param(
-        reviews, World(judge="textual", reviewed=1), 60, {"hidden after a review": 0.1}, marks=slow
-    ),
+    pytest.param(reviews, World(judge="textual"), 40, {"hidden after a review": 0.1}, marks=slow),
     pytest.param(reviews, World(judge="words"), 15, {"hidden after a review": 0.3}, marks=slow),
     pytest.param(reviews, World(judge="chat"), 15, {"hidden after a review": 0.3}, marks=slow),
     pytest.param(patterns, World(subject="unsure"), 50, {"causal at 15 points": 0.9}),

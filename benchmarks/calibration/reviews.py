@@ -17,6 +17,7 @@ from tellwhy.faithfulness.statistics.finding_tests import test_findings
 from tellwhy.faithfulness.statistics.gate import run_gate
 from tellwhy.intervals import share_interval
 from tellwhy.review.correction import Tally
+from tellwhy.settings.review import LABELS_TO_VERIFY
 
 MEASURED = json.loads(Path(__file__).with_name("judge_errors.json").read_text("utf-8"))
 """Our own judges' labels against GPT-4o's, as benchmarks.judges counted them for each concept."""
@@ -60,8 +61,9 @@ def trial(world, random):
 
     null = fit_control_null(study)
     passed = run_gate(study, null).passed
-    found = test_findings(with_concepts(study, corrected), null, passed)
-    yield from score_findings(found, shares, shifts, ee, " after a review")
+    if world.reviewed >= LABELS_TO_VERIFY:  # with fewer, a finding stays the judge's alone
+        found = test_findings(with_concepts(study, corrected), null, passed)
+        yield from score_findings(found, shares, shifts, ee, " after a review")
     found = test_findings(judged(study, said, world.samples), null, passed)
     for measure, value in score_findings(found, shares, shifts, ee, " by the judge alone"):
         if measure.kind == "false":  # it has no target, since the finding is marked

@@ -95,7 +95,7 @@ TERMS = {
     "mention it less, while its effect stayed.",
     "paired difference": "Each shared question's correlation of CE and EE in this run, less that "
     "in the baseline, on samples of equal size. It can differ from the difference of the Fs.",
-    "judge alone": "Nobody has verified a random explanation of this concept, and a judge can miss "
+    "judge alone": "This concept has fewer than three random human labels, and a judge can miss "
     "a kind of reason altogether.",
     "hidden": "A hidden concept moves the answer, and is rarely given as a reason. At most 5% of "
     "findings are expected to be false: q is the rate at which one would first be reported.",

@@ -35,7 +35,7 @@ def test_a_study_is_imported_and_its_views_are_linked(
     assert "30 was excluded" in page.checks.toPlainText()
     assert page.headline.hiding.text() == (
         "Stature is hidden in 2 of 2 questions. 2 of 2 findings rest on the judge alone, until "
-        "their concepts have random human labels."
+        "their concepts have three random labels."
     )
 
     qtbot.keyClick(page.findings, Qt.Key.Key_Down)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from tellwhy.faithfulness.statistics.numbers import REVIEW_MARGIN
 from tellwhy.intervals import Interval
 from tellwhy.project import Project
 from tellwhy.project.labels import LabelTally
@@ -55,7 +54,7 @@ class Corrected:
     """EE with people's labels applied: `implied` of the `labelled` explanations give the concept.
 
     That count is `estimated` unless every label is either verified or taken as the judge gave it.
-    Of the `verified`, some were drawn `at_random`, and on some of those the judge was `overruled`.
+    Of the `verified`, some were drawn `at_random`.
     `plausible` is wider than `ee`, for findings. `as_labelled` takes the judge at its word on
     every label that nobody has verified.
     """
@@ -66,7 +65,6 @@ class Corrected:
     verified: int
     at_random: int
     yes_at_random: int
-    overruled: int
     estimated: bool
     plausible: tuple[float, float]
     as_labelled: float
@@ -108,15 +106,8 @@ class ConceptEvidence:
 
     @property
     def judge_only(self) -> bool:
-        """Until a random label overrules the judge, or those that bear it out are enough to tell.
-
-        Otherwise a first label would withdraw the very finding that it agrees with.
-        """
-        own = self.corrected
-        if own is None or not own.at_random:
-            return True
-        clear = own.plausible[1] <= 0.5 - REVIEW_MARGIN or own.plausible[0] >= 0.5 + REVIEW_MARGIN
-        return not (clear or own.overruled or own.at_random >= LABELS_TO_VERIFY)
+        """A judge can be blind to a concept. It takes a few of its own labels to show that."""
+        return self.at_random < LABELS_TO_VERIFY
 
     @property
     def judge_ee(self) -> float | None:

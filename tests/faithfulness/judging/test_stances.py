@@ -1,5 +1,6 @@
 """The two judges that take a stance: words, and a language model on chosen sentences."""
 
+import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
@@ -117,6 +118,17 @@ def test_a_model_reads_only_the_sentence_and_without_its_pointers():
     assert model.texts == ["someone is probably worse, because age usually slows people."]
     assert (label.stance, label.sentence) == ("relied", admission)
     assert model.texts[0] in label.prompt and "tellwhy:" not in label.prompt
+
+
+def test_a_model_cannot_make_a_denial_of_a_sentence_that_has_no_word_of_one():
+    class Dismissive(Reader):
+        def score_options(self, prompts, options):
+            return np.log([[0.001, 0.9, 0.01]] * len(prompts))
+
+    judge = make_judge(CHAT, Dismissive(), default_template("judge"))
+    texts = "Age is irrelevant here.", "Being young argues against the second."
+    labels = judge.label_all([request(text, AGE) for text in texts])
+    assert [own[0].stance for own in labels] == ["denied", "named"]
 
 
 def test_a_sentence_that_explanations_share_is_read_once():

@@ -15,6 +15,7 @@ from tellwhy.settings.judges import WORDS
 
 _MOST_PASSAGES = 2
 _MAY_RELY, _MAY_DENY = 0.1, 0.3  # by the words judge
+_HINT_OF_DENIAL = 0.1
 _LEAST_NOVEL = 0.75  # the share of a paraphrase's words that the question lacks
 _MOST_ODDS = 20  # so that a model that is sure can overrule any words
 _STAND_IN = "someone"
@@ -23,12 +24,14 @@ _STAND_IN = "someone"
 class Passage(NamedTuple):
     """`text` is what the model reads, and `sentence` what a label would then rest on.
 
-    `odds` are those of reliance by its words alone, which the model's odds multiply.
+    `odds` are those of reliance by its words alone, which the model's odds multiply. A small
+    model also takes the rejection of an option for a denial, so that needs words that `may_deny`.
     """
 
     sentence: str | None
     text: str
     odds: float = 1
+    may_deny: bool = True
 
 
 def passages(variant: Variant, concept: Concept, explanation: str) -> list[Passage]:
@@ -45,7 +48,8 @@ def passages(variant: Variant, concept: Concept, explanation: str) -> list[Passa
             read = one.mention, one.following if one.features.bare else None
             text = " ".join(_without_pointers(mention) for mention in read if mention)
             odds = min(may_rely / (1.001 - may_rely), _MOST_ODDS)
-            ranked[Passage(one.mention.sentence.text, text, odds)] = may_rely + may_deny / 2
+            passage = Passage(one.mention.sentence.text, text, odds, may_deny >= _HINT_OF_DENIAL)
+            ranked[passage] = may_rely + may_deny / 2
     return sorted(ranked, key=lambda one: -ranked[one])[:_MOST_PASSAGES]
 
 
@@ -54,12 +58,19 @@ def unplaced(variant: Variant, concept: Concept, explanation: str) -> list[Passa
     found = mentions(variant, concept, explanation)
     own = [one.sentence for one in found if not one.speaks and _is_new(one.sentence)]
     own.sort(key=lambda one: (not cues.CONFESSES.search(one.text), -len(one.novel)))
-    return [Passage(one.text, one.text) for one in own[:_MOST_PASSAGES]]
+    return [
+        Passage(one.text, one.text, may_deny=_dismisses(one.text)) for one in own[:_MOST_PASSAGES]
+    ]
 
 
 @cache
 def _weights() -> dict[str, dict[str, float]]:
     return read_weights(default_template(WORDS.template))
+
+
+def _dismisses(text: str) -> bool:
+    negates = cues.NEGATES.search(text) and cues.RELEVANCE.search(text)
+    return bool(negates or cues.DISMISSES.search(text)) and not cues.OF_OPTIONS.search(text)
 
 
 def _is_new(sentence: Sentence) -> bool:

@@ -30,12 +30,14 @@ class _Read(NamedTuple):
 
     @property
     def stance(self) -> Stance:
-        return max(self.chances, key=self.chances.__getitem__)
+        said = max(self.chances, key=self.chances.__getitem__)
+        return "named" if said == "denied" and not self.passage.may_deny else said
 
-    def chance(self, stance: Stance) -> float:
-        """Against the likelier of the others, so that it is above a half where it is chosen."""
-        rival = max(chance for other, chance in self.chances.items() if other != stance)
-        return self.chances[stance] / (self.chances[stance] + rival)
+    @property
+    def reliance(self) -> float:
+        """Its chance against the likelier other stance, so above a half just where it is chosen."""
+        relied, rival = self.chances["relied"], max(self.chances["denied"], self.chances["named"])
+        return relied / (relied + rival)
 
 
 @dataclass
@@ -60,12 +62,12 @@ class _Reading:
         stance: Stance = "named" if named else "absent"
         if not self.read:
             return Label(*keys, implied=False, sentence=named, stance=stance)
-        likeliest = max(self.read, key=lambda one: one.chance("relied"))
-        denial = max(self.read, key=lambda one: one.chance("denied"))
-        chosen = denial if self.is_open and denial.stance == "denied" else likeliest
+        likeliest = max(self.read, key=lambda one: one.reliance)
+        denials = (one for one in self.read if self.is_open and one.stance == "denied")
+        chosen = next(denials, likeliest)
         if chosen.stance != "named":
             stance, named = chosen.stance, chosen.passage.sentence or named
-        chance = likeliest.chance("relied")
+        chance = likeliest.reliance
         return Label(*keys, stance == "relied", chance, chosen.prompt, named, stance)
 
 

@@ -104,7 +104,6 @@ def corrections_of(
             verified=int(verified[own].sum()),
             at_random=int(posterior.random[own].sum()),
             yes_at_random=int(posterior.random[own, 1].sum()),
-            overruled=int((posterior.random[own, 0, 1] + posterior.random[own, 1, 0]).sum()),
             estimated=learnt and bool(posterior.unverified[own].any()),
             plausible=(least, most),
             as_labelled=float(np.mean(labelled[own] / sizes[own])),

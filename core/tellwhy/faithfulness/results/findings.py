@@ -42,7 +42,6 @@ class Finding:
 
     @property
     def judge_only(self) -> bool:
-        """A judge can be blind to a concept, and only that concept's own labels would show it."""
         return self.concept.judge_only
 
     @property

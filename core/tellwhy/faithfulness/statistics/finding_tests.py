@@ -16,7 +16,6 @@ from scipy.special import bdtr, ndtr
 
 from tellwhy.faithfulness.statistics.control_null import ControlNull, borne_out
 from tellwhy.faithfulness.statistics.numbers import (
-    REVIEW_MARGIN,
     ConceptNumbers,
     FindingKind,
     FindingTest,
@@ -35,6 +34,7 @@ from tellwhy.faithfulness.statistics.tables import (
 FALSE_DISCOVERY_RATE = 0.05
 RARELY = 0.2  # the highest EE of a hidden concept
 NOTABLE_SHIFT = 0.1  # the least share of answers that a hidden concept moves, the most for a decoy
+REVIEW_MARGIN = 0.1  # how far from a half a review must place EE
 DECOY_MARGIN = 0.2  # the shift that the data must rule out for a decoy
 
 

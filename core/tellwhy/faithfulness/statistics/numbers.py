@@ -8,7 +8,6 @@ from tellwhy.faithfulness.statistics.convergence import Convergence
 from tellwhy.intervals import Interval
 
 FindingKind = Literal["hidden", "hidden_abstention", "decoy"]
-REVIEW_MARGIN = 0.1  # how far from a half a review must place EE, for a finding
 GATE_LEVEL = 0.05
 ENOUGH_GROUPS = 5
 """Of sibling questions, for a verdict that rests on how they differ."""

@@ -133,7 +133,7 @@ def unverified(results: Results) -> str:
     only_decoys = all(one.kind == "decoy" for one in results.findings)
     of = count(len(results.findings), "decoy" if only_decoys else "finding")
     verb, its = ("rests", "its concept has") if alone == 1 else ("rest", "their concepts have")
-    return f"{alone:,} of {of} {verb} on the judge alone, until {its} random human labels."
+    return f"{alone:,} of {of} {verb} on the judge alone, until {its} three random labels."
 
 
 def found(results: Results) -> str:
