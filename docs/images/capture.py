@@ -55,6 +55,8 @@ def capture():
     settle()
     for page in PAGES:
         window.go_to(page)
+        if page == "Experiments":  # the discovery's patterns are listed first
+            window.pages.experiments.show_pattern("option order")
         settle()
         window.grab().save(str(HERE / f"{page.lower()}.png"))
     window.close()
