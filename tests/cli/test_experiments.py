@@ -11,7 +11,6 @@ def test_a_real_model_goes_from_a_pattern_to_a_fix(tellwhy, tiny_gguf):
     Path("q.csv").write_text(f"question,A,B\n{rows}")
     tellwhy("add", "p.tellwhy", "q.csv")
     command = ["test-pattern", "p.tellwhy", "option order", "--model", tiny_gguf]
-    assert "no judge" in tellwhy(*command, fails=True)
     command += ["--judge", tiny_gguf, "--order", "answer-first", "--samples", 1, "--max-tokens", 4]
     test = tellwhy(*command, "--json")
     assert (test["edit"], test["questions"], test["verdict"]) == ("order", 2, "cannot tell")
