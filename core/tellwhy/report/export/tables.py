@@ -15,7 +15,8 @@ from tellwhy.report.as_json.biases import discovery_as_json, evaluation_as_json
 from tellwhy.report.as_json.experiments import contrast_as_json, pattern_test_as_json
 from tellwhy.report.export.tidy import Record, Source, Tidy
 from tellwhy.report.project_results import ProjectResults
-from tellwhy.review.verdicts import Ledger
+from tellwhy.review.explanations import RunExplanations
+from tellwhy.review.learning import learn
 
 
 def _questions(project_results: ProjectResults) -> Iterator[Record]:
@@ -75,9 +76,10 @@ def _responses(project_results: ProjectResults) -> Iterator[Record]:
 
 
 def _labels(project_results: ProjectResults) -> Iterator[Record]:
-    project, ledger = project_results.project, Ledger(project_results.project)
-    for results in project_results.results:
-        run, lessons = results.run, results.lessons
+    project = project_results.project
+    for run in project_results.runs:
+        explanations = RunExplanations(project, run)
+        ledger, lessons = explanations.ledger, learn(explanations)
         for question in questions_of(project, run):
             judged = project.labels.of(run.id, question.id, project.judges.key(run))
             concepts = project.concepts.of(question.id, run.concept_set)
