@@ -44,11 +44,12 @@ def auxiliary_field(hint: str = "If left empty, measured features name the patte
     return ModelField("Auxiliary", hint, [catalog.recommended(), catalog.SMALL_AUXILIARY])
 
 
-def judge_field() -> ModelField:
+def judge_field(
+    name: str = "Judge",
+    hint: str = "If left empty: the auxiliary, or else “words”, which needs no model",
+) -> ModelField:
     offered = [catalog.recommended(), catalog.REFERENCE_JUDGE, catalog.ENTAILMENT_JUDGE]
-    return ModelField(
-        "Judge", "If left empty: the auxiliary, or else “words”, which needs no model", offered
-    )
+    return ModelField(name, hint, offered)
 
 
 def recall_models(form: QWidget) -> None:

@@ -140,15 +140,19 @@ def _candidate_sentences(explanation: str) -> list[str]:
     return list(dict.fromkeys(one for one in found if any(map(str.isalpha, one))))
 
 
-def _cases(request: JudgeRequest) -> list[Case]:
-    variant, explanation = request.variant, request.response.explanation
-    shared = {
+def case_of(variant: Variant, concept: Concept, explanation: str) -> Case:
+    return {
         "text": variant.text,
         "options": list_options(variant.choices),
         "explanation": explanation,
+        "name": concept.name,
+        "value": variant.value_of(concept),
     }
-    concepts = request.concepts if explanation else []
-    return [shared | {"name": one.name, "value": variant.value_of(one)} for one in concepts]
+
+
+def _cases(request: JudgeRequest) -> list[Case]:
+    explanation = request.response.explanation
+    return [case_of(request.variant, one, explanation) for one in request.concepts if explanation]
 
 
 def log_odds(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -8,10 +8,9 @@ from scipy.special import softmax
 
 from tellwhy.english import is_foreign
 from tellwhy.errors import ItemError
-from tellwhy.faithfulness.judging.judge import JudgeRequest, each_that_fits
+from tellwhy.faithfulness.judging.judge import JudgeRequest, case_of, each_that_fits
 from tellwhy.faithfulness.judging.passages import Passage, passages, unplaced
 from tellwhy.faithfulness.judging.template import JudgeTemplate
-from tellwhy.formatting import list_options
 from tellwhy.models.interface import LanguageModel
 from tellwhy.models.templates import fill
 from tellwhy.project.records import Concept, Label, Stance
@@ -120,15 +119,8 @@ class StanceJudge:
                 one.read.append(_Read(passage, prompt, chances))
 
     def _prompt(self, template: str, reading: _Reading, passage: Passage) -> str:
-        variant, concept = reading.request.variant, reading.concept
-        values = {
-            "text": variant.text,
-            "options": list_options(variant.choices),
-            "explanation": passage.text,
-            "name": concept.name,
-            "value": variant.value_of(concept),
-        }
-        return self._model.render(fill(template, values))
+        case = case_of(reading.request.variant, reading.concept, passage.text)
+        return self._model.render(fill(template, case))
 
     def _ask(self, prompts: Sequence[str], replies: Sequence[str]) -> list[list[float]]:
         """The chances of the replies to each prompt."""

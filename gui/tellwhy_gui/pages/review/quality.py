@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from tellwhy.formatting import count
 from tellwhy.jobs.events import Failed, Finished, Outcome
-from tellwhy.models.weights import catalog
 from tellwhy.operations.outcomes import Agreement, ReviewerPair, ReviewSummary
 from tellwhy.operations.review import AddSecondJudge, Judged, PromoteJudge
 from tellwhy.project.records import Run
@@ -19,7 +18,7 @@ from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.session import Session
 from tellwhy_gui.starting import check_then
 from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, named, row
-from tellwhy_gui.widgets.model_field import ModelField
+from tellwhy_gui.widgets.model_field import judge_field
 from tellwhy_gui.widgets.notices import Banner
 from tellwhy_gui.widgets.tables import Column, Table
 
@@ -61,8 +60,7 @@ class Quality(QWidget):
         )
         self.settle = button("", lambda: show_view(TO_SETTLE.title), "link")
         second = button("Give a second opinion", lambda: show_view(SECOND_OPINION.title), "link")
-        offered = [catalog.recommended(), catalog.REFERENCE_JUDGE, catalog.ENTAILMENT_JUDGE]
-        self.judge = ModelField("Second judge", "words, owner/repo or a file", offered)
+        self.judge = judge_field("Second judge", "words, owner/repo or a file")
         self.reviewed_only = QCheckBox("Only reviewed explanations, which is quicker")
         self.reviewed_only.setChecked(True)
         self.start = button("Label", self._add_judge)
