@@ -114,6 +114,8 @@ class _Entry(QStyledItemDelegate):
         facts.append(resting_on(finding))
         if not finding.controlled:
             facts.append("uncontrolled")
-        line = " · ".join(facts)
+        line = painter.fontMetrics().elidedText(
+            " · ".join(facts), Qt.TextElideMode.ElideRight, area.width() - indent
+        )
         painter.drawText(area.adjusted(indent, 0, 0, 0), Qt.TextFlag.TextSingleLine, line)
         painter.restore()
