@@ -88,7 +88,7 @@ def _ensure_audit(user):
 
 
 def _kill_a_busy_worker(window, random):
-    window.until("a worker", lambda screen: screen.workers)
+    window.until("a worker", lambda screen: screen.workers or not screen.estimating)
     time.sleep(random.uniform(0, 0.3))
     busy = window.look().workers
     with window.frozen():  # so that none ends, and gives up its id, before the kill

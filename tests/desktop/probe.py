@@ -44,7 +44,7 @@ class Probe:
     def _screen(self):
         window, active = self._window, QApplication.activeWindow()
         front = QApplication.activeModalWidget() or active or window
-        popup = QApplication.activePopupWidget()
+        popup, session = QApplication.activePopupWidget(), window.session
         jobs = [job for job in window.findChildren(Job) if job.running]
         return {
             "title": window.windowTitle(),
@@ -56,7 +56,9 @@ class Probe:
             "popup": _rows_of_popup(popup) if popup else None,
             "fault": window.fault.message.text(),
             "workers": [job.worker.pid for job in jobs],
-            "model_job": window.session.model_job.running,
+            "estimating": session.estimating,
+            "labels_in_estimate": session.results.review.labels if session.results else 0,
+            "model_job": session.model_job.running,
             "writing": window.reporting.job.running,
         }
 

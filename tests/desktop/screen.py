@@ -36,8 +36,8 @@ class Part:
 class Screen:
     """`parts` are those of the dialog in front, or else of the window.
 
-    `workers`, `model_job` and `writing` tell of the running jobs. They time the driver's steps,
-    and confirm no decision.
+    The fields from `workers` on tell of the jobs. They time the driver's steps, and confirm no
+    decision.
     """
 
     title: str
@@ -49,6 +49,8 @@ class Screen:
     popup: list | None
     fault: str
     workers: list
+    estimating: bool
+    labels_in_estimate: int
     model_job: bool
     writing: bool
 

@@ -56,7 +56,11 @@ def test_labels_given_after_a_file_dialog_leave_the_project_whole(use_a_dialog, 
                 for _ in range(5):
                     label_one(user, random)
                 window.go_to("Faithfulness")
-                window.until("the new estimate", lambda screen: screen.workers)
+                # Not for the worker itself, which may come and go between two looks.
+                window.until(
+                    "the new estimate",
+                    lambda screen: screen.labels_in_estimate >= user.confirmations["label"],
+                )
                 until_idle(window)
         finally:  # damage says more than whatever it made the window do
             user.check()
