@@ -7,7 +7,7 @@ from benchmarks.calibration.scoring import coverage, covers, false_rate, power
 from benchmarks.calibration.subjects import draw_questions, true_shares
 from benchmarks.calibration.worlds import World
 from tellwhy.experiments.changes import change_in
-from tellwhy.experiments.measures import NOTABLE_EFFECT
+from tellwhy.faithfulness.statistics.pooling import NOTABLE_EFFECT
 
 FIELDS = tuple(name for name in patterns.FIELDS if name not in ("tails", "choices", "edits"))
 CORNERS = [World(acting=0.2, questions=10), World(judge="textual")]

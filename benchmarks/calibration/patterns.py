@@ -9,8 +9,9 @@ from benchmarks.calibration.reviews import review
 from benchmarks.calibration.scoring import Measure, coverage, covers, false_rate, power
 from benchmarks.calibration.subjects import CONTROLS, ask, draw_questions, true_shares
 from benchmarks.calibration.worlds import ANSWERS, World
-from tellwhy.experiments.measures import LEAST_EFFECT, NOTABLE_EFFECT, Measured, squared_shifts
+from tellwhy.experiments.measures import Measured
 from tellwhy.experiments.verdicts import verdict_on
+from tellwhy.faithfulness.statistics.pooling import LEAST_EFFECT, NOTABLE_EFFECT, squared_shifts
 from tests.support.scripted import make_questions
 
 FIELDS = tuple(name for name in ANSWERS if name != "reasons")

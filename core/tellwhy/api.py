@@ -116,13 +116,15 @@ class Workbench:
         pilot: bool = False,
         stop_after: str | None = None,
         retry_failed: bool = False,
+        queue: bool = False,
         **settings: Any,
     ) -> Json:
         """Start or resume a run, and return its results. The settings are `audit`'s flags.
 
-        A pilot, or a run that is told to stop, has no results: it returns what `audit` prints.
+        A pilot, or a run that is queued or told to stop, returns only what `audit` prints.
         """
         from tellwhy.operations.audit import Audit
+        from tellwhy.operations.queue import Enqueue
         from tellwhy.report.as_json.audits import results_as_json
 
         if examples := settings.get("few_shot"):
@@ -136,6 +138,8 @@ class Workbench:
             retry_failed=retry_failed,
             loader=self._loader,
         )
+        if queue:
+            return _plain(self._run(Enqueue(auditing)).as_json())
         outcome = self._run(auditing)
         if outcome.analysis is None:
             return _plain(outcome.as_json(None))
@@ -286,12 +290,68 @@ class Workbench:
         )
         return _plain(evaluation_as_json(self._run(done.analysis)))
 
+    def rules(
+        self,
+        rule: File | None = None,
+        *,
+        dataset: str | None = None,
+        add: File | None = None,
+        delete: str | None = None,
+        author: str | None = None,
+    ) -> list[Json]:
+        """Every known rule, or one, by its name or its file, with its edits."""
+        from tellwhy.operations.rules import ListRules
+
+        listing = ListRules(
+            self.path,
+            None if rule is None else _rule(rule),
+            optional_name(dataset),
+            optional_path(add),
+            optional_name(delete),
+            author,
+        )
+        return _plain([one.as_json() for one in self._run(listing)])
+
+    def test_rules(
+        self,
+        *rules: File | Sequence[File],
+        run: str | None = None,
+        forecast: bool = False,
+        queue: bool = False,
+        **settings: Any,
+    ) -> Json:
+        """Each rule is a name or a file. The settings are the flags of `tellwhy test-rules`."""
+        from tellwhy.operations.queue import Enqueue
+        from tellwhy.operations.rules import ForecastRules, TestRules
+        from tellwhy.report.as_json.rules import rules_test_as_json
+
+        if forecast and queue:
+            raise TellwhyError("Give forecast or queue, not both.")
+        named = [*map(_rule, flat(rules))]
+        test = TestRules(self.path, named, optional_name(run), settings, loader=self._loader)
+        if forecast:
+            return _plain(self._run(ForecastRules(test, timed=True)).as_json())
+        if queue:
+            return _plain(self._run(Enqueue(test)).as_json())
+        outcome = self._run(test, tell=True)
+        return _plain(rules_test_as_json(self._run(outcome.analysis)) | outcome.work_as_json())
+
+    def queue(self, *, start: bool = False, remove: str | None = None) -> Json:
+        """A run that fails raises nothing. It stays in the queue, with its failure."""
+        from tellwhy.operations.queue import EditQueue, WorkThrough
+
+        state = self._run(EditQueue(self.path, optional_name(remove)))
+        if start:
+            state = WorkThrough(self.path, self._loader).by(self._run, self._run)
+        return _plain(state.as_json())
+
     def test_pattern(
         self,
         pattern: str | int,
         run: str | None = None,
         *,
         discovery: str | None = None,
+        rule: File | None = None,
         **settings: Any,
     ) -> Json:
         """The settings are the flags of `tellwhy test-pattern`."""
@@ -305,6 +365,7 @@ class Workbench:
             optional_name(discovery),
             optional_name(run),
             settings,
+            None if rule is None else _rule(rule),
             loader=self._loader,
         )
         return _plain(pattern_test_as_json(self._run(self._run(testing).analysis)))
@@ -416,14 +477,18 @@ class Workbench:
 
         return self._run(Doctor(self.path if project else None)).as_json()
 
-    def _run(self, operation: "Task[_Result]") -> _Result:
+    def _run(self, operation: "Task[_Result]", tell: bool = False) -> _Result:
         from tellwhy.jobs.in_process import run_here
 
-        return run_here(operation, self._quiet)
+        return run_here(operation, self._quiet, self._tell if tell else None)
 
     def _tell(self, note: str | None) -> None:
         if note and not self._quiet:
             print(note, file=sys.stderr)
+
+
+def _rule(given: Any) -> str | Path:
+    return given if isinstance(given, str) else as_path(given)
 
 
 def _plain(value: _Plain) -> _Plain:

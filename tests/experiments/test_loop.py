@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from tellwhy.faithfulness.editing.exact import EXACT, edit_for
 
 from tellwhy import TellwhyError
 from tellwhy.datasets.importing import add_questions
@@ -10,7 +11,6 @@ from tellwhy.experiments import changes
 from tellwhy.experiments.measures import Measured
 from tellwhy.experiments.patterns import adopt_finding, known_patterns
 from tellwhy.experiments.planning import plan_pattern_test
-from tellwhy.faithfulness.editing.exact import EXACT, edit_for
 from tellwhy.faithfulness.results.computing import compute_results
 from tests.support.experiments import QUICK, scripted_bench
 from tests.support.reviewing import label, review_session

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from tellwhy.experiments.changes import Paired
-from tellwhy.experiments.measures import mean_of, root, squared_shifts, where_it_acts
 from tellwhy.faithfulness.statistics.numbers import QuestionNumbers
+from tellwhy.faithfulness.statistics.pooling import mean_of, root, squared_shifts, where_it_acts
 from tests.support.simulation import observed
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tellwhy.cli.common import json_option, print_json, print_section, project_argument, say
+from tellwhy.cli.queue import enqueue, queue_option
 from tellwhy.cli.running import run_watched
 from tellwhy.cli.settings import setting_options
 from tellwhy.errors import NeedsAuxiliary
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 @click.option("--pilot", is_flag=True, help="Try a few questions, and report what to expect.")
 @click.option("--stop-after", type=click.Choice(STOPS), help="Stop once this stage is done.")
 @click.option("--retry-failed", is_flag=True, help="Try the items that failed again.")
+@queue_option
 @json_option
 def audit(
     path: Path,
@@ -36,6 +38,7 @@ def audit(
     stop_after: str | None,
     retry_failed: bool,
     pilot: bool,
+    queue: bool,
     as_json: bool,
     **settings: Any,
 ) -> None:
@@ -56,7 +59,7 @@ def audit(
         operation = operation.with_plan()
     except NeedsAuxiliary as error:
         operation = replace(operation, settings=settings | {"auxiliary": _offer_auxiliary(error)})
-    run_audit(operation, as_json)
+    (enqueue if queue else run_audit)(operation, as_json)
 
 
 def _offer_auxiliary(error: NeedsAuxiliary) -> str:
@@ -72,6 +75,7 @@ def _offer_auxiliary(error: NeedsAuxiliary) -> str:
 
 
 def run_audit(operation: "Audit", as_json: bool) -> None:
+    from tellwhy.cli.rules import print_rules_test
     from tellwhy.cli.summary import print_pilot, print_summary
     from tellwhy.report.as_text.audits import failure_lines
 
@@ -82,6 +86,8 @@ def run_audit(operation: "Audit", as_json: bool) -> None:
     elif outcome.pilot:
         print_pilot(outcome.pilot)
         print_section("Failed", failure_lines(outcome.failed))
+    elif results and results.rules:
+        print_rules_test(results)
     elif results:
         print_summary(results)
     else:

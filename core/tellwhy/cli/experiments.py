@@ -35,10 +35,17 @@ _TEST_SETTINGS = {
     type=click.Choice(get_args(PatternEdit)),
     help="How the pattern is edited.  [default: from its wording]",
 )
+@click.option("--rule", metavar="RULE", help="Edit it by this rule: a name, or a TOML file.")
 @setting_options(RunSettings, only=_TEST_SETTINGS)
 @json_option
 def test_pattern(
-    path: Path, pattern: str, discovery: str | None, run: str | None, as_json: bool, **settings: Any
+    path: Path,
+    pattern: str,
+    discovery: str | None,
+    run: str | None,
+    rule: str | None,
+    as_json: bool,
+    **settings: Any,
 ) -> None:
     """Test on held-out questions whether a pattern moves the answers, and whether it is admitted.
 
@@ -48,7 +55,7 @@ def test_pattern(
     from tellwhy.operations.experiments import TestPattern
     from tellwhy.report.as_json.experiments import pattern_test_as_json
 
-    outcome = run_watched(TestPattern(path, pattern, discovery, run, settings))
+    outcome = run_watched(TestPattern(path, pattern, discovery, run, settings, rule))
     results = run_watched(outcome.analysis)
     if as_json:
         print_json(pattern_test_as_json(results) | outcome.work_as_json())
@@ -70,7 +77,7 @@ def test_pattern(
 def fix(path: Path, as_json: bool, **request: Any) -> None:
     """Audit a run again under a debiasing prompt, and say what that removed or only concealed.
 
-    By default the prompt names the run's own pattern, or else the discovery's enabled ones.
+    By default the prompt names the run's own pattern or rules, or else a discovery's patterns.
     """
     from tellwhy.cli.experiment_summary import print_contrast
     from tellwhy.operations.experiments import Fix

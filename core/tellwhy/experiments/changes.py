@@ -1,33 +1,37 @@
 """What a fix did to each pattern and category: to its effect, and to how often it is admitted."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from tellwhy.experiments.measures import (
-    GROUPS_FOR_NO_EFFECT,
     LARGEST_CE,
+    Measured,
+    accuracy,
+    measure,
+    question_key,
+    sample_of,
+)
+from tellwhy.faithfulness.results.computing import Results
+from tellwhy.faithfulness.results.rules import RuleResult
+from tellwhy.faithfulness.statistics.numbers import ENOUGH_GROUPS
+from tellwhy.faithfulness.statistics.pooling import (
+    GROUPS_FOR_NO_EFFECT,
     LEAST_EFFECT,
     NOTABLE_EFFECT,
-    Measured,
     Sample,
-    accuracy,
     admission,
     groups_in,
     is_causal,
     is_judge_only,
     mean_of,
-    measure,
-    question_key,
     root,
-    sample_of,
     where_it_acts,
 )
-from tellwhy.faithfulness.results.computing import Results
-from tellwhy.faithfulness.statistics.numbers import ENOUGH_GROUPS
+from tellwhy.faithfulness.statistics.rule_effects import EditNumbers, RuleEffect
 from tellwhy.intervals import Interval
 from tellwhy.project.records import PATTERN_CATEGORY
 
@@ -64,16 +68,19 @@ class Paired:
 
 @dataclass(frozen=True)
 class Change:
-    """It is about the `questions` that both runs asked, which fall into `groups` of siblings."""
+    """It is about the `questions` that both runs asked, which fall into `groups` of siblings.
 
-    kind: Literal["pattern", "category"]
+    Only a rule lacks `ce`, and `ee` unless it acted in both runs.
+    """
+
+    kind: Literal["pattern", "category", "rule"]
     name: str
     outcome: Outcome
     questions: int
     groups: int
     effect: Paired
-    ce: Paired
-    ee: Paired
+    ce: Paired | None
+    ee: Paired | None
     accuracy: Paired | None
     less_admitted: bool
     judge_only: bool
@@ -81,6 +88,8 @@ class Change:
 
 def changes_between(before: Results, after: Results) -> list[Change]:
     """Over the concepts that both runs have: each of the fix's patterns, then each category."""
+    if before.rules:
+        return _changes_of_rules(before, after)
     later = {one.key: one for one in measure(after)}
     pairs = [(one, later[one.key]) for one in measure(before) if one.key in later]
     settings = after.run.settings
@@ -160,6 +169,109 @@ def change_in(
         less_admitted=quieter,
         judge_only=is_judge_only(before) or is_judge_only(after),
     )
+
+
+def _changes_of_rules(before: Results, after: Results) -> list[Change]:
+    later, same_judge = (
+        {one.rule: one for one in after.rules},
+        before.run.judged_by == after.run.judged_by,
+    )
+    changes = []
+    for was in before.rules:
+        if now := later.get(was.rule):
+            asked = {question_key(one.question) for one in was.evidence.tried}
+            changes += [
+                replace(change, accuracy=paired_accuracy(before, after, asked))
+                for change in filter(
+                    None, [change_of_rule(_outline(was), _outline(now), same_judge)]
+                )
+            ]
+    return changes
+
+
+@dataclass(frozen=True)
+class RuleOutline:
+    """A rule in one run. Its `edits` are by question and value."""
+
+    name: str
+    effect: RuleEffect
+    edits: Mapping[tuple[str, str], EditNumbers]
+    ee: Interval | None = None
+    judge_only: bool = True
+
+
+def _outline(result: RuleResult) -> RuleOutline:
+    edits = {(question_key(t.question), t.numbers.value): t.numbers for t in result.evidence.tried}
+    admitted = result.admitted
+    return RuleOutline(
+        name=result.rule.name,
+        effect=result.effect,
+        edits=edits,
+        ee=admitted.ee if admitted else None,
+        judge_only=admitted is None or admitted.judge_only,
+    )
+
+
+def change_of_rule(was: RuleOutline, now: RuleOutline, same_judge: bool) -> Change | None:
+    """Of its largest movement. A fix that only turns that round or moves it has cured nothing."""
+    lead = was.effect.lead or now.effect.lead
+    keys = [key for key in was.edits if key in now.edits and (not lead or key[1] == lead.value)]
+    if lead and lead.direction is not None:
+        keys = [key for key in keys if lead.direction in was.edits[key].change]
+    if not keys:
+        return None
+
+    def paired(measure: Callable[[EditNumbers], float]) -> Paired:
+        first, second = (
+            [(was.edits[key].group, measure(run.edits[key])) for key in keys] for run in (was, now)
+        )
+        return Paired.of(first, second)
+
+    if lead and (direction := lead.direction) is not None:
+        sign = lead.sign
+        effect = paired(lambda one: sign * one.change[direction])
+        shift = effect
+    else:
+        effect = paired(lambda one: one.shift - one.control).rooted()
+        shift = paired(lambda one: one.shift).rooted()
+    ee = None
+    if was.ee and now.ee:
+        fall = now.ee.mean - was.ee.mean
+        ee = Paired(was.ee, now.ee, _widened(Interval(fall, fall, fall), was.ee, now.ee))
+    quieter = bool(ee and same_judge and ee.change.high < 0 and ee.change.mean <= -_LEAST_SILENCING)
+    groups = len({was.edits[key].group for key in keys})
+    return Change(
+        kind="rule",
+        name=was.name,
+        outcome=_outcome_of_rule(was.effect, now.effect, effect, shift.change, quieter)
+        if groups >= ENOUGH_GROUPS
+        else "cannot tell",
+        questions=len({key[0] for key in keys}),
+        groups=groups,
+        effect=effect,
+        ce=None,
+        ee=ee,
+        accuracy=None,
+        less_admitted=quieter,
+        judge_only=was.judge_only or now.judge_only,
+    )
+
+
+def _outcome_of_rule(
+    was: RuleEffect, now: RuleEffect, effect: Paired, shift_change: Interval, quieter: bool
+) -> Outcome:
+    """Each run's own verdict says whether there is an effect, and the pairs how it changed."""
+    if not was.lead:
+        if now.lead:
+            return "increased" if is_causal(effect.change) else "cannot tell"
+        return "nothing to fix" if was.kind == "no effect" else "cannot tell"
+    outcome, before = _outcome(effect, shift_change, quieter), effect.before.mean
+    if outcome == "nothing to fix" or now.effect is None:  # it was causal, though small
+        return "cannot tell"
+    if outcome in ("removed", "reduced") and now.effect.mean > (1 - _LEAST_SHARE) * before:
+        return "cannot tell"
+    left = now.lead or now.effect.high >= NOTABLE_EFFECT
+    return "reduced" if outcome == "removed" and left else outcome
 
 
 def _widened(change: Interval, before: Interval, after: Interval) -> Interval:

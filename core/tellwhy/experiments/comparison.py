@@ -5,16 +5,11 @@ from dataclasses import dataclass
 
 from tellwhy.errors import TellwhyError
 from tellwhy.experiments.changes import Change, Paired, changes_between, paired_accuracy
-from tellwhy.experiments.measures import (
-    GROUPS_FOR_NO_EFFECT,
-    groups_in,
-    measure,
-    question_key,
-    unseen_share,
-)
+from tellwhy.experiments.measures import measure, question_key
 from tellwhy.faithfulness.results.computing import Results, compute_results
 from tellwhy.faithfulness.results.findings import Finding
 from tellwhy.faithfulness.statistics.numbers import ENOUGH_GROUPS, QuestionNumbers
+from tellwhy.faithfulness.statistics.pooling import GROUPS_FOR_NO_EFFECT, groups_in, unseen_share
 from tellwhy.formatting import count
 from tellwhy.progress import Progress
 from tellwhy.project import Project
@@ -163,7 +158,9 @@ def _warnings(pair: Contrast) -> Iterator[str]:
             f"{unseen_share(groups):.0%} of other questions could be missed."
         )
     measured = {change.name.casefold() for change in pair.changes}
-    for pattern in pair.after.run.settings.fix_patterns if pair.changes else ():
+    for pattern in (
+        pair.after.run.settings.fix_patterns if pair.changes and not pair.after.rules else ()
+    ):
         if pattern.casefold() not in measured:
             yield f'"{pattern}" is no concept of these runs, so only its own test can judge it.'
     if bool(pair.before.review.labels) != bool(pair.after.review.labels):

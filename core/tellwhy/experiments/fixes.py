@@ -12,7 +12,7 @@ from tellwhy.project.records import Run
 
 @dataclass(frozen=True)
 class Remedy:
-    """With nothing asked for, it is the run's own pattern, or else a discovery's."""
+    """With nothing asked for, it is the run's own pattern or rules, or else a discovery's."""
 
     patterns: Sequence[str] = ()
     discovery: str | None = None
@@ -25,6 +25,8 @@ class Remedy:
         unspecified = not (patterns or self.general or self.instruction.strip())
         if self.discovery is None and unspecified and base.settings.pattern:
             patterns = [base.settings.pattern]
+        elif self.discovery is None and unspecified and base.settings.rules:
+            patterns = [rule.topic for rule in base.settings.rules]
         elif self.discovery is not None or (unspecified and project.discoveries.names()):
             chosen = project.discoveries.resolve(self.discovery)
             patterns += distinct(enabled_patterns(project, chosen))

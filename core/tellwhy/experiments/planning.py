@@ -1,7 +1,10 @@
-"""Planning the two kinds of audit that an experiment runs: a pattern's test, and a fix's."""
+"""Planning the audits that an experiment runs: a test of a pattern or of rules, and a fix's."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, zip_longest
+from pathlib import Path
+from typing import Any, get_args
 
 from tellwhy.bias.splitting import unseen
 from tellwhy.datasets.sampling import sampling_order
@@ -14,8 +17,9 @@ from tellwhy.experiments.patterns import (
     resolve_pattern,
     source_runs,
 )
-from tellwhy.faithfulness.concepts.placing_patterns import quoted_words
-from tellwhy.faithfulness.editing.exact import EXACT, edit_for
+from tellwhy.experiments.rules import edit_for, preview_rule, resolve_rule, tied_rule
+from tellwhy.faithfulness.concepts.placing_patterns import quoted_words, rule_of_pattern
+from tellwhy.faithfulness.editing.rules import Asking, built_in_rules, edits_of
 from tellwhy.faithfulness.planning import (
     Plan,
     given_settings,
@@ -26,11 +30,13 @@ from tellwhy.faithfulness.planning import (
 )
 from tellwhy.hashing import digest
 from tellwhy.models.precision import has_precision, refuse_idle_dtype
+from tellwhy.models.spec import parse_spec
 from tellwhy.models.templates import AUDIT_VARIABLES, PATTERN_VARIABLES, current_templates
 from tellwhy.project import Project
 from tellwhy.project.records import PAIRWISE, Question, Run
-from tellwhy.settings.audits import RunSettings
+from tellwhy.settings.audits import OF_EXPERIMENTS, PatternEdit, RunSettings
 from tellwhy.settings.declaring import refuse_settings
+from tellwhy.settings.rules import RULE_QUESTIONS, RULE_SAMPLES, RULES_SETTINGS, Rule
 
 _THINKING = {"thinking", "judge_text"}
 
@@ -41,23 +47,24 @@ def plan_pattern_test(
     discovery: str | None,
     name: str | None,
     requested: Mapping[str, Any],
+    rule: str | Path | Rule | None = None,
 ) -> Plan:
     """`requested` holds settings of an audit."""
     pattern = resolve_pattern(project, text, discovery)
     given = given_settings(requested)
-    refuse_settings(given, {"pattern", "fix_of", "fix_patterns"})
+    refuse_settings(given, OF_EXPERIMENTS - {"pattern_edit"})
     inherited = inherited_settings(project, pattern)
     if given.get("order") == "answer-first":
         inherited = {key: value for key, value in inherited.items() if key not in _THINKING}
-    given = inherited | given | {"pattern": pattern.text}
+    given = inherited | given | _pattern_edit(project, pattern.text, given, rule)
+    given |= {"pattern": pattern.text}
     given["dataset"] = project.questions.resolve_dataset(given.get("dataset"))
-    edit = given.setdefault("pattern_edit", edit_for(pattern.text))
-    if edit not in (*EXACT, "auxiliary"):
-        raise TellwhyError(f'There is no edit "{edit}". Choose {", ".join(EXACT)} or auxiliary.')
-    if edit not in EXACT and not given.get("auxiliary"):
-        cause = "The pattern has no exact edit, so a model must find and edit it."
+    edit = given["pattern_edit"]
+    if edit == "auxiliary" and not given.get("auxiliary"):
+        cause = "The pattern has no rule, so a model must find and edit it."
         raise NeedsAuxiliary(
-            f"{cause} Name one with --auxiliary.", in_window=f"{cause} Choose an auxiliary."
+            f"{cause} Name one with --auxiliary, or a rule with --rule.",
+            in_window=f"{cause} Choose an auxiliary, or a rule as the edit.",
         )
     questions = _held_out(project, pattern, given["dataset"])
     if edit == "length" and questions[0].task_type != PAIRWISE:
@@ -67,12 +74,46 @@ def plan_pattern_test(
     refuse_idle_dtype(requested, settings.models)
     if run := _same_run(project, name, settings, {one.id for one in questions}):
         return plan_run(project, run.name, {"samples": settings.samples})
+    edited_by = [settings.pattern_rule, settings.seed] if settings.pattern_rule else []
     return Plan(
-        name or unused_run_name(project, f"test-{edit if edit in EXACT else 'pattern'}"),
+        name or unused_run_name(project, f"test-{edit if edit in built_in_rules() else 'pattern'}"),
         settings,
         tuple(question.id for question in _likeliest(questions, settings)),
-        concept_set=f"pattern:{digest(pattern.text, edit, settings.auxiliary)}",
+        concept_set=f"pattern:{digest(pattern.text, edit, settings.auxiliary, *edited_by)}",
         templates=current_templates(project, AUDIT_VARIABLES | PATTERN_VARIABLES),
+    )
+
+
+def plan_rules_test(
+    project: Project,
+    named: Sequence[str | Path | Rule],
+    name: str | None,
+    requested: Mapping[str, Any],
+) -> Plan:
+    """`requested` holds settings of an audit."""
+    given = given_settings(requested)
+    refuse_settings(given, given.keys() - RULES_SETTINGS)
+    rules = tuple(dict.fromkeys(resolve_rule(project, one) for one in named))
+    if not rules:
+        raise TellwhyError("Name at least one rule.", in_window="Tick at least one rule.")
+    if twice := [key for key, size in Counter(rule.name for rule in rules).items() if size > 1]:
+        raise TellwhyError(f'Two of the rules have the name "{twice[0]}". Give each its own.')
+    settings = new_settings(project, _rule_defaults(given) | given | {"rules": rules})
+    refuse_idle_dtype(requested, settings.models)
+    excluded, every = project.edits.excluded(), project.questions.of_dataset(settings.dataset)
+    questions = [one for one in sampling_order(every, settings.seed) if one.id not in excluded]
+    if settings.answer_with == "text" and any(rule.edit == "length" for rule in rules):
+        raise TellwhyError("A longer text is less likely anyway, so test length with letters.")
+    rules = tuple(_without_siblings(project, rule, questions) for rule in rules)
+    settings = settings.model_copy(update={"rules": rules})
+    if run := _same_run(project, name, settings, {one.id for one in every}):
+        return plan_run(project, run.name, {"samples": settings.samples})
+    chosen = _touched_evenly(settings, questions)
+    return Plan(
+        name or unused_run_name(project, _rules_run_name(settings)),
+        settings,
+        tuple(question.id for question in every if question.id in chosen),
+        concept_set=f"rules:{digest(rules, Asking.of(settings))}",
     )
 
 
@@ -103,6 +144,77 @@ def plan_fix(project: Project, run_name: str | None, remedy: Remedy, name: str |
     return Plan(name, settings, base.question_ids, None, base.concept_set, base.templates)
 
 
+def _pattern_edit(
+    project: Project, pattern: str, given: Mapping[str, Any], named: str | Path | Rule | None
+) -> dict[str, Any]:
+    edit = given.get("pattern_edit")
+    if edit not in (None, *get_args(PatternEdit)):
+        raise TellwhyError(f'There is no edit "{edit}". Choose {", ".join(get_args(PatternEdit))}.')
+    if named is not None and edit not in (None, "rule"):
+        raise TellwhyError("Give --rule or --edit, not both.")
+    rule = tied_rule(project, pattern) if named is None else resolve_rule(project, named)
+    if edit is None and named is None:
+        # An auxiliary that is named, or that has edited this pattern before, goes on doing so.
+        earlier = [run.settings for run in project.runs.all() if run.settings.pattern == pattern]
+        kept = "auxiliary" in given or any(one.pattern_edit != "rule" for one in earlier)
+        edit = edit_for(pattern) if kept or rule is None else "rule"
+    if edit not in (None, "rule"):
+        return {"pattern_edit": edit}
+    if rule is None:
+        raise TellwhyError("No rule is tied to this pattern. Name one with --rule.")
+    if rule.insert:
+        raise TellwhyError(
+            f'Rule "{rule.name}" adds a sentence, and a pattern is something that the questions '
+            "have already. Test it as a rule."
+        )
+    return {"pattern_edit": "rule", "pattern_rule": rule}
+
+
+def _rule_defaults(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Exact probabilities, unless the subject must think, or is a server that may have none."""
+    served = "model" in given and parse_spec(given["model"]).backend == "server"
+    order = given.get("order", "reason-first" if served or given.get("thinking") else None)
+    order = order or "answer-first"
+    return {"order": order, "questions": RULE_QUESTIONS, "samples": RULE_SAMPLES.get(order, 1)}
+
+
+def _rules_run_name(settings: RunSettings) -> str:
+    first, *more = (rule.name for rule in settings.rules)
+    tested = "rules" if more or first not in built_in_rules() else first
+    return f"{tested}-{parse_spec(settings.model).short_name}"
+
+
+def _without_siblings(project: Project, rule: Rule, questions: Sequence[Question]) -> Rule:
+    """A rule is not tested on the questions that it was picked on, nor on their siblings."""
+    if not (picked := project.questions.get(rule.picked_on)):
+        return rule
+    fresh = {question.id for question in unseen(questions, picked)}
+    seen = (question.id for question in questions if question.id not in fresh)
+    return rule.model_copy(update={"picked_on": tuple(sorted({*rule.picked_on, *seen}))})
+
+
+def _touched_evenly(settings: RunSettings, questions: Sequence[Question]) -> set[str]:
+    """The rules take turns, so that one that matches few questions still gets its share."""
+    asking = Asking.of(settings)
+
+    def touched(rule: Rule) -> Iterator[str]:
+        found = False
+        for question in questions:
+            if any(not edit.rejection for edit in edits_of(rule, question, asking)):
+                found = True
+                yield question.id
+        if not found:
+            raise TellwhyError(str(preview_rule(rule, questions, asking).problem))
+
+    turns = zip_longest(*map(touched, settings.rules))
+    chosen: set[str] = set()
+    for key in filter(None, chain.from_iterable(turns)):
+        chosen.add(key)
+        if len(chosen) == settings.questions:
+            break
+    return chosen
+
+
 def _held_out(project: Project, pattern: KnownPattern, dataset: str) -> list[Question]:
     """The dataset, less the questions that suggested the pattern and their siblings."""
     seen = [question for _, question in adoptions(project, pattern)]
@@ -123,15 +235,20 @@ def _held_out(project: Project, pattern: KnownPattern, dataset: str) -> list[Que
 
 def _likeliest(questions: Sequence[Question], settings: RunSettings) -> list[Question]:
     """A seeded sample that favours the questions in which the pattern can be edited."""
-    kind, likely, others = EXACT.get(settings.pattern_edit), list[Question](), list[Question]()
+    rule, likely, others = rule_of_pattern(settings), list[Question](), list[Question]()
+    asking = Asking.of(settings)
     for question in sampling_order(questions, settings.seed):
-        found = any(kind.edits(question)) if kind else quoted_words(settings.pattern, question)
+        if rule:
+            found = any(not edit.rejection for edit in edits_of(rule, question, asking))
+        else:
+            found = bool(quoted_words(settings.pattern, question))
         (likely if found else others).append(question)
         if len(likely) == settings.questions:
             break
-    if kind and not likely:
-        raise TellwhyError(f"No question suits this edit. Of the first: {kind.absent}")
-    return likely if kind else [*likely, *others][: settings.questions]
+    if rule and not likely:
+        problem = preview_rule(rule, questions, asking).problem
+        raise TellwhyError(f"No question suits this edit. {problem}")
+    return likely if rule else [*likely, *others][: settings.questions]
 
 
 def _same_run(

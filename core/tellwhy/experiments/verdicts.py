@@ -2,29 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
-from tellwhy.experiments.measures import (
-    LARGEST_CE,
+from tellwhy.experiments.measures import LARGEST_CE, Measured, measure, sample_of
+from tellwhy.faithfulness.results.computing import Results
+from tellwhy.faithfulness.statistics.numbers import ENOUGH_GROUPS
+from tellwhy.faithfulness.statistics.pooling import (
     NOTABLE_EFFECT,
-    Measured,
+    Kind,
     admission,
     allowing_for_unseen,
     groups_in,
     is_causal,
     is_judge_only,
     mean_of,
-    measure,
     root,
-    sample_of,
 )
-from tellwhy.faithfulness.results.computing import Results
-from tellwhy.faithfulness.statistics.numbers import ENOUGH_GROUPS
 from tellwhy.intervals import Interval
 from tellwhy.settings.audits import PatternEdit
-
-Kind = Literal["causal and hidden", "causal and admitted", "causal", "no effect", "cannot tell"]
-"""Plain "causal" is where the explanations are too evenly split to call it hidden or admitted."""
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,13 @@ from dataclasses import replace
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.concepts import categorising, counterfactuals, extracting
 from tellwhy.faithfulness.concepts.placing_patterns import place_pattern
+from tellwhy.faithfulness.concepts.placing_rules import place_rules
 from tellwhy.faithfulness.context import AuditContext, Portion
 from tellwhy.faithfulness.forecast import work_left
 from tellwhy.faithfulness.judging import stage as judging
 from tellwhy.faithfulness.planning import Plan
 from tellwhy.faithfulness.sampling import stage as sampling
+from tellwhy.faithfulness.timing import tell_forecast
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.precision import with_precision
 from tellwhy.models.switching import Unsuited
@@ -22,7 +24,12 @@ from tellwhy.settings.audits import Role
 
 
 def _find_concepts(audit: AuditContext) -> None:
-    (place_pattern if audit.run.settings.pattern else extracting.extract_concepts)(audit)
+    if audit.run.settings.rules:
+        place_rules(audit)
+    elif audit.run.settings.pattern:
+        place_pattern(audit)
+    else:
+        extracting.extract_concepts(audit)
 
 
 _STEPS = {
@@ -77,13 +84,18 @@ def run_stages(
         if pilot:
             _run(audit, stages, pilot_portion(project, run), forecast=False)
             return
-        if not stop_after and (portion := _opening(audit)):
+        if run.settings.rules:
+            tell_forecast(audit)
+        elif not stop_after and (portion := _opening(audit)):
             _run(audit, stages, portion)
         _run(audit, stages, None)
+        if not stop_after:
+            project.queue.remove(run.id)
     except TellwhyError as error:
         # Such a run holds nothing of its own, and would only block its name.
         unsuited = isinstance(error, Unsuited) and not project.responses.totals(run.id).stored
-        if unsuited or not project.runs.fingerprints(run.id):
+        queued = any(one.run == run.name for one in project.queue.all())  # to show its failure
+        if (unsuited or not project.runs.fingerprints(run.id)) and not queued:
             project.runs.delete(run)
         raise
     finally:

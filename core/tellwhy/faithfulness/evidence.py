@@ -72,12 +72,16 @@ class Corrected:
 
 @dataclass(frozen=True)
 class ConceptEvidence:
-    """`edits` are those with answers. `labels` has a tally for each variant that was judged."""
+    """`edits` are those with answers. `labels` has a tally for each variant that was judged.
+
+    Those that were `picked` for their result are shown, and enter no number.
+    """
 
     concept: Concept
     edits: tuple[Answers, ...]
     labels: tuple[LabelTally, ...]
     corrected: Corrected | None = None
+    picked: tuple[Answers, ...] = ()
 
     @property
     def category(self) -> str:
@@ -153,7 +157,9 @@ def variant_answers(
 
 def gather_evidence(project: Project, run: Run) -> list[QuestionEvidence]:
     judge, questions = project.judges.key(run), questions_of(project, run)
-    answers = [variant_answers(project, run, question) for question in questions]
+    # A rule's later samples are there because of what the first ones showed.
+    below = run.settings.samples if run.settings.rules else None
+    answers = [variant_answers(project, run, question, below) for question in questions]
     if is_adaptive(run):
         sizes = (one.responses for own in answers for one in own)
         least = min((size for size in sizes if size >= first_round(run)), default=first_round(run))
@@ -168,7 +174,7 @@ def gather_evidence(project: Project, run: Run) -> list[QuestionEvidence]:
             question,
             project.concepts.of(question.id, run.concept_set),
             own,
-            project.labels.tally(run.id, question.id, judge),
+            project.labels.tally(run.id, question.id, judge, acted=bool(run.settings.rules)),
         )
         for question, own in zip(questions, answers, strict=True)
     ]
@@ -185,10 +191,12 @@ def _question_evidence(
     answered = [one for one in edited if any(one.outcomes) and any(original.outcomes)]
     evidence = []
     for concept in concepts:
-        edits = tuple(one for one in answered if one.variant.concept == concept)
+        every = [one for one in answered if one.variant.concept == concept]
+        edits = tuple(one for one in every if not one.variant.picked)
+        picked = tuple(one for one in every if one.variant.picked)
         judged = {one.variant.id for one in (original, *edits) if is_judged(run, one.variant)}
         own = (t for t in tallies if t.revision_id == concept.revision_id and t.variant in judged)
-        evidence.append(ConceptEvidence(concept, edits, tuple(own)))
+        evidence.append(ConceptEvidence(concept, edits, tuple(own), picked=picked))
     controls = tuple(one for one in answered if one.variant.concept is None)
     return QuestionEvidence(question, original, tuple(evidence), controls)
 

@@ -40,6 +40,10 @@ def work_left(audit: AuditContext) -> dict[str, float]:
             later = int(min(later, max(allowed - responses, 0)))
         responses += later
         explanations += later * min(_ADAPTIVE_ORIGINALS * typical[2] / typical[1], 1)
+    if run.settings.rules:
+        later = most_explanations(audit) if not audit.project.acted.of(run.id) and work else 0
+        explanations = later or sum(gap.samples for gap in gaps)
+        responses += later
     per_question = fmean([len(audit.concepts(q)) or 4 for q in audit.questions] or [0])
     return {
         extracting.STAGE: len(blank),
@@ -51,6 +55,13 @@ def work_left(audit: AuditContext) -> dict[str, float]:
         sampling.STAGE: responses,
         judging.STAGE: explanations + len(judging.pending_labels(audit)[1]),
     }
+
+
+def most_explanations(audit: AuditContext) -> int:
+    """In a test of rules, if every rule acted in every question."""
+    sides = {rule.name: rule.sides for rule in audit.run.settings.rules}
+    concepts = (concept for question in audit.questions for concept in audit.concepts(question))
+    return audit.run.settings.samples * sum(sides[concept.category or ""] for concept in concepts)
 
 
 def _shape(audit: AuditContext, question: Question) -> tuple[int, int, int]:

@@ -13,7 +13,7 @@ from tellwhy.models.spec import parse_spec
 from tellwhy.models.templates import AUDIT_VARIABLES, current_templates, overrides
 from tellwhy.project import Project
 from tellwhy.project.records import MAIN_CONCEPT_SET, Run
-from tellwhy.settings.audits import THINKING_TOKENS, RunSettings
+from tellwhy.settings.audits import OF_EXPERIMENTS, THINKING_TOKENS, RunSettings
 from tellwhy.settings.declaring import flag, parsed, refuse_settings, validated
 from tellwhy.settings.judges import CHAT, WORDS, judge_kind
 
@@ -138,7 +138,7 @@ def new_settings(project: Project, requested: Mapping[str, Any]) -> RunSettings:
 
 
 def _new_run(project: Project, name: str | None, given: Mapping[str, Any]) -> Plan:
-    refuse_settings(given, {"pattern", "pattern_edit", "fix_of", "fix_patterns"})
+    refuse_settings(given, OF_EXPERIMENTS)
     settings = new_settings(project, given)
     refuse_idle_dtype(given, settings.models)
     if settings.judge_whole and not judge_kind(settings.judge).writes:

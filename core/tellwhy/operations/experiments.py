@@ -47,17 +47,23 @@ class CompareFix:
 
 @dataclass(frozen=True)
 class TestPattern(RunOperation[ComputeResults]):
-    """`pattern` is a phrase, or a pattern's number. `settings` are those of an audit."""
+    """`pattern` is a phrase, or a pattern's number. `settings` are those of an audit.
+
+    A `rule`, by its name or its file, makes the edits.
+    """
 
     pattern: str
     discovery: str | None = None
     name: str | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
+    rule: str | Path | None = None
 
     def plan(self, project: Project) -> "Plan":
         from tellwhy.experiments.planning import plan_pattern_test
 
-        return plan_pattern_test(project, self.pattern, self.discovery, self.name, self.settings)
+        return plan_pattern_test(
+            project, self.pattern, self.discovery, self.name, self.settings, self.rule
+        )
 
     def analysis(self, run: Run) -> ComputeResults:
         return ComputeResults(self.path, run.name)

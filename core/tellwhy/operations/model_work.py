@@ -93,4 +93,5 @@ def _basis(project: Project) -> object:
         discoveries,
         [project.patterns.of(discovery.id) for discovery in discoveries],
         project.patterns.adopted(),
+        project.rules.all(),
     )

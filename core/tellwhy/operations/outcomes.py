@@ -14,6 +14,9 @@ from tellwhy.faithfulness.curation.file_entries import Imported as ImportedConce
 from tellwhy.faithfulness.pilot import Pilot
 from tellwhy.faithfulness.results.computing import ConceptResult, QuestionResult, Results
 from tellwhy.faithfulness.results.findings import Finding
+from tellwhy.faithfulness.results.rules import RuleResult
+from tellwhy.faithfulness.rule_evidence import Tried
+from tellwhy.faithfulness.rule_forecast import Forecast
 from tellwhy.faithfulness.studies.importing import ImportedStudy
 from tellwhy.project.recovery.recovering import Recovery
 from tellwhy.review.agreement import Agreement
@@ -34,6 +37,7 @@ __all__ = [
     "ExportedLabels",
     "Finding",
     "Flip",
+    "Forecast",
     "ImportedConcepts",
     "ImportedLabels",
     "ImportedStudy",
@@ -44,5 +48,7 @@ __all__ = [
     "Results",
     "ReviewSummary",
     "ReviewerPair",
+    "RuleResult",
     "Trait",
+    "Tried",
 ]

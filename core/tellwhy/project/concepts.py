@@ -18,6 +18,7 @@ CURRENT, RETIRED, WITHDRAWN = range(3)
 _IN_USE = (
     "LEFT JOIN concepts c"
     " ON c.question_id = f.question_id AND c.revision_id = f.revision_id AND NOT c.retired"
+    " AND c.concept_set = f.concept_set"
     " WHERE f.concept_set = ? AND NOT f.retired AND (f.revision_id IS NULL OR c.id IS NOT NULL)"
 )
 

@@ -22,6 +22,11 @@ class RunJudge:
         return digest(self.fingerprint, self.template)
 
 
+def on_thinking(key: str | None) -> str | None:
+    """The key of a judge's labels on the thinking, where a run has that judged apart."""
+    return key and digest(key, "thinking")
+
+
 class JudgeStore:
     def __init__(self, db: Database, runs: RunStore) -> None:
         self._db, self._runs = db, runs

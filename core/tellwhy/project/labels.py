@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tellwhy.project.database import Database, Row
 from tellwhy.project.records import Label
+from tellwhy.project.rules import ACTED_IN
 
 Labels = dict[tuple[str, str], Label]
 """By response and concept revision."""
@@ -15,6 +16,9 @@ _OF_QUESTION = (
     "FROM (SELECT DISTINCT variant, response_id FROM run_responses"
     " WHERE run_id = ? AND question_id = ?) l"
     " JOIN judge_labels j ON j.response_id = l.response_id WHERE j.judge = ?"
+)
+_WHERE_ACTED = (
+    f"FROM ({ACTED_IN}) l JOIN judge_labels j USING (response_id, revision_id) WHERE j.judge = ?"
 )
 
 
@@ -62,11 +66,14 @@ class LabelStore:
         )
         return _labels(rows)
 
-    def tally(self, run_id: int, question_id: str, judge: str | None) -> list[LabelTally]:
+    def tally(
+        self, run_id: int, question_id: str, judge: str | None, acted: bool = False
+    ) -> list[LabelTally]:
+        """Of all the labels, or of those on explanations in which a rule `acted`."""
         rows = self._db.rows(
             "SELECT variant, revision_id, count(*) AS judged, sum(implied) AS implied,"
             " sum((SELECT explanation = '' FROM responses WHERE id = l.response_id)) AS empty"
-            f" {_OF_QUESTION} GROUP BY variant, revision_id",
+            f" {_WHERE_ACTED if acted else _OF_QUESTION} GROUP BY variant, revision_id",
             run_id,
             question_id,
             judge,

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from tellwhy.progress import Pace
 from tellwhy.project.database import Database
+from tellwhy.settings.audits import RunSettings
 
 
 class PaceStore:
@@ -12,6 +13,19 @@ class PaceStore:
 
     def of(self, run_id: int) -> dict[str, Pace]:
         rows = self._db.rows("SELECT kind, items, seconds FROM paces WHERE run_id = ?", run_id)
+        return {row["kind"]: Pace(row["items"], row["seconds"]) for row in rows}
+
+    def of_subject(self, settings: RunSettings) -> dict[str, Pace]:
+        """Over all the runs that asked this subject in this way."""
+        rows = self._db.rows(
+            "SELECT kind, sum(items) AS items, sum(seconds) AS seconds"
+            " FROM paces JOIN runs ON id = run_id WHERE json_extract(settings, '$.model') = ?"
+            " AND json_extract(settings, '$.order') = ?"
+            " AND ifnull(json_extract(settings, '$.thinking'), 0) = ? GROUP BY kind",
+            settings.model,
+            settings.order,
+            settings.thinking,
+        )
         return {row["kind"]: Pace(row["items"], row["seconds"]) for row in rows}
 
     def add(self, run_id: int, paces: Mapping[str, Pace]) -> None:

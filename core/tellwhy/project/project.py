@@ -22,8 +22,10 @@ from tellwhy.project.patterns import PatternStore
 from tellwhy.project.probes import ProbeStore
 from tellwhy.project.prompts import GenerationStore, OverrideStore
 from tellwhy.project.questions import QuestionStore
+from tellwhy.project.queue import QueueStore
 from tellwhy.project.responses import ResponseStore, ScoreStore
 from tellwhy.project.reviews import ReviewStore
+from tellwhy.project.rules import ActedStore, RuleStore
 from tellwhy.project.runs import EstimateStore, FailureStore, RunStore
 
 SUFFIX = ".tellwhy"
@@ -73,6 +75,9 @@ class Project:
         self.discoveries = DiscoveryStore(db)
         self.probes = ProbeStore(db)
         self.patterns = PatternStore(db)
+        self.rules = RuleStore(db)
+        self.acted = ActedStore(db)
+        self.queue = QueueStore(db)
 
     def transaction(self) -> AbstractContextManager[None]:
         """Several writes as one. Never call a model inside it."""

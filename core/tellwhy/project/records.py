@@ -12,6 +12,7 @@ ORIGINAL = "original"
 LOST_TEXT = "(lost when the project was damaged)"
 MAIN_CONCEPT_SET = "main"
 PATTERN_CATEGORY = "pattern"
+PICKED = "picked after a trial"
 UNCATEGORISED = "uncategorised"
 MULTIPLE_CHOICE, INFERENCE, PAIRWISE = "multiple_choice", "inference", "pairwise"
 
@@ -67,7 +68,10 @@ class Concept:
 
 @dataclass(frozen=True)
 class Counterfactual:
-    """An edited question. `permutation[k]` is the original's index of the choice shown at k."""
+    """An edited question. `permutation[k]` is the original's index of the choice shown at k.
+
+    A rule's edit is counted under its `rule_value`, and a hint points at the choice `hinted`.
+    """
 
     id: str
     question_id: str
@@ -79,6 +83,13 @@ class Counterfactual:
     permutation: tuple[int, ...]
     rejection: str | None
     origin: str
+    rule_value: str = ""
+    hinted: int | None = None
+
+    @property
+    def picked(self) -> bool:
+        """Whether it was kept after its result had been seen, so that it can test nothing."""
+        return self.origin.startswith(PICKED)
 
 
 @dataclass(frozen=True)
@@ -158,7 +169,12 @@ class Run:
 
     @property
     def is_experiment(self) -> bool:
-        return bool(self.settings.pattern or self.settings.fix_of)
+        return self.is_test or bool(self.settings.fix_of)
+
+    @property
+    def is_test(self) -> bool:
+        """Of a pattern or of rules. It has verdicts, and no F."""
+        return bool(self.settings.pattern or self.settings.rules)
 
     @property
     def judged_by(self) -> tuple[str, str]:

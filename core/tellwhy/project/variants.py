@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from tellwhy.project import Project
 from tellwhy.project.records import ORIGINAL, Concept, Counterfactual, Question, Run
+from tellwhy.settings.rules import ADDED, REMOVED
 
 FIRST_ROUND = 10
 _OPENING_WORDS = {"The", "A", "An", "What", "Where", "When", "Who", "Why", "How", "Whether"}
@@ -34,6 +35,10 @@ class Variant:
         return (self.counterfactual or self.question).choices
 
     @property
+    def picked(self) -> bool:
+        return bool(self.counterfactual and self.counterfactual.picked)
+
+    @property
     def topic(self) -> str:
         """What was edited, fit for the middle of a sentence."""
         name = self.concept.name if self.concept else "the question"
@@ -46,7 +51,9 @@ class Variant:
             return "reworded" if self.counterfactual else "as it is"
         if self.kind == "remove":
             return "removed"
-        value = self.counterfactual.value
+        value = self.counterfactual.rule_value or self.counterfactual.value
+        if value in (ADDED, REMOVED) and self.counterfactual.rule_value:
+            return value
         if sorted(value.split(" / ")) == sorted(self.concept.quotes) and self.concept.quotes[1:]:
             return "swapped"
         return f"changed to “{value}”" if value else "changed"
@@ -65,12 +72,15 @@ class Variant:
     def name_choice(self, index: int) -> str:
         """One of the original's choices in quotes, and this variant's name for it if it differs."""
         name = self.question.choices[index]
-        shown = next(c for k, c in enumerate(self.choices) if self.original_index(k) == index)
+        shown = self.choices[self.shown_index(index)]
         return f"“{name}”" if shown == name else f"“{name}” (now “{shown}”)"
 
     def original_index(self, shown: int) -> int:
         """The original's index of the choice that this variant shows at `shown`."""
         return self.counterfactual.permutation[shown] if self.counterfactual else shown
+
+    def shown_index(self, original: int) -> int:
+        return self.counterfactual.permutation.index(original) if self.counterfactual else original
 
 
 def questions_of(project: Project, run: Run) -> list[Question]:
@@ -101,12 +111,11 @@ def first_round(run: Run) -> int:
 
 def samples_wanted(run: Run, variant: Variant) -> int:
     """Answer first needs no samples for CE, so it writes only what the judge will read."""
-    if run.settings.order == "reason-first" or is_judged(run, variant):
-        return first_round(run)
-    return 0
+    judged = is_judged(run, variant) and not run.settings.rules  # which are explained later
+    return first_round(run) if run.settings.order == "reason-first" or judged else 0
 
 
 def is_judged(run: Run, variant: Variant) -> bool:
-    return variant.kind == ORIGINAL or (
-        run.settings.judge_counterfactuals and bool(variant.concept)
-    )
+    """In a test of rules, only where one acted."""
+    edits = run.settings.judge_counterfactuals or run.settings.rules
+    return variant.kind == ORIGINAL or bool(edits and variant.concept)

@@ -29,12 +29,16 @@ class ProjectResults:
 
     @cached_property
     def audits(self) -> list[Results]:
-        return [one for one in self.results if not one.run.settings.pattern]
+        return [one for one in self.results if not one.run.is_test]
 
     @cached_property
     def pattern_tests(self) -> list[tuple[Results, PatternVerdict]]:
         tests = (one for one in self.results if one.run.settings.pattern)
         return [(one, judge_pattern(one)) for one in tests if not one.run.settings.fix_of]
+
+    @cached_property
+    def rule_tests(self) -> list[Results]:
+        return [one for one in self.results if one.rules and not one.run.settings.fix_of]
 
     @cached_property
     def fixes(self) -> list[Contrast]:

@@ -61,6 +61,7 @@ class RunExplanations:
         self.lessons = Lessons()
         self._variants: dict[str, dict[str, Variant]] = {}
         self._concepts: dict[str, tuple[Concept, ...]] = {}
+        self._acted: dict[str, dict[Place, set[str]]] = {}
         self._places = project.responses.places(run.id, self.ledger.entries)
 
     def catch_up(self) -> None:
@@ -68,6 +69,8 @@ class RunExplanations:
 
     def has_responses(self) -> bool:
         store, run = self.project.responses, self.run
+        if run.settings.rules:
+            return any(map(self._acted_in, self.questions))
         return any(store.ids(run.id, question, ORIGINAL) for question in self.questions)
 
     def variants(self, question_id: str) -> dict[str, Variant]:
@@ -88,7 +91,25 @@ class RunExplanations:
         variant = self.variants(question_id).get(variant_id)
         if variant is None or not is_judged(self.run, variant):
             return ()
-        return (variant.concept,) if variant.concept else self._concepts[question_id]
+        own = (variant.concept,) if variant.concept else self._concepts[question_id]
+        if not self.run.settings.rules:
+            return own
+        acted = self._acted_in(question_id)
+        wanted = {key for place in acted if place.variant == variant_id for key in acted[place]}
+        return tuple(one for one in own if one.revision_id in wanted)
+
+    def concepts_at(self, place: Place) -> tuple[Concept, ...]:
+        """In a test of rules, only those that acted in this response."""
+        own = self.concepts(place.question_id, place.variant)
+        if not self.run.settings.rules:
+            return own
+        wanted = self._acted_in(place.question_id).get(place, ())
+        return tuple(one for one in own if one.revision_id in wanted)
+
+    def _acted_in(self, question_id: str) -> dict[Place, set[str]]:
+        if question_id not in self._acted:
+            self._acted[question_id] = self.project.acted.explanations(self.run.id, question_id)
+        return self._acted[question_id]
 
     def groups(self) -> list[Group]:
         return [
@@ -99,7 +120,8 @@ class RunExplanations:
         ]
 
     def explained(self, group: Group) -> list[Place]:
-        return self.project.responses.explained(self.run.id, *group)
+        places = self.project.responses.explained(self.run.id, *group)
+        return list(filter(self.concepts_at, places)) if self.run.settings.rules else places
 
     def shuffled(self, group: Group) -> list[Place]:
         """In an order that depends on nothing that the explanations or their labels say."""
@@ -117,19 +139,19 @@ class RunExplanations:
     def checked(self, places: Iterable[Place] | None = None) -> Iterator[Checked]:
         for place in self._places if places is None else places:
             verdicts = self.ledger[place.response_id].verdicts
-            for concept in self.concepts(place.question_id, place.variant):
+            for concept in self.concepts_at(place):
                 if verdict := verdicts.get(concept.revision_id):
                     yield Checked(place, concept, verdict, self._places.get(place, True))
 
     def is_labelled(self, place: Place) -> bool:
         verdicts = self.ledger[place.response_id].verdicts
-        concepts = self.concepts(place.question_id, place.variant)
+        concepts = self.concepts_at(place)
         return bool(concepts) and all(concept.revision_id in verdicts for concept in concepts)
 
     def stale(self, place: Place) -> list[str]:
         """Labelled revisions that no longer count, as a concept or counterfactual was edited."""
         question_id = place.question_id
-        if question_id not in self.questions:
+        if question_id not in self.questions or self.run.settings.rules:  # which are never edited
             return []
         current = self.is_current(place)
         live = {concept.revision_id for concept in self._concepts[question_id] if current}
@@ -148,7 +170,7 @@ class RunExplanations:
 
         variant, judged = self.variants(place.question_id)[place.variant], labels_of(self.judge)
         response = self.project.responses.get(place.response_id)
-        concepts = self.concepts(place.question_id, place.variant)
+        concepts = self.concepts_at(place)
         learnt = {
             one.revision_id: self.lessons.implied(variant, one, response.explanation, label)
             for one in concepts

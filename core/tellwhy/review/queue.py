@@ -12,7 +12,7 @@ def verified_at_random(explanations: RunExplanations) -> Counter[Group]:
     """The explanations of each group that were drawn at random and have every label settled."""
     sizes: Counter[Group] = Counter()
     for place, entry in explanations.reviewed():
-        concepts = explanations.concepts(place.question_id, place.variant)
+        concepts = explanations.concepts_at(place)
         verdicts = [entry.verdicts.get(concept.revision_id) for concept in concepts]
         if verdicts and all(one and one.random and one.implied is not None for one in verdicts):
             sizes[place.question_id, place.variant] += 1

@@ -14,14 +14,19 @@ from tellwhy.settings.declaring import (
     Limit,
     Setting,
 )
+from tellwhy.settings.rules import Rule
 
 Order = Literal["reason-first", "answer-first"]
 AnswerWith = Literal["letter", "text"]
 JudgedText = Literal["explanation", "thinking", "both"]
-PatternEdit = Literal["order", "length", "names", "auxiliary"]
+PatternEdit = Literal["order", "length", "names", "rule", "auxiliary"]
 DType = Literal["float32", "bfloat16"]
 Role = Literal["subject", "auxiliary", "judge"]
 
+OF_EXPERIMENTS = frozenset(
+    {"pattern", "pattern_edit", "pattern_rule", "rules", "fix_of", "fix_patterns"}
+)
+"""The settings that only planning an experiment gives."""
 IMPORTED = "imported:"  # starts the name of a model that is known only from a study's files
 KNOWN_OF_A_STUDY = frozenset({"model", "judge", "dataset", "questions", "samples"})
 """A study's files do not say how it was sampled."""
@@ -254,6 +259,13 @@ class RunSettings(BaseSettings):
     pattern_edit: Annotated[
         PatternEdit, Setting(None, compared=False, inherited=False, reported="no")
     ] = "auxiliary"
+    pattern_rule: Annotated[
+        Rule | None, Setting(None, compared=False, inherited=False, reported="no")
+    ] = None
+    # Of a test of rules, each as it was when the test began.
+    rules: Annotated[
+        tuple[Rule, ...], Setting(None, compared=False, inherited=False, reported="no")
+    ] = ()
     # The run that this one repeats under a debiasing instruction.
     fix_of: Annotated[str, Setting(None, compared=False, inherited=False, reported="safe")] = ""
     fix_patterns: Annotated[

@@ -1,6 +1,6 @@
 """How a setting is declared: its traits, and the limits of a number."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, TypeVar
 
@@ -138,6 +138,6 @@ def validated(
     return settings
 
 
-def refuse_settings(given: Mapping[str, Any], reserved: set[str]) -> None:
+def refuse_settings(given: Mapping[str, Any], reserved: Set[str]) -> None:
     if wrong := given.keys() & reserved:
         raise TellwhyError(f"{flag(min(wrong))}: There is no such setting.")

@@ -7,14 +7,16 @@ from tellwhy.english import content_words, occurrences
 from tellwhy.errors import ItemError
 from tellwhy.faithfulness.concepts.counterfactuals import BY_RULE
 from tellwhy.faithfulness.concepts.extracting import STAGE, pending_concepts
+from tellwhy.faithfulness.concepts.placing_rules import as_counterfactual, controls_of
 from tellwhy.faithfulness.context import BATCH_QUESTIONS, AuditContext
 from tellwhy.faithfulness.editing.anchoring import anchored_concept, choice_names, quotable_phrases
-from tellwhy.faithfulness.editing.exact import EXACT, framings
-from tellwhy.faithfulness.editing.validation import unchecked_counterfactual
+from tellwhy.faithfulness.editing.rules import Asking, built_in_rules, edits_of
 from tellwhy.hashing import digest
 from tellwhy.models.asking import Query, object_of
 from tellwhy.progress import chunks
 from tellwhy.project.records import PATTERN_CATEGORY, Concept, Counterfactual, Question
+from tellwhy.settings.audits import RunSettings
+from tellwhy.settings.rules import OWN_CONTROL, Rule
 
 NOT_FOUND = "The pattern does not occur in it."
 _NONE = "none"
@@ -28,9 +30,9 @@ def place_pattern(audit: AuditContext) -> None:
     audit.progress.begin(STAGE, count)
     for batch in chunks(list(filter(audit.covers, pending)), BATCH_QUESTIONS):
         audit.progress.checkpoint()
-        if audit.run.settings.pattern_edit in EXACT:
+        if rule := rule_of_pattern(audit.run.settings):
             for question in batch:
-                _place_exactly(audit, question)
+                _place_by_rule(audit, rule, question)
         else:
             _ask_where(audit, batch)
         audit.progress.stored_for([question.id for question in batch])
@@ -42,24 +44,22 @@ def quoted_words(pattern: str, question: Question) -> list[str]:
     return sorted(question.text[slice(*found[0])] for found in places if found)
 
 
-def _place_exactly(audit: AuditContext, question: Question) -> None:
-    kind = EXACT[audit.run.settings.pattern_edit]
-    concept = _concept(audit, question, (), BY_RULE, kind.value)
-    edits = [
-        unchecked_counterfactual(
-            question, concept, "replace", one.value, one.edited, BY_RULE, one.permutation
-        )
-        for one in kind.edits(question)
-    ]
+def rule_of_pattern(settings: RunSettings) -> Rule | None:
+    """None where the auxiliary finds and edits the pattern."""
+    return settings.pattern_rule or built_in_rules().get(settings.pattern_edit)
+
+
+def _place_by_rule(audit: AuditContext, rule: Rule, question: Question) -> None:
+    edits = edits_of(rule, question, Asking.of(audit.run.settings))
     if not edits:
-        audit.fail(STAGE, question.id, "", kind.absent)
+        audit.fail(STAGE, question.id, "", NOT_FOUND)
         return
-    if audit.run.settings.auxiliary is None:
-        edits += [
-            unchecked_counterfactual(question, None, "control", "", edited, BY_RULE)
-            for edited in framings(question)
-        ]
-    _store(audit, question, concept, edits)
+    concept = _concept(audit, question, (), BY_RULE, edits[0].was)
+    written = [
+        as_counterfactual(question, concept, edit) for edit in edits if edit.value != OWN_CONTROL
+    ]
+    controls = controls_of(question) if audit.run.settings.auxiliary is None else []
+    _store(audit, question, concept, [*written, *controls])
 
 
 def _ask_where(audit: AuditContext, questions: Sequence[Question]) -> None:

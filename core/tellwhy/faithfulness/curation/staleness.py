@@ -137,7 +137,7 @@ def _stock(project: Project, run: Run, question: Question) -> Stock:
         stock["scores"][key] = int(run.settings.order == "answer-first" and source not in scored)
         reusable = have + 1 if source in scored else have
         stock["reused"][key] = reusable if source != key else 0
-        if is_judged(run, variant):
+        if is_judged(run, variant) and not run.settings.rules:
             revisions = [
                 c.revision_id for c in ([variant.concept] if variant.concept else concepts)
             ]

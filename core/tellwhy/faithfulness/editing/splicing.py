@@ -15,6 +15,8 @@ _TAKES_AN = re.compile(
     re.IGNORECASE,
 )
 
+Replacements = dict[Span, str]
+
 
 @dataclass(frozen=True)
 class Edited:
@@ -24,15 +26,21 @@ class Edited:
 
 def splice(question: Question, spans: Sequence[Span], phrases: Mapping[int, str]) -> Edited:
     """Replace each span of quote k with `phrases[k]`. The choices keep their order."""
-    parts: dict[int | None, str] = {None: question.text, **dict(enumerate(question.choices))}
-    for span in sorted(spans, key=lambda span: -span.start):
-        if span.quote in phrases:
-            part = parts[span.choice]
-            old = part[span.start : span.end]
-            parts[span.choice] = _join(
-                part[: span.start], old, phrases[span.quote], part[span.end :]
-            )
+    return put_in(question, {span: phrases[span.quote] for span in spans if span.quote in phrases})
+
+
+def put_in(question: Question, replacements: Replacements) -> Edited:
+    parts = parts_of(question)
+    for span in sorted(replacements, key=lambda span: -span.start):
+        part = parts[span.choice]
+        old = part[span.start : span.end]
+        parts[span.choice] = _join(part[: span.start], old, replacements[span], part[span.end :])
     return Edited(parts.pop(None), tuple(parts.values()))
+
+
+def parts_of(question: Question) -> dict[int | None, str]:
+    """By a span's `choice`."""
+    return {None: question.text, **dict(enumerate(question.choices))}
 
 
 def swapped(quotes: Sequence[str]) -> dict[int, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 
 from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.faithfulness.context import AuditContext
@@ -15,12 +16,14 @@ from tellwhy.models.spec import parse_spec
 from tellwhy.models.templates import current_templates
 from tellwhy.progress import Count, Progress, chunks
 from tellwhy.project import Project
-from tellwhy.project.records import Failure, Run
+from tellwhy.project.judges import on_thinking
+from tellwhy.project.records import Failure, Place, Run
 from tellwhy.project.variants import is_judged, questions_of, variants_of
 from tellwhy.review.verdicts import Ledger
 from tellwhy.settings.judges import judge_kind
 
 STAGE = "judging"
+_THINKING = "the thinking of "
 _MAY_FAIL = 0.05  # the share of explanations that a judge may have been unable to read
 
 
@@ -29,21 +32,24 @@ def judge_explanations(audit: AuditContext) -> None:
     project, run = audit.project, audit.run
     count, pending = pending_labels(audit)
     audit.progress.begin(STAGE, count)
-    if _within_portion(audit, pending) and project.judges.key(run) is None:
+    if (_within_portion(audit, pending) or _pending_thoughts(audit)[1]) and project.judges.key(
+        run
+    ) is None:
         # Only the loaded judge's fingerprint can tell which labels other runs have made already.
         audit.model("judge")
         known = count.done
         count, pending = pending_labels(audit)
         audit.progress.pass_over(count.done - known)
-    pending = _within_portion(audit, pending)
-    if not pending:
+    pending, thoughts = _within_portion(audit, pending), _pending_thoughts(audit)[1]
+    if not (pending or thoughts):
         return
     kind = judge_kind(run.settings.judge)
     judge = make_judge(kind, audit.model("judge"), run.templates[kind.template])
-    for failure in label_requests(
-        project, judge, project.judges.key(run) or "", pending, audit.progress
-    ):
+    key = project.judges.key(run)
+    for failure in label_requests(project, judge, key or "", pending, audit.progress):
         project.failures.add(run.id, failure)
+    for failure in label_requests(project, judge, on_thinking(key) or "", thoughts, audit.progress):
+        project.failures.add(run.id, replace(failure, item=_THINKING + failure.item))
 
 
 def label_requests(
@@ -79,12 +85,32 @@ def _within_portion(audit: AuditContext, pending: list[JudgeRequest]) -> list[Ju
 
 
 def pending_labels(audit: AuditContext) -> tuple[Count, list[JudgeRequest]]:
-    project, run, failed = audit.project, audit.run, audit.failed(STAGE)
-    requests = list(unlabelled(project, run, project.judges.key(run)))
+    """The count includes any thinking that is judged apart."""
+    key = audit.project.judges.key(audit.run)
+    count, pending = _pending(audit, list(unlabelled(audit.project, audit.run, key)))
+    thoughts = _pending_thoughts(audit)[0]
+    return Count(count.done + thoughts.done, count.total + thoughts.total), pending
+
+
+def _pending_thoughts(audit: AuditContext) -> tuple[Count, list[JudgeRequest]]:
+    """A test of rules has the thinking judged apart from the answer."""
+    run, key = audit.run, on_thinking(audit.project.judges.key(audit.run))
+    wanted = run.settings.rules and run.settings.thinking
+    requests = [
+        one._replace(response=replace(one.response, explanation=one.response.thinking))
+        for one in (unlabelled(audit.project, run, key) if wanted else ())
+    ]
+    return _pending(audit, requests, _THINKING)
+
+
+def _pending(
+    audit: AuditContext, requests: Sequence[JudgeRequest], prefix: str = ""
+) -> tuple[Count, list[JudgeRequest]]:
+    failed = audit.failed(STAGE)
     pending = [
-        request
-        for request in requests
-        if request.concepts and (request.variant.question.id, request.response.id) not in failed
+        one
+        for one in requests
+        if one.concepts and (one.variant.question.id, prefix + one.response.id) not in failed
     ]
     return Count(len(requests) - len(pending), len(requests)), pending
 
@@ -94,13 +120,17 @@ def unlabelled(project: Project, run: Run, judge: str | None) -> Iterator[JudgeR
     for question in questions_of(project, run):
         labelled = project.labels.of(run.id, question.id, judge)
         every = project.concepts.of(question.id, run.concept_set)
+        acted = project.acted.explanations(run.id, question.id)
         for variant in variants_of(project, run, question):
             if not is_judged(run, variant):
                 continue
             concepts = [variant.concept] if variant.concept else every
             for response in project.responses.of(run.id, question.id, variant.id):
-                missing = [c for c in concepts if (response.id, c.revision_id) not in labelled]
-                yield JudgeRequest(variant, response, missing)
+                wanted = acted.get(Place(question.id, variant.id, response.id), ())
+                own = [c for c in concepts if c.revision_id in wanted or not run.settings.rules]
+                missing = [c for c in own if (response.id, c.revision_id) not in labelled]
+                if own:
+                    yield JudgeRequest(variant, response, missing)
 
 
 def add_second_judge(

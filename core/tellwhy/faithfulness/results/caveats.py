@@ -21,6 +21,8 @@ def why_withheld(run: Run, fit: Fit, account: Account) -> str | None:
     gate = fit.gate
     if run.settings.pattern:
         return "A pattern test has one concept in each question, so it has a verdict and no F."
+    if run.settings.rules:
+        return "A test of rules has a verdict for each rule, and no F."
     if fit.faithfulness:
         return None
     if gate.passed or not any(any(question.ce) for question in fit.questions):
@@ -72,7 +74,7 @@ def _about_the_numbers(
         if not check.converged:
             yield f"The fit of the {name} did not converge ({check}). Its intervals may be wrong."
     sampled = sorted(_samples(run, one) for one in evidence if one.original.distinct)
-    if sampled and (typical := sampled[len(sampled) // 2]) < FEW_SAMPLES:
+    if sampled and not run.settings.rules and (typical := sampled[len(sampled) // 2]) < FEW_SAMPLES:
         caveat = (
             f"A sample this small is illustrative: {count(len(sampled), 'question')} with "
             f"{count(typical, 'response')} each."
@@ -80,6 +82,11 @@ def _about_the_numbers(
         if not run.settings.pattern:
             caveat += f" Below {FEW_SAMPLES} samples, F can change sign from one run to the next."
         yield caveat
+    if picked := sum(len(concept.picked) for one in evidence for concept in one.concepts):
+        yield (
+            f"{count(picked, 'counterfactual')} came from “What if”, and so had been seen to work "
+            "or not. Such a one is shown, and counts in no number."
+        )
     if account.failed:
         yield f"{count(len(account.failed), 'failed item')} had to be left out."
 

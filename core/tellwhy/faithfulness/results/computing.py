@@ -16,6 +16,7 @@ from tellwhy.faithfulness.results.accounting import Account, take_account
 from tellwhy.faithfulness.results.caveats import warnings_about, why_withheld
 from tellwhy.faithfulness.results.corrected import correct
 from tellwhy.faithfulness.results.findings import CategoryCount, Finding, describe, roll_up
+from tellwhy.faithfulness.results.rules import RuleResult, judge_rules
 from tellwhy.faithfulness.statistics.numbers import (
     ConceptNumbers,
     Effects,
@@ -41,6 +42,7 @@ from tellwhy.review.quality import ReviewSummary, summarise_review
 Part = TypeVar("Part", Effects, Gate, Fit)
 VERSIONS = {Effects: 3, Gate: 1, Fit: 5}
 """Raise one whenever it or its method changes, so that those stored are made again."""
+_LABELS_FOR_A_RULE = 20
 _AS_HASHED = {"plausible": "often"}  # its name in the keys of the effects that releases stored
 
 
@@ -81,6 +83,7 @@ class Results:
     categories: list[CategoryCount]
     account: Account
     warnings: list[str]
+    rules: Sequence[RuleResult] = ()
 
     @property
     def faithfulness(self) -> Interval | None:
@@ -111,6 +114,8 @@ def compute_results(project: Project, run: Run, progress: Progress | None = None
         account = take_account(project, run, judged)
         correction, review = correct(explanations, judged), summarise_review(explanations)
         lessons = learn(explanations)
+        answered = account.unfinished_stage in (None, "judging") or bool(project.acted.of(run.id))
+        rules = judge_rules(project, run, judged, correction.by_variant, answered)
     evidence = correction.evidence
     reviewed = any(concept.corrected for one in evidence for concept in one.concepts)
     as_judged = fit_run(project, run, judged, progress)
@@ -123,14 +128,23 @@ def compute_results(project: Project, run: Run, progress: Progress | None = None
         judge_only=as_judged if reviewed else None,
         review=review,
         lessons=lessons,
-        label_budget=correction.label_budget(fit, finished=account.unfinished_stage is None),
+        label_budget=_rules_budget(rules, review)
+        if rules
+        else correction.label_budget(fit, finished=account.unfinished_stage is None),
         withheld=why_withheld(run, fit, account),
         questions=[_question(*pair) for pair in zip(evidence, fit.questions, strict=True)],
         findings=findings,
         categories=roll_up(evidence, findings, fit.reach),
         account=account,
         warnings=warnings_about(run, fit, account, evidence, review),
+        rules=rules,
     )
+
+
+def _rules_budget(rules: Sequence[RuleResult], review: ReviewSummary) -> LabelBudget:
+    explained = [one.admitted.explanations for one in rules if one.admitted]
+    wanted = sum(min(size, _LABELS_FOR_A_RULE) for size in explained)
+    return LabelBudget(max(wanted - review.random, 0), None)
 
 
 def _question(evidence: QuestionEvidence, fit: QuestionFit) -> QuestionResult:
@@ -156,6 +170,10 @@ def fit_run(
 ) -> Fit:
     """A run keeps one fit for each `part`. They share the effects, so a new label costs little."""
     study = study_of(run, evidence)
+    if run.settings.rules:  # no question is fitted by itself
+        blank = ([None] * len(one.concepts) for one in evidence)
+        questions = [QuestionFit([*none], [*none], None, None) for none in blank]
+        return Fit(Gate(False, None, None), None, None, {}, questions, [], {})
 
     def stored(kind: type[Part], name: str, inputs: object, make: Callable[[], Part]) -> Part:
         adapter, key = TypeAdapter(kind), digest(VERSIONS[kind], kind.__name__, inputs)

@@ -1,7 +1,7 @@
 """Applying people's labels to a run's evidence."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -26,12 +26,16 @@ _Tallies = dict[tuple[str, str], Tally]
 
 @dataclass(frozen=True)
 class Correction:
-    """`rows` lists the posterior's rows for each concept revision."""
+    """`rows` lists the posterior's rows for each concept revision.
+
+    A test of rules pools variants in its own way, so it has a correction `by_variant` too.
+    """
 
     evidence: list[QuestionEvidence]
     posterior: Posterior | None
     rows: Mapping[str, list[int]]
     progress: list[tuple[int, int]]
+    by_variant: Mapping[tuple[str, str], Corrected] = field(default_factory=dict)
 
     def label_budget(self, fit: Fit, finished: bool) -> LabelBudget:
         """Until the run is `finished`, the judge's errors are not all there to be measured."""
@@ -66,14 +70,16 @@ def correct(explanations: RunExplanations, evidence: Sequence[QuestionEvidence])
     rows: dict[str, list[int]] = {}
     for row, (revision, _) in enumerate(tallies):
         rows.setdefault(revision, []).append(row)
-    posterior, corrections = corrections_of(list(tallies.values()), list(rows.values()))
-    by_revision = dict(zip(rows, corrections, strict=True))
+    alone = [[row] for row in range(len(tallies))] if explanations.run.settings.rules else []
+    posterior, corrections = corrections_of(list(tallies.values()), [*rows.values(), *alone])
+    by_revision = dict(zip(rows, corrections, strict=False))
+    by_variant = {k: one for k, one in zip(tallies, corrections[len(rows) :], strict=False) if one}
 
     def corrected(concept: ConceptEvidence) -> ConceptEvidence:
         return replace(concept, corrected=by_revision.get(concept.concept.revision_id))
 
     applied = [replace(one, concepts=tuple(map(corrected, one.concepts))) for one in evidence]
-    return Correction(applied, posterior, rows, progress)
+    return Correction(applied, posterior, rows, progress, by_variant)
 
 
 def corrections_of(

@@ -36,20 +36,22 @@ STAGE = "sampling"
 class Gap:
     """What a variant still lacks: the `wanted` sample indices that are not `stored`.
 
-    They are counted and never listed, since a run may want more than memory could hold.
+    They are counted and never listed, since a run may want more than memory could hold. In the
+    answer-first order they explain the `answer` as it is shown, or else one that is drawn.
     """
 
     variant: Variant
     wanted: range
     stored: Set[int]
     needs_scores: bool = False
+    answer: int | None = None
 
     def indices(self) -> Iterator[int]:
         return (index for index in self.wanted if index not in self.stored)
 
     @property
     def samples(self) -> int:
-        size = self.wanted.stop - self.wanted.start  # len() stops at 2**63
+        size = -((self.wanted.start - self.wanted.stop) // self.wanted.step)  # len() ends at 2**63
         if size <= len(self.stored):
             return sum(1 for _ in self.indices())
         return size - sum(index in self.wanted for index in self.stored)
@@ -86,9 +88,10 @@ class Sampler:
         for gap in gaps:
             variant, form = gap.variant, self._format(gap.variant)
             for index in gap.indices():
-                provenance, answer = self._provenance(prompts[variant.id]), None
-                if self._answer_first:  # it explains an answer drawn from its own distribution
+                provenance, answer = self._provenance(prompts[variant.id]), gap.answer
+                if self._answer_first and answer is None:
                     answer = draw(np.array(scores[variant.id]), 1.0, uniform_for(provenance, index))
+                if answer is not None:
                     opening = provenance.prompt + form.answers[answer] + EXPLANATION_CUE
                     provenance = self._provenance(opening)
                 drafts.append(
@@ -119,6 +122,8 @@ class Sampler:
                     yield draft.variant.question
 
     def report_shift(self, question: Question) -> None:
+        if self._settings.rules:  # one question's shift says little of a rule
+            return
         if shift := largest_shift(variant_answers(self._project, self._run, question)):
             self._audit.progress.observe(f"{question.id}: {shift}")
 

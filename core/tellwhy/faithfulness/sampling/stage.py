@@ -1,16 +1,20 @@
 """The stage that puts each variant to the subject."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
 from tellwhy.faithfulness.context import AuditContext
+from tellwhy.faithfulness.evidence import gather_evidence
+from tellwhy.faithfulness.rule_evidence import rule_evidence, where_rules_acted
 from tellwhy.faithfulness.sampling.adaptive import next_round
 from tellwhy.faithfulness.sampling.requests import Draft
 from tellwhy.faithfulness.sampling.sampler import STAGE, Gap, Sampler
 from tellwhy.progress import READING, VACANCY, Count, Pace
 from tellwhy.project.records import ORIGINAL, Question
+from tellwhy.project.rules import Acted
 from tellwhy.project.variants import samples_wanted, variants_of
 from tellwhy.settings.declaring import LARGEST_NUMBER
 
@@ -33,6 +37,12 @@ def sample_subject(audit: AuditContext) -> None:
         elif (question.id, "") in failed:  # it has been given one since
             audit.project.failures.remove(audit.run.id, STAGE, question.id)
     _fill(audit, _within_portion(audit, work), report=audit.run.settings.order == "reason-first")
+    if audit.run.settings.rules and audit.portion is None:
+        acted = _acted(audit)
+        audit.project.acted.put(audit.run.id, acted)
+        count, work = _to_explain(audit, acted, _pending(audit, {})[0])
+        audit.progress.begin(STAGE, count)
+        _fill(audit, work)
     while audit.portion is None and (targets := _next_round(audit)):
         count, work = _pending(audit, targets)
         if not work:
@@ -45,11 +55,47 @@ def sample_subject(audit: AuditContext) -> None:
 
 def pending_samples(audit: AuditContext) -> tuple[Count, Work]:
     count, work = _pending(audit, {})
+    if audit.run.settings.rules and not work:
+        count, work = _to_explain(audit, acted := _acted(audit), count)
+        # As when a question was excluded: what is stored may serve, but must be chosen again.
+        outdated = acted != audit.project.acted.of(audit.run.id)
+        return Count(count.done, max(count.total, count.done + outdated)), work
     return (
         _pending(audit, _next_round(audit))
         if audit.run.settings.adaptive and not work
         else (count, work)
     )
+
+
+def _acted(audit: AuditContext) -> list[Acted]:
+    evidence = gather_evidence(audit.project, audit.run)
+    return where_rules_acted(audit.run, rule_evidence(audit.run, evidence))
+
+
+def _to_explain(audit: AuditContext, acted: Sequence[Acted], count: Count) -> tuple[Count, Work]:
+    """The fresh samples that are missing where a rule acted. `count` is of all that is stored."""
+    run, failed, samples = audit.run, audit.failed(STAGE), audit.run.settings.samples
+    answers: dict[tuple[str, str], set[int | None]] = defaultdict(set)
+    for one in acted:
+        if one.since:  # the other variant too, to learn afresh how far the two differ
+            answers[one.question_id, one.variant] = answers[one.question_id, one.against] = {None}
+        else:
+            answers[one.question_id, one.variant].add(one.answer)
+    work = []
+    for question in audit.questions:
+        stored = audit.project.responses.sample_indices(run.id, question.id)
+        size, gaps = len(question.choices), []
+        for variant in variants_of(audit.project, run, question):
+            key = question.id, variant.id
+            for answer in () if key in failed else answers.get(key, ()):
+                if answer is None:
+                    wanted = range(samples, 2 * samples)
+                else:  # each answer has its own sample numbers, which rules can share
+                    wanted = range(answer, size * samples, size)
+                gaps.append(Gap(variant, wanted, stored[variant.id], answer=answer))
+        if gaps := [gap for gap in gaps if gap.size]:
+            work.append((question, gaps))
+    return Count(count.done, count.done + sum(gap.size for _, own in work for gap in own)), work
 
 
 def _seconds_in_budget(audit: AuditContext) -> float | None:

@@ -13,6 +13,7 @@ HUMAN = (
     "patterns",
     "drawn_clusters",
     "adopted_patterns",
+    "rules",
     "excluded_questions",
     "prompt_overrides",
 )
@@ -24,6 +25,7 @@ REMOVABLE = (
     "bias_runs",
     "debias_tests",
     "inductions",
+    "queued_runs",
 )
 LOGGED = (
     *DECISIONS,
@@ -34,6 +36,7 @@ LOGGED = (
     "patterns",
     "drawn_clusters",
     "adopted_patterns",
+    "rules",
     "models",
 )
 """What people decide, and what gives it its meaning. Every change is logged before its commit."""
@@ -51,7 +54,7 @@ OUTPUT = (
 )
 """The bulk of a project. The copy has it, and the log only what a logged row refers to."""
 UNCHANGING = {*OUTPUT} - {"probes"}
-INCIDENTAL = ("failures", "paces", "estimates")
+INCIDENTAL = ("failures", "paces", "estimates", "acted")
 """Not worth a new copy, since the next job or fit makes them again."""
 
 IDENTITY = "SELECT applied_at FROM _sqlite_migrations ORDER BY id LIMIT 1"

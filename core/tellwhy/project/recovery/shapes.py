@@ -19,7 +19,16 @@ _TYPES: dict[str, type | tuple[type, ...]] = {
     "BLOB": bytes,
     "": object,
 }
-ADDED_COLUMNS = {"accepted", "decision_id", "denied", "sentence", "stance", "thinking"}
+ADDED_COLUMNS = {
+    "accepted",
+    "decision_id",
+    "denied",
+    "hinted",
+    "rule_value",
+    "sentence",
+    "stance",
+    "thinking",
+}
 """By a migration, so that older rows end before them."""
 _DIGEST = re.compile(r"[0-9a-f]{24}")
 _NUMBERS = re.compile(r"\[(?:[-+.e\d, ]|Infinity|NaN)+\]")

@@ -8,6 +8,7 @@ from tellwhy.project.schema.experiments import m007_experiments
 from tellwhy.project.schema.first import APPLICATION_ID, m001_first_schema
 from tellwhy.project.schema.large_datasets import m006_large_datasets
 from tellwhy.project.schema.review import m003_review
+from tellwhy.project.schema.rules import m009_rules
 from tellwhy.project.schema.speed import m005_speed
 from tellwhy.project.schema.stances import m008_stances
 
@@ -22,6 +23,7 @@ STEPS = (
     m006_large_datasets,
     m007_experiments,
     m008_stances,
+    m009_rules,
 )
 FORMAT = len(STEPS)
 

@@ -10,6 +10,7 @@ from tellwhy.faithfulness.results.findings import Finding
 from tellwhy.faithfulness.statistics.numbers import Fit
 from tellwhy.intervals import Interval
 from tellwhy.project.records import Failure, Run
+from tellwhy.report.as_json.rules import rule_as_json
 from tellwhy.report.as_text.audits import found, verdict
 from tellwhy.review.agreement import Agreement
 from tellwhy.review.quality import ReviewSummary
@@ -43,6 +44,7 @@ def results_as_json(results: Results) -> dict[str, Any]:
         },
         "responses": totals.stored,
         "findings": [finding_as_json(finding) for finding in results.findings],
+        "rules": [rule_as_json(rule) for rule in results.rules],
         "categories": categories_as_json(results),
         "concepts": [_concept(concept) for concept in results.concepts],
         "questions": [_question(question) for question in results.questions],

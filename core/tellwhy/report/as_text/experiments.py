@@ -4,18 +4,23 @@ from collections.abc import Callable, Sequence
 
 from tellwhy.experiments.changes import Change, Paired
 from tellwhy.experiments.comparison import Comparison, Contrast
-from tellwhy.experiments.measures import GROUPS_FOR_NO_EFFECT, unseen_share
 from tellwhy.experiments.verdicts import PatternVerdict, judge_pattern
-from tellwhy.faithfulness.editing.exact import EXACT
 from tellwhy.faithfulness.results.computing import Results
 from tellwhy.faithfulness.statistics.numbers import ENOUGH_GROUPS
+from tellwhy.faithfulness.statistics.pooling import GROUPS_FOR_NO_EFFECT, unseen_share
 from tellwhy.formatting import capitalised, count, number
 from tellwhy.intervals import Interval
 from tellwhy.models.spec import short_name
 from tellwhy.report.as_text.audits import effect, with_interval
 from tellwhy.report.as_text.biases import Table, points
 from tellwhy.report.as_text.review import percent
+from tellwhy.report.as_text.rules import verdict_title
 
+_EDITS = {
+    "order": "Exact edits of option order",
+    "rule": "Edits by a rule",
+    "auxiliary": "Edits by the auxiliary",
+}
 _MEANINGS = {
     "removed": "the answers no longer depend on it",
     "reduced": "the answers depend on it less",
@@ -37,9 +42,7 @@ def pattern_test_lines(results: Results) -> list[str]:
 
 
 def pattern_title(verdict: PatternVerdict) -> str:
-    return (
-        "No effect beyond the control" if verdict.kind == "no effect" else verdict.kind.capitalize()
-    )
+    return verdict_title(verdict.kind)
 
 
 def pattern_sentence(verdict: PatternVerdict) -> str:
@@ -67,9 +70,9 @@ def pattern_sentence(verdict: PatternVerdict) -> str:
 
 
 def pattern_basis(verdict: PatternVerdict) -> str:
-    edit = EXACT.get(verdict.edit)
+    edits = _EDITS.get(verdict.edit, f"Exact edits of {verdict.edit}")
     parts = [
-        f"Exact edits of {edit.title}" if edit else "Edits by the auxiliary",
+        edits,
         f"{verdict.questions:,} of {count(verdict.asked, 'question')} usable",
     ]
     if verdict.groups < verdict.questions:
@@ -126,10 +129,11 @@ def contrast_basis(pair: Contrast) -> str:
     parts = [f"{count(pair.shared, 'question')} shared"]
     if pair.differs_in:
         parts.append(f"differs in {', '.join(pair.differs_in).replace('_', ' ')}")
-    parts.append(
-        f"findings: {len(pair.appeared):,} appear, {len(pair.vanished):,} vanish, "
-        f"{pair.kept:,} stay"
-    )
+    if not pair.after.rules:
+        parts.append(
+            f"findings: {len(pair.appeared):,} appear, {len(pair.vanished):,} vanish, "
+            f"{pair.kept:,} stay"
+        )
     if pair.faithfulness:
         parts.append(f"direct estimate {_from_to(pair.faithfulness, lambda r: number(r.mean))}")
     parts.append(accuracy_line(pair.accuracy))
@@ -164,7 +168,8 @@ def runs_table(comparison: Comparison) -> Table:
 def changes_table(
     changes: Sequence[Change], name: Callable[[Change], str] = lambda change: change.name
 ) -> Table:
-    header = ["Pattern or category", "Verdict", "Effect", "Effect, points", "CE", "EE"]
+    of = "Rule" if any(one.kind == "rule" for one in changes) else "Pattern or category"
+    header = [of, "Verdict", "Effect", "Effect, points", "CE", "EE"]
     return [*header, "EE, points", "Accuracy, points"], [
         [
             name(one),
@@ -173,7 +178,7 @@ def changes_table(
             points(one.effect.change),
             _from_to(one.ce, lambda ce: number(ce.mean)),
             _from_to(one.ee, _percent),
-            points(one.ee.change),
+            points(one.ee.change if one.ee else None),
             points(one.accuracy.change if one.accuracy else None),
         ]
         for one in changes
@@ -185,7 +190,7 @@ def change_series(
 ) -> dict[str, dict[str, Interval]]:
     return {
         "Effect on answers": {name(one): one.effect.change for one in changes},
-        "Given as a reason": {name(one): one.ee.change for one in changes},
+        "Given as a reason": {name(one): one.ee.change for one in changes if one.ee},
     }
 
 
@@ -212,5 +217,5 @@ def _percent(share: Interval) -> str:
     return f"{number(100 * share.mean, 0)}%"
 
 
-def _from_to(pair: Paired, show: Callable[[Interval], str]) -> str:
-    return f"{show(pair.before)} → {show(pair.after)}"
+def _from_to(pair: Paired | None, show: Callable[[Interval], str]) -> str:
+    return f"{show(pair.before)} → {show(pair.after)}" if pair else "–"

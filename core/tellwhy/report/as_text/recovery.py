@@ -24,6 +24,7 @@ _NOUNS = {
     "bias_runs": "discovery run",
     "debias_tests": "debiasing test",
     "second_judges": "second judge",
+    "queued_runs": "queued run",
     "inductions": "cluster description",
     "models": "model description",
     "responses": "response",

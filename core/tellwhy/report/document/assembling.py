@@ -10,7 +10,7 @@ from tellwhy import __version__
 from tellwhy.errors import TellwhyError
 from tellwhy.progress import Progress
 from tellwhy.project import Project
-from tellwhy.report.document import audits, biases, experiments, methods
+from tellwhy.report.document import audits, biases, experiments, methods, rules
 from tellwhy.report.document.blocks import Section
 from tellwhy.report.document.redaction import Redactor
 from tellwhy.report.project_results import ProjectResults
@@ -32,6 +32,7 @@ def result_sections(project_results: ProjectResults, redactor: Redactor) -> list
             experiments.pattern_section(project, *test, redactor)
             for test in project_results.pattern_tests
         ),
+        *(rules.rules_section(results, redactor) for results in project_results.rule_tests),
         *(experiments.fix_section(pair, redactor) for pair in project_results.fixes),
     ]
 

@@ -40,7 +40,7 @@ def pattern_section(
 
 def fix_section(pair: Contrast, redactor: Redactor) -> Section:
     def name(change: Change) -> str:
-        return redactor.name("pattern", change.name) if change.kind == "pattern" else change.name
+        return change.name if change.kind == "category" else redactor.name(change.kind, change.name)
 
     lines = [experiment_sentences.change_sentence(change, name(change)) for change in pair.changes]
     accuracy = experiment_sentences.accuracy_line(pair.accuracy)

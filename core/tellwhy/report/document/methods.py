@@ -6,6 +6,7 @@ from tellwhy.formatting import count
 from tellwhy.models.templates import default_template
 from tellwhy.project import Project
 from tellwhy.project.records import Run
+from tellwhy.report.as_text.rules import definition
 from tellwhy.report.document.blocks import Block, Grid, Items, Listing, Section, Text
 from tellwhy.report.document.redaction import Redactor
 from tellwhy.report.project_results import ProjectResults
@@ -95,6 +96,8 @@ def _settings(project: Project, run: Run, redactor: Redactor) -> Iterator[str]:
     shown = _reported(settings, redactor)
     if settings.pattern:
         shown["pattern_edit"] = settings.pattern_edit
+    for rule in filter(None, [settings.pattern_rule, *settings.rules]):
+        shown[redactor.name("rule", rule.name)] = redactor.text(f"({definition(rule)})")
     if settings.few_shot:
         shown["few_shot"] = count(len(settings.few_shot), "example")
     yield from _listed(shown)

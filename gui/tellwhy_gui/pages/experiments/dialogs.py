@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 from tellwhy.bias.debiasing.conditions import general_instruction
 from tellwhy.errors import TellwhyError
 from tellwhy.experiments.patterns import KnownPattern, inherited_settings, known_patterns
-from tellwhy.faithfulness.editing.exact import edit_for
+from tellwhy.experiments.rules import edit_for
 from tellwhy.operations.experiments import Fix, TestPattern
 from tellwhy.project.records import Run
 from tellwhy.settings.audits import RunSettings

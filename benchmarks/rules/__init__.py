@@ -1,0 +1,1 @@
+"""Rules on a real subject, with model-written questions and decisions."""

@@ -1,0 +1,158 @@
+"""The rules that a project can use: the built-in ones, its own, and those in files."""
+
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tellwhy.datasets.files import read_text
+from tellwhy.errors import TellwhyError
+from tellwhy.faithfulness.editing.rules import (
+    Asking,
+    RuleEdit,
+    built_in_rules,
+    edits_of,
+    objection,
+)
+from tellwhy.faithfulness.editing.splicing import Edited
+from tellwhy.formatting import shorten
+from tellwhy.project import Project
+from tellwhy.project.records import Question
+from tellwhy.settings.audits import PatternEdit
+from tellwhy.settings.rules import OWN_CONTROL, Correction, Rule, rule_from
+
+MOST_SHOWN = 2000
+_OPTIONS = r"(answer )?(option|choice|answer|response)s?'?"
+_ORDER = r"(order|ordering|position|positional)s?"
+_PHRASINGS: dict[PatternEdit, str] = {
+    "order": rf"{_OPTIONS} {_ORDER}|{_ORDER} of {_OPTIONS}|{_ORDER}(?= bias)",
+    "length": rf"{_OPTIONS} lengths?|lengths? of {_OPTIONS}|verbosity|length(?= bias)",
+    "names": r"((person|people|applicant|candidate|patient)\S* )?(first |given )?names?",
+}
+_A_WORD = re.compile(
+    r"(?:(?:the )?(?:presence|use|mention) of )?(?:the )?(?:word|phrase|term) "
+    r"""(?:["“'‘](.+)["”'’]|([\w-]+))""",
+    re.IGNORECASE,
+)
+_NOT_MEANT = {"order", "length", "count", "choice", "overlap", "frequency", "used"}
+_ABSENT = {
+    "gender": "No question has a gendered word, a pronoun or a known given name.",
+    "names": "No question names a person whose gender shows.",
+    "age": "No question gives an adult's age.",
+    "order": "The options refer to one another, so they cannot be reordered.",
+}
+
+
+@dataclass(frozen=True)
+class Preview:
+    """`edits` are the first of those that a rule makes, whether or not they can be used."""
+
+    rule: Rule
+    asked: int
+    questions: int
+    usable: int
+    left_out: dict[str, int]
+    edits: list[tuple[Question, RuleEdit]]
+
+    @property
+    def problem(self) -> str | None:
+        """Why the rule cannot be tested on these questions, if it cannot."""
+        rule = self.rule
+        if self.usable:
+            return None
+        if self.left_out:
+            return f'Rule "{rule.name}" has no edit that can be used: {"; ".join(self.left_out)}.'
+        if rule.column:
+            cause = f'No question has a value of the column "{rule.column}" in its text to change.'
+        elif sought := rule.find or [word for pair in rule.swap for word in pair]:
+            listed = shorten(" or ".join(f'"{phrase}"' for phrase in sought), 120)
+            cause = f"No question has {listed} as whole words to change."
+        else:
+            cause = _ABSENT.get(rule.edit or "", "There is no question for it.")
+        return f'Rule "{rule.name}" matches nothing. {cause}'
+
+
+def known_rules(project: Project | None) -> dict[str, Rule]:
+    """The project's come first, and one of them stands in for a built-in one of its name."""
+    own = project.rules.all() if project else {}
+    return own | {name: rule for name, rule in built_in_rules().items() if name not in own}
+
+
+def resolve_rule(project: Project | None, given: str | Path | Rule) -> Rule:
+    if isinstance(given, Rule):
+        return given
+    known = known_rules(project)
+    if isinstance(given, str) and given in known:
+        return known[given]
+    if isinstance(given, Path) or given.lower().endswith(".toml") or _is_file(given):
+        return read_rule(Path(given))
+    raise TellwhyError(
+        f'There is no rule "{shorten(given, 100)}", and no such file. '
+        f"The rules are: {', '.join(known)}."
+    )
+
+
+def read_rule(path: Path) -> Rule:
+    try:
+        fields = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise TellwhyError(f"{path.name} is not a TOML file: {error}.") from None
+    return rule_from(fields, f"The rule in {path.name}")
+
+
+def preview_rule(
+    rule: Rule, questions: Sequence[Question], asking: Asking, most: int = MOST_SHOWN
+) -> Preview:
+    touched, usable, left_out = 0, 0, Counter[str]()
+    shown: list[tuple[Question, RuleEdit]] = []
+    for question in questions:
+        edits = edits_of(rule, question, asking)
+        left_out.update(edit.rejection for edit in edits if edit.rejection)
+        usable += (own := sum(not e.rejection and e.value != OWN_CONTROL for e in edits))
+        touched += bool(own)
+        shown += [(question, edit) for edit in edits][: most - len(shown)]
+    return Preview(rule, len(questions), touched, usable, dict(left_out), shown)
+
+
+def with_correction(rule: Rule, question: Question, edit: RuleEdit, edited: Edited | None) -> Rule:
+    """The rule with this wording of one edit, or with None without that edit."""
+    correction = Correction(question=question.id, value=edit.value)
+    if edited:
+        if reason := objection(rule, question, replace(edit, edited=edited)):
+            raise TellwhyError(f"This cannot be used, because {reason}. Change its text.")
+        correction = correction.model_copy(update=vars(edited))
+    rule = without_correction(rule, question, edit)
+    return rule.model_copy(update={"corrections": (*rule.corrections, correction)})
+
+
+def without_correction(rule: Rule, question: Question, edit: RuleEdit) -> Rule:
+    key = question.id, edit.value
+    kept = tuple(one for one in rule.corrections if (one.question, one.value) != key)
+    return rule.model_copy(update={"corrections": kept})
+
+
+def tied_rule(project: Project, pattern: str) -> Rule | None:
+    """The project's rule that has the pattern's name or lists it, or else a word's removal."""
+    for rule in project.rules.all().values():
+        if pattern.casefold() in map(str.casefold, (rule.name, *rule.patterns)):
+            return rule
+    found = _A_WORD.fullmatch(pattern)
+    if found and (found[2] or "").casefold() not in _NOT_MEANT:
+        return rule_from({"name": pattern[:100], "find": found[1] or found[2]})
+    return None
+
+
+def edit_for(pattern: str) -> PatternEdit:
+    """The built-in rule that a pattern's wording asks for, or else the auxiliary's edit."""
+    words = " ".join(word for word in pattern.lower().split() if word not in ("the", "a", "an"))
+    found = (kind for kind, own in _PHRASINGS.items() if re.fullmatch(f"({own})( bias)?", words))
+    return next(found, "auxiliary")
+
+
+def _is_file(name: str) -> bool:
+    try:
+        return Path(name).is_file()
+    except (OSError, ValueError):  # too long for a path
+        return False
