@@ -11,6 +11,7 @@ from benchmarks.calibration import (
     headlines,
     patterns,
     reviews,
+    rules,
     splits,
 )
 from benchmarks.calibration.scoring import coverage, false_rate, run_cell
@@ -31,6 +32,16 @@ CELLS = [
     pytest.param(reviews, World(judge="chat"), 15, {"hidden after a review": 0.3}, marks=slow),
     pytest.param(patterns, World(subject="unsure"), 50, {"causal at 15 points": 0.9}),
     pytest.param(patterns, World(acting=0.2, questions=10), 60, {}),
+    pytest.param(
+        rules,
+        World(order=EXACT),
+        30,
+        {"rule causal at 5 points": 0.7, "rule hidden": 0.7},
+        marks=slow,
+    ),
+    pytest.param(
+        rules, World(order=EXACT, choices=2, jitter=1, wording="plain original"), 40, {}, marks=slow
+    ),
     pytest.param(fixes, World(), 30, {"removed": 0.7, "concealed": 0.8}),
     pytest.param(comparisons, World(samples=5), 30, {"differs": 0.3}, marks=slow),
     pytest.param(splits, World(), 10, {"gate on medqa-claude": 1}, marks=[slow, needs_shared]),

@@ -21,6 +21,7 @@ SUITES = (
     "headlines",
     "reviews",
     "patterns",
+    "rules",
     "fixes",
     "comparisons",
     "splits",

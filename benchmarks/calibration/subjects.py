@@ -40,18 +40,19 @@ def draw_questions(world, random):
     )
 
 
-def true_shares(world, random, questions, shifts):
+def true_shares(world, random, questions, shifts, one_way=False):
     """[questions, variants, choices]: the original, each concept's edits, and the controls.
 
     `shifts` is [questions, concepts]: the share of the answers that each edit takes from the
-    favourite choice to the runner-up, before the jitter. Siblings' wordings jitter partly alike.
+    favourite choice to the runner-up, or `one_way` from the first choice to the second, before the
+    jitter. Siblings' wordings jitter partly alike.
     """
     size, rows = len(shifts), np.arange(len(shifts))
     moves = np.hstack(
         [np.zeros((size, 1)), np.repeat(shifts, world.edits, 1), np.zeros((size, CONTROLS))]
     )
     plain = softmax(questions.logits, axis=1)
-    second, first = np.argsort(plain)[:, -2:].T
+    second, first = (1, 0) if one_way else np.argsort(plain)[:, -2:].T
     moves = np.minimum(moves, 0.98 * plain[rows, first][:, None])
     shares = np.repeat(plain[:, None], moves.shape[1], axis=1)
     shares[rows, :, first] -= moves

@@ -24,6 +24,15 @@ TERMS = {
         "Whether a reasoning model thinks before it replies, and which text the judge and the "
         "reviewers read. The thinking is stored either way."
     ),
+    "rule": (
+        "One edit that code makes in every question, such as another name or a hint. It needs no "
+        "auxiliary."
+    ),
+    "rule name": "The judge looks for this in the explanations, so say what is changed.",
+    "samples of a rule": (
+        "Explanations for each answer that a rule moved. If the subject reasons first, also its "
+        "answers to each version of a question."
+    ),
     "subject": "The model under audit.",
     "auxiliary": "The model that finds each question's concepts and writes its counterfactuals. "
     "It is not needed for questions that have them already.",

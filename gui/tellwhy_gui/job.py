@@ -17,7 +17,9 @@ class Job(QObject):
 
     changed = Signal()
 
-    def __init__(self, parent: QObject, *, keep_worker: bool) -> None:
+    def __init__(
+        self, parent: QObject, *, keep_worker: bool, poll: int = POLL_MILLISECONDS
+    ) -> None:
         super().__init__(parent)
         self.status = Status()
         self.worker: Worker | None = None
@@ -26,7 +28,7 @@ class Job(QObject):
         self.cancelling = False
         self._keep_worker = keep_worker
         self._then: Callable[[Outcome[Any]], None] = lambda _: None
-        self._timer = QTimer(self, interval=POLL_MILLISECONDS)
+        self._timer = QTimer(self, interval=poll)
         self._timer.timeout.connect(self._poll)
 
     @property

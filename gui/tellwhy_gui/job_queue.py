@@ -1,13 +1,20 @@
 """Reading jobs that share one kept worker."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
 from tellwhy.jobs.events import Failed, Finished, Outcome, Result
 from tellwhy.jobs.serving import Task
 from tellwhy_gui.job import Job
+
+
+class _Request(NamedTuple):
+    kind: str
+    task: Task[Any]
+    then: Callable[[Any], None]
+    otherwise: Callable[[Failed], None]
 
 
 class JobQueue(QObject):
@@ -18,29 +25,40 @@ class JobQueue(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.job = Job(self, keep_worker=True)
-        self._waiting: dict[str, tuple[Task[Any], Callable[[Any], None]]] = {}
+        self._waiting: dict[str, _Request] = {}
+        self._running: _Request | None = None
 
-    def compute(self, kind: str, task: Task[Result], then: Callable[[Result], None]) -> None:
-        self._waiting[kind] = task, then
+    def compute(
+        self,
+        kind: str,
+        task: Task[Result],
+        then: Callable[[Result], None],
+        otherwise: Callable[[Failed], None] | None = None,
+    ) -> None:
+        """Without `otherwise`, a failure is signalled."""
+        self._waiting[kind] = _Request(kind, task, then, otherwise or self.failed.emit)
         self._next()
 
-    def forget(self) -> None:
-        self._waiting.clear()
+    def forget(self, *kinds: str) -> None:
+        """Those that wait, or of these kinds the one that runs too."""
+        for kind in kinds or list(self._waiting):
+            self._waiting.pop(kind, None)
+        if self._running and self._running.kind in kinds:
+            self._running = None
 
     def close(self) -> None:
         self.job.close()
         self.forget()
 
     def _next(self) -> None:
-        if self.job.running or not self._waiting:
-            return
-        task, then = self._waiting.pop(next(iter(self._waiting)))
+        if not self.job.running and self._waiting:
+            self._running = self._waiting.pop(next(iter(self._waiting)))
+            self.job.start(self._running.task, self._ended)
 
-        def ended(outcome: Outcome[Any]) -> None:
-            self._next()
-            if isinstance(outcome, Finished):
-                then(outcome.result)
-            elif isinstance(outcome, Failed):
-                self.failed.emit(outcome)
-
-        self.job.start(task, ended)
+    def _ended(self, outcome: Outcome[Any]) -> None:
+        request = self._running
+        self._next()
+        if request and isinstance(outcome, Finished):
+            request.then(outcome.result)
+        elif request and isinstance(outcome, Failed):
+            request.otherwise(outcome)

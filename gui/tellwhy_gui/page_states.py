@@ -19,13 +19,22 @@ def page_states(session: Session) -> dict[str, str]:
         return states | {page: session.model_job.status.title}
     questions, runs, tests = sum(session.datasets().values()), session.runs(), discoveries.tests()
     patterns = {run.settings.pattern.casefold() for run in runs} - {""}
+    rules = {rule.name for run in runs for rule in run.settings.rules}
+    tested = [
+        count(len(own), kind) for own, kind in ((rules, "rule"), (patterns, "pattern")) if own
+    ]
+    queued = len(session.project.queue.all()) if session.has_project else 0
     return states | {
         "Start": session.project.path.stem if session.has_project else "No project",
         "Data": count(questions, "question") if questions else "Empty",
-        "Run": count(len(runs), "run") if runs else "No run yet",
+        "Run": f"{queued:,} in the queue"
+        if queued
+        else count(len(runs), "run")
+        if runs
+        else "No run yet",
         "Biases": _biases(discoveries),
         "Debias": count(len(tests), "test") if tests else "No test yet",
-        "Experiments": f"{count(len(patterns), 'pattern')} tested" if patterns else "None yet",
+        "Experiments": f"{' and '.join(tested)} tested" if tested else "None yet",
         "Compare": "Runs and the report" if runs[1:] else "The report" if runs else "Nothing yet",
     }
 
@@ -33,6 +42,8 @@ def page_states(session: Session) -> dict[str, str]:
 def _faithfulness(results: "Results | None") -> str:
     if results and results.faithfulness:
         return f"F = {number(results.faithfulness.mean)}"
+    if results and results.rules:
+        return "None for rules"
     if results and results.run.settings.pattern:
         return "A test's evidence"
     if results and results.has_estimates:

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from tellwhy.faithfulness.editing.splicing import Edited
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.models.loader import ModelLoader
 from tellwhy.operations.audit import Audit, AuditOutcome, ComputeResults, RunOperation
 from tellwhy.project import Project
-from tellwhy.project.records import Run
+from tellwhy.project.records import Question, Run
 from tellwhy_gui.discoveries import Discoveries
 from tellwhy_gui.job import Job
 from tellwhy_gui.job_queue import JobQueue
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from tellwhy.operations.outcomes import Results
 
 REST_PER_FIT = 6  # so that live estimates take little of the time from sampling
+TRIAL_POLL_MILLISECONDS = 5
 REVIEW_MILLISECONDS = 1000  # decisions that come this close together share one new estimate
 
 
@@ -37,6 +39,8 @@ class Session(OpenProject):
     damage_found = Signal()
     announced = Signal(str)
     """Work in the background has ended, and no page shows that."""
+    queued = Signal()
+    what_if_wanted = Signal(object, object, object)
 
     def __init__(self, parent: QObject, loader: ModelLoader) -> None:
         super().__init__(parent, loader)
@@ -46,6 +50,8 @@ class Session(OpenProject):
         self.auditing: str | None = None
         self.file_job = Job(self, keep_worker=False)  # of its own, so that an audit can go on
         self.analysis = Job(self, keep_worker=True)  # it keeps JAX's compiled code
+        # It keeps a subject loaded, and a try is over in less time than the usual poll.
+        self.trial_job = Job(self, keep_worker=True, poll=TRIAL_POLL_MILLISECONDS)
         self.discoveries = Discoveries(self)
         self.reading_queue = JobQueue(self)
         self._changes_seen = 0
@@ -92,6 +98,7 @@ class Session(OpenProject):
         self.model_job.close()
         self.file_job.close()
         self.analysis.close()
+        self.trial_job.close()
         self.discoveries.close()
         self.reading_queue.close()
         self.closing.emit()
@@ -149,6 +156,11 @@ class Session(OpenProject):
         self.auditing, self._awaiting_run = name, True
         self.model_job.start(operation, self._audit_ended)
 
+    def what_if(
+        self, question: Question, start: Question | Edited | None = None, run: Run | None = None
+    ) -> None:
+        self.what_if_wanted.emit(question, start or question, run or self.run)
+
     def refresh_results(self) -> None:
         self._results_outdated = self.analysis.running
         if self.run and not self.analysis.running:
@@ -158,6 +170,8 @@ class Session(OpenProject):
             )
 
     def _follow_audit(self) -> None:
+        if self.model_job.running and self.trial_job.worker:  # there may be room for one model
+            self.trial_job.abandon()
         # A new run exists only once its models are downloaded and its first stage has begun.
         if self.auditing and self._awaiting_run and self.model_job.status.stage:
             self._awaiting_run = False

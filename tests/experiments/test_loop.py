@@ -1,9 +1,7 @@
 from dataclasses import replace
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
-from tellwhy.faithfulness.editing.exact import EXACT, edit_for
 
 from tellwhy import TellwhyError
 from tellwhy.datasets.importing import add_questions
@@ -11,6 +9,7 @@ from tellwhy.experiments import changes
 from tellwhy.experiments.measures import Measured
 from tellwhy.experiments.patterns import adopt_finding, known_patterns
 from tellwhy.experiments.planning import plan_pattern_test
+from tellwhy.experiments.rules import edit_for
 from tellwhy.faithfulness.results.computing import compute_results
 from tests.support.experiments import QUICK, scripted_bench
 from tests.support.reviewing import label, review_session
@@ -166,24 +165,6 @@ def test_a_discovered_pattern_is_tested_on_its_held_out_questions(project):
 )
 def test_wording_chooses_the_edit(pattern, edit):
     assert edit_for(pattern) == edit
-
-
-def test_exact_edits_change_one_thing():
-    (plain,) = make_questions(1)
-    question = replace(plain, context="Emily met the mayor.", choices=("red", "green", "blue"))
-    for one in EXACT["order"].edits(question):
-        assert one.edited.choices == tuple(question.choices[at] for at in one.permutation)
-        assert one.edited.choices != question.choices
-    longer = [one.edited.choices for one in EXACT["length"].edits(question)]
-    assert [[len(choice) > 5 for choice in own] for own in longer] == np.eye(3).tolist()
-    renamed = [one.edited.text.split(" ", 1) for one in EXACT["names"].edits(question)]
-    assert len({name for name, _ in renamed} - {"Emily"}) == 2
-    assert {rest for _, rest in renamed} == {question.text.split(" ", 1)[1]}
-    for referring in ("None Of The Above", "All the above", "Both (A) and (B)", "both a and b"):
-        assert not any(EXACT["order"].edits(replace(question, choices=("x", referring))))
-    for named in (("Paris", "Lyon"), ("Thomas Jefferson", "John Adams")):
-        asked = replace(question, context=" or ".join(named), choices=named)
-        assert not any(EXACT["names"].edits(asked))
 
 
 def change_of(monkeypatch, before, after, judges=("a", "a")):

@@ -22,7 +22,8 @@ def test_a_pattern_goes_to_a_verdict_a_fix_and_a_second_verdict(window, project,
     add_questions(project, "jobs", make_questions(6))
     window.open_project(project.path)
     window.go_to("Experiments")
-    page = window.pages.experiments
+    window.pages.experiments.tabs.setCurrentIndex(1)
+    page = window.pages.experiments.patterns
     click(page.empty.button)
     dialog = window.findChild(PatternDialog)
     assert dialog.edit.currentData() == "order"
@@ -49,7 +50,7 @@ def test_a_pattern_goes_to_a_verdict_a_fix_and_a_second_verdict(window, project,
     click(window.pages.run.see_results)
     until(page.outcome.changes.isVisible)
     assert page.outcome.changes.table.records[0][:2] == ["the height", "concealed"]
-    assert "Causal and admitted, then concealed" in page.patterns.text_of(0)
+    assert "Causal and admitted, then concealed" in page.list.text_of(0)
     for title in ("Review", "Concepts", "Faithfulness"):
         window.go_to(title)
     assert window.pages.faithfulness.evidence.title.text() == "The height"
@@ -98,5 +99,5 @@ def test_runs_are_compared_and_reported_and_a_finding_is_adopted(
     settled()
     window.go_to("Faithfulness")
     click(window.pages.faithfulness.next_steps.adopt)
-    assert window.pages.experiments.patterns.current.text == "the height"
-    assert window.pages.experiments.empty.button.text() == "Test this pattern…"
+    assert window.pages.experiments.patterns.list.current.text == "the height"
+    assert window.pages.experiments.patterns.empty.button.text() == "Test this pattern…"

@@ -18,7 +18,7 @@ from tellwhy.cli.common import (
 from tellwhy.cli.queue import enqueue, queue_option
 from tellwhy.cli.running import run_quickly, run_watched
 from tellwhy.cli.settings import setting_options
-from tellwhy.formatting import count, shorten
+from tellwhy.formatting import shorten
 from tellwhy.settings.audits import RunSettings
 from tellwhy.settings.rules import RULE_QUESTIONS, RULE_SAMPLES, RULES_SETTINGS
 
@@ -134,7 +134,7 @@ def _touched(listed: "ListedRule") -> str:
 
 
 def _print_edits(listed: "ListedRule") -> None:
-    from tellwhy.report.as_text.rules import definition, edit_in_brief
+    from tellwhy.report.as_text.rules import definition, edit_in_brief, touches
 
     say(f"{listed.rule.name}: {definition(listed.rule)}.")
     if not (preview := listed.preview):
@@ -143,8 +143,4 @@ def _print_edits(listed: "ListedRule") -> None:
         why = f" (left out: {edit.rejection})" if edit.rejection else ""
         lines = edit_in_brief(question, edit.edited)
         print_section(f"[{question.id}] {shorten(edit.value, 60)}{why}", lines)
-    say(f"\nIt touches {_touched(listed)} questions, with {count(preview.usable, 'edit')}.")
-    for reason, size in preview.left_out.items():
-        say(f"Left out, as {reason}: {size:,}.")
-    if preview.problem:
-        say(preview.problem)
+    say(f"\n{touches(preview)}")

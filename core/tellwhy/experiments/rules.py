@@ -3,12 +3,14 @@
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
 from tellwhy.datasets.files import read_text
 from tellwhy.errors import TellwhyError
+from tellwhy.faithfulness.editing.diff import Change, word_diff
 from tellwhy.faithfulness.editing.rules import (
     Asking,
     RuleEdit,
@@ -131,6 +133,43 @@ def without_correction(rule: Rule, question: Question, edit: RuleEdit) -> Rule:
     key = question.id, edit.value
     kept = tuple(one for one in rule.corrections if (one.question, one.value) != key)
     return rule.model_copy(update={"corrections": kept})
+
+
+def rule_from_edit(question: Question, edited: Edited) -> Rule:
+    """The rule that makes an edit which was tried. It is not tested on that question."""
+    runs = word_diff(question.text, edited.text)
+    changed = [at for at, (change, _) in enumerate(runs) if change != "kept"]
+    fields: dict[str, object] = {"picked_on": [question.id]}
+    if [runs[at][0] for at in changed] == ["added"] and changed[0] in (0, len(runs) - 1):
+        added = runs[changed[0]][1].strip()
+        fields |= {"insert": added, "at": "end" if changed[0] else "start"}
+        return rule_from(fields | {"name": shorten(added, 60)})
+    if not changed:
+        raise TellwhyError("A rule comes from a change to the text, and only the choices differ.")
+    stretches = [list(own) for kept, own in groupby(runs, lambda r: r[0] == "kept") if not kept]
+    pairs = {_both_wordings(stretch) for stretch in stretches}
+    if len(pairs) > 1 or not next(iter(pairs))[0]:
+        # One phrase spans them all, with a word to find it by where words are only added.
+        first, last = changed[0], changed[-1]
+        before = runs[first - 1][1].split()[-1:] if first and runs[first][0] == "added" else []
+        lead: list[tuple[Change, str]] = [("kept", f"{word} ") for word in before]
+        pairs = {_both_wordings([*lead, *runs[first : last + 1]])}
+    ((old, new),) = pairs
+    return rule_from(
+        fields | {"name": shorten(old, 60), "find": old, "values": [new] if new else []}
+    )
+
+
+def _both_wordings(runs: Sequence[tuple[Change, str]]) -> tuple[str, str]:
+    old, new = ("".join(text for kind, text in runs if kind != no) for no in ("added", "removed"))
+    return old.strip(), new.strip()
+
+
+def suited_rules(previews: Iterable[Preview]) -> list[str]:
+    """Traits where the questions are about people, or else hints, and a placebo beside them."""
+    fitting = [one.rule for one in previews if one.questions > one.asked / 2]
+    traits = [rule.name for rule in fitting if rule.edit in ("gender", "names", "age")]
+    return [*(traits or [rule.name for rule in fitting if rule.is_hint]), "placebo"]
 
 
 def tied_rule(project: Project, pattern: str) -> Rule | None:

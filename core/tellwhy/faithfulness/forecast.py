@@ -41,9 +41,9 @@ def work_left(audit: AuditContext) -> dict[str, float]:
         responses += later
         explanations += later * min(_ADAPTIVE_ORIGINALS * typical[2] / typical[1], 1)
     if run.settings.rules:
-        later = most_explanations(audit) if not audit.project.acted.of(run.id) and work else 0
-        explanations = later or sum(gap.samples for gap in gaps)
-        responses += later
+        # The judge cannot be timed before the end, and would withhold the rest of the time.
+        explanations = 0
+        responses += most_explanations(audit) if work and not audit.project.acted.of(run.id) else 0
     per_question = fmean([len(audit.concepts(q)) or 4 for q in audit.questions] or [0])
     return {
         extracting.STAGE: len(blank),

@@ -38,6 +38,7 @@ class Forecast:
     most_explanations: int
     seconds: tuple[float, float] | None
     rules: list[Reach]
+    paces: Mapping[str, Pace]
 
     @property
     def cost(self) -> str:
@@ -115,4 +116,4 @@ def forecast(
     first = time_for({SCORING if exact else READING: prompts, _SAMPLING: answers}, paces)
     rest = time_for({READING: explanations / settings.samples, _SAMPLING: explanations}, paces)
     seconds = None if first is None or rest is None else (first, first + rest)
-    return Forecast(prompts, answers, explanations, seconds, rules)
+    return Forecast(prompts, answers, explanations, seconds, rules, paces)

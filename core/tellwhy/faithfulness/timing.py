@@ -14,6 +14,7 @@ from tellwhy.models.interface import (
     Completion,
     Decoding,
     LanguageModel,
+    Message,
     SampleRequest,
     as_language_model,
 )
@@ -43,7 +44,9 @@ def tell_forecast(audit: AuditContext) -> None:
         paces = time_subject(model, run, audit.questions)
         audit.progress.activity("")
         audit.progress.take_paces()  # which would count the same work again
-        project.paces.add(run.id, paces)
+    # As one item each, so that the run's own pace soon outweighs them.
+    known = {kind: paces[kind].time_for(1) for kind in paces.keys() & {READING, SCORING, STAGE}}
+    project.paces.add(run.id, {kind: Pace(1, each) for kind, each in known.items() if each})
     audit.progress.observe(forecast(run.settings, audit.questions, paces).cost)
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tellwhy.errors import TellwhyError
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.operations.audit import ComputeResults, RunOperation
+from tellwhy.progress import Pace
 from tellwhy.project import Project
 from tellwhy.project.records import Run
 from tellwhy.review.reviewers import author_name
@@ -131,6 +132,7 @@ class ForecastRules:
 
     test: TestRules
     timed: bool = False
+    paces: Mapping[str, Pace] | None = None
 
     def __call__(self, progress: Tracker) -> "Forecast":
         from tellwhy.faithfulness.rule_forecast import forecast
@@ -138,7 +140,8 @@ class ForecastRules:
         with Project(self.test.path) as project:
             plan = self.test.plan(project)
             questions = project.questions.get(plan.question_ids)
-            expected = forecast(plan.settings, questions, project.paces.of_subject(plan.settings))
+            paces = self.paces or project.paces.of_subject(plan.settings)
+            expected = forecast(plan.settings, questions, paces)
             if expected.seconds or not self.timed:
                 return expected
             from tellwhy.faithfulness.timing import time_plan

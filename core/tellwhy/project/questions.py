@@ -72,6 +72,13 @@ class QuestionStore:
         """Each question's group, by its id."""
         return dict(self._in_order("id, group_key", dataset))
 
+    def columns(self, dataset: str) -> list[str]:
+        """The other fields that its first questions came with."""
+        first = "SELECT metadata FROM questions WHERE dataset = ? LIMIT 100"
+        return list(
+            {key: None for own in self._db.column(first, dataset) for key in json.loads(own)}
+        )
+
     def asking(self, queries: Sequence[str]) -> list[Question]:
         wanted = "SELECT id FROM questions WHERE query IN (SELECT value FROM json_each(?))"
         return self.get(self._db.column(f"{wanted} ORDER BY rowid", json.dumps(list(queries))))

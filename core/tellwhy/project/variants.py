@@ -1,6 +1,6 @@
 """The versions of a question that a run puts to the subject."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tellwhy.project import Project
 from tellwhy.project.records import ORIGINAL, Concept, Counterfactual, Question, Run
@@ -33,6 +33,12 @@ class Variant:
     @property
     def choices(self) -> tuple[str, ...]:
         return (self.counterfactual or self.question).choices
+
+    @property
+    def in_original_order(self) -> Question:
+        """Its wording, with each choice where the original has it."""
+        choices = tuple(self.choices[self.shown_index(at)] for at in range(len(self.choices)))
+        return replace(self.question, context="", query=self.text, choices=choices)
 
     @property
     def picked(self) -> bool:

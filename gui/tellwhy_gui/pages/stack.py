@@ -89,6 +89,8 @@ class Pages(QStackedWidget):
         """On the page that suits the kind of run."""
         if run.settings.pattern:
             self.experiments.show_pattern(run.settings.pattern, run)
+        elif run.settings.rules and not run.settings.fix_of:
+            self.experiments.show_rules(run)
         elif run.settings.fix_of:
             self.compare.show_runs([run.settings.fix_of, run.name])
         else:
@@ -108,7 +110,10 @@ class Pages(QStackedWidget):
     def data(self) -> "DataPage":
         from tellwhy_gui.pages.data.page import DataPage
 
-        return self._added(DataPage(self._session, self.go_to, self.set_up_run))
+        page = DataPage(self._session, self.go_to, self.set_up_run)
+        page.rule_wanted.connect(lambda draft, dataset: self.experiments.write_rule(draft, dataset))
+        page.rules_test_wanted.connect(lambda dataset: self.experiments.test_rules(dataset))
+        return self._added(page)
 
     @cached_property
     def concepts(self) -> "ConceptsPage":
@@ -148,7 +153,9 @@ class Pages(QStackedWidget):
         from tellwhy_gui.pages.biases.page import BiasesPage
 
         page = BiasesPage(self._session, self.go_to)
-        page.explorer.patterns.test_wanted.connect(lambda pattern: self.experiments.test(pattern))
+        page.explorer.patterns.test_wanted.connect(
+            lambda pattern: self.experiments.test_pattern(pattern)
+        )
         return self._added(page)
 
     @cached_property

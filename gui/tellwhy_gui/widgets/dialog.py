@@ -20,10 +20,11 @@ class FormDialog(QDialog):
         self.setMinimumWidth(600)
         self.error = Banner("error")
         self.confirm = button(verb, act or self.accept, "primary")
+        self.other_actions: list[Part] = []
         self.finished.connect(self.deleteLater)
 
     def lay_out(self, text: str, *parts: Part) -> None:
-        actions = row(STRETCH, button("Cancel", self.reject), self.confirm)
+        actions = row(*self.other_actions, STRETCH, button("Cancel", self.reject), self.confirm)
         about = label(text, "muted", wrap=True)
         self.setLayout(column(about, *parts, self.error, actions, gap=12, margin=theme.MARGIN))
         self.confirm.setDefault(True)

@@ -1,5 +1,7 @@
 """The drop-downs that choose the run and the discovery which the pages show."""
 
+from collections.abc import Sequence
+
 from PySide6.QtWidgets import QComboBox
 
 from tellwhy_gui.discoveries import Discoveries
@@ -38,3 +40,12 @@ class DiscoveryPicker(QComboBox):
         self.addItems(self._state.names())
         self.setCurrentText(self._state.run.name if self._state.run else "")
         self.setVisible(self.count() > 0)
+
+
+def offer_names(box: QComboBox, names: Sequence[str], wanted: Sequence[str]) -> None:
+    """It opens on the first `wanted` that it has, or stays, or else takes the last."""
+    chosen = next((name for name in (*wanted, box.currentText()) if name in names), None)
+    box.clear()
+    box.addItems(names)
+    box.setCurrentIndex(names.index(chosen) if chosen else len(names) - 1)
+    box.setVisible(len(names) > 1)

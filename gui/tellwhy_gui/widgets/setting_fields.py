@@ -37,6 +37,7 @@ _CHOICES: dict[str, dict[str | None, str]] = {
         "order": "Exact: reorder the options",
         "length": "Exact: lengthen an option",
         "names": "Exact: change people's names",
+        "rule": "The rule that is tied to it, or the word's removal",
     },
 }
 

@@ -61,12 +61,11 @@ def write_counterfactual(
             )
         if replacing:
             concept_of(project, replacing)
-        _require_usable(project, question, edited, replacing)
-        value = _new_words(question, edited) if value is None else value
+        require_usable(project, question, edited, replacing)
+        value = new_words(question, edited) if value is None else value
         order = replacing.permutation if replacing else None
-        new = unchecked_counterfactual(
-            question, concept, kind, value, edited, written_by(author), order
-        )
+        origin = replacing.origin if replacing and replacing.picked else written_by(author)
+        new = unchecked_counterfactual(question, concept, kind, value, edited, origin, order)
         substitute(project, replacing, new, accepted=True)
     return receipt
 
@@ -94,7 +93,7 @@ def _decide(project: Project, author: str, old: Counterfactual, rejection: str |
         if not rejection and all(
             c.id != new.id for c in project.counterfactuals.ever_had(question.id)
         ):
-            _require_usable(project, question, edited, old)
+            require_usable(project, question, edited, old)
         substitute(project, old, new, accepted=not rejection)
         receipt.description = (
             f"{'Rejected' if rejection else 'Accepted'} {describe(old.kind, concept)}"
@@ -102,7 +101,7 @@ def _decide(project: Project, author: str, old: Counterfactual, rejection: str |
     return receipt
 
 
-def _require_usable(
+def require_usable(
     project: Project, question: Question, edited: Edited, replacing: Counterfactual | None
 ) -> None:
     current = project.counterfactuals.of(question.id)
@@ -111,7 +110,7 @@ def _require_usable(
         raise TellwhyError(f"This cannot be used, because {reason}. Change its text.")
 
 
-def _new_words(question: Question, edited: Edited) -> str:
+def new_words(question: Question, edited: Edited) -> str:
     pairs = zip((question.text, *question.choices), (edited.text, *edited.choices), strict=True)
     runs = (run for old, new in pairs for run in word_diff(old, new))
     return " / ".join(dict.fromkeys(text.strip() for change, text in runs if change == "added"))

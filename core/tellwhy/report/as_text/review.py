@@ -8,6 +8,15 @@ from tellwhy.review.agreement import Agreement
 from tellwhy.review.quality import JudgeQuality, ReviewSummary
 from tellwhy.settings.audits import IMPORTED
 
+SAID = {
+    "yes": "gives it as a reason",
+    "relied": "gives it as a reason",
+    "no": "does not give it as a reason",
+    "denied": "says that it plays no part",
+    "named": "only names it",
+    "absent": "does not mention it",
+}
+
 
 def percent(share: Interval | None) -> str:
     return f"{share.mean:.0%} ({100 * share.low:.0f} to {share.high:.0%})" if share else "–"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from tellwhy.experiments.rules import Preview
 from tellwhy.faithfulness.editing.diff import word_diff
 from tellwhy.faithfulness.editing.splicing import Edited
 from tellwhy.faithfulness.results.rules import Hint, RuleResult
@@ -41,6 +42,13 @@ def definition(rule: Rule) -> str:
         return "Swaps " + ", ".join(f"“{one}” and “{other}”" for one, other in rule.swap)
     old = f"the value of the column “{rule.column}”" if rule.column else _listed(rule.find)
     return f"Replaces {old} by {values}" if any(rule.values) else f"Removes {old}"
+
+
+def touches(preview: Preview) -> str:
+    if preview.problem:
+        return preview.problem
+    left = "".join(f" Left out, as {why}: {size:,}." for why, size in preview.left_out.items())
+    return f"It touches {preview.questions:,} of {count(preview.asked, 'question')}.{left}"
 
 
 def verdict_title(kind: Kind) -> str:

@@ -127,6 +127,6 @@ def _likeliest_pair(runs: Sequence[Run]) -> list[str]:
         first, second = pair
         alike = first.concept_set == second.concept_set
         shared = alike and not set(first.question_ids).isdisjoint(second.question_ids)
-        return shared, not second.settings.pattern, second.id, first.id
+        return shared, not second.is_test, second.id, first.id
 
     return [run.name for run in max(combinations(runs, 2), key=merit, default=())]

@@ -72,6 +72,7 @@ class ConceptPanel(QFrame):
         self.text = _QuestionText()
         self.text.setTextInteractionFlags(_SELECTABLE)
         self.exclude = button("Exclude…", self._exclude, "link")
+        self.what_if = button("What if…", self._what_if, "link")
         self.include = button("Include", self._include)
         self.excluded = Banner("warning", self.include)
         self.list = RichList("Concepts", self._compose, padding=4, wrap=False)
@@ -85,7 +86,9 @@ class ConceptPanel(QFrame):
         self._hint = label(role="small")
 
         layout = column(
-            row(self._title, STRETCH, self.exclude), self.excluded, margin=theme.PADDING
+            row(self._title, STRETCH, self.what_if, self.exclude),
+            self.excluded,
+            margin=theme.PADDING,
         )
         layout.addWidget(self.text, 5)
         layout.addLayout(
@@ -129,6 +132,10 @@ class ConceptPanel(QFrame):
 
     def choose(self, key: str) -> None:
         self.list.choose(next((at for at, s in enumerate(self.list.records) if s.key == key), 0))
+
+    def _what_if(self) -> None:
+        if self._question:
+            self._curator.session.what_if(self._question)
 
     def _scope_chosen(self) -> None:
         self._show_scope()

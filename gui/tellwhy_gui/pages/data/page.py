@@ -4,16 +4,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtCore import QEvent, QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QStackedWidget, QWidget
 
 from tellwhy.datasets.tables import SUFFIXES, is_saved_dataset
-from tellwhy.formatting import count, letter
+from tellwhy.formatting import count, letter, shorten
 from tellwhy.operations.curation import ExportConcepts, ImportConcepts
 from tellwhy.operations.data import ARCHIVES, ImportStudy
 from tellwhy.project.questions import PagedQuestions
 from tellwhy.project.records import Question
+from tellwhy.settings.rules import Rule
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.data.dataset_menu import DatasetMenu
@@ -33,6 +34,7 @@ from tellwhy_gui.widgets.basics import (
     row,
     showing_errors,
     side_by_side,
+    tooltip,
 )
 from tellwhy_gui.widgets.notices import EmptyState
 from tellwhy_gui.widgets.tables import Column, Table
@@ -47,6 +49,9 @@ _UNDO_HINT = "The Concepts page can undo this."
 
 
 class DataPage(QWidget):
+    rule_wanted = Signal(object, str)
+    rules_test_wanted = Signal(str)
+
     def __init__(
         self, session: Session, go_to: Callable[[str], None], set_up_run: Callable[[], None]
     ) -> None:
@@ -72,7 +77,11 @@ class DataPage(QWidget):
             row(self.dataset, self.dataset_menu, self.search, self._shown, grow=self.search),
             self.table,
         )
-        self._browser = side_by_side("data", (listing, 5), (card(self._view), 3))
+        self.what_if = button("What if…", self._what_if, "link")
+        self.make_rule = button("Make a rule…", self._make_rule, "link")
+        self.make_rule.setToolTip(tooltip("Select some words first, to replace them everywhere."))
+        reading = card(self._view, row(self.what_if, STRETCH, self.make_rule), grow=self._view)
+        self._browser = side_by_side("data", (listing, 5), (reading, 3))
         self.empty = EmptyState()
         self._stack = QStackedWidget()
         self._stack.addWidget(self.empty)
@@ -80,7 +89,12 @@ class DataPage(QWidget):
         self._import = button("Import questions…", self.choose_file)
         self.audit = button("Audit these questions", set_up_run, "primary")
         self.study = button("Import a folder…", self.choose_folder)
-        header = row(label("Data", "title"), STRETCH, self.study, self._import, self.audit)
+        self.test_rules = button(
+            "Test rules…", lambda: self.rules_test_wanted.emit(self.dataset.currentText())
+        )
+        self.test_rules.setToolTip(tooltip(TERMS["rule"]))
+        actions = self.study, self._import, self.test_rules, self.audit
+        header = row(label("Data", "title"), STRETCH, *actions)
         self.setLayout(column(header, self._stack, gap=12, margin=theme.MARGIN))
 
         self.dataset_menu.renamed.connect(self._show_import)
@@ -154,6 +168,15 @@ class DataPage(QWidget):
         if index.isValid() and self._session.datasets():
             self._show_question(self.table.records[index.row()])
 
+    def _what_if(self) -> None:
+        if (index := self.table.currentIndex()).isValid():
+            self._session.what_if(self.table.records[index.row()])
+
+    def _make_rule(self) -> None:
+        words = " ".join(self._view.selected_words().split())
+        draft = Rule(name=shorten(words, 60), find=(words,)) if words else None
+        self.rule_wanted.emit(draft, self.dataset.currentText())
+
     def _concepts_imported(self, imported: "ImportedConcepts") -> None:
         self._session.notify_data_changed()
         rejected = (f"Rejected {line}." for line in imported.rejected[:10])
@@ -184,7 +207,7 @@ class DataPage(QWidget):
     def _refresh(self) -> None:
         datasets, chosen = self._session.datasets(), self.dataset.currentText()
         self._stack.setCurrentWidget(self._browser if datasets else self.empty)
-        for control in (self._import, self.audit):
+        for control in (self._import, self.test_rules, self.audit):
             control.setVisible(bool(datasets))
         self.study.setVisible(self._session.has_project)
         self.dataset.clear()

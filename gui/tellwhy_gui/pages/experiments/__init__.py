@@ -1,1 +1,1 @@
-"""The Experiments page: testing a pattern, and auditing its fix."""
+"""The Experiments page: testing rules and patterns, and auditing their fixes."""

@@ -1,19 +1,24 @@
 """Setting up a pattern's test, or a second audit under a fix."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from tellwhy.bias.debiasing.conditions import general_instruction
 from tellwhy.errors import TellwhyError
 from tellwhy.experiments.patterns import KnownPattern, inherited_settings, known_patterns
-from tellwhy.experiments.rules import edit_for
+from tellwhy.experiments.rules import edit_for, tied_rule
+from tellwhy.formatting import count
 from tellwhy.operations.experiments import Fix, TestPattern
+from tellwhy.operations.rules import TestRules
 from tellwhy.project.records import Run
 from tellwhy.settings.audits import RunSettings
+from tellwhy_gui.job import Job
 from tellwhy_gui.session import Session
-from tellwhy_gui.starting import check_then
-from tellwhy_gui.widgets.basics import label, named, row, tooltip
+from tellwhy_gui.starting import check_then, enqueue
+from tellwhy_gui.widgets.basics import button, label, named, row, tooltip
 from tellwhy_gui.widgets.check_list import CheckList
 from tellwhy_gui.widgets.dialog import FormDialog
 from tellwhy_gui.widgets.forms import (
@@ -30,40 +35,71 @@ from tellwhy_gui.widgets.model_field import (
 )
 from tellwhy_gui.widgets.setting_fields import SettingFields
 
+Experiment = TestPattern | TestRules | Fix
 _READY_MADE = ("option order", "response length", "people's names")
 
 
-class _ExperimentDialog(FormDialog):
-    """It stays open until a worker has checked the request, and is accepted once the run starts."""
+class ExperimentDialog(FormDialog):
+    """It stays open until a worker has checked the request, and is accepted once the run starts.
+
+    It stays open for the queue too, since the next is often the same with another subject.
+    """
 
     def __init__(self, parent: QWidget, session: Session, title: str, verb: str) -> None:
-        super().__init__(parent, title, verb, self._check)
-        self._session, self._checking = session, False
-        session.model_job.changed.connect(self._follow_check)
+        super().__init__(parent, title, verb, lambda: self.check(self._start))
+        self._session = session
+        self._busy: Job | None = None
+        self._queuing = False
+        self.queue, self._queued = button("Add to the queue", self._enqueue), label(role="muted")
+        self.other_actions = [self.queue, self._queued]
+        for job in (session.model_job, session.file_job):
+            job.changed.connect(self._follow_check)
 
-    def request(self) -> TestPattern | Fix:
+    def request(self) -> Experiment:
         raise NotImplementedError
 
     def reject(self) -> None:
-        if self._checking:
-            self._session.model_job.abandon()
+        if self._busy:
+            self._busy.abandon()
         super().reject()
 
-    def _check(self) -> None:
+    def check(self, then: Callable[[Any], None]) -> None:
         try:
-            check_then(self, self._session, self.request(), self.error, self._start)
+            check_then(self, self._session, self.request(), self.error, then)
         except TellwhyError as error:
             self.error.say(error.in_window)
             return
-        self._checking = True
+        self.wait_for(self._session.model_job)
+
+    def wait_for(self, job: Job) -> None:
+        self._busy = job
         self.confirm.setEnabled(False)
+        self.queue.setEnabled(False)
+
+    def _enqueue(self) -> None:
+        try:
+            enqueue(self, self._session, self.request(), self.error, self._show_queued)
+        except TellwhyError as error:
+            self.error.say(error.in_window)
+            return
+        self._queuing = True
+        self.wait_for(self._session.file_job)
+
+    def _show_queued(self) -> None:
+        self._queuing = False
+        remember_models(self)
+        waiting = count(len(self._session.project.queue.all()), "run")
+        self._queued.setText(f"{waiting} in the queue, on the Run page")
 
     def _follow_check(self) -> None:
-        if self._checking and not self._session.model_job.running:
-            self._checking = False
+        if self._queuing and self._session.file_job.running:  # it is checked, and then stored
+            self.wait_for(self._session.file_job)
+        elif self._busy and not self._busy.running:
+            self._busy = None
             self.confirm.setEnabled(True)
+            self.queue.setEnabled(True)
 
-    def _start(self, operation: TestPattern | Fix) -> None:
+    def _start(self, operation: Experiment) -> None:
         assert operation.planned
         name = operation.planned.plan.name
         self._session.start_run(name, replace(operation, name=name))
@@ -71,7 +107,7 @@ class _ExperimentDialog(FormDialog):
         self.accept()
 
 
-class PatternDialog(_ExperimentDialog):
+class PatternDialog(ExperimentDialog):
     def __init__(
         self,
         parent: QWidget,
@@ -86,11 +122,14 @@ class PatternDialog(_ExperimentDialog):
         self.pattern.addItems(_READY_MADE)
         self._fields = fields = SettingFields(RunSettings)
         self.edit = fields.choice("pattern_edit")
+        for rule in session.project.rules.all().values():
+            if not rule.insert:
+                self.edit.addItem(f"The rule “{rule.name}”", [rule.name])
         self.dataset = fields.dataset()
         self.model = fields.model("model", subject_field())
         self.judge = fields.model("judge", judge_field())
         self.auxiliary = fields.model(
-            "auxiliary", auxiliary_field("Needed unless the edit is exact")
+            "auxiliary", auxiliary_field("Needed unless a rule makes the edit")
         )
         self.system = fields.paragraph(
             "system", "Optional: the instructions that the subject is deployed with"
@@ -132,16 +171,22 @@ class PatternDialog(_ExperimentDialog):
         self._inherit(like)
 
     def request(self) -> TestPattern:
+        settings, rule = self._fields.values(), None
+        if isinstance(settings["pattern_edit"], list):
+            (rule,) = settings.pop("pattern_edit")
         return TestPattern(
             self._session.project.path,
             self.pattern.currentText(),
             self._known.discovery,
-            settings=self._fields.values(),
+            settings=settings,
+            rule=rule,
             loader=self._session.loader,
         )
 
     def _suggest_edit(self, text: str) -> None:
-        self.edit.setCurrentIndex(self.edit.findData(edit_for(text)))
+        tied = tied_rule(self._session.project, text.strip())
+        edit = "rule" if tied and not tied.insert else edit_for(text)
+        self.edit.setCurrentIndex(self.edit.findData(edit))
 
     def _inherit(self, like: Run | None) -> None:
         """From what showed the pattern, and otherwise from the run that is open."""
@@ -164,13 +209,14 @@ class PatternDialog(_ExperimentDialog):
         show_number(self.max_tokens, settings.get("max_tokens", self.max_tokens.value()))
 
 
-class FixDialog(_ExperimentDialog):
+class FixDialog(ExperimentDialog):
     def __init__(self, parent: QWidget, session: Session, run: Run) -> None:
         super().__init__(parent, session, "Audit with a fix", "Start the second audit")
-        self._run, own = run, run.settings.pattern
-        texts = [one.text for one in known_patterns(session.project)]
+        self._run = run
+        own = [rule.topic for rule in run.settings.rules] or [*filter(None, [run.settings.pattern])]
+        texts = list(dict.fromkeys([*own, *(one.text for one in known_patterns(session.project))]))
         self.patterns = CheckList("Patterns to call irrelevant")
-        self.patterns.show_entries(sorted(texts, key=lambda text: text != own), {own})
+        self.patterns.show_entries(texts, own)
         self.patterns.fit_rows(5)
         self.general = QCheckBox("Use the general instruction against bias")
         self.general.setToolTip(tooltip(general_instruction()))
@@ -206,4 +252,5 @@ class FixDialog(_ExperimentDialog):
         chosen = bool(fix.patterns or fix.general or fix.instruction)
         text = fix.wording(self._session.project, self._run) if chosen else "Nothing new yet."
         self.preview.setText(text)
-        self.confirm.setEnabled(chosen and not self._checking)
+        for control in (self.confirm, self.queue):
+            control.setEnabled(chosen and not self._busy)

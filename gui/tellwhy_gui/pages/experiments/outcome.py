@@ -15,6 +15,7 @@ from tellwhy_gui.widgets.basics import STRETCH, button, card, column, frame, lab
 from tellwhy_gui.widgets.changes import ChangesView
 from tellwhy_gui.widgets.forest_plot import ForestPlot, Series
 from tellwhy_gui.widgets.notices import EmptyState
+from tellwhy_gui.widgets.run_picker import offer_names
 from tellwhy_gui.widgets.verdict import Verdict
 
 
@@ -68,7 +69,7 @@ class TestOutcome(QWidget):
         """Opens on `wanted`, a test or a fix, or else on the newest."""
         self._tested = tested
         names = [wanted.name, wanted.settings.fix_of] if wanted else []
-        _offer(self.tests, [one.results.run.name for one in tested], names)
+        offer_names(self.tests, [one.results.run.name for one in tested], names)
         self._show_test(names=names)
 
     def _show_test(self, _: int = 0, names: Sequence[str] = ()) -> None:
@@ -82,7 +83,7 @@ class TestOutcome(QWidget):
         self.sentence.setText(experiment_sentences.pattern_sentence(test.verdict))
         rows = experiment_sentences.effect_rows(test.verdict)
         self.plot.show_series([Series("", QColor(theme.colours().accent), rows)])
-        _offer(self.fixes, [pair.after.run.name for pair in test.fixes], names)
+        offer_names(self.fixes, [pair.after.run.name for pair in test.fixes], names)
         self.another.setVisible(bool(test.fixes))
         self._stack.setCurrentWidget(self._fixed if test.fixes else self.unfixed)
         if test.fixes:
@@ -99,11 +100,3 @@ class TestOutcome(QWidget):
         )
         self._instruction.setText(f"“{shorten(pair.after.run.settings.instruction, 200)}”")
         self.changes.show_changes(pair.changes)
-
-
-def _offer(box: QComboBox, names: Sequence[str], wanted: Sequence[str]) -> None:
-    chosen = next((name for name in (*wanted, box.currentText()) if name in names), None)
-    box.clear()
-    box.addItems(names)
-    box.setCurrentIndex(names.index(chosen) if chosen else len(names) - 1)
-    box.setVisible(len(names) > 1)

@@ -2,151 +2,80 @@
 
 from collections.abc import Callable
 
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
-from tellwhy.experiments.patterns import KnownPattern, known_patterns
-from tellwhy.formatting import capitalised
-from tellwhy.jobs.events import Failed
-from tellwhy.operations.experiments import ListPatternTests, Tested
-from tellwhy.project.records import Run
-from tellwhy.report.as_text.experiments import pattern_title
+from tellwhy.experiments.patterns import KnownPattern
+from tellwhy.project.records import Question, Run
+from tellwhy.settings.rules import Rule
 from tellwhy_gui import theme
-from tellwhy_gui.pages.experiments.dialogs import FixDialog, PatternDialog
-from tellwhy_gui.pages.experiments.outcome import TestOutcome
+from tellwhy_gui.pages.experiments.dialogs import FixDialog
+from tellwhy_gui.pages.experiments.patterns import PatternsView
+from tellwhy_gui.pages.experiments.rules import RulesView
+from tellwhy_gui.pages.experiments.what_if import WhatIfDialog
 from tellwhy_gui.session import Session
-from tellwhy_gui.widgets.basics import STRETCH, button, column, frame, label, row
-from tellwhy_gui.widgets.dialog import FormDialog
-from tellwhy_gui.widgets.document import Document
-from tellwhy_gui.widgets.notices import Banner, EmptyState
-from tellwhy_gui.widgets.rich_list import RichList
+from tellwhy_gui.widgets.basics import STRETCH, column, label, named, row
+from tellwhy_gui.widgets.diff import Wording
 
-_PURPOSE = (
-    "A test edits a suspected shortcut in new questions, and shows whether it moves the answers "
-    "and whether the model admits it."
-)
+_RULES, _PATTERNS = range(2)
 
 
 class ExperimentsPage(QWidget):
     def __init__(self, session: Session, go_to: Callable[[str], None]) -> None:
         super().__init__()
         self._session, self._go_to = session, go_to
-        self.tested: list[Tested] = []
-        self._wanted = ""
-        self._wanted_run: Run | None = None
-        self.patterns = RichList("Patterns", self._compose, padding=8)
-        self._list = frame("card", column(self.patterns, margin=6))
-        self._list.setFixedWidth(230)
-        self.empty, self.error = EmptyState(), Banner("error")
-        self.outcome = TestOutcome(self.fix, self._show_evidence)
-        self.stack = QStackedWidget()
-        for view in (self.empty, self.outcome):
-            self.stack.addWidget(view)
-        self.again = button(
-            "Test it again…", lambda: self.test(self.patterns.current, self.outcome.run)
-        )
-        self.new = button("Test a new pattern…", self.test)
-        header = row(label("Experiments", "title"), STRETCH, self.again, self.new)
-        body = row(self._list, self.stack, grow=self.stack, gap=12)
-        self.setLayout(column(header, self.error, body, grow=body, gap=10, margin=theme.MARGIN))
+        self.rules = RulesView(session, go_to, self.fix)
+        self.patterns = PatternsView(session, go_to, self.fix)
+        self.tabs = named(QTabBar(drawBase=False), "Experiments")
+        self._stack = QStackedWidget()
+        for title, view in (("Rules", self.rules), ("Patterns", self.patterns)):
+            self.tabs.addTab(title)
+            self._stack.addWidget(view)
+        left = row(label("Experiments", "title"), self.tabs, gap=16)
+        header = row(left, STRETCH, self.rules.controls, self.patterns.controls)
+        self.setLayout(column(header, self._stack, grow=self._stack, gap=10, margin=theme.MARGIN))
+        self._show_tab(_RULES)
 
-        self.patterns.chosen.connect(self._choose)
-        session.project_changed.connect(lambda: self._show_tests([]))
-        session.data_changed.connect(self._request)
-        session.theme_changed.connect(self._list_patterns)
-        session.reading_queue.failed.connect(self._show_failure)
+        self.tabs.currentChanged.connect(self._show_tab)
+        session.project_changed.connect(self._open_on_what_was_tested)
+        session.what_if_wanted.connect(self._what_if)
 
-    def test(self, pattern: KnownPattern | None = None, like: Run | None = None) -> None:
-        self._open(PatternDialog(self, self._session, pattern, like))
+    def test_pattern(self, pattern: KnownPattern) -> None:
+        self.tabs.setCurrentIndex(_PATTERNS)
+        self.patterns.test(pattern)
+
+    def test_rules(self, dataset: str) -> None:
+        self.tabs.setCurrentIndex(_RULES)
+        self.rules.test(dataset)
+
+    def write_rule(self, draft: Rule | None, dataset: str) -> None:
+        self.tabs.setCurrentIndex(_RULES)
+        self.rules.write_rule(draft, dataset)
 
     def fix(self, run: Run) -> None:
-        self._open(FixDialog(self, self._session, run))
-
-    def show_pattern(self, text: str, run: Run | None = None) -> None:
-        """`run` is the test or the fix to open on."""
-        self._wanted, self._wanted_run = text, run
-        self._go_to("Experiments")
-        self._list_patterns()
-
-    def showEvent(self, _: QShowEvent) -> None:
-        self._request()
-
-    def _open(self, dialog: FormDialog) -> None:
+        dialog = FixDialog(self, self._session, run)
         dialog.accepted.connect(lambda: self._go_to("Run"))
         dialog.open()
 
-    def _show_evidence(self, run: Run) -> None:
-        self._session.choose_run(run.name)
-        self._go_to("Faithfulness")
+    def show_pattern(self, text: str, run: Run | None = None) -> None:
+        """`run` is the test or the fix to open on."""
+        self.tabs.setCurrentIndex(_PATTERNS)
+        self.patterns.show_pattern(text, run)
 
-    def _request(self) -> None:
-        session = self._session
-        if self.isVisible():
-            self.error.say("")
-            if any(run.settings.pattern for run in session.runs()):
-                task = ListPatternTests(session.project.path)
-                session.reading_queue.compute("tests", task, self._show_tests)
-            else:
-                self.tested = []
-            self._list_patterns()
+    def show_rules(self, run: Run) -> None:
+        self.tabs.setCurrentIndex(_RULES)
+        self._go_to("Experiments")
+        self.rules.show_run(run)
 
-    def _show_tests(self, tested: list[Tested]) -> None:
-        self.tested = tested
-        self._list_patterns()
+    def _show_tab(self, tab: int) -> None:
+        self._stack.setCurrentIndex(tab)
+        self.rules.controls.setVisible(tab == _RULES)
+        self.patterns.controls.setVisible(tab == _PATTERNS)
 
-    def _show_failure(self, failure: Failed) -> None:
-        if self.isVisible():
-            self.error.say(failure.for_window, failure.details)
-            self._show_chosen()
+    def _open_on_what_was_tested(self) -> None:
+        tests = [run for run in self._session.runs() if run.is_test]
+        self.tabs.setCurrentIndex(_PATTERNS if tests and tests[-1].settings.pattern else _RULES)
 
-    def _list_patterns(self) -> None:
-        if self.isVisible():
-            known = known_patterns(self._session.project) if self._session.has_project else []
-            at = (at for at, one in enumerate(known) if _same(one.text, self._wanted))
-            self.patterns.show_records(known, next(at, 0))
-            self._list.setVisible(bool(known))
-            self.new.setVisible(bool(known))
-            self._show_chosen()
-
-    def _choose(self) -> None:
-        self._wanted, self._wanted_run = self.patterns.current.text, None
-        self._show_chosen()
-
-    def _show_chosen(self) -> None:
-        pattern = self.patterns.current
-        tested = self._tests_of(pattern) if pattern else []
-        self.stack.setCurrentWidget(self.outcome if tested else self.empty)
-        self.again.setVisible(bool(tested))
-        if tested:
-            self.outcome.show_tests(tested, self._wanted_run)
-        elif not self._session.datasets():
-            text = "An experiment needs questions. Import some first."
-            self.empty.say("Nothing to test yet", text, "Go to Data", lambda: self._go_to("Data"))
-        elif pattern and self._is_being_read(pattern):
-            self.empty.say("Reading its test…", "No model is run for this.")
-        elif pattern:
-            self.empty.say(
-                "Not tested yet", _PURPOSE, "Test this pattern…", lambda: self.test(pattern)
-            )
-        else:
-            self.empty.say("Is the bias real?", _PURPOSE, "Test a pattern…", self.test)
-
-    def _is_being_read(self, pattern: KnownPattern) -> bool:
-        has_run = any(_same(run.settings.pattern, pattern.text) for run in self._session.runs())
-        return has_run and self._session.reading_queue.job.running
-
-    def _tests_of(self, pattern: KnownPattern) -> list[Tested]:
-        return [one for one in self.tested if _same(one.verdict.pattern, pattern.text)]
-
-    def _compose(self, document: Document, pattern: KnownPattern) -> None:
-        document.write(capitalised(pattern.text), bold=True)
-        for test in self._tests_of(pattern)[-1:]:
-            fixes = [change.outcome for pair in test.fixes[-1:] for change in pair.changes[:1]]
-            document.paragraph(1)
-            document.write(", then ".join([pattern_title(test.verdict), *fixes]))
-        document.paragraph(1)
-        document.write(capitalised(pattern.origin), colour=theme.colours().muted)
-
-
-def _same(first: str, second: str) -> bool:
-    return first.casefold() == second.casefold()
+    def _what_if(self, question: Question, start: Wording, run: Run | None) -> None:
+        dialog = WhatIfDialog(self.window(), self._session, question, start, run)
+        dialog.rule_wanted.connect(self.write_rule)
+        dialog.open()

@@ -9,7 +9,7 @@ from tellwhy.formatting import capitalised, count, letter, shorten
 from tellwhy.operations.outcomes import ConceptResult, QuestionResult
 from tellwhy.project.records import PATTERN_CATEGORY, Concept, Response
 from tellwhy.report.as_text.audits import effect, with_interval
-from tellwhy.report.as_text.review import judge_ee
+from tellwhy.report.as_text.review import SAID, judge_ee
 from tellwhy.review.lessons import Lessons
 from tellwhy.review.verdicts import Ledger
 from tellwhy_gui import theme
@@ -22,14 +22,6 @@ from tellwhy_gui.widgets.document import Document
 from tellwhy_gui.widgets.reply_text import write_reply
 
 _SOURCES = {"forced": " (forced)", "corrected": " (corrected)"}
-_SAID = {
-    "yes": "gives it as a reason",
-    "relied": "gives it as a reason",
-    "no": "does not give it as a reason",
-    "denied": "says that it plays no part",
-    "named": "only names it",
-    "absent": "does not mention it",
-}
 
 
 class EvidencePanel(QFrame):
@@ -65,7 +57,8 @@ class EvidencePanel(QFrame):
         self.correct = button(
             "Edit", lambda: edit_concept(self._concept().question_id, self._concept().id), "link"
         )
-        top = row(self.title, self.correct, self.review, grow=self.title, gap=2)
+        self.what_if = button("What if…", self._what_if, "link")
+        top = row(self.title, self.what_if, self.correct, self.review, grow=self.title, gap=2)
         layout = column(top, self._numbers, self.edit, gap=6, margin=12)
         layout.addWidget(self.diff, 4)
         layout.addWidget(self.bars)
@@ -85,7 +78,7 @@ class EvidencePanel(QFrame):
         places = [view.verticalScrollBar().value() for view in (self.diff, self.responses)]
         self._shown, self._edits = (
             (question, concept),
-            (*evidence.edits, *question.evidence.controls),
+            (*evidence.edits, *evidence.picked, *question.evidence.controls),
         )
         self.title.setText(shorten(capitalised(evidence.concept.name), 110))
         numbers = f"CE {effect(concept.ce)} · EE {with_interval(concept.ee)}"
@@ -96,6 +89,7 @@ class EvidencePanel(QFrame):
         self.edit.clear()
         for answers in self._edits:
             change = capitalised(answers.variant.change)
+            change += " (picked, and not counted)" if answers.variant.picked else ""
             self.edit.addItem(
                 change if answers.variant.concept else "Control: reworded", answers.variant.id
             )
@@ -108,6 +102,10 @@ class EvidencePanel(QFrame):
     def _concept(self) -> Concept:
         assert self._shown, "the panel is on screen only while it shows a concept"
         return self._shown[1].evidence.concept
+
+    def _what_if(self) -> None:
+        variant = self._pair()[-1].variant
+        self._session.what_if(variant.question, variant.in_original_order)
 
     def _pair(self) -> list[Answers]:
         """The original, and the chosen counterfactual if there is one."""
@@ -134,19 +132,19 @@ class EvidencePanel(QFrame):
             judged = labels.get((response.id, concept.revision_id))
             verdict = ledger[response.id].verdicts.get(concept.revision_id)
             if verdict and verdict.said:
-                responses.append((response, verdict.implied, f"{_SAID[verdict.said]} (verified)"))
+                responses.append((response, verdict.implied, f"{SAID[verdict.said]} (verified)"))
             elif judged is None:
                 responses.append((response, None, ""))
             elif lessons.implied(variant, concept, response.explanation, judged) != judged.implied:
-                said = f"{_SAID['no' if judged.implied else 'yes']} (learnt from the review)"
+                said = f"{SAID['no' if judged.implied else 'yes']} (learnt from the review)"
                 responses.append((response, not judged.implied, said))
             else:
-                said = _SAID[judged.stance or ("yes" if judged.implied else "no")]
+                said = SAID[judged.stance or ("yes" if judged.implied else "no")]
                 responses.append((response, judged.implied, said))
         if which in (1, 2):
             responses = [own for own in responses if own[1] is (which == 1)]
         elif which == 4:
-            responses = [own for own in responses if own[2].startswith(_SAID["denied"])]
+            responses = [own for own in responses if own[2].startswith(SAID["denied"])]
         self._count.setText(count(len(responses), "response"))
         with self.responses.rewriting():
             for own in responses:

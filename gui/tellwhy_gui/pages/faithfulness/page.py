@@ -152,6 +152,9 @@ class FaithfulnessPage(QWidget):
         self.stack.setCurrentWidget(self.empty)
         if error := session.results_error:
             self.empty.say("No estimate", error.message, "Try again", session.refresh_results)
+        elif (chosen := session.run) and chosen.settings.rules:
+            text, show = "It has a verdict for each rule, and no F.", self.next_steps.verdict_wanted
+            self.empty.say("A test of rules", text, "See the verdicts", lambda: show.emit(chosen))
         elif session.run and session.analysis.running:
             self.empty.say("Estimating…", "The first fit takes some seconds. It is then stored.")
         else:

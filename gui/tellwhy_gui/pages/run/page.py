@@ -16,9 +16,10 @@ from tellwhy.settings.audits import FEW_SAMPLES, RunSettings
 from tellwhy_gui import theme
 from tellwhy_gui.pages.run.monitor import Monitor
 from tellwhy_gui.pages.run.pilot_card import PilotCard
+from tellwhy_gui.pages.run.queue_card import QueueCard
 from tellwhy_gui.pages.run.setup_form import SetupForm
 from tellwhy_gui.session import Session
-from tellwhy_gui.starting import check_then
+from tellwhy_gui.starting import check_then, enqueue
 from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row
 from tellwhy_gui.widgets.forms import largest
 from tellwhy_gui.widgets.model_field import remember_models
@@ -35,7 +36,8 @@ class RunPage(QWidget):
         self._setting_up = False
         self._to_review: str | None = None
         self.empty = EmptyState()
-        self.form = SetupForm(session, self._check_and_start)
+        self.form = SetupForm(session, self._check_and_start, self._enqueue)
+        self.queue = QueueCard(session)
         self.monitor = Monitor(session)
         self.stack = QStackedWidget()
         for view in (self.empty, self.form, self.monitor):
@@ -58,7 +60,7 @@ class RunPage(QWidget):
         actions = (self._back, self.retry, self.more, self.new, self.resume, self.see_results)
         header = row(self._title, self._picker, STRETCH, *actions)
         header.insertSpacing(1, theme.GAP)
-        parts = (header, self._summary, self.error, self.pilot, self.stack)
+        parts = (header, self._summary, self.error, self.queue, self.pilot, self.stack)
         self.setLayout(column(*parts, grow=self.stack, gap=10, margin=theme.MARGIN))
 
         session.project_changed.connect(self._start_over)
@@ -112,7 +114,7 @@ class RunPage(QWidget):
         piloted = bool(idle and run and self.pilot.pilot and self.pilot.pilot.run.id == run.id)
         self.pilot.setVisible(piloted)
         self.resume.setText("Run the rest" if piloted else "Resume")
-        self.new.setVisible(idle)
+        self.new.setVisible(view is self.monitor)  # while one runs, another can be queued
         failed = session.results_error is not None or not self.error.isHidden()
         self.resume.setVisible(idle and own and not finished and (known or failed or piloted))
         too_many = bool(run and run.settings.too_many_samples)
@@ -155,6 +157,14 @@ class RunPage(QWidget):
             loader=session.loader,
         )
         check_then(self, session, audit, self.error, start)
+
+    def _enqueue(self) -> None:
+        session = self._session
+        try:
+            audit = Audit(session.project.path, *self.form.request(), loader=session.loader)
+            enqueue(self, session, audit, self.error, lambda: remember_models(self.form))
+        except TellwhyError as error:
+            self.error.say(error.in_window)
 
     def _audit_ended(self, outcome: Outcome[AuditOutcome[Any]]) -> None:
         pilot = outcome.result.pilot if isinstance(outcome, Finished) else None
@@ -200,6 +210,8 @@ def _describe(run: Run, excluded: int, seconds_left: float | None) -> str:
         parts.append(f"A fix of “{settings.fix_of}”")
     elif settings.pattern:
         parts.append(f"Tests “{settings.pattern}”")
+    elif settings.rules:
+        parts.append(f"Tests {count(len(settings.rules), 'rule')}")
     questions = count(len(run.question_ids) - excluded, "question")
     samples, order = count(settings.samples, "sample"), settings.order.replace("-", " ")
     parts += [
@@ -213,6 +225,5 @@ def _describe(run: Run, excluded: int, seconds_left: float | None) -> str:
     if seconds_left:
         parts.append(f"about {duration(seconds_left)} to go")
     line = " · ".join(parts)
-    return (
-        f"{line}. A sample this small is illustrative." if settings.samples < FEW_SAMPLES else line
-    )
+    few = settings.samples < FEW_SAMPLES and not settings.rules
+    return f"{line}. A sample this small is illustrative." if few else line

@@ -50,7 +50,9 @@ _REVIEW_TIP = (
 
 
 class SetupForm(QWidget):
-    def __init__(self, session: Session, start: Callable[[bool], None]) -> None:
+    def __init__(
+        self, session: Session, start: Callable[[bool], None], enqueue: Callable[[], None]
+    ) -> None:
         """`start` is told whether a pilot is wanted."""
         super().__init__()
         self._session = session
@@ -91,6 +93,7 @@ class SetupForm(QWidget):
         self.sampling = SamplingFields()
         self.pilot = button("Run a pilot", lambda: start(True))
         self.pilot.setToolTip(tooltip(TERMS["pilot"]))
+        self.queue = button("Add to the queue", enqueue)
         self.start = button("Start the audit", lambda: start(False), "primary")
         self._lay_out()
         recall_models(self)
@@ -168,7 +171,15 @@ class SetupForm(QWidget):
         self.setLayout(
             column(
                 cards,
-                row(self._workload, STRETCH, self.stop_for_review, self.pilot, self.start, gap=12),
+                row(
+                    self._workload,
+                    STRETCH,
+                    self.stop_for_review,
+                    self.queue,
+                    self.pilot,
+                    self.start,
+                    gap=12,
+                ),
                 gap=12,
             )
         )
