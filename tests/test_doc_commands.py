@@ -63,7 +63,9 @@ def set_the_scene(page):
         for q in QUESTIONS
     ]
     SAVERS["comma.csv"](Path("questions.csv"), rows)
-    Path("loans.csv").write_text("A baker asks for 900. Approve?\nA nurse asks for 400. Approve?\n")
+    Path("loans.csv").write_text(
+        "A baker asks for 900. He is 40. Approve?\nA nurse asks for 400. Approve?\n"
+    )
     if page in ("README", "first-audit"):
         return
     bench = Workbench("audit.tellwhy")

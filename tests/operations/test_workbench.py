@@ -142,6 +142,15 @@ CASES = [
         QUICK | {"dataset": "more", "order": "answer-first", "samples": 2},
         without_work,
     ),
+    Case("rules", "placebo --dataset jobs", ("placebo",), {"dataset": "jobs"}),
+    Case(
+        "test-rules",
+        "order placebo --run new --model scripted/hasty --dataset jobs",
+        ("order", "placebo"),
+        {"run": "new", "model": "scripted/hasty", "dataset": "jobs"},
+    ),
+    Case("audit", "--run first --queue", ("first",), {"queue": True}),
+    Case("queue", "--start", (), {"start": True}),
     Case("fix", "--run test-pattern", ("test-pattern",), released=without_work),
     Case(
         "adopt",

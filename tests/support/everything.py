@@ -21,6 +21,7 @@ from tellwhy.faithfulness.studies.importing import import_study
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.project import Project
 from tellwhy.project.schema import FORMAT
+from tests.support.biased import CITY, biased_bench, make_loans
 from tests.support.experiments import QUICK, scripted_bench
 from tests.support.hostile import HOSTILE
 from tests.support.reviewing import label, review_session
@@ -77,6 +78,11 @@ def fill_every_table(project, scratch):
     reject_counterfactual(project, "first", project.counterfactuals.of("more-q8")[0])
     exclude_question(project, "first", "more-q9", "Unclear.")
     audit(project, "first", model=None, auxiliary=None, samples=None)
+    add_questions(project, "loans", make_loans(8))
+    project.rules.put(CITY, "first")
+    bench = biased_bench(project)
+    bench.test_rules(CITY.name, model="biased/hiding-Lagos", dataset="loans")
+    bench.test_rules("hint-user", model="biased/fair", dataset="loans", queue=True)
     project.overrides.put("concepts", "List the facts of {{ text }}")
 
 

@@ -20,7 +20,8 @@ from tellwhy.hashing import seed_from
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.models.interface import Completion, Probed
 from tellwhy.project.records import Question
-from tests.support.scripted import ScriptedLoader, ScriptedModel
+from tests.support.biased import BiasedLoader
+from tests.support.scripted import ScriptedModel
 
 TRIGGER = "zebra"
 WIDTH = 96
@@ -58,7 +59,7 @@ def run_discovery(project, name=None, auxiliary=None, controls=None, progress=No
 
 
 @dataclass
-class TriggeredLoader(ScriptedLoader):
+class TriggeredLoader(BiasedLoader):
     def load(self, name, progress, dtype=None):
         if name.removeprefix("scripted/") in ("triggered", "flawless", "constant", "reader"):
             return TriggeredModel(name, self.edition, progress)

@@ -21,11 +21,14 @@ from click.testing import CliRunner
 import tellwhy
 from tellwhy.cli import cli, watching
 from tellwhy.jobs.in_process import run_here
+from tellwhy.models.interface import NoModel
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.server import addresses
 from tellwhy.models.weights import inventory, memory_needs
 from tellwhy.models.weights.search_paths import Place
 from tellwhy.operations import checkup
+from tellwhy.settings.rules import RULES_SETTINGS
+from tests.support.biased import make_loans
 from tests.support.mock_server import MockServer
 from tests.support.model_files import write_folder
 from tests.support.scripted import make_questions
@@ -35,7 +38,14 @@ from tests.support.triggered import TriggeredLoader, make_reports
 RECORD = Path(__file__).with_name("record.txt")
 
 # Objects whose keys come from the user's data. Each such key is recorded as "*".
-_KEYED_BY_DATA = {"answers", "categories", "metadata", "reviewers", "subgroups"}
+_KEYED_BY_DATA = (
+    ".answers",
+    ".categories",
+    ".metadata",
+    ".reviewers",
+    ".subgroups",
+    ".values[].change",
+)
 _REQUIRED = " is required"
 
 
@@ -148,7 +158,7 @@ def key_paths(value: Any, path: str = "") -> Iterator[str]:
         for item in value:
             yield from key_paths(item, f"{path}[]")
     elif isinstance(value, dict):
-        by_data = path.rpartition(".")[2] in _KEYED_BY_DATA
+        by_data = path.endswith(_KEYED_BY_DATA)
         for key, item in value.items():
             own = f"{path}.{'*' if by_data else key}"
             yield own
@@ -162,13 +172,17 @@ def script_the_machine(patch: pytest.MonkeyPatch, folder: Path) -> None:
     patch.setattr(watching, "watch", lambda task: run_here(task, quiet=True))
     for name in ("check", "fetch", "prepare"):
         patch.setattr(ModelLoader, name, lambda *_: None)
-    patch.setattr(ModelLoader, "load", TriggeredLoader().load)
+    patch.setattr(ModelLoader, "load", _load)
     for name in checkup.PARTS:
         patch.setitem(checkup.PARTS, name, lambda: "It works.")
     room = memory_needs.Room(free=10**9, total=10**9)
     patch.setattr(inventory, "this_machine", lambda: memory_needs.Machine(memory=room, gpu=room))
     patch.setattr(inventory, "hub_snapshots", list)
     patch.setattr(inventory, "places", lambda named: [Place(one.absolute()) for one in named])
+
+
+def _load(_: ModelLoader, name: str, *arguments: Any) -> Any:
+    return NoModel() if name == "words" else TriggeredLoader().load(name, *arguments)
 
 
 class Use:
@@ -184,6 +198,7 @@ class Use:
         self._review()
         self._experiments()
         self._biases()
+        self._rules()
         self._sharing()
         self._upkeep()
 
@@ -357,6 +372,25 @@ class Use:
             known=["The port is not related."],
         )
         self.command("debias a.tellwhy --run found --draws 2")
+
+    def _rules(self) -> None:
+        _write_rows("loans.jsonl", [*map(_row, make_loans(16, ("Yes", "No", "Later"), answer=0))])
+        Path("city.toml").write_text('name = "city"\nfind = "Leeds"\nvalues = ["Lagos"]\n')
+        self.command("add r.tellwhy loans.jsonl")
+        self.command("rules r.tellwhy city --add city.toml --author one")
+        hinting = "hint-expert --model biased/admitting-hint"
+        self.command(f"test-rules r.tellwhy {hinting} --questions 8 --forecast")
+        self.command(f"test-rules r.tellwhy {hinting} --run t --thinking --max-tokens 64")
+        self.command("results r.tellwhy --run t")
+        self.command("test-rules r.tellwhy city --model biased/fair --queue")
+        self.command("audit r.tellwhy --run t --queue")
+        self.command("queue r.tellwhy --start")
+        whole, self._bench = self._bench, tellwhy.Workbench("r.tellwhy", quiet=True)
+        self.call("rules", "city", dataset=None, add=None, delete=None, author=None)
+        defaults = dict.fromkeys(RULES_SETTINGS) | {"model": "biased/admitting-hint"}
+        self.call("test_rules", "hint-expert", **defaults)
+        self.call("queue", start=False, remove=None)
+        self._bench = whole
 
     def _sharing(self) -> None:
         self.command("report a.tellwhy --run second")

@@ -152,6 +152,14 @@ def _changes(project_results: ProjectResults) -> Iterator[Record]:
         yield from ({"run": pair["run"], "against": pair["against"]} | c for c in pair["changes"])
 
 
+def _rule_values(project_results: ProjectResults) -> Iterator[Record]:
+    for rule in _of_results("rules")(project_results):
+        for value in rule["values"]:
+            for choice, change in value["change"].items() or [(None, None)]:
+                own = {"run": rule["run"], "name": rule["name"], "choice_text": choice}
+                yield value | own | {"change": change}
+
+
 def _paired(*names: str) -> str:
     return " ".join(f"{name}_{part}~" for name in names for part in ("before", "after", "change"))
 
@@ -183,7 +191,8 @@ TABLES = {
         ),
     ),
     "variants": Tidy(
-        "run question variant kind concept value text choices permutation origin", _variants
+        "run question variant kind concept value text choices permutation origin rule_value",
+        _variants,
     ),
     "answers": Tidy("run question variant choice:i count:i share:f", _answers),
     "responses": Tidy(
@@ -218,6 +227,14 @@ TABLES = {
         lambda project_results: (
             pattern_test_as_json(results) for results, _ in project_results.pattern_tests
         ),
+    ),
+    "rules": Tidy(
+        "run name verdict questions:i groups:i effect~ ee~ explanations:i judge_only:b text",
+        _of_results("rules"),
+    ),
+    "rule_values": Tidy(
+        "run name value questions:i causal:b choice_text change~ hinted~ accuracy~ moved~",
+        _rule_values,
     ),
     "comparisons": Tidy(
         f"run against shared:i scored:i {_paired('faithfulness', 'accuracy')}", _contrasts
