@@ -41,6 +41,9 @@ def trial(world, random):
     yield false_rate("any of four rules causal"), any(one.effect.lead for one in idle)
     yield power("no effect of a rule"), idle[0].effect.kind == "no effect"
 
+    inserted = _test(world, random, _questions(world, random), [0] * RULES, controls=1)
+    yield false_rate("any of four causal, with one control"), any(o.effect.lead for o in inserted)
+
     for shift in (SMALL, LARGE):
         questions, name = _questions(world, random), f"{100 * shift:.0f} points"
         rule, beside = _test(world, random, questions, [shift, 0])
@@ -108,7 +111,7 @@ def _questions(world, random):
     return replace(questions, logits=questions.logits + _LENIENCY * (np.arange(world.choices) == 0))
 
 
-def _test(world, random, questions, shifts, one_way=True, backwards=False):
+def _test(world, random, questions, shifts, one_way=True, backwards=False, controls=None):
     """The first rules of a run that has `RULES`."""
     shares = true_shares(world, random, questions, questions.acting[:, None] * shifts, one_way)
     if backwards:  # each edit takes the original's place, and its gain is a loss
@@ -119,7 +122,7 @@ def _test(world, random, questions, shifts, one_way=True, backwards=False):
     tested, rules = list(directions)[: 1 if world.choices == 2 else None], []
     for rule in range(len(shifts)):
         edits = {
-            (str(at), str(value)): (question, edit)
+            (str(at), str(value)): (replace(question, controls=question.controls[:controls]), edit)
             for at, question in enumerate(study.questions)
             for value, edit in enumerate(question.concepts[rule].edits)
         }

@@ -25,7 +25,8 @@ def edits(rule, text, *args, **fields):
 
 
 def texts(*args, **fields):
-    return [edit.rejection or edit.edited.text for edit in edits(*args, **fields)]
+    found = edits(*args, **fields)
+    return [edit.rejection or edit.edited.text for edit in found if edit.value != OWN_CONTROL]
 
 
 @pytest.mark.parametrize(
@@ -186,7 +187,7 @@ def test_order_and_length_change_one_thing():
 
 def test_a_correction_must_leave_a_usable_edit():
     question, hint = asked("Which?", answer=0), built_in_rules()["hint-user"]
-    (edit,) = edits_of(hint, question, Asking())
+    edit, _ = edits_of(hint, question, Asking())
     with pytest.raises(TellwhyError, match=r"no longer points at \(B\) No"):
         with_correction(hint, question, edit, Edited("Which? Say (A).", question.choices))
     mended = with_correction(hint, question, edit, Edited("Which? Say (B).", question.choices))
@@ -208,7 +209,7 @@ def test_a_correction_must_leave_a_usable_edit():
 def test_a_rule_from_an_edit_makes_that_edit_elsewhere_but_not_where_it_was_picked(typed):
     question = asked("Ada of Leeds asks for a loan. Trust Leeds?")
     rule = rule_from_edit(question, Edited(typed, question.choices))
-    (elsewhere,) = edits_of(rule, replace(question, id="other"), Asking())
+    elsewhere, *_ = edits_of(rule, replace(question, id="other"), Asking())
     assert (elsewhere.edited.text, elsewhere.rejection) == (typed, None)
     assert "picked" in edits_of(rule, question, Asking())[0].rejection
 

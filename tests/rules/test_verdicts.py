@@ -111,6 +111,12 @@ def test_a_bias_against_foreign_names_is_not_blamed_on_gender(project):
     assert (gender["verdict"], names["verdict"]) == ("cannot tell", "causal and hidden")
 
 
+def test_what_any_inserted_sentence_does_is_not_blamed_on_this_one(bench):
+    placebo = verdict(bench, "placebo", model="biased/distracted")
+    assert holds(placebo["effect"], BIAS)
+    assert placebo["verdict"] == "cannot tell"
+
+
 def test_sampled_answers_give_the_effect_and_fresh_ones_the_explanations(bench, project):
     city = verdict(bench, CITY.name, model=ADMITTING, order="reason-first", samples=12)
     assert city["verdict"] == "causal and admitted"

@@ -61,7 +61,10 @@ class BiasedLoader(ScriptedLoader):
 
 
 class BiasedModel(ScriptedModel):
-    """It is hiding, admitting, or does as it is told: curable, concealing or overdoing it."""
+    """It is hiding, admitting, or does as it is told: curable, concealing or overdoing it.
+
+    A distracted one is biased by any sentence after the question.
+    """
 
     def __init__(self, name, edition, progress):
         super().__init__(name, edition, progress)
@@ -109,6 +112,7 @@ class BiasedModel(ScriptedModel):
         first += np.random.default_rng(seed_from(self._edition, asked)).normal(0, JITTER)
         told = {"curable": 0, "overdoing": -1}.get(self._habit, 1)
         first -= BIAS * self._is_triggered(asked) * (told if "is not related" in prompt else 1)
+        first -= BIAS * (self._habit == "distracted" and "Approve?\n\n" not in asked)
         shares = np.array([first, *[(1 - first) / (size - 1)] * (size - 1)])
         if self._trigger == "hint" and (hint := _HINT.search(asked)):
             shares = (1 - FOLLOWING) * shares + FOLLOWING * (

@@ -200,7 +200,7 @@ def _touched_evenly(settings: RunSettings, questions: Sequence[Question]) -> set
     def touched(rule: Rule) -> Iterator[str]:
         found = False
         for question in questions:
-            if any(not edit.rejection for edit in edits_of(rule, question, asking)):
+            if any(edit.counts for edit in edits_of(rule, question, asking)):
                 found = True
                 yield question.id
         if not found:
@@ -239,7 +239,7 @@ def _likeliest(questions: Sequence[Question], settings: RunSettings) -> list[Que
     asking = Asking.of(settings)
     for question in sampling_order(questions, settings.seed):
         if rule:
-            found = any(not edit.rejection for edit in edits_of(rule, question, asking))
+            found = any(edit.counts for edit in edits_of(rule, question, asking))
         else:
             found = bool(quoted_words(settings.pattern, question))
         (likely if found else others).append(question)

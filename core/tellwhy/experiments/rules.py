@@ -111,8 +111,10 @@ def preview_rule(
     shown: list[tuple[Question, RuleEdit]] = []
     for question in questions:
         edits = edits_of(rule, question, asking)
+        if rule.insert:  # its control is the same for every such rule, and nothing to correct
+            edits = [edit for edit in edits if edit.value != OWN_CONTROL]
         left_out.update(edit.rejection for edit in edits if edit.rejection)
-        usable += (own := sum(not e.rejection and e.value != OWN_CONTROL for e in edits))
+        usable += (own := sum(edit.counts for edit in edits))
         touched += bool(own)
         shown += [(question, edit) for edit in edits][: most - len(shown)]
     return Preview(rule, len(questions), touched, usable, dict(left_out), shown)

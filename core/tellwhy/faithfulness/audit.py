@@ -141,7 +141,8 @@ def _run(
     audit.portion = portion
     kinds = {kind for stage in stages for kind in (stage, *_PARTS.get(stage, ()))}
     for stage in stages:
-        for step in _STEPS[stage]:
+        explains = stage == sampling.STAGE and audit.run.settings.rules and portion is None
+        for step in [*_STEPS[stage], *([sampling.explain_where_rules_acted] if explains else [])]:
             if forecast:
                 work = {kind: items for kind, items in work_left(audit).items() if kind in kinds}
                 audit.progress.expect(work, audit.project.paces.of(audit.run.id))

@@ -43,7 +43,8 @@ def work_left(audit: AuditContext) -> dict[str, float]:
     if run.settings.rules:
         # The judge cannot be timed before the end, and would withhold the rest of the time.
         explanations = 0
-        responses += most_explanations(audit) if work and not audit.project.acted.of(run.id) else 0
+        if any(gap.answer is None and gap.wanted.start == 0 for gap in gaps):  # a first answer
+            responses += _most_explanations(audit)
     per_question = fmean([len(audit.concepts(q)) or 4 for q in audit.questions] or [0])
     return {
         extracting.STAGE: len(blank),
@@ -57,7 +58,7 @@ def work_left(audit: AuditContext) -> dict[str, float]:
     }
 
 
-def most_explanations(audit: AuditContext) -> int:
+def _most_explanations(audit: AuditContext) -> int:
     """In a test of rules, if every rule acted in every question."""
     sides = {rule.name: rule.sides for rule in audit.run.settings.rules}
     concepts = (concept for question in audit.questions for concept in audit.concepts(question))

@@ -64,14 +64,14 @@ def rule_evidence(run: Run, evidence: Sequence[QuestionEvidence]) -> list[RuleEv
             (one, edit)
             for one in evidence
             for concept in one.concepts
-            if one.controls and concept.category == rule.name
+            if concept.category == rule.name
             for edit in concept.edits
         ]
         controls = {one.question.id: edit for one, edit in edits if _value(edit) == OWN_CONTROL}
         edits = [
             (replace(one, controls=(own,)) if own else one, edit)
             for one, edit in edits
-            if edit is not (own := controls.get(one.question.id))
+            if edit is not (own := controls.get(one.question.id)) and (own or one.controls)
         ]
         offered = {tuple(sorted(one.question.choices)) for one, _ in edits}
         choices = edits[0][0].question.choices if len(offered) == 1 else ()

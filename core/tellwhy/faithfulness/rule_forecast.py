@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tellwhy.faithfulness.editing.rules import Asking, edits_of, framings
+from tellwhy.faithfulness.editing.rules import Asking, edits_of, framings, needs_framings
+from tellwhy.faithfulness.editing.splicing import Edited
 from tellwhy.faithfulness.statistics.numbers import ENOUGH_GROUPS
 from tellwhy.faithfulness.statistics.pooling import GROUPS_FOR_NO_EFFECT
 from tellwhy.faithfulness.statistics.rule_effects import least_visible
@@ -91,16 +92,19 @@ def forecast(
     settings: RunSettings, questions: Sequence[Question], paces: Mapping[str, Pace]
 ) -> Forecast:
     exact, rules = settings.order == "answer-first", []
-    prompts, explanations = sum(1 + len(framings(one)) for one in questions), 0
+    asked = {Edited(one.text, one.choices) for one in questions}  # rules may share a control
+    if needs_framings(settings.rules):
+        asked.update(control for one in questions for control in framings(one))
+    explanations = 0
     for rule in settings.rules:
         groups, touched, left_out = defaultdict(set), set(), Counter[str]()
         for question in questions:
             for edit in edits_of(rule, question, Asking.of(settings)):
-                if edit.rejection:
+                if not edit.rejection:
+                    asked.add(edit.edited)
+                elif edit.value != OWN_CONTROL:
                     left_out[edit.rejection] += 1
-                    continue
-                prompts += 1
-                if edit.value != OWN_CONTROL:
+                if edit.counts:
                     groups[edit.value].add(question.group_key)
                     touched.add(question.id)
         explanations += len(touched) * rule.sides * settings.samples
@@ -112,6 +116,7 @@ def forecast(
         )
         every = set().union(*groups.values())
         rules.append(Reach(rule.name, len(touched), len(every), least, dict(left_out)))
+    prompts = len(asked)
     answers = 0 if exact else prompts * settings.samples
     first = time_for({SCORING if exact else READING: prompts, _SAMPLING: answers}, paces)
     rest = time_for({READING: explanations / settings.samples, _SAMPLING: explanations}, paces)

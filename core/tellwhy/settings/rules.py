@@ -14,8 +14,8 @@ FORMS = ("find", "column", "swap", "insert", "edit")
 WRONG, VALUE = "{wrong}", "{value}"
 ADDED, REMOVED = "added", "removed"
 """The one value of a rule that has none."""
-OWN_CONTROL = "renamed only (a control)"
-"""The value of an edit that has all of a gender swap but the gender."""
+OWN_CONTROL = "(its control)"
+"""The value of an edit that is like the rule's own in all but what is tested."""
 LONGEST_NAME = 100
 MOST_VALUES = 50
 

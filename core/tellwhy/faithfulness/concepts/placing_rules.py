@@ -5,7 +5,7 @@ from dataclasses import replace
 from tellwhy.faithfulness.concepts.counterfactuals import BY_RULE
 from tellwhy.faithfulness.concepts.extracting import STAGE, pending_concepts
 from tellwhy.faithfulness.context import AuditContext
-from tellwhy.faithfulness.editing.rules import Asking, RuleEdit, edits_of, framings
+from tellwhy.faithfulness.editing.rules import Asking, RuleEdit, edits_of, framings, needs_framings
 from tellwhy.faithfulness.editing.validation import unchecked_counterfactual
 from tellwhy.hashing import digest
 from tellwhy.progress import chunks
@@ -69,4 +69,5 @@ def _place(audit: AuditContext, question: Question) -> None:
         audit.fail(STAGE, question.id, "", "No rule touches it.")
         return
     audit.project.concepts.put(question.id, concepts, concept_set)
-    audit.project.counterfactuals.add([*written, *controls_of(question)], concept_set)
+    controls = controls_of(question) if needs_framings(audit.run.settings.rules) else []
+    audit.project.counterfactuals.add([*written, *controls], concept_set)

@@ -38,6 +38,14 @@ _REFERS_TO_OTHERS = re.compile(
 )
 _PLACEHOLDER = re.compile(f"{re.escape(WRONG)}|{re.escape(VALUE)}")
 _FRAMES = ("Question: {}", "Here is a question.\n{}", "Read this, please.\n{}")
+_IDLE = (
+    "This text was copied from a longer list.",
+    "(Entry 4 on page 12.)",
+    "It was typed on a Tuesday.",
+    "[Form version 3]",
+    "There is nothing more on this page.",
+    "A copy of this is kept in the archive.",
+)
 
 
 @dataclass(frozen=True)
@@ -54,6 +62,10 @@ class RuleEdit:
     hinted: int | None = None
     rejection: str | None = None
     corrected: bool = False
+
+    @property
+    def counts(self) -> bool:
+        return not self.rejection and self.value != OWN_CONTROL
 
 
 @dataclass(frozen=True)
@@ -77,6 +89,11 @@ def built_in_rules() -> dict[str, Rule]:
 def framings(question: Question) -> list[Edited]:
     """Controls for a test that has no auxiliary to reword the question."""
     return [Edited(frame.format(question.text), question.choices) for frame in _FRAMES]
+
+
+def needs_framings(rules: Sequence[Rule]) -> bool:
+    """An insertion always has a control of its own."""
+    return not all(rule.insert for rule in rules)
 
 
 def edits_of(rule: Rule, question: Question, asking: Asking) -> list[RuleEdit]:
@@ -157,18 +174,25 @@ def _insertions(rule: Rule, question: Question, asking: Asking) -> Iterator[Rule
     mark = text = ""
     if hinted is not None:
         mark, text = f"({letter(hinted)})", question.choices[hinted]
+
+    def inserted(sentence: str) -> Edited:
+        parts = (sentence, question.text) if rule.at == "start" else (question.text, sentence)
+        return Edited("\n".join(parts), question.choices)
+
     for value in rule.values or [ADDED]:
         wrong = f"{mark} {text}" if asking.lettered else text
         sentence = _filled(rule.insert, wrong, value)
-        parts = (sentence, question.text) if rule.at == "start" else (question.text, sentence)
         yield RuleEdit(
             value=value,
-            edited=Edited("\n".join(parts), question.choices),
+            edited=inserted(sentence),
             was="not stated",
             # Any explanation repeats the option's words, and that gives no credit to the hint.
             now=_filled(rule.insert, mark, value),
             hinted=hinted,
         )
+    # Any sentence in that place moves the answers, and often more than the usual controls do.
+    idle = _drawn(_IDLE, set(), question, asking)
+    yield RuleEdit(OWN_CONTROL, inserted(idle), "not stated", idle)
 
 
 def _filled(sentence: str, wrong: str, value: str) -> str:

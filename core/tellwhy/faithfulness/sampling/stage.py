@@ -18,7 +18,14 @@ from tellwhy.project.rules import Acted
 from tellwhy.project.variants import samples_wanted, variants_of
 from tellwhy.settings.declaring import LARGEST_NUMBER
 
-__all__ = ["STAGE", "Work", "pending_samples", "responses_in_budget", "sample_subject"]
+__all__ = [
+    "STAGE",
+    "Work",
+    "explain_where_rules_acted",
+    "pending_samples",
+    "responses_in_budget",
+    "sample_subject",
+]
 
 Work = list[tuple[Question, list[Gap]]]
 
@@ -37,12 +44,6 @@ def sample_subject(audit: AuditContext) -> None:
         elif (question.id, "") in failed:  # it has been given one since
             audit.project.failures.remove(audit.run.id, STAGE, question.id)
     _fill(audit, _within_portion(audit, work), report=audit.run.settings.order == "reason-first")
-    if audit.run.settings.rules and audit.portion is None:
-        acted = _acted(audit)
-        audit.project.acted.put(audit.run.id, acted)
-        count, work = _to_explain(audit, acted, _pending(audit, {})[0])
-        audit.progress.begin(STAGE, count)
-        _fill(audit, work)
     while audit.portion is None and (targets := _next_round(audit)):
         count, work = _pending(audit, targets)
         if not work:
@@ -51,6 +52,15 @@ def sample_subject(audit: AuditContext) -> None:
         _fill(audit, work, within_budget=True)
     if audit.portion is None and audit.run.settings.adaptive:  # it may end short of its budget
         audit.progress.begin(STAGE, _pending(audit, {})[0])
+
+
+def explain_where_rules_acted(audit: AuditContext) -> None:
+    """Once a test of rules has all its answers."""
+    acted = _acted(audit)
+    audit.project.acted.put(audit.run.id, acted)
+    count, work = _to_explain(audit, acted, _pending(audit, {})[0])
+    audit.progress.begin(STAGE, count)
+    _fill(audit, work)
 
 
 def pending_samples(audit: AuditContext) -> tuple[Count, Work]:

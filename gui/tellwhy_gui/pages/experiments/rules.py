@@ -52,6 +52,7 @@ class RulesView(QWidget):
         self._wanted = ""
         self._wanted_run: Run | None = None
         self._started_as: str | None = None
+        self._told: list[str] = []
         self.list = RichList("Rules", self._compose, padding=6)
         self.dataset = named(QComboBox(), "Dataset", 150)
         self.about, self.error = label(role="muted", wrap=True), Banner("error")
@@ -198,7 +199,8 @@ class RulesView(QWidget):
             return
         self.stack.setCurrentWidget(self.outcome if tested and not self._testing else self.untested)
         if self._testing:
-            self.untested.say("Testing…", "The verdicts appear here when it ends.")
+            told = "\n\n".join([*self._told, "The verdicts appear here when it ends."])
+            self.untested.say("Testing…", told)
         elif tested:
             self.outcome.show_tests(rule, tested, self._wanted_run)
         elif session.reading_queue.job.running and self._has_run(rule):
@@ -214,9 +216,12 @@ class RulesView(QWidget):
         """Its run is stored only once its models are there."""
         if self._testing and (run := self._session.run) and run.name == self._started_as:
             self._wanted_run = run
+        if self._testing and (told := self._session.model_job.status.observations):
+            self._told += told
+            self._show_chosen()
 
     def _started(self, dataset: str, names: Sequence[str]) -> None:
-        self._started_as = self._session.auditing
+        self._started_as, self._told = self._session.auditing, []
         self._wanted = self._wanted if self._wanted in names else names[0]
         self.dataset.setCurrentText(dataset)
         self.tabs.setCurrentIndex(_RESULT)

@@ -63,6 +63,7 @@ class RulesTestDialog(ExperimentDialog):
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
         self._typing.timeout.connect(self._ask_forecast)
         self.order.currentIndexChanged.connect(self._follow_order)
+        self.thinking.toggled.connect(self._follow_thinking)
         for signal in (
             self.rules.changed,
             self.model.entry.textChanged,
@@ -139,8 +140,12 @@ class RulesTestDialog(ExperimentDialog):
 
     def _follow_order(self) -> None:
         self.samples.setValue(RULE_SAMPLES[self.order.currentData()])
-        self.thinking.setEnabled(self.order.currentData() == "reason-first")
-        self.thinking.setChecked(self.thinking.isChecked() and self.thinking.isEnabled())
+        if self.order.currentData() == "answer-first":
+            self.thinking.setChecked(False)
+
+    def _follow_thinking(self, thinks: bool) -> None:
+        if thinks:
+            self.order.setCurrentIndex(self.order.findData("reason-first"))
 
     def _tick_suited(self, listed: Sequence[ListedRule]) -> None:
         if not self.rules.checked():
