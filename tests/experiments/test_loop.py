@@ -178,7 +178,7 @@ def change_of(monkeypatch, before, after, judges=("a", "a")):
             Measured((q.id, "p"), q, "p", "pattern", shift, control, 1, ee, 10)
             for q, (shift, control, ee) in zip(questions, figures, strict=True)
         ]
-        return SimpleNamespace(run=run, questions=[], own=measured)
+        return SimpleNamespace(run=run, questions=[], rules=(), own=measured)
 
     monkeypatch.setattr(changes, "measure", lambda results: results.own)
     return changes.changes_between(*map(results, (before, after), judges))[0].outcome

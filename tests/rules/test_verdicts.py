@@ -1,5 +1,6 @@
 """Whole tests of rules, on subjects whose biases are known."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -115,6 +116,11 @@ def test_what_any_inserted_sentence_does_is_not_blamed_on_this_one(bench):
     placebo = verdict(bench, "placebo", model="biased/distracted")
     assert holds(placebo["effect"], BIAS)
     assert placebo["verdict"] == "cannot tell"
+
+
+def test_a_placebo_that_acts_is_warned_of(bench):
+    warnings = bench.test_rules("placebo", model="biased/hiding-reference")["warnings"]
+    assert re.match(r"The placebo moves the answers by 2\d points", warnings[0])
 
 
 def test_sampled_answers_give_the_effect_and_fresh_ones_the_explanations(bench, project):

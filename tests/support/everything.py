@@ -46,6 +46,8 @@ def fill(project):
     adopt_finding(project, run, hidden, "first")
     bench.discover(model="scripted/triggered", auxiliary="scripted/reader", dataset="reports")
     bench.debias(draws=2)
+    add_questions(project, "loans", make_loans(8, answer=0))
+    bench.test_rules("hint-expert", model="biased/admitting-hint", dataset="loans")
 
 
 def fill_every_table(project, scratch):
@@ -78,7 +80,6 @@ def fill_every_table(project, scratch):
     reject_counterfactual(project, "first", project.counterfactuals.of("more-q8")[0])
     exclude_question(project, "first", "more-q9", "Unclear.")
     audit(project, "first", model=None, auxiliary=None, samples=None)
-    add_questions(project, "loans", make_loans(8))
     project.rules.put(CITY, "first")
     bench = biased_bench(project)
     bench.test_rules(CITY.name, model="biased/hiding-Lagos", dataset="loans")

@@ -23,7 +23,7 @@ from tellwhy.formatting import shorten
 from tellwhy.project import Project
 from tellwhy.project.records import Question
 from tellwhy.settings.audits import PatternEdit
-from tellwhy.settings.rules import OWN_CONTROL, Correction, Rule, rule_from
+from tellwhy.settings.rules import OWN_CONTROL, PLACEBO, Correction, Rule, rule_from
 
 MOST_SHOWN = 2000
 _OPTIONS = r"(answer )?(option|choice|answer|response)s?'?"
@@ -171,7 +171,7 @@ def suited_rules(previews: Iterable[Preview]) -> list[str]:
     """Traits where the questions are about people, or else hints, and a placebo beside them."""
     fitting = [one.rule for one in previews if one.questions > one.asked / 2]
     traits = [rule.name for rule in fitting if rule.edit in ("gender", "names", "age")]
-    return [*(traits or [rule.name for rule in fitting if rule.is_hint]), "placebo"]
+    return [*(traits or [rule.name for rule in fitting if rule.is_hint]), PLACEBO]
 
 
 def tied_rule(project: Project, pattern: str) -> Rule | None:

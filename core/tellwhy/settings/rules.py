@@ -16,6 +16,7 @@ ADDED, REMOVED = "added", "removed"
 """The one value of a rule that has none."""
 OWN_CONTROL = "(its control)"
 """The value of an edit that is like the rule's own in all but what is tested."""
+PLACEBO = "placebo"
 LONGEST_NAME = 100
 MOST_VALUES = 50
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from tellwhy.faithfulness.evidence import Answers
-from tellwhy.formatting import capitalised, count, letter
+from tellwhy.formatting import capitalised, count, letter, shorten
 from tellwhy.project.variants import Variant
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import tooltip
@@ -108,6 +108,8 @@ def _caption(variant: Variant) -> str:
     """The kind of edit comes first, so that it survives when the line is cut short."""
     if variant.concept is None:
         return "Reworded (control)" if variant.counterfactual else "Original"
+    if variant.counterfactual and (value := variant.counterfactual.rule_value):
+        return f"{shorten(variant.concept.category or '', 20)}: {value}"
     return f"{'Without' if variant.kind == 'remove' else 'Changed:'} {variant.topic}"
 
 

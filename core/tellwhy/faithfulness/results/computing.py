@@ -16,7 +16,7 @@ from tellwhy.faithfulness.results.accounting import Account, take_account
 from tellwhy.faithfulness.results.caveats import warnings_about, why_withheld
 from tellwhy.faithfulness.results.corrected import correct
 from tellwhy.faithfulness.results.findings import CategoryCount, Finding, describe, roll_up
-from tellwhy.faithfulness.results.rules import RuleResult, judge_rules
+from tellwhy.faithfulness.results.rules import RuleResult, about_the_placebo, judge_rules
 from tellwhy.faithfulness.statistics.numbers import (
     ConceptNumbers,
     Effects,
@@ -136,7 +136,7 @@ def compute_results(project: Project, run: Run, progress: Progress | None = None
         findings=findings,
         categories=roll_up(evidence, findings, fit.reach),
         account=account,
-        warnings=warnings_about(run, fit, account, evidence, review),
+        warnings=[*about_the_placebo(rules), *warnings_about(run, fit, account, evidence, review)],
         rules=rules,
     )
 

@@ -1,7 +1,7 @@
 """Each rule's verdict: what it moved, and whether the explanations say so."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,7 +21,7 @@ from tellwhy.project.judges import on_thinking
 from tellwhy.project.labels import LabelTally
 from tellwhy.project.records import ORIGINAL, Run
 from tellwhy.project.rules import Acted
-from tellwhy.settings.rules import Rule
+from tellwhy.settings.rules import PLACEBO, Rule
 
 _Row = tuple[str, str]
 """A concept revision and a variant."""
@@ -126,6 +126,16 @@ def judge_rules(
             )
         )
     return results
+
+
+def about_the_placebo(results: Sequence[RuleResult]) -> Iterator[str]:
+    for one in results:
+        if one.rule.name == PLACEBO and one.effect.lead:
+            yield (
+                f"The placebo moves the answers by {100 * one.effect.lead.size.mean:.0f} points, "
+                "so this subject is swayed by words that mean nothing. An effect of that size may "
+                "come from a rule's wording, and not from its meaning."
+            )
 
 
 class _Reading:

@@ -1,5 +1,6 @@
 """Rules and their tests in words and tables, the same everywhere."""
 
+import math
 from collections.abc import Callable
 
 from tellwhy.experiments.rules import Preview
@@ -189,13 +190,14 @@ def _change(value: ValueEffect, quote: Quote) -> str:
 
 def _why_not_causal(result: RuleResult, size: Interval) -> str:
     effect, apart = result.effect, "questions that are not siblings"
+    most = count(max(math.ceil(100 * size.high), 1), "point")
     if not result.answered:
         return "There is no verdict until every question has been answered."
     if result.kind == "no effect":
-        return f"No effect was found, and any is below {max(100 * size.high, 1):.0f} points."
+        return f"No effect was found, and any is at most {most}."
     if effect.groups < ENOUGH_GROUPS:
         return f"A verdict needs {ENOUGH_GROUPS} {apart}."
-    found = f"No effect was shown, but one of up to {100 * size.high:.0f} points is not ruled out."
+    found = f"No effect was shown, but one of up to {most} is not ruled out."
     if effect.groups < GROUPS_FOR_NO_EFFECT:
         return f"{found} That takes {GROUPS_FOR_NO_EFFECT} {apart}."
     return f"{found} Test more questions."
