@@ -239,6 +239,12 @@ def test_a_bad_file_names_its_fault(tmp_path, text, cause):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
 def test_a_file_reads_as_editors_save_it(tmp_path, encoding, end):
-    text = f'name = "the city"{end}find = "Leeds"{end}values = ["São Paulo", "Zürich"]{end}'
+    text = f'name = "the city"{end}find = "Leeds"{end}values = ["São Paulo", "👩‍🎨 ✅"]{end}'
     (path := tmp_path / "r.toml").write_bytes(text.encode(encoding))
-    assert read_rule(path).values == ("São Paulo", "Zürich")
+    assert read_rule(path).values == ("São Paulo", "👩‍🎨 ✅")
+
+
+def test_a_file_that_is_not_unicode_is_refused_and_never_guessed_at(tmp_path):
+    (path := tmp_path / "r.toml").write_bytes('name = "r"\nfind = "Zürich"\n'.encode("cp1252"))
+    with pytest.raises(TellwhyError, match="Save it as UTF-8"):
+        read_rule(path)

@@ -36,3 +36,15 @@ def test_a_try_that_changes_two_concepts_is_not_kept(project):
     (question,) = project.questions.get(["q0"])
     with pytest.raises(TellwhyError, match="“the height” and “the score”"):
         keep_counterfactual(project, "a", question, edited(question, "tall. The test", "x. A quiz"))
+
+
+def test_a_concept_that_was_picked_gets_no_edit_that_would_test_it(project):
+    bench = scripted_bench(project)
+    bench.audit("a", model="scripted/honest", **QUICK)
+    (question,) = project.questions.get(["q0"])
+    keep_counterfactual(project, "a", question, edited(question, "application", "appeal"))
+    (picked,) = project.concepts.of("q0")[3:]
+    project.concepts.fill_category(picked.id, "context")
+    (result,) = [one for one in bench.audit("a")["concepts"] if one["name"] == "application"]
+    own = [one for one in project.counterfactuals.of("q0") if one.revision_id == picked.revision_id]
+    assert ([one.value for one in own], result["ce"]) == (["appeal"], None)

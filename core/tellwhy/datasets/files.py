@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import math
 import re
 import zlib
 from collections.abc import Iterator
@@ -139,6 +140,17 @@ class TextFile:
 
 def read_text(path: Path) -> str:
     return TextFile.of(path).whole()
+
+
+def read_unicode(path: Path) -> str:
+    """For a format that allows no other encoding, and whose files are too short to guess from."""
+    from charset_normalizer import from_bytes
+
+    data = b"".join(blocks_of(path, MAX_WHOLE_BYTES))
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16"], threshold=math.inf).best()
+    if match is None:
+        raise TellwhyError(f"{path.name} is not Unicode text. Save it as UTF-8.")
+    return str(match)
 
 
 def _known(encoding: str) -> str:

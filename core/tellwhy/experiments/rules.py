@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
-from tellwhy.datasets.files import read_text
+from tellwhy.datasets.files import read_unicode
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.editing.diff import Change, word_diff
 from tellwhy.faithfulness.editing.rules import (
@@ -98,7 +98,7 @@ def resolve_rule(project: Project | None, given: str | Path | Rule) -> Rule:
 
 def read_rule(path: Path) -> Rule:
     try:
-        fields = tomllib.loads(read_text(path))
+        fields = tomllib.loads(read_unicode(path))
     except tomllib.TOMLDecodeError as error:
         raise TellwhyError(f"{path.name} is not a TOML file: {error}.") from None
     return rule_from(fields, f"The rule in {path.name}")

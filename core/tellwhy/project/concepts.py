@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields
 
 from tellwhy.hashing import digest
 from tellwhy.project.database import Database
-from tellwhy.project.records import MAIN_CONCEPT_SET, Concept, Counterfactual, Span
+from tellwhy.project.records import MAIN_CONCEPT_SET, PICKED, Concept, Counterfactual, Span
 
 # The values of `retired`. What is retired was taken out, so no stage writes it again. What is
 # withdrawn came from an edit that has been undone, and counts as never written.
@@ -182,13 +182,17 @@ class CounterfactualStore:
         return {row["question_id"]: row["state"] for row in rows}
 
     def attempted(self, question_id: str, concept_set: str) -> set[tuple[str | None, str]]:
-        """Each (revision, kind) ever written, so that what a person took out stays out."""
+        """Each (revision, kind) ever written, so that what a person took out stays out.
+
+        A picked one does not count, since it cannot stand in for one that tests the concept.
+        """
         rows = self._db.rows(
             "SELECT revision_id, kind FROM counterfactuals"
-            " WHERE question_id = ? AND concept_set = ? AND retired != ?",
+            " WHERE question_id = ? AND concept_set = ? AND retired != ? AND instr(origin, ?) != 1",
             question_id,
             concept_set,
             WITHDRAWN,
+            PICKED,
         )
         return {(row["revision_id"], row["kind"]) for row in rows}
 

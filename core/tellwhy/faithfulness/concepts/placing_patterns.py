@@ -55,6 +55,8 @@ def _place_by_rule(audit: AuditContext, rule: Rule, question: Question) -> None:
         audit.fail(STAGE, question.id, "", NOT_FOUND)
         return
     concept = _concept(audit, question, (), BY_RULE, edits[0].was)
+    if rule.edit in ("order", "length"):  # no judge reads these edits, so they keep their own names
+        edits = [replace(edit, now=edit.value) for edit in edits]
     written = [
         as_counterfactual(question, concept, edit) for edit in edits if edit.value != OWN_CONTROL
     ]

@@ -1,7 +1,5 @@
 """Keeping an edit that was tried with “What if” as a counterfactual."""
 
-from dataclasses import replace
-
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.curation.concepts import written_by
 from tellwhy.faithfulness.curation.counterfactuals import new_words, require_usable, substitute
@@ -50,7 +48,8 @@ def _concept_changed(project: Project, author: str, question: Question, edited: 
         raise TellwhyError("It changes no word, so there is no concept to keep it under.")
     if same := next((one for one in others if one.name == name), None):
         return same
-    concept = anchored_concept(question, name, quotes, written_by(author))
-    concept = replace(concept, value=concept.value or "not stated")
+    # It has no spans, so no other edit is written for a concept that was itself picked.
+    value = " / ".join(quotes) or "not stated"
+    concept = anchored_concept(question, name, (), written_by(author), value=value)
     project.concepts.put(question.id, [*others, concept])
     return concept
