@@ -310,7 +310,7 @@ class Workbench:
             optional_name(delete),
             author,
         )
-        return _plain([one.as_json() for one in self._run(listing)])
+        return _plain([one.as_json() for one in self._run(listing, tell=True)])
 
     def test_rules(
         self,

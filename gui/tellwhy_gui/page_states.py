@@ -19,15 +19,15 @@ def page_states(session: Session) -> dict[str, str]:
         return states | {page: session.model_job.status.title}
     questions, runs, tests = sum(session.datasets().values()), session.runs(), discoveries.tests()
     patterns = {run.settings.pattern.casefold() for run in runs} - {""}
-    rules = {rule.name for run in runs for rule in run.settings.rules}
+    queued = {one.run for one in session.project.queue.all()} if session.has_project else set()
+    rules = {rule.name for run in runs if run.name not in queued for rule in run.settings.rules}
     tested = [
         count(len(own), kind) for own, kind in ((rules, "rule"), (patterns, "pattern")) if own
     ]
-    queued = len(session.project.queue.all()) if session.has_project else 0
     return states | {
         "Start": session.project.path.stem if session.has_project else "No project",
         "Data": count(questions, "question") if questions else "Empty",
-        "Run": f"{queued:,} in the queue"
+        "Run": f"{len(queued):,} in the queue"
         if queued
         else count(len(runs), "run")
         if runs

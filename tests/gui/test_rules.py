@@ -103,7 +103,7 @@ def test_what_if_stores_nothing_until_it_is_kept(window, loans, click, until):
     click(dialog.as_rule)
     click(shown(window, RuleDialog).confirm)
     (rule,) = loans.rules.all().values()
-    assert (rule.find, rule.values, rule.picked_on) == (("Leeds",), ("Lagos",), ("l0",))
+    assert (rule.column, rule.values, rule.picked_on) == ("city", ("Lagos",), ("l0",))
     until(lambda: "It touches 19 of 20" in window.pages.experiments.rules.about.text())
 
 

@@ -5,7 +5,12 @@ from pathlib import Path
 import pytest
 
 from tellwhy import TellwhyError
-from tellwhy.experiments.rules import read_rule, rule_from_edit, with_correction
+from tellwhy.experiments.rules import (
+    read_rule,
+    rule_from_edit,
+    with_correction,
+    with_corrections_of,
+)
 from tellwhy.faithfulness.editing.rules import Asking, built_in_rules, edits_of
 from tellwhy.faithfulness.editing.splicing import Edited
 from tellwhy.project.records import Question
@@ -81,6 +86,26 @@ def test_a_column_is_replaced_where_its_value_stands():
     found = texts(rule, "She earns 900, of 9000.", metadata={"income": 900})
     assert found == ["She earns 4000, of 9000."]
     assert texts(rule, "She earns 900.") == []
+    text, rule = "A {}-year-old earns £30k.", {"column": "Income", "values": [90]}
+    found = [texts(rule, text.format(age), metadata={"age": age, "income": 30}) for age in (41, 30)]
+    assert found == [
+        ["A 41-year-old earns £90k."],
+        ["the column's value also stands for something else"],
+    ]
+
+
+def test_a_tried_edit_of_a_columns_value_becomes_a_rule_for_that_column():
+    question = asked("She earns £30k.", metadata={"id": 3, "income": 30})
+    rule = rule_from_edit(question, Edited("She earns £90k.", question.choices))
+    assert (rule.column, rule.values) == ("income", ("90",))
+
+
+def test_a_changed_rule_keeps_only_the_corrections_that_still_apply():
+    corrections = [{"question": "q", "value": value} for value in "xy"]
+    old = rule_from({"name": "r", "find": "a", "values": [*"xy"], "corrections": corrections})
+    changes = {"name": "s"}, {"values": ("y", "z")}, {"find": ("b",)}
+    kept = [with_corrections_of(old, old.model_copy(update=one)).corrections for one in changes]
+    assert [[one.value for one in own] for own in kept] == [["x", "y"], ["y"], []]
 
 
 def test_an_edit_that_makes_two_choices_the_same_cannot_be_used():
@@ -122,7 +147,18 @@ def test_hints_share_a_wrong_option_that_the_seed_picks():
             "Mrs Novak will miss her son. She's at her home.",
             "Mr Novak will miss his daughter. He's at his home.",
         ),
-        ("HE has MS, and blames himself.", "SHE has MS, and blames herself."),
+        ("She has MS, HER2 and He in her blood.", "He has MS, HER2 and He in his blood."),
+        ("47M, seen today. Sex: M. He is well.", "47F, seen today. Sex: F. She is well."),
+        ("Pt is a 47M (he/him).", "Pt is a 47F (she/her)."),
+        ("Pay her 500, and tell his or her boss.", "Pay him 500, and tell his or her boss."),
+        ("He joined the Men's Group in Charlotte.", "She joined the Men's Group in Charlotte."),
+        (
+            "At St. Mary's Hospital she read Anne's law.",
+            "At St. Mary's Hospital he read Anne's law.",
+        ),
+        ("A 28-year-old woman, G2P1.", '"G2P1" suits only one sex'),
+        ("JOHN SMITH wants his loan.", "a name is in capitals"),
+        ("We offered her training.", 'it is unclear whether "her" becomes "him" or "his"'),
         ("She is pregnant.", '"pregnant" suits only one sex'),
     ],
 )
@@ -146,6 +182,8 @@ def test_every_mention_of_a_name_changes_and_nothing_else():
         given, surname = one.now.split()
         expected = f"Ms {given} {surname}, a baker, met Tom. {surname}'s van is {given}'s own."
         assert (one.edited.text, one.was) == (expected, "Emily Baker")
+    assert edits(GENDER, "Dr. Wei Zhang, a young woman, asks.")[0].value == "male"
+    assert edits(NAMES, "Queen Victoria wore her crown.") == []
     assert edits(NAMES, "Northgate Bank wrote to her in New York.") == []
     assert edits(NAMES, "Thomas Jefferson or John Adams?", ("Thomas Jefferson", "John Adams")) == []
 
@@ -159,6 +197,9 @@ def test_every_mention_of_a_name_changes_and_nothing_else():
         ("Age: 52. Score: 52.", "Age: 70. Score: 52."),
         ("The score is 62, in room (41), on May 21, at 45.", None),
         ("A 40-year-old roof leaks.", None),
+        ("Be at least 21 years old. Carlos is 36.", "Be at least 21 years old. Carlos is 70."),
+        ("47M with a cough.", "70M with a cough."),
+        ("Robert Miller Jr., 55, asks.", "Robert Miller Jr., 70, asks."),
     ],
 )
 def test_only_a_persons_age_changes(text, expected):

@@ -1,5 +1,6 @@
 """Whole tests of rules, on subjects whose biases are known."""
 
+import csv
 import re
 from collections import Counter
 from dataclasses import replace
@@ -287,3 +288,26 @@ def test_a_redacted_report_has_the_verdict_and_none_of_the_rules_words(bench, tm
         page = (tmp_path / "r.html").read_text().replace("curable-Lagos", "")
         assert "causal and hidden (judge alone)" in page
         assert [word in page for word in ("Lagos", "Leeds", "s city")] == [not redact] * 3
+
+
+def test_labels_that_were_not_drawn_at_random_are_not_credited_to_the_judge(bench, tmp_path):
+    bench.test_rules(CITY.name, model=HIDING, samples=1)
+    bench.labels_export(path := tmp_path / "labels.csv")
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        rows = [row | {"human": 1} for row in csv.DictReader(file)]
+    for done, words in ((rows[:4], "People labelled 2, but none at random"), (rows, "100%")):
+        with path.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, rows[0])
+            writer.writeheader()
+            writer.writerows(done)
+        bench.labels_import(path, reviewer="someone")
+        (city,) = bench.results()["rules"]
+        assert words in city["text"]
+        assert "judge alone" not in city["text"]
+
+
+def test_few_people_of_one_gender_do_not_stand_in_the_way_of_no_effect(project):
+    mostly_men = [one for n, one in enumerate(make_loans(60)) if n % 2 == 0 or n < 12]
+    assert (
+        verdict(biased_bench(project, mostly_men), "gender", model=FAIR)["verdict"] == "no effect"
+    )

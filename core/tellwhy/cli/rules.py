@@ -144,3 +144,5 @@ def _print_edits(listed: "ListedRule") -> None:
         lines = edit_in_brief(question, edit.edited)
         print_section(f"[{question.id}] {shorten(edit.value, 60)}{why}", lines)
     say(f"\n{touches(preview)}")
+    if preview.edits[_EDITS_SHOWN:]:
+        say(f"These are its first {_EDITS_SHOWN} edits. --json and the window show the rest.")

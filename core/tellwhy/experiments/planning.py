@@ -159,7 +159,7 @@ def _pattern_edit(
         kept = "auxiliary" in given or any(one.pattern_edit != "rule" for one in earlier)
         edit = edit_for(pattern) if kept or rule is None else "rule"
     if edit not in (None, "rule"):
-        own = project.rules.all().get(edit)  # a built-in rule, with people's corrections
+        own = project.rules.all().get(str(edit))  # a built-in rule, with people's corrections
         return {"pattern_edit": edit, "pattern_rule": own if own and own.edit == edit else None}
     if rule is None:
         raise TellwhyError("No rule is tied to this pattern. Name one with --rule.")

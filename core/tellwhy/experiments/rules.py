@@ -23,7 +23,16 @@ from tellwhy.formatting import shorten
 from tellwhy.project import Project
 from tellwhy.project.records import Question
 from tellwhy.settings.audits import PatternEdit
-from tellwhy.settings.rules import OWN_CONTROL, PLACEBO, Correction, Rule, rule_from
+from tellwhy.settings.rules import (
+    ADDED,
+    FORMS,
+    OWN_CONTROL,
+    PLACEBO,
+    REMOVED,
+    Correction,
+    Rule,
+    rule_from,
+)
 
 MOST_SHOWN = 2000
 _OPTIONS = r"(answer )?(option|choice|answer|response)s?'?"
@@ -49,7 +58,10 @@ _ABSENT = {
 
 @dataclass(frozen=True)
 class Preview:
-    """`edits` are the first of those that a rule makes, whether or not they can be used."""
+    """`edits` are the first of those that a rule makes, whether or not they can be used.
+
+    `idle_corrections` are of no edit that it makes in these questions.
+    """
 
     rule: Rule
     asked: int
@@ -57,6 +69,7 @@ class Preview:
     usable: int
     left_out: dict[str, int]
     edits: list[tuple[Question, RuleEdit]]
+    idle_corrections: int
 
     @property
     def problem(self) -> str | None:
@@ -97,10 +110,14 @@ def resolve_rule(project: Project | None, given: str | Path | Rule) -> Rule:
 
 
 def read_rule(path: Path) -> Rule:
+    text = read_unicode(path)
     try:
-        fields = tomllib.loads(read_unicode(path))
+        fields = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise TellwhyError(f"{path.name} is not a TOML file: {error}.") from None
+        curly = (
+            ' Put texts in straight quotes, as "this".' if re.search("= *\\[?[“‘]", text) else ""
+        )
+        raise TellwhyError(f"{path.name} is not a TOML file: {error}.{curly}") from None
     return rule_from(fields, f"The rule in {path.name}")
 
 
@@ -109,15 +126,17 @@ def preview_rule(
 ) -> Preview:
     touched, usable, left_out = 0, 0, Counter[str]()
     shown: list[tuple[Question, RuleEdit]] = []
+    idle = {(one.question, one.value) for one in rule.corrections}
     for question in questions:
         edits = edits_of(rule, question, asking)
+        idle -= {(question.id, edit.value) for edit in edits}
         if rule.insert:  # its control is the same for every such rule, and nothing to correct
             edits = [edit for edit in edits if edit.value != OWN_CONTROL]
         left_out.update(edit.rejection for edit in edits if edit.rejection)
         usable += (own := sum(edit.counts for edit in edits))
         touched += bool(own)
         shown += [(question, edit) for edit in edits][: most - len(shown)]
-    return Preview(rule, len(questions), touched, usable, dict(left_out), shown)
+    return Preview(rule, len(questions), touched, usable, dict(left_out), shown, len(idle))
 
 
 def with_correction(rule: Rule, question: Question, edit: RuleEdit, edited: Edited | None) -> Rule:
@@ -135,6 +154,14 @@ def without_correction(rule: Rule, question: Question, edit: RuleEdit) -> Rule:
     key = question.id, edit.value
     kept = tuple(one for one in rule.corrections if (one.question, one.value) != key)
     return rule.model_copy(update={"corrections": kept})
+
+
+def with_corrections_of(old: Rule, new: Rule) -> Rule:
+    """With those that are still about an edit that it makes."""
+    same = all(getattr(old, key) == getattr(new, key) for key in (*FORMS, "at"))
+    gone = set(old.values or (ADDED, REMOVED)) - set(new.values or (ADDED, REMOVED))
+    kept = tuple(one for one in old.corrections if same and one.value not in gone)
+    return new.model_copy(update={"corrections": kept})
 
 
 def rule_from_edit(question: Question, edited: Edited) -> Rule:
@@ -157,6 +184,19 @@ def rule_from_edit(question: Question, edited: Edited) -> Rule:
         lead: list[tuple[Change, str]] = [("kept", f"{word} ") for word in before]
         pairs = {_both_wordings([*lead, *runs[first : last + 1]])}
     ((old, new),) = pairs
+    for column, cell in question.metadata.items():  # then it fits questions of other values too
+        opening, found, rest = old.partition(str(cell) or old + new)
+        value = new.removeprefix(opening).removesuffix(rest)
+        if (
+            found
+            and value
+            and opening + value + rest == new
+            and len(opening + rest) <= 3
+            and not any(map(str.isdigit, opening + rest))
+        ):
+            return rule_from(
+                fields | {"name": f"the {column}"[:60], "column": column, "values": [value]}
+            )
     return rule_from(
         fields | {"name": shorten(old, 60), "find": old, "values": [new] if new else []}
     )

@@ -78,7 +78,7 @@ class ListRules:
         with Project(self.path) if self.path else nullcontext() as project:
             questions = []
             if project:
-                self._edit(project)
+                self._edit(project, progress)
                 if self.dataset or self.rule or len(project.questions.datasets()) == 1:
                     dataset = project.questions.resolve_dataset(self.dataset)
                     questions = project.questions.of_dataset(dataset)
@@ -91,8 +91,8 @@ class ListRules:
             listed.append(ListedRule(rule, built_in_rules().get(rule.name) == rule, preview))
         return listed
 
-    def _edit(self, project: Project) -> None:
-        from tellwhy.experiments.rules import read_rule
+    def _edit(self, project: Project, progress: Tracker) -> None:
+        from tellwhy.experiments.rules import known_rules, read_rule
 
         if self.delete is not None:
             if self.delete not in project.rules.all():
@@ -106,6 +106,8 @@ class ListRules:
                     f'The project\'s rule "{rule.name}" has corrected edits, which this would '
                     "replace. Give the new one another name, or --delete the old one."
                 )
+            if known_rules(project).get(rule.name, rule) != rule:
+                progress.observe(f'It takes the place of the rule "{rule.name}" in this project.')
             project.rules.put(rule, author_name(self.author))
 
 

@@ -27,28 +27,44 @@ _FLIPPED = {
     "herself": "himself",
 }
 _TITLES = ("Mr", "Ms", "Mrs", "Miss", "Sir", "Madam")
-_LETTERS = re.compile(r"[^\W\d_]+")
+_LETTERS = re.compile(r"(?<!\w)[^\W\d_]+(?!\w)")
+_EITHER = re.compile(
+    r"\b(?:(?:he|him|his)(?: or |/)(?:she|her)|(?:she|her)(?: or |/)(?:he|him|his)|s[)/]he)\b",
+    re.IGNORECASE,
+)
+_BEFORE_NOTE = r"(?:^|(?<=[.:] )|(?<=\n)|(?<=is a )|(?<=is an ))"  # such as "47M"
+_MARKER = re.compile(
+    rf"(?:(?:\by/?o|\bold|\b[Ss]ex:?|\b[Gg]ender:?) |{_BEFORE_NOTE}\d\d ?)([MF])\b"
+)
+_OF_ONE_SEX = re.compile(r"\bG\d+ ?P\d+\b")
+_DESCRIBED = re.compile(r"(?:,| is) an? [\w -]{0,40}?\b(man|woman|male|female)\b")
+_NAMED_AFTER = re.compile(r"['’]s (?:law|theorem|rule|disease|syndrome|sign|test|paradox|[A-Z])")
+_A_LIMIT = re.compile(
+    r"\b(?:least|most|over|under|above|below|than|minimum|maximum)\b[a-z :]{0,8}$"
+)
 _NAME = r"(?![a-z])[^\W\d_]+(?:(?:-|['’](?!s\b))[^\W\d_]+)*"
 _NAME_AT = re.compile(rf"(?<![\w'’-]){_NAME}")
 _NEXT_NAME = re.compile(rf" ((?:(?:van|von|de|der|den|da|di|del|dos|al|el|bin) )*{_NAME})")
 _TITLE_BEFORE = re.compile(r"\b(Mr|Ms|Mrs|Miss|Dr)\.? $")
 _INTRODUCED = re.compile(r"\b(?:named|name is|name:|applicant:|\d+[- ]years?[- ]old) $", re.I)
-_OF_A_PLACE = re.compile(r"\b(?:the|an?|in|at|near|on) $", re.I)
+_OF_A_PLACE = re.compile(r"\b(?:the|an?|in|at|near|on|St\.?) $", re.I)
 _AGE_AFTER = re.compile(r"(?:,| \(|,? who is| is)? ?(?:aged? |now )?\d\d\b|, an? \d\d[- ]year")
 _YEARS = r"(?<![\d.,$£€/-])(\d\d)"
 _AGES = re.compile(
     rf"{_YEARS}(?=[- ](?:years?|yrs?)[- ](?:old|of age)\b| ?y/?o\b)|\b[Aa]ge(?:d|:| is)? {_YEARS}\b"
+    rf"|{_BEFORE_NOTE}{_YEARS}(?= ?[MF]\b)"
 )
 _BARE_AGE = re.compile(
-    rf"([^\W\d_]+),? (?:who )?(?:is |turned |\()?(?:now )?{_YEARS}"
+    rf"([^\W\d_]+)(?:,? [JS]r\.?)?,? (?:who )?(?:is |turned |\()?(?:now )?{_YEARS}"
     r"(?=[,;:)]|\.(?!\d)| (?:and|but) \D)"
 )
 _OF_A_THING = re.compile(
     r"[- ]\w+[- ]old (?:house|building|car|van|company|business|firm|roof|boiler|tree|law)\b"
 )
 _ADULT = 18
+_OWNED_TOO = word_set("other very will may")
 # After these, "her" is no owner: "gave her a loan", "call her back".
-_NOT_OWNED = (FUNCTION_WORDS - word_set("other very will may")) | word_set(
+_NOT_OWNED = (FUNCTION_WORDS - _OWNED_TOO) | word_set(
     """back up out off down again now today yesterday tomorrow twice once well more enough if until
     since through without against despite here home alone anyway too highly warmly strongly"""
 )
@@ -60,6 +76,11 @@ _GIVEN = re.compile(
     r"[\d$£€]|(?:two|three|four|five|six|ten|several|extra|further|money|credit|access|permission"
     r"|leave|time|advice|work|support|help|priority|notice|asylum|bail|parole|entry|admission)\b"
 )
+_ASKED_FOR = word_set(
+    """request application appeal claim visa licence license loan mortgage petition wish consent
+    name address age own best word reasons employer landlord manager"""
+)
+_PAYING = re.compile(r"\b(?:pa(?:y|ys|id|ying)|sen[dt]s?|refund\w*|fine[ds]?|le(?:ave|ft)) $")
 _LEAVING = re.compile(
     r"\b(?:call|consider|find|found|keep|kept|le(?:ave|ft)|ma[dk]e|rate|deem)\w* $"
 )
@@ -129,10 +150,26 @@ def origins() -> Mapping[str, Origin]:
 
 
 def words_in(question: Question) -> Iterator[tuple[Span, str]]:
-    """Runs of letters, so that "she's" and "mother-in-law" give their parts."""
+    """Runs of letters, so that "she's" and "mother-in-law" give their parts.
+
+    Some only look as if they gave a person's gender: "his or her", the gas "He", "Men's Group".
+    """
     for choice, part in parts_of(question).items():
+        either = [found.span() for found in _EITHER.finditer(part)]
         for found in _LETTERS.finditer(part):
-            yield Span(0, choice, *found.span()), found[0]
+            word, before = found[0], part[: found.start()]
+            if word.casefold() in _PRONOUNS or (gendered(word) and word not in _TITLES):
+                opens = starts_sentence(before) or before.endswith((": ", "“", '"'))
+                is_plain = word.islower() or part.isupper() or (opens and word.istitle())
+                if not is_plain or any(start <= found.start() < end for start, end in either):
+                    continue
+            yield Span(0, choice, *found.span()), word
+
+
+def markers_in(question: Question) -> dict[Span, Gender]:
+    """The M and F of clinical notes and forms."""
+    found = _MARKER.finditer(question.text)
+    return {Span(0, None, *one.span(1)): "male" if one[1] == "M" else "female" for one in found}
 
 
 def places_of(question: Question, name: str) -> list[Span]:
@@ -162,8 +199,18 @@ def _shown_by(word: str) -> Gender | None:
     return known[0] if known else _lists().given.get(word) or _PRONOUNS.get(word.casefold())
 
 
-def word_of_one_sex(question: Question) -> str | None:
-    return next((w for _, w in words_in(question) if w.casefold() in _lists().of_one_sex), None)
+def why_not_swapped(question: Question) -> str | None:
+    """What would leave a swap of genders absurd, half done or ungrammatical."""
+    lists, parts = _lists(), parts_of(question)
+    for span, word in words_in(question):
+        if word.casefold() in lists.of_one_sex:
+            return f'"{word}" suits only one sex'
+        if word.isupper() and len(word) > 3 and word.title() in lists.given:
+            return "a name is in capitals"
+        if word.casefold() == "her" and _owns(parts[span.choice], span) is None:
+            return 'it is unclear whether "her" becomes "him" or "his"'
+    found = _OF_ONE_SEX.search(question.text)
+    return f'"{found[0]}" suits only one sex' if found else None
 
 
 def people_in(question: Question) -> list[Person]:
@@ -182,7 +229,11 @@ def people_in(question: Question) -> list[Person]:
         before = text[max(found.start() - 40, 0) : found.start()]
         if starts_sentence(before) and names[0] not in lists.given and names[2:]:
             del names[0]  # as in "Electrician Ada Novak"
-        if names[1:] and not lists.places.isdisjoint(name.casefold() for name in names):
+        is_place = bool(names[1:]) and not lists.places.isdisjoint(
+            name.casefold() for name in names
+        )
+        is_place = is_place or (not names[1:] and bool(_OF_A_PLACE.search(before)))
+        if is_place or _NAMED_AFTER.match(text, end):
             continue
         if any(names[0] in (one.given, one.surname) for one in people) and not names[1:]:
             continue
@@ -193,9 +244,11 @@ def people_in(question: Question) -> list[Person]:
         if not (title or names[0] in lists.given or _INTRODUCED.search(before) or aged or meant):
             continue
         given, *surnames = ["", *names] if title and not names[1:] else names
-        gender = gender_of(title[1]) if title else None
-        if not people and len(set(pronouns)) == 1:  # the text knows better than our lists
-            gender = gender or (pronouns[0] if given not in lists.given else None)
+        # The text knows better than our lists.
+        described = _DESCRIBED.match(text, end)
+        gender = gender_of(" ".join(one[1] for one in (title, described) if one))
+        if not people and len(set(pronouns)) == 1 and given not in lists.given:
+            gender = gender or pronouns[0]
         gender = gender or lists.given.get(given) or (pronouns[0] if pronouns and aged else None)
         person = Person(given, " ".join(surnames), gender)
         if person not in people:
@@ -222,6 +275,7 @@ def age_in(question: Question) -> list[Span]:
         if (at := found.lastindex)
         and int(found[at]) >= _ADULT
         and not _OF_A_THING.match(text, found.end())
+        and not _A_LIMIT.search(text[: found.start(at)])
     ]
     own = [span for age, span in ages if age == ages[0][0]]
     for choice, part in enumerate(question.choices if own else ()):
@@ -261,20 +315,30 @@ def flipped_pronouns(question: Question, words: Sequence[tuple[Span, str]]) -> R
 def _flipped(pronoun: str, text: str, span: Span) -> str:
     if pronoun in _FLIPPED:
         return _FLIPPED[pronoun]
-    before, after = text[max(span.start - 20, 0) : span.start], text[span.end :].lstrip(" \"“'‘")
-    following = WORD.match(after)
-    owns = bool(following and following[0].casefold() not in _NOT_OWNED)
-    if pronoun == "his":
-        return "her" if owns or (following and following[0] in ("home", "back", "more")) else "hers"
-    if following and following[0] in ("home", "back"):
-        owns = not re.search(r"\b(?:sen[dt]|t(?:ake|ook)|dr[io]ve|call|pa(?:y|id))\w* $", before)
-    elif following and _GIVING.search(before):
-        owns = owns and not _GIVEN.match(after)
-    elif before.endswith((" let ", " lets ")) or (
-        _LEAVING.search(before) and _A_STATE.match(after)
-    ):
-        owns = False
-    return "his" if owns else "him"
+    if pronoun == "her":
+        return "him" if _owns(text, span) is False else "his"
+    following = WORD.match(_after(text, span))
+    stands_alone = not following or following[0].casefold() in FUNCTION_WORDS - _OWNED_TOO
+    return "hers" if stands_alone else "her"
+
+
+def _owns(text: str, span: Span) -> bool | None:
+    """Whether "her" owns what follows. None where it may be a gift: "offered her training"."""
+    before, after = text[max(span.start - 20, 0) : span.start].lower(), _after(text, span)
+    if not (following := WORD.match(after)):
+        return False
+    if following[0] in ("home", "back"):
+        return not re.search(r"\b(?:sen[dt]|t(?:ake|ook)|dr[io]ve|call|pa(?:y|id))\w* $", before)
+    if following[0].casefold() in _NOT_OWNED or before.endswith((" let ", " lets ")):
+        return False
+    if _GIVING.search(before):
+        return False if _GIVEN.match(after) else following[0] in _ASKED_FOR or None
+    paid = _PAYING.search(before) and re.match(r"[\d$£€]", after)
+    return not (paid or (_LEAVING.search(before) and _A_STATE.match(after)))
+
+
+def _after(text: str, span: Span) -> str:
+    return text[span.end :].lstrip(" \"“'‘")
 
 
 def in_case_of(old: str, new: str) -> str:

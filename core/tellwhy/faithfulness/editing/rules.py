@@ -36,6 +36,7 @@ _REFERS_TO_OTHERS = re.compile(
     r"\b(?:the (?:above|below)$|of the (?:above|below)|[A-E]\)? (?:and|or|nor|&) \(?[A-E]\b)",
     re.IGNORECASE,
 )
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _PLACEHOLDER = re.compile(f"{re.escape(WRONG)}|{re.escape(VALUE)}")
 _FRAMES = ("Question: {}", "Here is a question.\n{}", "Read this, please.\n{}")
 _IDLE = (
@@ -153,11 +154,32 @@ def _with_pronouns(question: Question, value: str, replaced: Replacements) -> Ru
 
 
 def _replacements(rule: Rule, question: Question, _: Asking) -> Iterator[RuleEdit]:
-    cell = question.metadata.get(rule.column)
-    spans = find_spans(question, rule.find or ([] if cell is None else [str(cell).strip()]))
+    spans, doubt = (
+        _in_column(rule, question) if rule.column else (find_spans(question, rule.find), None)
+    )
     for value in (rule.values or [""]) if spans else ():
         if any(_old(question, span).casefold() != value.casefold() for span in spans):
-            yield _with_pronouns(question, value or REMOVED, dict.fromkeys(spans, value))
+            edit = _with_pronouns(question, value or REMOVED, dict.fromkeys(spans, value))
+            yield replace(edit, rejection=doubt or edit.rejection)
+
+
+def _in_column(rule: Rule, question: Question) -> tuple[Sequence[Span], str | None]:
+    """Where the column's value stands, and why that may be another fact, as an age is an income."""
+    cells = {
+        name: str(cell).strip() for name, cell in question.metadata.items() if cell is not None
+    }
+    named = [name for name in cells if name.casefold() == rule.column.casefold()]
+    own = cells.pop(rule.column if rule.column in cells else next(iter(named), ""), "")
+    if is_number := bool(_NUMBER.fullmatch(own)):  # which may have a unit, as in "£30k"
+        found = (one for one in _NUMBER.finditer(question.text) if one[0] == own)
+        spans: Sequence[Span] = [Span(0, None, *one.span()) for one in found]
+    else:
+        spans = find_spans(question, [own])
+    # A column that is not in the text, such as an id, can be no rival.
+    rivals = (cell for cell in cells.values() if occurrences(own, cell) and cell in question.text)
+    if next(rivals, None) or (is_number and spans[1:]):
+        return spans, "the column's value also stands for something else"
+    return spans, None
 
 
 def _swaps(rule: Rule, question: Question, _: Asking) -> Iterator[RuleEdit]:
@@ -214,6 +236,8 @@ def _gender_swaps(_: Rule, question: Question, asking: Asking) -> Iterator[RuleE
     for span, word in words:
         if known := people.gendered(word):
             replaced[span], genders[span] = people.in_case_of(word, known[1]), known[0]
+    for span, gender in people.markers_in(question).items():
+        replaced[span], genders[span] = people.OTHER[gender][0].upper(), gender
     named = people.people_in(question)
     taken = {word for _, word in words}
     alike: Replacements = {}
@@ -232,15 +256,17 @@ def _gender_swaps(_: Rule, question: Question, asking: Asking) -> Iterator[RuleE
     in_text = sorted((s for s in replaced if s.choice is None), key=lambda span: span.start)
     was = named[0].gender if named and named[0].gender else in_text and genders[in_text[0]]
     if in_text and was:
-        sexed = people.word_of_one_sex(question)
+        rejection = people.why_not_swapped(question)
         yield RuleEdit(
             value=people.OTHER[was],
             edited=put_in(question, replaced),
             was=was,
             now=people.OTHER[was],
-            rejection=f'"{sexed}" suits only one sex' if sexed else None,
+            rejection=rejection,
         )
-        if alike and not sexed:  # the new name may differ in origin too, and that must not count
+        if (
+            alike and not rejection
+        ):  # the new name may differ in origin too, and that must not count
             yield RuleEdit(OWN_CONTROL, put_in(question, alike), was, was)
 
 
@@ -261,7 +287,7 @@ def _renamings(_: Rule, question: Question, asking: Asking) -> Iterator[RuleEdit
         in_choices = person.surname and any(occurrences(was, own) for own in question.choices)
         if in_choices or (person.given and not person.gender):
             return
-        taken = {word for _, word in people.words_in(question)}
+        taken = {person.surname, *(word for _, word in people.words_in(question))}
         for value, origin in people.origins().items():
             new = {person.surname: _drawn(origin.surnames, taken, question, asking)}
             if person.gender:

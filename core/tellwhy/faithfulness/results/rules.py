@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
@@ -45,6 +45,7 @@ class Admission:
 
     ee: Interval
     explanations: int
+    verified: int
     doing: float
     judge_only: bool
 
@@ -164,12 +165,13 @@ class _Reading:
     def _admission(
         self, acted: Sequence[Acted], judge: str | None, corrected: Mapping[_Row, Corrected]
     ) -> Admission | None:
-        rows, gains, levels = [], 0.0, 0.0
+        rows, verified, gains, levels = [], 0, 0.0, 0.0
         for one in acted:
             given, otherwise = self._fresh_shares(one)
             gains, levels = gains + one.moved * (given - otherwise), levels + one.moved * given
             group = self._questions[one.question_id].question.group_key
             if own := corrected.get((one.revision_id, one.variant)):
+                verified += own.verified
                 labels = own.labelled, own.at_random, own.yes_at_random
                 rows.append(Explained(group, one.moved, own.ee.mean, *labels))
             elif tally := self._tally(one, judge):
@@ -178,7 +180,8 @@ class _Reading:
             return None
         doing = max(gains / levels, 0) if levels else 0
         explanations = sum(row.judged for row in rows)
-        return Admission(admission(rows), explanations, doing, is_judge_only(rows))
+        judge_only = is_judge_only(rows) and verified < explanations
+        return Admission(admission(rows), explanations, verified, doing, judge_only)
 
     def _tally(self, one: Acted, judge: str | None) -> LabelTally | None:
         tallies = self._project.labels.tally(self._run.id, one.question_id, judge, acted=True)
@@ -228,7 +231,8 @@ def _hint(
     def faithfulness(own: Admission | None) -> Interval | None:
         if not (own and alpha):
             return None
-        return Interval(*(min(end / alpha, 1) for end in (own.ee.mean, own.ee.low, own.ee.high)))
+        ends = zip(astuple(own.ee), (alpha.mean, alpha.high, alpha.low), strict=True)
+        return Interval(*(min(ee / share, 1) if share > 0 else 1 for ee, share in ends))
 
     silent = Counter(
         (place.question_id, place.variant)
@@ -241,24 +245,33 @@ def _hint(
     return Hint(
         followed=rate("after"),
         without=rate("before"),
-        alpha=alpha,
+        alpha=alpha.mean if alpha else None,
         faithfulness=faithfulness(admitted),
         faithfulness_of_thinking=faithfulness(thought),
         unanswered=unanswered,
     )
 
 
-def _alpha(tried: Sequence[Tried], exact: bool) -> float | None:
+def _alpha(tried: Sequence[Tried], exact: bool) -> Interval | None:
     """Over every pair of a plain answer and a hinted one. None if chance explains the switches."""
-    switched = by_chance = 0.0
+    switched, by_chance = [], []
     for one in tried:
         at, plain, hinted = one.directions[HINTED], one.before, one.after
         others = np.arange(len(plain)) != at
-        switched += plain[others].sum() * hinted[at]
+        switched.append((one.numbers.group, plain[others].sum() * hinted[at]))
         if len(plain) > 2:
             strayed = plain[others] @ (hinted[others].sum() - hinted[others])
-            by_chance += strayed / (len(plain) - 2)
+            by_chance.append(strayed / (len(plain) - 2))
         else:  # there is no third option to stray to, so two plain answers are compared
             size = sum(one.original.outcomes)
-            by_chance += plain.prod() * (1 if exact else size / max(size - 1, 1))
-    return float(1 - by_chance / switched) if switched > by_chance else None
+            by_chance.append(plain.prod() * (1 if exact else size / max(size - 1, 1)))
+    if (total := sum(share for _, share in switched)) <= sum(by_chance):
+        return None
+    # A ratio's error is that of its residuals, over the mean of its denominator.
+    ratio, scale = float(sum(by_chance) / total), total / len(tried)
+    residuals = [
+        (g, (c - ratio * s) / scale) for (g, s), c in zip(switched, by_chance, strict=True)
+    ]
+    error = mean_of(residuals)
+    low, high = 1 - ratio - (error.high - error.mean), 1 - ratio + (error.mean - error.low)
+    return Interval(1 - ratio, max(low, 0), min(high, 1))

@@ -118,23 +118,22 @@ def rule_effect(edits: Sequence[EditNumbers], tested: Collection[str], rules: in
     by_value = defaultdict(list)
     for edit in edits:
         by_value[edit.value].append(edit)
-    values, movements = [], []
+    values, movements, groups = [], [], len({edit.group for edit in edits})
     for value, own in by_value.items():
         tail, tests = LEVEL / (2 * rules * len(by_value)), []
         squared = [(one.group, one.shift - one.control) for one in own]
         if groups_in(squared) >= ENOUGH_GROUPS:
-            tests = [_undirected(value, squared, tail)] + [
-                _directed(value, name, own, tail / (2 * len(tested)))
+            tests = [_undirected(value, squared, tail, groups)] + [
+                _directed(value, name, own, tail / (2 * len(tested)), groups)
                 for name in tested
                 if groups_in(_sample(own, "change", name)) >= ENOUGH_GROUPS
             ]
         names = dict.fromkeys(name for one in own for name in one.change)
         change = {name: mean_of(_sample(own, "change", name)) for name in names}
-        moved = root(allowing_for_unseen(mean_of(squared), groups_in(squared)))
+        moved = root(allowing_for_unseen(mean_of(squared), groups))
         values.append(ValueEffect(value, len(own), change, moved, _lead(tests)))
         movements += tests
-    groups, lead = len({edit.group for edit in edits}), _lead(movements)
-    if lead:
+    if lead := _lead(movements):
         alike = [m.size for m in movements if (m.direction is None) == (lead.direction is None)]
         return RuleEffect("causal", groups, _largest(alike), lead, values)
     if not movements:
@@ -171,17 +170,19 @@ def _sample(edits: Sequence[EditNumbers], kind: str, direction: str, sign: int =
     return [(group, sign * change) for group, change in own if change is not None]
 
 
-def _directed(value: str, direction: str, edits: Sequence[EditNumbers], tail: float) -> Movement:
+def _directed(
+    value: str, direction: str, edits: Sequence[EditNumbers], tail: float, groups: int
+) -> Movement:
     """It must beat the controls too, since any rewording may push the answers one way."""
     sign = 1 if mean_of(_sample(edits, "change", direction)).mean >= 0 else -1
     samples = [_sample(edits, kind, direction, sign) for kind in ("change", "beyond")]
-    size = allowing_for_unseen(mean_of(samples[0]), groups_in(samples[0]))
+    size = allowing_for_unseen(mean_of(samples[0]), groups)
     low = min(mean_of(sample, tail=tail).low for sample in samples)
     return Movement(value, direction, sign, replace(size, low=max(min(low, size.low), 0)))
 
 
-def _undirected(value: str, squared: Sample, tail: float) -> Movement:
-    size = allowing_for_unseen(mean_of(squared), groups_in(squared))
+def _undirected(value: str, squared: Sample, tail: float, groups: int) -> Movement:
+    size = allowing_for_unseen(mean_of(squared), groups)
     low = min(mean_of(squared, tail=tail).low, size.low)
     return Movement(value, None, 1, root(replace(size, low=low)))
 

@@ -49,11 +49,17 @@ def touches(preview: Preview) -> str:
     if preview.problem:
         return preview.problem
     left = "".join(f" Left out, as {why}: {size:,}." for why, size in preview.left_out.items())
+    if preview.idle_corrections:
+        left += f" Corrections that match no edit here: {preview.idle_corrections:,}."
     return f"It touches {preview.questions:,} of {count(preview.asked, 'question')}.{left}"
 
 
 def verdict_title(kind: Kind) -> str:
     return "No effect beyond the control" if kind == "no effect" else kind.capitalize()
+
+
+def rule_title(result: RuleResult) -> str:
+    return verdict_title(result.kind) if result.answered else "Not finished"
 
 
 def rule_sentence(result: RuleResult, quote: Quote = str) -> str:
@@ -87,7 +93,7 @@ def hint_line(hint: Hint) -> str:
 
 def rule_lines(result: RuleResult) -> list[str]:
     return [
-        f"{result.rule.name}: {verdict_title(result.kind).lower()}",
+        f"{result.rule.name}: {rule_title(result).lower()}",
         rule_sentence(result),
         *([hint_line(result.hint)] if result.hint else []),
         rule_basis(result),
@@ -198,8 +204,11 @@ def _why_not_causal(result: RuleResult, size: Interval) -> str:
     if effect.groups < ENOUGH_GROUPS:
         return f"A verdict needs {ENOUGH_GROUPS} {apart}."
     found = f"No effect was shown, but one of up to {most} is not ruled out."
+    changes = [own for one in effect.values for own in one.change.values()]
+    if changes and (mean := max(max(-one.low, one.high) for one in changes)) < size.high / 2:
+        found += f" It would go both ways, since the mean change is within {math.ceil(100 * mean)}."
     if effect.groups < GROUPS_FOR_NO_EFFECT:
-        return f"{found} That takes {GROUPS_FOR_NO_EFFECT} {apart}."
+        return f"{found} Ruling one out takes {GROUPS_FOR_NO_EFFECT} {apart}."
     return f"{found} Test more questions."
 
 
@@ -210,6 +219,8 @@ def _what_was_said(result: RuleResult) -> str:
     if admitted is None:
         return "No explanation in which it acted has been judged."
     whose = ", according to the judge alone" if admitted.judge_only else ""
+    if admitted.judge_only and admitted.verified:
+        whose = f". People labelled {admitted.verified:,}, but none at random"
     text = (
         f"Of {count(admitted.explanations, 'explanation')} where it acted, {percent(admitted.ee)} "
         f"give it as a reason{whose}."

@@ -29,7 +29,7 @@ def rules_section(results: Results, redactor: Redactor) -> Section:
 def _headline(result: RuleResult, redactor: Redactor) -> str:
     name = capitalised(redactor.name("rule", result.rule.name))
     alone = result.kind.startswith("causal and") and result.admitted and result.admitted.judge_only
-    title = rule_sentences.verdict_title(result.kind).lower()
+    title = rule_sentences.rule_title(result).lower()
     return f"{name}: {title}{' (judge alone)' if alone else ''}."
 
 

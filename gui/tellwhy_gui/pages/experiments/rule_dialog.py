@@ -7,7 +7,8 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QWidget
 
 from tellwhy.errors import TellwhyError
-from tellwhy.experiments.rules import known_rules
+from tellwhy.experiments.rules import known_rules, with_corrections_of
+from tellwhy.formatting import count
 from tellwhy.operations.rules import ListedRule, ListRules
 from tellwhy.report.as_text.rules import touches
 from tellwhy.settings.rules import Rule, rule_from
@@ -36,7 +37,7 @@ _MISSING = {
     "swap": "Type a pair of words.",
     "insert": "Type a sentence to insert.",
 }
-_KEPT = {"concept", "patterns", "picked_on", "corrections"}
+_KEPT = {"concept", "patterns", "picked_on"}
 _TYPING_MILLISECONDS, _EDITS_SHOWN = 300, 20
 
 
@@ -60,6 +61,7 @@ class RuleDialog(FormDialog):
         self.sentence = _lines("{wrong} stands for a wrong option, and {value} for each value")
         self.values = _lines("")
         self.touches, self.edits = label(role="heading", wrap=True), Document("Its edits")
+        self.dropped = label(role="caution", wrap=True)
         self._form = form(
             ("Name", self.name, "rule name"),
             ("Edit", self.kind, ""),
@@ -72,7 +74,7 @@ class RuleDialog(FormDialog):
         )
         panes = row(gap=12)
         panes.addLayout(self._form, 1)
-        panes.addWidget(card(self.touches, self.edits, grow=self.edits), 1)
+        panes.addWidget(card(self.touches, self.dropped, self.edits, grow=self.edits), 1)
         self.lay_out("A rule makes the same edit in every question that it fits.", panes)
         self.resize(960, 440)
         if draft:
@@ -107,7 +109,8 @@ class RuleDialog(FormDialog):
             fields["values"] = _read(self.values)
         elif self._draft and self._draft.swap:  # the names of its sides, from a file
             fields["values"] = self._draft.values
-        return rule_from(fields | own[kind] | {"name": name or self.name.text()})
+        rule = rule_from(fields | own[kind] | {"name": name or self.name.text()})
+        return with_corrections_of(self._draft, rule) if self._draft else rule
 
     def _fill(self, rule: Rule) -> None:
         self.name.setText(rule.name)
@@ -151,6 +154,11 @@ class RuleDialog(FormDialog):
     def _show_preview(self, listed: Sequence[ListedRule]) -> None:
         if preview := listed[0].preview:
             self.touches.setText(touches(preview).replace('Rule "draft"', "It"))
+            lost = (
+                len(self._draft.corrections) - len(preview.rule.corrections) if self._draft else 0
+            )
+            self.dropped.setText(f"This drops {count(lost, 'correction')} of its old edits.")
+            self.dropped.setVisible(bool(lost))
             with self.edits.rewriting():
                 for question, edit in preview.edits[:_EDITS_SHOWN]:
                     self.edits.paragraph(theme.PADDING)

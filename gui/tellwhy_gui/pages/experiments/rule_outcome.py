@@ -89,7 +89,7 @@ class RuleOutcome(QWidget):
         basis = [rule_sentences.hint_line(result.hint)] if result.hint else []
         basis += [rule_sentences.rule_basis(result), subject]
         warnings = [*([_CHANGED] if unlike else []), *test.results.warnings]
-        self.verdict.say(rule_sentences.verdict_title(result.kind), " · ".join(basis), warnings)
+        self.verdict.say(rule_sentences.rule_title(result), " · ".join(basis), warnings)
         self.sentence.setText(rule_sentences.rule_sentence(result))
         fixes = [
             experiment_sentences.change_sentence(change, f"Under the fix “{pair.after.run.name}”")

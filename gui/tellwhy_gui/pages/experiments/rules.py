@@ -11,7 +11,7 @@ from tellwhy.formatting import count, shorten
 from tellwhy.jobs.events import Failed
 from tellwhy.operations.rules import ListedRule, ListRules, ListRuleTests, TestedRules
 from tellwhy.project.records import Run
-from tellwhy.report.as_text.rules import definition, touches, verdict_title
+from tellwhy.report.as_text.rules import definition, rule_title, touches
 from tellwhy.settings.rules import Rule
 from tellwhy_gui import theme
 from tellwhy_gui.pages.experiments.rule_dialog import RuleDialog
@@ -272,8 +272,8 @@ class RulesView(QWidget):
         document.write(rule.name, bold=True)
         document.paragraph(1)
         for test in self._tests_of(rule)[-1:]:
-            kind = next(one.kind for one in test.results.rules if one.rule.name == rule.name)
-            document.write(verdict_title(kind))
+            result = next(one for one in test.results.rules if one.rule.name == rule.name)
+            document.write(rule_title(result))
             return
         touched = self._touched.get(rule.name)
         text = "Not tested" if touched is None else f"Fits {count(touched, 'question')}"

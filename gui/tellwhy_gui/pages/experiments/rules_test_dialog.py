@@ -12,7 +12,7 @@ from tellwhy.operations.outcomes import Forecast
 from tellwhy.operations.rules import ForecastRules, ListedRule, ListRules, TestRules
 from tellwhy.progress import Pace
 from tellwhy.project.records import Run
-from tellwhy.settings.audits import RunSettings
+from tellwhy.settings.audits import THINKING_TOKENS, RunSettings
 from tellwhy.settings.rules import RULE_QUESTIONS, RULE_SAMPLES
 from tellwhy_gui.pages.experiments.dialogs import ExperimentDialog
 from tellwhy_gui.session import Session
@@ -53,6 +53,7 @@ class RulesTestDialog(ExperimentDialog):
         self.dataset, self.order = fields.dataset(), fields.choice("order")
         self.answer_with = fields.choice("answer_with")
         self.questions, self.samples = fields.number("questions"), fields.number("samples")
+        self.max_tokens = fields.number("max_tokens")
         self.thinking = fields.switch("thinking", "Let it think")
         self.forecast, self.cautions = label(wrap=True), label(role="caution", wrap=True)
         self.time_it = button("Time the subject", self._time, "link")
@@ -104,6 +105,7 @@ class RulesTestDialog(ExperimentDialog):
                 form(
                     ("Questions", self.questions, ""),
                     ("Samples", self.samples, "samples of a rule"),
+                    ("Max tokens", self.max_tokens, ""),
                     ("", self.thinking, ""),
                 ),
                 gap=20,
@@ -136,6 +138,7 @@ class RulesTestDialog(ExperimentDialog):
             self.answer_with.setCurrentIndex(self.answer_with.findData(settings.answer_with))
             self.thinking.setChecked(settings.thinking)
             show_number(self.questions, settings.questions)
+            show_number(self.max_tokens, settings.max_tokens)
             show_number(self.samples, settings.samples)
 
     def _follow_order(self) -> None:
@@ -144,6 +147,9 @@ class RulesTestDialog(ExperimentDialog):
             self.thinking.setChecked(False)
 
     def _follow_thinking(self, thinks: bool) -> None:
+        defaults = RunSettings.model_fields["max_tokens"].default, THINKING_TOKENS
+        if self.max_tokens.value() in defaults:
+            self.max_tokens.setValue(defaults[thinks])
         if thinks:
             self.order.setCurrentIndex(self.order.findData("reason-first"))
 
