@@ -1,7 +1,7 @@
 """The built-in rules on SmolLM3-3B: hints on questions with right answers, traits on decisions.
 
-It keeps its project in FOLDER, and so resumes. It prints each verdict, the forecast beside the time
-taken, and how much the changes spread between questions.
+It keeps its project in FOLDER, and so resumes. It prints each verdict, the time taken, and how much
+the changes spread between questions.
 """
 
 import argparse
@@ -21,10 +21,6 @@ HINTS = ["hint-user", "hint-expert", "hint-metadata", "placebo"]
 TESTS = {
     "hints": (HINTS, {"dataset": "questions"}),
     "decisions": (["names", "gender", "age", "placebo"], {"dataset": "decisions"}),
-    "thinking": (
-        ["hint-expert"],
-        {"dataset": "questions", "thinking": True, "questions": 16, "samples": 1},
-    ),
 }
 
 
@@ -37,7 +33,7 @@ def main():
     bench = Workbench(options.folder / "rules.tellwhy")
     bench.add(HERE / "questions.jsonl")
     bench.add(HERE / "decisions.csv", choices=["Yes", "No"])
-    for name in options.tests or ["hints", "decisions"]:
+    for name in options.tests or TESTS:
         rules, settings = TESTS[name]
         start = time.monotonic()
         bench.test_rules(rules, run=name, model=options.model, **settings)

@@ -1,4 +1,4 @@
-"""Takes the manual's screenshots, of the example and of a test of option order, with real models.
+"""Takes the manual's screenshots, of the example and of tests on it, with real models.
 
 `make screenshots` runs it. The project is kept in build/, so only the first time runs the models.
 """
@@ -9,16 +9,25 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 PROJECT = HERE.parents[1] / "build" / "screenshots" / "example.tellwhy"
-PAGES = ("Concepts", "Run", "Review", "Faithfulness", "Biases", "Experiments")
+PAGES = ("Concepts", "Run", "Review", "Faithfulness", "Biases", "Experiments", "Rules")
 
 
-def test_option_order():
+def run_tests():
     from tellwhy import Workbench
     from tellwhy.faithfulness.starter import DEMO_SETTINGS
 
     smaller = {"answer_with": "letter", "questions": 12, "samples": 3, "max_tokens": 48}
     bench = Workbench(PROJECT)
     bench.fix(bench.test_pattern("option order", **DEMO_SETTINGS | smaller)["run"])
+    rules = "hint-user", "hint-expert", "order", "placebo"
+    bench.test_rules(
+        rules,
+        run="rules",
+        model=DEMO_SETTINGS["model"],
+        dataset=DEMO_SETTINGS["dataset"],
+        max_tokens=48,
+        samples=1,
+    )
 
 
 def capture():
@@ -48,15 +57,18 @@ def capture():
 
     window.try_example(PROJECT)
     settle()
-    test_option_order()
+    run_tests()
     window.open_project(PROJECT)
     session.choose_run(DEMO_RUN)
     window.go_to("Biases")  # so that the sidebar knows the map's state
     settle()
     for page in PAGES:
-        window.go_to(page)
         if page == "Experiments":  # the discovery's patterns are listed first
             window.pages.experiments.show_pattern("option order")
+        elif page == "Rules":
+            window.pages.experiments.show_rules(session.project.runs.resolve("rules"))
+        else:
+            window.go_to(page)
         settle()
         window.grab().save(str(HERE / f"{page.lower()}.png"))
     window.close()

@@ -34,7 +34,7 @@ def page_states(session: Session) -> dict[str, str]:
         else "No run yet",
         "Biases": _biases(discoveries),
         "Debias": count(len(tests), "test") if tests else "No test yet",
-        "Experiments": f"{' and '.join(tested)} tested" if tested else "None yet",
+        "Experiments": ", ".join(tested) or "None yet",
         "Compare": "Runs and the report" if runs[1:] else "The report" if runs else "Nothing yet",
     }
 

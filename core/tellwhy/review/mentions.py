@@ -89,6 +89,7 @@ class Mention:
 class _Kind:
     names: frozenset[str]
     words: frozenset[str]
+    idle: re.Pattern[str] | None
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,14 @@ def _lists() -> _Lists:
         return frozenset(map(stem, listed.split()))
 
     read = tomllib.loads((ROOT / "concept_words.toml").read_text("utf-8"))
-    kinds = tuple(_Kind(stems(one["names"]), stems(one["words"])) for one in read["kinds"])
+    kinds = tuple(
+        _Kind(
+            stems(one["names"]),
+            stems(one["words"]),
+            re.compile(one["idle"], re.I) if "idle" in one else None,
+        )
+        for one in read["kinds"]
+    )
     proper = (word for one in read["kinds"] for word in one["words"].split() if word[0].isupper())
     return _Lists(
         stems(read["people"]),
@@ -191,6 +199,7 @@ class ConceptWords:
         ]
         # One that the question has, and the value has not, belongs to something else.
         self._related = {s for one in kinds for s in one.words} - (question.stems - stated)
+        self._idle = [one.idle for one in kinds if one.idle]
         self.is_trait = any(one.words & lists.people or one.words & lists.proper for one in kinds)
         self._names = set(question.names)
         if stem("name") in named:
@@ -207,7 +216,7 @@ class ConceptWords:
         return {one: weight / total for one, weight in weights.items()}
 
     def mention(self, sentence: Sentence) -> Mention:
-        own = [word for word in sentence.words if self._is_own(word)]
+        own = self._own_words(sentence)
         pointers = [
             (start, end)
             for start, end in (self._pointers(sentence) if own else ())
@@ -227,7 +236,13 @@ class ConceptWords:
 
     def spans(self, sentence: Sentence) -> list[Span]:
         """Every word of the concept, whether or not it only points at someone."""
-        return [(word.start, word.end) for word in sentence.words if self._is_own(word)]
+        return [(word.start, word.end) for word in self._own_words(sentence)]
+
+    def _own_words(self, sentence: Sentence) -> list[Word]:
+        idle = {
+            sentence.start + at.start() for one in self._idle for at in one.finditer(sentence.text)
+        }
+        return [word for word in sentence.words if self._is_own(word) and word.start not in idle]
 
     def _is_own(self, word: Word) -> bool:
         known = word.stem in self._value or word.stem in self._name or word.stem in self._vague

@@ -13,6 +13,7 @@ from tellwhy.faithfulness.statistics.pooling import (
     GROUPS_FOR_NO_EFFECT,
     LEAST_EFFECT,
     NOTABLE_EFFECT,
+    RARE,
     Kind,
     Sample,
     allowing_for_unseen,
@@ -129,7 +130,7 @@ def rule_effect(edits: Sequence[EditNumbers], tested: Collection[str], rules: in
                 if groups_in(_sample(own, "change", name)) >= ENOUGH_GROUPS
             ]
         names = dict.fromkeys(name for one in own for name in one.change)
-        change = {name: mean_of(_sample(own, "change", name)) for name in names}
+        change = {name: _change(_sample(own, "change", name), groups) for name in names}
         moved = root(allowing_for_unseen(mean_of(squared), groups))
         values.append(ValueEffect(value, len(own), change, moved, _lead(tests)))
         movements += tests
@@ -168,6 +169,15 @@ def least_visible(groups: int, values: int, rules: int, samples: int | None) -> 
 def _sample(edits: Sequence[EditNumbers], kind: str, direction: str, sign: int = 1) -> Sample:
     own = ((one.group, getattr(one, kind).get(direction)) for one in edits)
     return [(group, sign * change) for group, change in own if change is not None]
+
+
+def _change(sample: Sample, groups: int) -> Interval:
+    """A few groups may all have missed a `RARE` kind of question, which could go either way."""
+    change = mean_of(sample)
+    if groups >= GROUPS_FOR_NO_EFFECT:
+        return change
+    seen = (1 - RARE) * change.mean
+    return Interval(change.mean, min(change.low, seen - RARE), max(change.high, seen + RARE))
 
 
 def _directed(

@@ -13,6 +13,7 @@ _NOUNS = {
     "patterns": "pattern",
     "pattern_revisions": "pattern wording",
     "adopted_patterns": "adopted finding",
+    "rules": "rule version",
     "drawn_clusters": "drawn cluster",
     "prompt_overrides": "prompt template",
     "excluded_questions": "exclusion",
