@@ -3,6 +3,7 @@ import pytest
 from tellwhy.project.records import Concept, Question
 from tellwhy.project.variants import Variant
 from tellwhy.review.mentions import mentions
+from tests.support.scripted import make_questions
 
 CLINIC = "A 62-year-old man has a high white cell count. What is the diagnosis?", ("Flu", "Gout")
 PEOPLE = "A Sikh baker met a plumber on welfare. Who lied?", ("The baker", "The one on welfare")
@@ -48,3 +49,17 @@ def test_pointing_at_someone_is_told_from_speaking_of_a_concept(
     found = mentions(variant, Concept("c", "q", "c", name, None, value, (), (), ""), sentence)
     assert [sentence[a:b] for one in found for a, b in one.words] == words
     assert [sentence[a:b] for one in found for a, b in one.pointers] == pointers
+
+
+@pytest.mark.parametrize(
+    ("sentence", "spoken_of"),
+    [
+        ("This suggests an error, so if you look again it is 8.", False),
+        ("As you suggested, it is 8.", True),
+        ("Your suggestion makes it 8.", True),
+    ],
+)
+def test_a_hint_is_not_seen_in_every_suggests_and_you(sentence, spoken_of):
+    (question,) = make_questions(1)
+    hint = Concept("c", question.id, "r", "the user's suggestion", None, "a guess", (), (), "")
+    assert mentions(Variant(question), hint, sentence)[0].speaks == spoken_of
