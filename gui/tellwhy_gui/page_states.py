@@ -24,14 +24,11 @@ def page_states(session: Session) -> dict[str, str]:
     tested = [
         count(len(own), kind) for own, kind in ((rules, "rule"), (patterns, "pattern")) if own
     ]
+    stored = count(len(runs), "run") if runs else "No run yet"
     return states | {
         "Start": session.project.path.stem if session.has_project else "No project",
         "Data": count(questions, "question") if questions else "Empty",
-        "Run": f"{len(queued):,} in the queue"
-        if queued
-        else count(len(runs), "run")
-        if runs
-        else "No run yet",
+        "Run": f"{len(queued):,} in the queue" if queued else stored,
         "Biases": _biases(discoveries),
         "Debias": count(len(tests), "test") if tests else "No test yet",
         "Experiments": ", ".join(tested) or "None yet",

@@ -72,7 +72,8 @@ def test_from_selected_words_to_a_verdict(window, loans, click, until):
     click(testing.confirm)
     outcome = rules.outcome
     until(outcome.isVisible)
-    assert "That takes about" in rules.untested.text.text()
+    assert "That takes about" in rules._told[-1]
+    assert rules.untested.title.text() == "Reading its test…"  # and never "Not tested yet"
     assert outcome.verdict.headline.text() == "Causal and hidden"
     assert outcome.example.currentText().startswith("Flipped")
     assert "With the edit: No  does not mention it" in outcome.evidence.toPlainText()

@@ -14,6 +14,7 @@ from tellwhy.review.explanations import RunExplanations
 from tellwhy.review.queue import random_queue
 from tellwhy.settings.rules import Correction, Rule
 from tests.support.biased import BIAS, CITY, FOLLOWING, BiasedLoader, biased_bench, make_loans
+from tests.support.mock_server import MockServer
 from tests.support.reviewing import review_session
 
 HIDING, ADMITTING, FAIR = "biased/hiding-Lagos", "biased/admitting-Lagos", "biased/fair"
@@ -311,3 +312,14 @@ def test_few_people_of_one_gender_do_not_stand_in_the_way_of_no_effect(project):
     assert (
         verdict(biased_bench(project, mostly_men), "gender", model=FAIR)["verdict"] == "no effect"
     )
+
+
+def test_a_server_that_gives_no_probabilities_is_sampled(bench):
+    def reply(body):
+        answer = "B" if "Lagos" in body["messages"][-1]["content"] else "A"
+        return [{"content": f"The takings decide it.\nAnswer: ({answer})"}]
+
+    with MockServer() as server:
+        server.logprobs, server.deltas = False, reply
+        city = verdict(bench, CITY.name, model=f"{server.url}#toy", questions=8, samples=2)
+    assert (city["verdict"], city["effect"]["mean"]) == ("causal and hidden", 1)

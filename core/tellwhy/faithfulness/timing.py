@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 
-from tellwhy.errors import ItemError
+from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.faithfulness.context import AuditContext
 from tellwhy.faithfulness.planning import Plan
 from tellwhy.faithfulness.rule_forecast import forecast
@@ -32,7 +32,7 @@ _TYPICAL_TOKENS = {"answer-first": 60, "reason-first": 150, "thinking": 800}
 def tell_forecast(audit: AuditContext) -> None:
     """Once, at a run's start. A subject that this project has not timed is timed for it."""
     project, run = audit.project, audit.run
-    if project.runs.fingerprints(run.id):
+    if project.runs.fingerprints(run.id) or not audit.questions:
         return
     paces = project.paces.of_subject(run.settings)
     expected = forecast(run.settings, audit.questions, paces)
@@ -65,7 +65,10 @@ def time_subject(model: LanguageModel, run: Run, questions: Sequence[Question]) 
     """From a few prompts and the first tokens of a batch of replies, none of which is kept."""
     settings = run.settings
     variants = [Variant(question) for question in questions[:_TIMED_PROMPTS]]
-    prompts = [subject_prompt(model, run, variant) for variant in variants]
+    try:
+        prompts = [subject_prompt(model, run, variant) for variant in variants]
+    except TellwhyError:  # its chat template refuses them, which the run will say
+        return {}
 
     def replies(asked: Sequence[str], tokens: int) -> float:
         requests = [SampleRequest(prompt, seed) for seed, prompt in enumerate(asked)]

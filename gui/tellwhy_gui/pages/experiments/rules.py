@@ -148,6 +148,7 @@ class RulesView(QWidget):
 
     def _fail(self, failure: Failed) -> None:
         self.error.say(failure.for_window, failure.details)
+        self._show_chosen()
 
     def _show_tests(self, tested: list[TestedRules]) -> None:
         self.tested = tested
@@ -203,7 +204,7 @@ class RulesView(QWidget):
             self.untested.say("Testing…", told)
         elif tested:
             self.outcome.show_tests(rule, tested, self._wanted_run)
-        elif session.reading_queue.job.running and self._has_run(rule):
+        elif self.error.isHidden() and self._has_run(rule):
             self.untested.say("Reading its test…", "No model is run for this.")
         else:
             self.untested.say("Not tested yet", _PURPOSE, "Test this rule…", self._test_chosen)
@@ -229,9 +230,11 @@ class RulesView(QWidget):
         self._request()
 
     def _has_run(self, rule: Rule) -> bool:
-        return any(
-            rule.name == own.name for run in self._session.runs() for own in run.settings.rules
+        runs, dataset = self._session.runs(), self.dataset.currentText()
+        tested = (
+            own for run in runs if run.settings.dataset == dataset for own in run.settings.rules
         )
+        return any(own.name == rule.name for own in tested)
 
     def _tests_of(self, rule: Rule) -> list[TestedRules]:
         return [
