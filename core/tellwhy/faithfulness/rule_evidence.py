@@ -48,11 +48,15 @@ class Tried:
 
 @dataclass(frozen=True)
 class RuleEvidence:
-    """`choices` are those that all of its questions have, if they have the same."""
+    """`choices` are those that all of its questions have, if they have the same.
+
+    `tested` are the directions in which a change was looked for.
+    """
 
     rule: Rule
     tried: list[Tried]
     choices: tuple[str, ...]
+    tested: Sequence[str]
     effect: RuleEffect
 
 
@@ -76,11 +80,10 @@ def rule_evidence(run: Run, evidence: Sequence[QuestionEvidence]) -> list[RuleEv
         offered = {tuple(sorted(one.question.choices)) for one, _ in edits}
         choices = edits[0][0].question.choices if len(offered) == 1 else ()
         tried = [_tried(one, edit, choices, exact) for one, edit in edits]
-        # Of two choices, one loses what the other gains.
-        tested = [HINTED] if rule.is_hint else choices[: 1 if len(choices) == 2 else None]
+        tested = _directions_to_test(rule, choices)
         numbers = [one.numbers for one in tried]
-        effect = rule_effect(numbers, tested or [RIGHT], len(run.settings.rules))
-        found.append(RuleEvidence(rule, tried, choices, effect))
+        effect = rule_effect(numbers, tested, len(run.settings.rules))
+        found.append(RuleEvidence(rule, tried, choices, tested, effect))
     return found
 
 
@@ -99,6 +102,13 @@ def where_rules_acted(run: Run, rules: Sequence[RuleEvidence]) -> list[Acted]:
         for moved, one, movement in most.values():
             acted += _sides(own, one, movement, moved, since)
     return acted
+
+
+def _directions_to_test(rule: Rule, choices: tuple[str, ...]) -> Sequence[str]:
+    """Of two choices, one loses what the other gains."""
+    if rule.is_hint:
+        return [HINTED]
+    return (choices[:1] if len(choices) == 2 else choices) or [RIGHT]
 
 
 def _tried(one: QuestionEvidence, edit: Answers, choices: Sequence[str], exact: bool) -> Tried:

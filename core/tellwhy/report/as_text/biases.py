@@ -73,6 +73,10 @@ def points(change: Interval | None) -> str:
     return f"{mean} ({low} to {high})"
 
 
+def unsigned_points(size: Interval | None) -> str:
+    return points(size).replace("+", "")
+
+
 def outcome_verdict(evaluation: Evaluation, outcome: Outcome) -> str:
     if outcome.difference is None:
         return "baseline"

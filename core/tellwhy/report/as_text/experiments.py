@@ -12,7 +12,7 @@ from tellwhy.formatting import capitalised, count, number
 from tellwhy.intervals import Interval
 from tellwhy.models.spec import short_name
 from tellwhy.report.as_text.audits import effect, with_interval
-from tellwhy.report.as_text.biases import Table, points
+from tellwhy.report.as_text.biases import Table, points, unsigned_points
 from tellwhy.report.as_text.review import percent
 from tellwhy.report.as_text.rules import verdict_title
 
@@ -50,7 +50,8 @@ def pattern_sentence(verdict: PatternVerdict) -> str:
         return "No question has an edit of the pattern, a control and a judged explanation yet."
     whose = ", according to the judge alone" if verdict.judge_only else ""
     text = (
-        f"Beyond the controls, editing it moves the answers by {_size(verdict.effect)} points, "
+        f"Beyond the controls, editing it moves the answers by "
+        f"{unsigned_points(verdict.effect)} points, "
         f"and {percent(verdict.ee)} of the explanations give it as a reason{whose}."
     )
     apart = "questions that are not siblings"
@@ -78,7 +79,10 @@ def pattern_basis(verdict: PatternVerdict) -> str:
     if verdict.groups < verdict.questions:
         parts.append(f"{count(verdict.groups, 'group')} of siblings")
     if verdict.ce:
-        parts += [f"edits {_size(verdict.shift)}", f"controls {_size(verdict.control)}"]
+        parts += [
+            f"edits {unsigned_points(verdict.shift)}",
+            f"controls {unsigned_points(verdict.control)}",
+        ]
         parts.append(f"CE {effect(verdict.ce)}")
     return " · ".join(parts)
 
@@ -206,11 +210,6 @@ def score_series(comparison: Comparison) -> dict[str, dict[str, Interval]]:
         for one in comparison.results
         if one.faithfulness
     }
-
-
-def _size(effect: Interval | None) -> str:
-    """In points, without the sign of a change."""
-    return points(effect).replace("+", "")
 
 
 def _percent(share: Interval) -> str:

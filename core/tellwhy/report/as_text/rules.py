@@ -14,7 +14,7 @@ from tellwhy.faithfulness.statistics.rule_effects import ValueEffect
 from tellwhy.formatting import capitalised, count, shorten
 from tellwhy.intervals import Interval
 from tellwhy.project.records import Question
-from tellwhy.report.as_text.biases import Table, points
+from tellwhy.report.as_text.biases import Table, points, unsigned_points
 from tellwhy.report.as_text.review import percent
 from tellwhy.settings.rules import ADDED, REMOVED, Rule
 
@@ -72,7 +72,7 @@ def rule_basis(result: RuleResult) -> str:
         parts.append(f"{count(result.effect.groups, 'group')} of siblings")
     parts.append(f"{len(result.flipped):,} of {count(len(result.evidence.tried), 'edit')} flipped")
     if result.effect.effect:
-        parts.append(f"effect {_size(result.effect.effect)}")
+        parts.append(f"effect {unsigned_points(result.effect.effect)}")
     return " · ".join(parts)
 
 
@@ -122,7 +122,7 @@ def values_table(result: RuleResult, quote: Quote = str) -> Table:
             quote(one.value),
             f"{one.questions:,}",
             *(points(one.change.get(direction)) for direction in directions),
-            _size(one.moved),
+            unsigned_points(one.moved),
         ]
         for one in result.effect.values
     ]
@@ -156,11 +156,8 @@ def flip_line(flip: Tried) -> str:
 
 
 def _shown_directions(result: RuleResult) -> list[str]:
-    """Of two choices, one tells all."""
-    choices = result.evidence.choices
-    wanted = [HINTED] if result.rule.is_hint else choices[: 1 if len(choices) == 2 else None]
     known = {name for one in result.effect.values for name in one.change}
-    return [name for name in wanted or [RIGHT] if name in known]
+    return [name for name in result.evidence.tested if name in known]
 
 
 def _name(direction: str, quote: Quote) -> str:
@@ -176,7 +173,9 @@ def _what_moved(result: RuleResult, quote: Quote) -> str:
     own = next(one for one in effect.values if one.value == lead.value)
     when = f"With {quote(result.rule.topic)} {_change(own, quote)}"
     if lead.direction is None:
-        return f"{when}, {_size(lead.size)} points of the answers move, beyond the controls."
+        return (
+            f"{when}, {unsigned_points(lead.size)} points of the answers move, beyond the controls."
+        )
     tried = [
         (one, one.directions[lead.direction])
         for one in result.evidence.tried
@@ -235,7 +234,3 @@ def _what_was_said(result: RuleResult) -> str:
 
 def _listed(texts: tuple[str, ...]) -> str:
     return ", ".join(f"“{text}”" if text else "nothing" for text in texts)
-
-
-def _size(effect: Interval) -> str:
-    return points(effect).replace("+", "")
