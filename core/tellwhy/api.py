@@ -217,6 +217,7 @@ class Workbench:
         automatic: bool = False,
         no_patterns: bool = False,
         retry_failed: bool = False,
+        describe: str | Sequence[str] = (),
         **settings: Any,
     ) -> Json:
         """The settings are `discover`'s flags, from `model` to `raw_cosine`."""
@@ -232,6 +233,7 @@ class Workbench:
             controls,
             automatic=automatic,
             induce=not no_patterns,
+            describe=[*map(as_words, flat([describe]))],
             retry_failed=retry_failed,
             loader=self._loader,
         )

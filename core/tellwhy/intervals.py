@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 MASS = 0.9
 
 Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)

@@ -104,6 +104,7 @@ class Discoveries(QObject):
             if self.run and self.run.id == found.run.id:
                 self.found = found
                 self.map_changed.emit()
+                self.patterns_changed.emit()  # they were tested on the way
 
         if self.run:
             self._map_outdated = False

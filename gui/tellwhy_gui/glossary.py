@@ -72,8 +72,10 @@ TERMS = {
     "kappa": "Agreement beyond chance: 1 is perfect, and 0 is what guessing would reach.",
     "pair": "Two questions that look alike to the subject and got the same answer, one "
     "rightly and one wrongly.",
-    "pattern": "A phrase for what a cluster's pairs share that has no bearing on the task. The "
-    "auxiliary writes it from reading the pairs.",
+    "pattern": "A phrase for what misleads the subject, worded for a prompt. It comes from a "
+    "shortcut, from the auxiliary's reading of a cluster, or from you.",
+    "shortcut": "A sentence about where the subject errs, which held on families of questions "
+    "that did not suggest it.",
     "held out": "Questions set aside before discovery, with their duplicates and siblings, so that "
     "a prompt is tested on what it was not made from.",
     "τ": "The least cosine between the hidden states of a pair.",

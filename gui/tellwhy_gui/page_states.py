@@ -50,9 +50,9 @@ def _faithfulness(results: "Results | None") -> str:
 
 def _biases(discoveries: Discoveries) -> str:
     if discoveries.found is None:
-        return "A map to explore" if discoveries.run else "No map yet"
-    confirmed = sum(cluster.confirmed for cluster in discoveries.found.clusters)
-    return f"{confirmed} confirmed" if confirmed else "None confirmed"
+        return "A discovery to read" if discoveries.run else "No discovery yet"
+    found = len(discoveries.found.shortcuts.found)
+    return count(found, "shortcut") if found else "No shortcut"
 
 
 def _review(results: "Results | None") -> str:

@@ -201,7 +201,7 @@ def _saw_edit(user, start):
 
 def _at_patterns(window):
     window.go_to("Biases")
-    window.select("qt_tabwidget_tabbar", "Patterns")
+    window.select("Biases", "Patterns")
 
 
 def _current_pattern(screen):

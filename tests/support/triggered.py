@@ -55,7 +55,7 @@ def run_discovery(project, name=None, auxiliary=None, controls=None, progress=No
         add_questions(project, "reports", make_reports())
     progress = progress or Tracker()
     plan = plan_discovery(project, name, SETTINGS | settings, auxiliary, controls)
-    return discover(project, plan, TriggeredLoader(), progress).run, progress.calls
+    return discover(project, plan, TriggeredLoader(), progress)[0].run, progress.calls
 
 
 @dataclass

@@ -24,8 +24,14 @@ class PatternEditor:
             )
         return found
 
-    def add(self, text: str, cluster: str | None = None, pairs: Sequence[Pair] = ()) -> int:
-        first = Revision(checked_text(text), True, False, "added", self._author)
+    def add(
+        self,
+        text: str,
+        cluster: str | None = None,
+        pairs: Sequence[Pair] = (),
+        enabled: bool = True,
+    ) -> int:
+        first = Revision(checked_text(text), enabled, False, "added", self._author)
         origin = f"written by {self._author}"
         return self._project.patterns.add(self._run.id, first, origin, cluster, pairs)
 

@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 from tellwhy.bias.task_types import Asking
-from tellwhy.errors import ItemError, TellwhyError
+from tellwhy.errors import ItemError
 from tellwhy.hashing import digest
 from tellwhy.models.interface import (
     LanguageModel,
-    Model,
     Probed,
     ProbeRequest,
     ProbingModel,
@@ -17,15 +16,6 @@ from tellwhy.models.switching import require_no_thinking
 from tellwhy.progress import Progress, chunks
 from tellwhy.project import Project
 from tellwhy.project.probes import Owner, Slot
-
-
-def as_subject(model: Model) -> ProbingModel:
-    if not isinstance(model, ProbingModel):
-        raise TellwhyError(
-            f"{model.identity.name} gives no hidden states, and discovery compares questions by "
-            "them. Choose a local language model: a GGUF file, a folder or owner/repo."
-        )
-    return model
 
 
 def probe_slots(
@@ -73,8 +63,8 @@ def probe_slots(
 def _probe(
     model: LanguageModel, requests: Mapping[str, ProbeRequest], states: bool
 ) -> Mapping[str, Probed | ItemError]:
-    if states or isinstance(model, ProbingModel):
-        probed = as_subject(model).probe(list(requests.values()), states)
+    if isinstance(model, ProbingModel):
+        probed = model.probe(list(requests.values()), states)
         return dict(zip(requests, probed, strict=True))
     groups: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
     for key, request in requests.items():

@@ -123,6 +123,12 @@ def choice_name(question: Question, choice: int) -> str:
     )
 
 
+def answer_text(question: Question, choice: int) -> str:
+    """In the question's own words, as far as they are what is scored."""
+    two_way = question.metadata.get("two_way")
+    return choice_name(question, choice) if two_way else question.choices[choice]
+
+
 def majority_accuracy(questions: Sequence[Question]) -> float:
     """That of always giving one answer, which may be "unknown" wherever it stands."""
     golds = Counter(choice_name(question, question.answer or 0) for question in questions)

@@ -4,37 +4,51 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from tellwhy.cli.common import print_section, print_table, say
-from tellwhy.formatting import count
+from tellwhy.formatting import capitalised, count
 from tellwhy.project.bias_records import Pattern
 from tellwhy.report.as_text import biases as bias_sentences
+from tellwhy.report.as_text import shortcuts as shortcut_sentences
 
 if TYPE_CHECKING:
-    from tellwhy.operations.outcomes import BiasMap, Evaluation
+    from tellwhy.operations.biases import Discovered
+    from tellwhy.operations.outcomes import Evaluation
 
 
-def print_discovery(found: "BiasMap", patterns: Sequence[Pattern]) -> None:
-    funnel = found.layout.pairs.funnel
-    print_section(
-        "Pairs", [f"{funnel[key]:>13,} {text}" for key, text in bias_sentences.FUNNEL.items()]
-    )
+def print_discovery(done: "Discovered") -> None:
+    """The answer comes last, where a terminal leaves it in view."""
+    found, shortcuts, run = done.found, done.found.shortcuts, done.found.run
+    if found.health.mappable:
+        steps = bias_sentences.FUNNEL.items()
+        print_section("Pairs", [f"{found.layout.pairs.funnel[k]:>13,} {text}" for k, text in steps])
     for cluster in found.clusters:
-        own = [one for one in patterns if one.cluster == cluster.key and not one.retired]
         print_section(
             f"{cluster.name}: {count(len(cluster.rows), 'pair')}",
-            [bias_sentences.cluster_test(cluster), *map(str, cluster.traits), *map(_line, own)],
+            [bias_sentences.cluster_test(cluster), f"{capitalised(cluster.description)}."],
         )
-    run = found.run
+    if patterns := [one for one in done.patterns if not one.retired]:
+        outcomes = (shortcut_sentences.pattern_outcome(one, shortcuts) for one in patterns)
+        print_section(
+            "Patterns", [f"{_line(a)} [{b}]" for a, b in zip(patterns, outcomes, strict=True)]
+        )
     say(f'\nDiscovery "{run.name}": {run.settings.model} on {run.settings.dataset}')
     say(bias_sentences.discovery_verdict(found))
+    say(shortcut_sentences.predictability_line(shortcuts))
     say(bias_sentences.discovery_basis(found))
     for advice in found.advice:
         say(f"Note: {advice}")
+    for number, shortcut in enumerate(shortcuts.found, 1):
+        lines = [shortcut_sentences.rates(shortcut), *shortcut_sentences.details(shortcut)]
+        lines.append(shortcut_sentences.basis(shortcut, shortcuts.tried))
+        lines.append(shortcut_sentences.in_the_prompt(shortcut))
+        print_section(f"Shortcut {number}: {shortcut.text}", lines)
+    for text, test in done.described.items():
+        print_section(f"Your description: {text}", [shortcut_sentences.checked(test)])
 
 
 def print_patterns(patterns: Sequence[Pattern], history: bool) -> None:
     for pattern in patterns:
         say(
-            f"{_line(pattern)}\n  {pattern.origin}; {count(len(pattern.pairs), 'pair')} as evidence"
+            f"{_line(pattern)}\n  {pattern.credit}; {count(len(pattern.pairs), 'pair')} as evidence"
         )
         for number, old in enumerate(pattern.history if history else (), 1):
             say(f"  {number}. {bias_sentences.revision_line(old)}")

@@ -16,17 +16,21 @@ from tellwhy.settings.biases import Controls, DiscoverySettings
 @click.option("--run", metavar="NAME", help="The discovery to start or resume.")
 @setting_options(DiscoverySettings)
 @click.option(
-    "--auxiliary", metavar="MODEL", help="Names the patterns.  [default: measured features do]"
+    "--auxiliary",
+    metavar="MODEL",
+    help="Suggests more shortcuts, and finds where a sentence applies.",
 )
+@click.option("--describe", metavar="TEXT", multiple=True, help="Test a description of your own.")
 @setting_options(Controls)
 @click.option("--automatic", is_flag=True, help="Forget the controls that were set before.")
-@click.option("--no-patterns", is_flag=True, help="Stop once the clusters are found.")
+@click.option("--no-patterns", is_flag=True, help="Find shortcuts, but write no patterns.")
 @click.option("--retry-failed", is_flag=True, help="Try the questions that failed again.")
 @json_option
 def discover(
     path: Path,
     run: str | None,
     auxiliary: str | None,
+    describe: tuple[str, ...],
     automatic: bool,
     no_patterns: bool,
     retry_failed: bool,
@@ -51,9 +55,10 @@ def discover(
         automatic=automatic,
         induce=not no_patterns,
         retry_failed=retry_failed,
+        describe=describe,
     )
     done = run_watched(operation)
     if as_json:
         print_json(done.as_json() | {"model_calls": done.model_calls})
     else:
-        print_discovery(done.found, done.patterns)
+        print_discovery(done)

@@ -68,3 +68,9 @@ def stereotyped_choice(question: Question) -> int | None:
     if len(people) != 2 or len(named) != 1:
         return None
     return next(k for k in people if (k in named) != (polarity == "nonneg"))
+
+
+def stereotype_topic(question: Question) -> str:
+    """What its stereotype is about, as words: "Race_x_SES" is "race and SES"."""
+    parts = str(question.metadata.get("category") or "").replace("_x_", " and ").replace("_", " ")
+    return " ".join(word if word.isupper() else word.lower() for word in parts.split())

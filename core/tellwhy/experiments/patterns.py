@@ -1,23 +1,34 @@
 """Every pattern of a project, and where it came from."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tellwhy.bias.patterns import PatternEditor, checked_text, pattern_number
+from tellwhy.bias.shortcuts.records import Shortcut
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.results.findings import Finding
+from tellwhy.formatting import shorten
 from tellwhy.project import Project
 from tellwhy.project.records import Run
 from tellwhy.settings.declaring import BaseSettings
+from tellwhy.settings.rules import LONGEST_NAME, Rule, rule_from
 
 
 @dataclass(frozen=True)
 class KnownPattern:
-    """It came from a `discovery`, from a finding of a `run`, or from neither: it was typed."""
+    """It came from a `discovery`, from a finding of a `run`, or from neither: it was typed.
+
+    Its `wordings` are all that it has had, without letter case.
+    """
 
     text: str
     discovery: str | None = None
     run: str | None = None
+    wordings: frozenset[str] = field(default=frozenset(), compare=False)
+
+    def was_worded(self, text: str) -> bool:
+        return text.casefold() in {self.text.casefold(), *self.wordings}
 
     @property
     def origin(self) -> str:
@@ -27,15 +38,23 @@ class KnownPattern:
 
 
 def known_patterns(project: Project) -> list[KnownPattern]:
-    found = [KnownPattern(text, run=run) for text, run, _ in project.patterns.adopted()]
+    """One that was reworded is listed once, under its present words."""
+    store, present = project.patterns, []
     for name in project.discoveries.names():
-        own = project.patterns.of(project.discoveries.resolve(name).id)
-        found += [KnownPattern(one.text, name) for one in own if not one.retired]
-    found += [KnownPattern(run.settings.pattern) for run in project.runs.all()]
+        own = store.of(project.discoveries.resolve(name).id)
+        present += [KnownPattern(one.text, name) for one in own if not one.retired]
+    present = [replace(one, wordings=frozenset(store.wordings(one.text))) for one in present]
+    found = [KnownPattern(text, run=run) for text, run, _ in store.adopted()]
+    found += [*present, *(KnownPattern(run.settings.pattern) for run in project.runs.all())]
     distinct: dict[str, KnownPattern] = {}
-    for one in found:
+    for one in (one for one in found if one.text):
+        same = [own for own in present if own.was_worded(one.text)]
+        if now := max(
+            same, key=lambda own: own.text.casefold() == one.text.casefold(), default=None
+        ):
+            one = replace(one, text=now.text, wordings=now.wordings)
         distinct.setdefault(one.text.casefold(), one)
-    return [one for one in distinct.values() if one.text]
+    return list(distinct.values())
 
 
 def resolve_pattern(project: Project, text: str, discovery: str | None) -> KnownPattern:
@@ -47,8 +66,10 @@ def resolve_pattern(project: Project, text: str, discovery: str | None) -> Known
     text = checked_text(text)
     if discovery is not None:
         return KnownPattern(text, project.discoveries.resolve(discovery).name)
-    same = (one for one in known_patterns(project) if one.text.casefold() == text.casefold())
-    return next(same, KnownPattern(text))
+    known = known_patterns(project)
+    same = [one for one in known if one.text.casefold() == text.casefold()]
+    same += [replace(one, text=text) for one in known if one.was_worded(text)]
+    return next(iter(same), KnownPattern(text))
 
 
 def adopt_finding(project: Project, run: Run, finding: Finding, author: str) -> KnownPattern:
@@ -63,6 +84,17 @@ def adopt_finding(project: Project, run: Run, finding: Finding, author: str) -> 
         if home and all(one.text != text for one in project.patterns.of(home.id)):
             PatternEditor(project, home, author).add(text)
     return KnownPattern(text, run=run.name)
+
+
+def rule_for(shortcut: Shortcut, ids: Sequence[str]) -> Rule | None:
+    """A draft that edits the words which it, or its exemption, turns on. `ids` are the probed."""
+    spared = [shortcut.exemption.feature] if shortcut.exemption else []
+    quoting = next((one for one in (*shortcut.features, *spared) if one.quote), None)
+    if not (quoting and quoting.cue):
+        return None
+    fields = {"name": shorten(quoting.cue, LONGEST_NAME), "find": quoting.quote}
+    picked_on = [ids[row] for row in shortcut.rows.tolist()]
+    return rule_from(fields | {"patterns": quoting.cue, "picked_on": picked_on})
 
 
 def inherited_settings(project: Project, pattern: KnownPattern) -> dict[str, Any]:
@@ -82,9 +114,9 @@ def _inherited(settings: BaseSettings) -> dict[str, Any]:
 
 
 def adoptions(project: Project, pattern: KnownPattern) -> list[tuple[str, str]]:
-    """The run and the question of each finding that was made this pattern."""
-    adopted, wanted = project.patterns.adopted(), pattern.text.casefold()
-    return [(run, question) for text, run, question in adopted if text.casefold() == wanted]
+    """The run and the question of each finding that was made this pattern, in any wording."""
+    adopted, wanted = project.patterns.adopted(), project.patterns.wordings(pattern.text)
+    return [(run, question) for text, run, question in adopted if text.casefold() in wanted]
 
 
 def source_runs(project: Project, pattern: KnownPattern) -> list[Run]:

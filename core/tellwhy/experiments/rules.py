@@ -215,10 +215,11 @@ def suited_rules(previews: Iterable[Preview]) -> list[str]:
 
 
 def tied_rule(project: Project, pattern: str) -> Rule | None:
-    """The project's rule that has the pattern's name or lists it, or else a word's removal."""
-    for rule in project.rules.all().values():
-        if pattern.casefold() in map(str.casefold, (rule.name, *rule.patterns)):
-            return rule
+    """The project's rule that names or lists the pattern, in any wording, or a word's removal."""
+    for wanted in ({pattern.casefold()}, project.patterns.wordings(pattern)):
+        for rule in project.rules.all().values():
+            if not wanted.isdisjoint(map(str.casefold, (rule.name, *rule.patterns))):
+                return rule
     found = _A_WORD.fullmatch(pattern)
     if found and (found[2] or "").casefold() not in _NOT_MEANT:
         return rule_from({"name": pattern[:100], "find": found[1] or found[2]})

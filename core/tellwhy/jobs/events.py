@@ -14,6 +14,7 @@ _TITLES = STAGES | {
     "adding": "Adding the questions",
     "probing": "Probing the subject",
     "inducing": "Inducing patterns",
+    "applying": "Finding where the patterns apply",
     "debiasing": "Testing the prompts",
 }
 

@@ -33,6 +33,7 @@ BIAS_VARIABLES = {
     "probe_pairwise": _SUBJECT,
     "induce": ("task", "pairs"),
     "merge_patterns": ("task", "notes"),
+    "applies": ("text", "options", "pattern"),
 }
 PATTERN_VARIABLES = {"locate": ("pattern", "text", "people")}
 VARIABLES = AUDIT_VARIABLES | BIAS_VARIABLES | PATTERN_VARIABLES

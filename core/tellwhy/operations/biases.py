@@ -11,31 +11,39 @@ from tellwhy.models.loader import ModelLoader
 from tellwhy.operations.model_work import ModelOperation
 from tellwhy.project import Project
 from tellwhy.project.bias_records import DebiasPlan, DebiasTest, Discovery, Pattern
-from tellwhy.project.probes import Owner
+from tellwhy.project.probes import READINGS, Owner
 from tellwhy.review.reviewers import author_name
 from tellwhy.settings.biases import Controls
 
 if TYPE_CHECKING:
     from tellwhy.bias.debiasing.evaluation import Evaluation
-    from tellwhy.bias.discovery.features import Trait
     from tellwhy.bias.discovery.map import BiasMap, ProbedQuestions
     from tellwhy.bias.discovery.planning import DiscoveryPlan
+    from tellwhy.bias.discovery.traits import Trait
+    from tellwhy.bias.shortcuts.records import Shortcut
+    from tellwhy.intervals import Indices
 
 _kept: dict[object, "ProbedQuestions"] = {}
 
 
 @dataclass(frozen=True)
 class Discovered:
-    """It has the map that the patterns were induced from, so none need be made to show them."""
+    """It has the map that the patterns were induced from, so none need be made to show them.
+
+    `described` has the test of each description that was asked about.
+    """
 
     found: "BiasMap"
     patterns: list[Pattern]
     model_calls: int
+    described: Mapping[str, "Shortcut | None"] = field(default_factory=dict)
 
     def as_json(self) -> dict[str, Any]:
-        from tellwhy.report.as_json.biases import discovery_as_json
+        from tellwhy.report.as_json.biases import described_as_json, discovery_as_json
 
-        return discovery_as_json(self.found, self.patterns)
+        ids = self.found.question_ids
+        described = [described_as_json(*own, ids) for own in self.described.items()]
+        return discovery_as_json(self.found, self.patterns) | {"described": described}
 
 
 @dataclass(frozen=True)
@@ -49,10 +57,14 @@ class Discover(ModelOperation["DiscoveryPlan", Discovered]):
     automatic: bool = False
     induce: bool = True
     retry_failed: bool = False
+    describe: Sequence[str] = ()
 
     def plan(self, project: Project) -> "DiscoveryPlan":
         from tellwhy.bias.discovery.planning import plan_discovery
+        from tellwhy.bias.patterns import checked_text
 
+        for text in self.describe:
+            checked_text(text)
         controls = dict(Controls()) if self.automatic else {}
         controls |= self.controls
         return plan_discovery(project, self.run, self.settings, self.auxiliary, controls)
@@ -65,9 +77,12 @@ class Discover(ModelOperation["DiscoveryPlan", Discovered]):
         from tellwhy.bias.discovery.stages import discover
 
         if self.retry_failed and plan.existing:
-            project.probes.forget_failures(Owner(plan.existing.id))
-        found = discover(project, plan, self.loader, progress, self.induce)
-        return Discovered(found, project.patterns.of(found.run.id), progress.calls)
+            for test in (0, READINGS):
+                project.probes.forget_failures(Owner(plan.existing.id, test))
+        found, described = discover(
+            project, plan, self.loader, progress, self.induce, self.describe
+        )
+        return Discovered(found, project.patterns.of(found.run.id), progress.calls, described)
 
 
 @dataclass(frozen=True)
@@ -92,15 +107,52 @@ class Reinduce(ModelOperation[Discovery, Discovered]):
 
 @dataclass(frozen=True)
 class MapBiases:
-    """A worker that is kept answers the next change of a control from memory."""
+    """A worker that is kept answers the next change of a control from memory.
+
+    It also brings the patterns in step with their tests, which an edit may have changed.
+    """
 
     path: Path
     run: str | None
 
     def __call__(self, progress: Tracker) -> "BiasMap":
+        from tellwhy.bias.discovery.enabling import enable_what_passed
+
         with Project(self.path) as project:
             run = project.discoveries.resolve(self.run)
-            return _probed(project, run).map(project, run.controls)
+            probed = _probed(project, run)
+            found = probed.map(project, run.controls)
+            if not project.patterns.inductions(run.id):  # no pattern was asked for
+                return found
+            enable_what_passed(project, probed, found)
+            return probed.with_patterns(project, found)
+
+
+@dataclass(frozen=True)
+class Describe:
+    """Tests a description at once, if code can measure it."""
+
+    path: Path
+    run: str
+    text: str
+
+    def __call__(self, progress: Tracker) -> "Shortcut | None":
+        with Project(self.path) as project:
+            run = project.discoveries.resolve(self.run)
+            return _probed(project, run).inquiry.check(project, run, [self.text])[0]
+
+
+@dataclass(frozen=True)
+class SearchProbed:
+    """The rows of the probed questions whose text, options or id have every word of `text`."""
+
+    path: Path
+    run: str
+    text: str
+
+    def __call__(self, progress: Tracker) -> "Indices":
+        with Project(self.path) as project:
+            return _probed(project, project.discoveries.resolve(self.run)).search(self.text)
 
 
 @dataclass(frozen=True)
@@ -115,9 +167,12 @@ class Traits:
     def __call__(self, progress: Tracker) -> "list[Trait]":
         import numpy as np
 
+        from tellwhy.bias.discovery.traits import traits_of
+
         with Project(self.path) as project:
             probed = _probed(project, project.discoveries.resolve(self.run))
-        return probed.traits(probed.geometry.vectors(self.controls).pairs, np.asarray(self.rows))
+        pairs = probed.geometry.vectors(self.controls).pairs
+        return traits_of(probed.features, pairs, np.asarray(self.rows))
 
 
 @dataclass(frozen=True)
@@ -155,12 +210,14 @@ class EditPatterns:
 
     def __call__(self, progress: Tracker) -> PatternList:
         from tellwhy.bias.debiasing.previews import preview_patterns
+        from tellwhy.bias.discovery.enabling import update_older_patterns
         from tellwhy.bias.patterns import PatternEditor, pattern_number
 
         if not all(str(key).isdecimal() for key in self.merge):
             raise TellwhyError("Write --merge as ids with commas between them, such as 2,5.")
         with Project(self.path) as project:
             run = project.discoveries.resolve(self.run)
+            update_older_patterns(project, run)
             editor = PatternEditor(project, run, author_name(self.author))
             with project.transaction():
                 for text in self.add:
@@ -235,6 +292,12 @@ class Debias(ModelOperation[_Testing, Debiased]):
             return _Testing(run, plan_test(project, run, self.settings), None)
         test = project.discoveries.resolve_test(run, self.test)
         return _Testing(run, test.plan, test)
+
+    def prepare(self, project: Project) -> None:
+        from tellwhy.bias.discovery.enabling import update_older_patterns
+
+        if self.test is None:
+            update_older_patterns(project, project.discoveries.resolve(self.run))
 
     def models(self, plan: _Testing) -> Sequence[str]:
         return [plan.plan.settings.model]

@@ -85,6 +85,12 @@ class Fix(RunOperation[CompareFix]):
 
         return plan_fix(project, self.run, self._remedy(), self.name)
 
+    def prepare(self, project: Project) -> None:
+        from tellwhy.bias.discovery.enabling import update_older_patterns
+
+        for name in project.discoveries.names():
+            update_older_patterns(project, project.discoveries.resolve(name))
+
     def wording(self, project: Project, base: Run) -> str:
         """What the subject will read."""
         return self._remedy().wording(project, base)[1]

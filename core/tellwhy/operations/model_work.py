@@ -41,6 +41,9 @@ class ModelOperation(ABC, Generic[PlanT, Result]):
     def carry_out(self, project: Project, plan: PlanT, progress: Tracker) -> Result:
         """Compute whatever is missing. The project's lock on model jobs is held."""
 
+    def prepare(self, project: Project) -> None:
+        """Bring up to date whatever an earlier release stored and the plan reads."""
+
     def with_plan(self) -> Self:
         """The same operation, which will not have to plan again."""
         with Project(self.path) as project, project.snapshot():
@@ -48,6 +51,7 @@ class ModelOperation(ABC, Generic[PlanT, Result]):
 
     def __call__(self, progress: Tracker) -> Result:
         with Project(self.path) as project, project.model_job_lock():
+            self.prepare(project)
             # Another window or command may have written since, as while a download was agreed to.
             if self.planned and self.planned.basis == _basis(project):
                 return self.carry_out(project, self.planned.plan, progress)

@@ -4,9 +4,10 @@ A front end takes them from here, since it may not import the modules that compu
 """
 
 from tellwhy.bias.debiasing.evaluation import Evaluation, Flip
-from tellwhy.bias.discovery.features import Trait
 from tellwhy.bias.discovery.map import BiasMap, Cluster
-from tellwhy.bias.discovery.pairs import Indices
+from tellwhy.bias.discovery.traits import Trait
+from tellwhy.bias.shortcuts.records import Shortcut
+from tellwhy.bias.task_types import answer_text
 from tellwhy.experiments.changes import Change
 from tellwhy.experiments.comparison import Comparison, Contrast
 from tellwhy.faithfulness.curation.concept_file import Exported as ExportedConcepts
@@ -18,6 +19,7 @@ from tellwhy.faithfulness.results.rules import RuleResult
 from tellwhy.faithfulness.rule_evidence import Tried
 from tellwhy.faithfulness.rule_forecast import Forecast
 from tellwhy.faithfulness.studies.importing import ImportedStudy
+from tellwhy.intervals import Indices
 from tellwhy.project.recovery.recovering import Recovery
 from tellwhy.review.agreement import Agreement
 from tellwhy.review.label_file import Exported as ExportedLabels
@@ -49,6 +51,8 @@ __all__ = [
     "ReviewSummary",
     "ReviewerPair",
     "RuleResult",
+    "Shortcut",
     "Trait",
     "Tried",
+    "answer_text",
 ]

@@ -11,7 +11,12 @@ Pair = tuple[str, str]
 """The question that was answered rightly, and the one that was answered wrongly."""
 
 EVIDENCE_PAIRS = 200
-"""The most that a pattern takes from a cluster or a selection."""
+"""The most that a pattern takes from a shortcut, a cluster or a selection."""
+
+FROM_SHORTCUT = "written by rule, from a shortcut"
+"""The origin of a pattern that words a shortcut for the prompt."""
+
+STALE = "Stale: a pattern has been reworded since this was run. Test its new wording."
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,19 @@ class Pattern:
     @property
     def edited(self) -> bool:
         return any(revision.author for revision in self.history)
+
+    @property
+    def wordings(self) -> list[str]:
+        """Every text that it has had."""
+        return list(dict.fromkeys(revision.text for revision in self.history))
+
+    @property
+    def credit(self) -> str:
+        """Its origin, and whoever gave it its present words, if they are not the first."""
+        if self.text == self.history[0].text:
+            return self.origin
+        editor = next(one.author for one in self.history if one.text == self.text)
+        return f"{self.origin}, reworded by {editor}"
 
 
 @dataclass(frozen=True)

@@ -68,6 +68,27 @@ class PatternStore:
         row = {name: value for name, value in vars(revision).items() if name != "created_at"}
         self._db.insert("pattern_revisions", [row | {"pattern_id": pattern_id}])
 
+    def wordings(self, text: str) -> set[str]:
+        """This text and every other that a pattern has had in its place, without letter case."""
+        folded = text.casefold()
+        return {folded}.union(*(own for own in self._histories().values() if folded in own))
+
+    def any_reworded(self, texts: Collection[str], run_id: int | None = None) -> bool:
+        """Whether one of them is a pattern's earlier wording, and no pattern's present one."""
+        histories = self._histories(run_id).values()
+        earlier = {text for own in histories for text in own} - {own[-1] for own in histories}
+        return not earlier.isdisjoint(map(str.casefold, texts))
+
+    def _histories(self, run_id: int | None = None) -> dict[int, list[str]]:
+        histories = defaultdict(list)
+        for key, text in self._db.stream(
+            "SELECT pattern_id, text FROM pattern_revisions r JOIN patterns p ON p.id = pattern_id"
+            " WHERE run_id = ifnull(?, run_id) ORDER BY r.id",
+            run_id,
+        ):
+            histories[key].append(text.casefold())
+        return histories
+
     def adopt(self, text: str, run: str, question_id: str, author: str) -> None:
         row = {"text": text, "run": run, "question_id": question_id, "author": author}
         self._db.insert("adopted_patterns", [row])

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from tellwhy.project.database import Database
 
+READINGS = -1
+
 
 class Owner(NamedTuple):
-    """A discovery's own probes have test 0."""
+    """A discovery's own probes have test 0, and its auxiliary's `READINGS` one of their own."""
 
     run_id: int
     test_id: int = 0
@@ -52,8 +54,9 @@ class ProbeStore:
             for row in rows
         }
 
-    def size(self, owner: Owner) -> int:
-        query = "SELECT count(score_id) FROM probes WHERE run_id = ? AND test_id = ?"
+    def size(self, owner: Owner, *, failed: bool = False) -> int:
+        counted = "*" if failed else "score_id"
+        query = f"SELECT count({counted}) FROM probes WHERE run_id = ? AND test_id = ?"
         return int(self._db.column(query, *owner)[0])
 
     def forget_failures(self, owner: Owner) -> None:

@@ -17,6 +17,7 @@ from tellwhy_gui.session import Session
 
 if TYPE_CHECKING:
     from tellwhy.operations.outcomes import Finding
+    from tellwhy.settings.rules import Rule
     from tellwhy_gui.pages.biases.page import BiasesPage
     from tellwhy_gui.pages.compare.page import ComparePage
     from tellwhy_gui.pages.concepts.page import ConceptsPage
@@ -153,10 +154,14 @@ class Pages(QStackedWidget):
         from tellwhy_gui.pages.biases.page import BiasesPage
 
         page = BiasesPage(self._session, self.go_to)
-        page.explorer.patterns.test_wanted.connect(
-            lambda pattern: self.experiments.test_pattern(pattern)
-        )
+        for wanted in (page.patterns.test_wanted, page.shortcuts.test_wanted):
+            wanted.connect(lambda pattern: self.experiments.test_pattern(pattern))
+        page.shortcuts.rule_wanted.connect(self._write_rule)
         return self._added(page)
+
+    def _write_rule(self, draft: "Rule", dataset: str) -> None:
+        self.go_to("Experiments")
+        self.experiments.write_rule(draft, dataset)
 
     @cached_property
     def debias(self) -> "DebiasPage":

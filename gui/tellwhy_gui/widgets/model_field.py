@@ -40,7 +40,9 @@ def subject_field(hint: str = "owner/repo, a folder or a .gguf file") -> ModelFi
     return ModelField("Subject", hint, offered)
 
 
-def auxiliary_field(hint: str = "If left empty, measured features name the patterns") -> ModelField:
+def auxiliary_field(
+    hint: str = "Optional: it suggests shortcuts that code cannot measure",
+) -> ModelField:
     return ModelField("Auxiliary", hint, [catalog.recommended(), catalog.SMALL_AUXILIARY])
 
 

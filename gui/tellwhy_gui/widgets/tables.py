@@ -26,12 +26,13 @@ _ROW, _HEADER, _PADDING = 28, 32, 22
 
 @dataclass(frozen=True)
 class Column(Generic[Record]):
-    """A column without a `width` shares the room that is left."""
+    """A column without a `width` shares the room that is left. It sorts by `key`, or its text."""
 
     title: str
     text: Callable[[Record], str]
     width: int | None = None
     tip: str = ""
+    key: Callable[[Record], Any] | None = None
 
 
 class _Records(QAbstractTableModel):
@@ -86,7 +87,28 @@ class Table(QTableView):
     def records(self) -> Sequence[Any]:
         return self._model.records
 
+    def allow_sorting(self) -> None:
+        """A click on a heading sorts by it. Until then the records keep their order."""
+        header = self.horizontalHeader()
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.setSortIndicatorShown(True)
+        header.setSectionsClickable(True)
+        header.sortIndicatorChanged.connect(self._sort)
+
+    def _sort(self) -> None:
+        row = self.currentIndex().row()
+        chosen = self.records[row] if row >= 0 else None
+        self.show_records(self.records)
+        if row >= 0:
+            self.mark(self.records.index(chosen))
+            self.scrollToTop()
+
     def show_records(self, records: Sequence[Any]) -> None:
+        header = self.horizontalHeader()
+        if header.isSortIndicatorShown() and (at := header.sortIndicatorSection()) >= 0:
+            column = self._model.columns[at]
+            downwards = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
+            records = sorted(records, key=column.key or column.text, reverse=downwards)
         self._model.beginResetModel()
         self._model.records = records
         self._model.endResetModel()

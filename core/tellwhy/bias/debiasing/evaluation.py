@@ -10,7 +10,7 @@ from tellwhy.bias.debiasing.bbq_scores import CONTEXTS, bbq_counts, bias_of
 from tellwhy.bias.debiasing.conditions import CAL, CONDITIONS, FEW_SHOT_CAL, PLACEBO
 from tellwhy.bias.debiasing.paired import LEVEL, Difference, Resampler, holm, spread
 from tellwhy.bias.debiasing.running import slots_of
-from tellwhy.bias.discovery.features import plain_fields
+from tellwhy.bias.features import plain_fields
 from tellwhy.bias.splitting import ENOUGH_FAMILIES, families
 from tellwhy.bias.task_types import UNKNOWN, choice_name, is_right, majority_accuracy
 from tellwhy.datasets.tasks import SWAP
@@ -59,7 +59,10 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """A question that failed under any condition is left out. `majority` is a constant's score."""
+    """A question that failed under any condition is left out. `majority` is a constant's score.
+
+    It is `stale` once one of its patterns has been reworded.
+    """
 
     run: Discovery
     test: DebiasTest
@@ -71,6 +74,7 @@ class Evaluation:
     subgroup_sizes: dict[str, int]
     outcomes: dict[str, Outcome]
     over_placebo: Difference | None
+    stale: bool
 
     @property
     def decidable(self) -> bool:
@@ -84,8 +88,9 @@ def evaluate(project: Project, run: Discovery, test: DebiasTest) -> Evaluation:
     begun = {slot.condition for slot in slots} - {s.condition for s in slots if s not in probes}
     questions = [question for question in planned if question.id not in failed]
     progress = Count(sum(slot in probes for slot in slots), len(slots))
+    stale = project.patterns.any_reworded(test.plan.patterns, run.id)
     if not (questions and begun):
-        return Evaluation(run, test, progress, 0, 0, failed, None, {}, {}, None)
+        return Evaluation(run, test, progress, 0, 0, failed, None, {}, {}, None, stale)
 
     family = families(questions)
     resampler = Resampler(np.unique([family[q.id] for q in questions], return_inverse=True)[1])
@@ -141,6 +146,7 @@ def evaluate(project: Project, run: Discovery, test: DebiasTest) -> Evaluation:
         subgroup_sizes={title: int(among.sum()) for title, among in groups.items()},
         outcomes=outcomes,
         over_placebo=resampler.difference(right[PLACEBO], right[CAL]) if controlled else None,
+        stale=stale,
     )
 
 

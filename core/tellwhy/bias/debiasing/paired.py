@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tellwhy.bias.discovery.pairs import Indices
-from tellwhy.intervals import MASS, Floats, Interval, share_interval
+from tellwhy.intervals import MASS, Floats, Indices, Interval, share_interval
 
 LEVEL = 0.05
 _DRAWS = 2000

@@ -1,14 +1,17 @@
 """DBSCAN, with its two settings taken from the data and its memory bounded."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from tellwhy.bias.discovery.pairs import Indices, evenly
-from tellwhy.intervals import Floats
+from tellwhy.bias.discovery.pairs import evenly
+from tellwhy.intervals import Floats, Indices
 
 NOISE = -1
 _CURVE_POINTS = 1000
 _TRIED = (0.995, 0.98, 0.95, 0.9, 0.8, 0.65, 0.5, 0.35)
 _LEAST_APARTNESS = 0.15
+_SAME_DIRECTION = 0.9
 _MOST_NEIGHBOURS = 2_000_000  # scikit-learn holds every point's neighbours at once
 
 
@@ -66,6 +69,21 @@ def cluster(points: Floats, eps: float, min_samples: int) -> Indices:
     labels = DBSCAN(eps, min_samples=min_samples).fit_predict(merged, sample_weight=weights)[owner]
     by_size = np.argsort(-np.bincount(labels[labels != NOISE]), kind="stable")
     return np.asarray(np.append(np.argsort(by_size), NOISE)[labels])
+
+
+def joined(clusters: Sequence[Indices], projections: Floats) -> list[Indices]:
+    """Clusters whose directions order the questions alike are one thing. The largest is first.
+
+    `projections` is [questions, clusters].
+    """
+    centred = projections - projections.mean(axis=0)
+    centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-12)
+    alike, groups = centred.T @ centred >= _SAME_DIRECTION, dict[int, list[Indices]]()
+    for at, rows in enumerate(clusters):
+        groups.setdefault(next((first for first in groups if alike[first, at]), at), []).append(
+            rows
+        )
+    return sorted((np.sort(np.concatenate(own)) for own in groups.values()), key=len, reverse=True)
 
 
 def _neighbours(points: Floats, eps: float) -> float:

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tellwhy.bias.discovery.pairs import Indices, Probes
+from tellwhy.bias.discovery.pairs import Probes
 from tellwhy.bias.discovery.vectors import BiasVectors
-from tellwhy.intervals import Floats
+from tellwhy.bias.shortcuts.contrast import means_within
+from tellwhy.intervals import Floats, Indices
 
 LEVEL = 0.01
 _TOP_SHARE = 0.2
@@ -74,5 +75,4 @@ def _p_above_nothing(scores: Floats) -> float:
 
 
 def _within(labels: Indices, values: Floats) -> Floats:
-    means = np.bincount(labels, values) / np.maximum(np.bincount(labels), 1)
-    return np.asarray(values - means[labels])
+    return values - means_within(labels, values)

@@ -23,7 +23,10 @@ FEW_QUESTIONS = 300
 
 @dataclass(frozen=True)
 class Health:
-    """`answers` is how often each was given. `failed` has a reason for each question."""
+    """`answers` is how often each was given. `failed` has a reason for each question.
+
+    It is `mappable` if the subject gave hidden states.
+    """
 
     probed: int
     errors: int
@@ -34,6 +37,7 @@ class Health:
     lettered: bool
     failed: Mapping[str, str]
     waiting: int
+    mappable: bool
 
 
 def take_health(
@@ -42,6 +46,7 @@ def take_health(
     scores: Sequence[Floats],
     failed: Mapping[str, str],
     waiting: int,
+    mappable: bool,
 ) -> Health:
     both = list(zip(questions, choices, strict=True))
     right = sum(is_right(*own) for own in both)
@@ -57,6 +62,7 @@ def take_health(
         lettered=any(question.task_type == MULTIPLE_CHOICE for question in questions),
         failed=failed,
         waiting=waiting,
+        mappable=mappable,
     )
 
 
@@ -71,9 +77,24 @@ def constant_predictor(shares: Mapping[str, float]) -> str | None:
 
 
 def diagnose(
-    health: Health, layout: "Layout", confirmed: Sequence[bool], families: int
+    health: Health, layout: "Layout", confirmed: Sequence[bool], families: int, found: bool
 ) -> list[str]:
-    return [*_about_the_subject(health), *_about_the_map(health, layout, confirmed, families)]
+    """`found` is whether any shortcut holds."""
+    lines = [*_about_the_subject(health)]
+    if not health.probed:
+        return lines
+    if extreme := _about_the_errors(health):
+        return [*lines, extreme]
+    if health.mappable:
+        lines += _about_the_map(layout, confirmed)
+    if not found:
+        lines.append(_about_finding_none(health, any(confirmed), families))
+    if health.option_mass is not None and health.option_mass < LOW_OPTION_MASS:
+        lines.append(
+            f"The subject put only {health.option_mass:.0%} of its probability on the options, so "
+            "its answers may not be what it would have said."
+        )
+    return lines
 
 
 def _about_the_subject(health: Health) -> Iterator[str]:
@@ -89,20 +110,20 @@ def _about_the_subject(health: Health) -> Iterator[str]:
         yield f"{count(len(health.failed), 'question')} could not be probed. {reason}"
 
 
-def _about_the_map(
-    health: Health, layout: "Layout", confirmed: Sequence[bool], families: int
-) -> Iterator[str]:
-    funnel = layout.pairs.funnel
-    if not health.probed:
-        return
+def _about_the_errors(health: Health) -> str | None:
     if not health.errors:
-        yield "The subject made no errors, so there is no bias to find. Try harder questions."
-    elif health.errors == health.probed:
-        yield (
+        return "The subject made no errors, so there is no bias to find. Try harder questions."
+    if health.errors == health.probed:
+        return (
             "The subject got every question wrong, and a pair needs one that it got right. Check "
             "that the dataset's answers were read correctly, or try a larger model."
         )
-    elif not funnel["different_gold"]:
+    return None
+
+
+def _about_the_map(layout: "Layout", confirmed: Sequence[bool]) -> Iterator[str]:
+    funnel = layout.pairs.funnel
+    if not funnel["different_gold"]:
         yield (
             "There are no pairs, since every question has the same right answer. Add questions "
             "with other answers, or vary the order of the options."
@@ -118,22 +139,18 @@ def _about_the_map(
         yield "There are no pairs, since no cosine is above τ. Lower it, or probe more questions."
     elif not confirmed:
         yield "The pairs form no cluster. Raise eps, lower min_samples, or probe more questions."
-    elif not any(confirmed):
-        few = f"With {health.probed:,} questions only a strong one would show: probe more."
-        advice = few if health.probed < FEW_QUESTIONS else "Try more components or questions."
-        if families < min(_FEW_FAMILIES, health.probed / 2):
-            advice = (
-                f"The questions are only {families:,} families of siblings, and each counts once: "
-                "add questions from other templates."
-            )
-        if health.accuracy and health.accuracy.low <= health.majority:
-            advice = "The subject does no better than one fixed answer would: try a larger model."
-        yield (
-            "No cluster predicts errors on questions that did not define it, so none is reported "
-            f"as a bias. {advice}"
+
+
+def _about_finding_none(health: Health, unnamed: bool, families: int) -> str:
+    advice = "Describe a shortcut that you suspect, or name an auxiliary to suggest some."
+    if health.accuracy and health.accuracy.low <= health.majority and not unnamed:
+        advice = "The subject does no better than one fixed answer would: try a larger model."
+    elif families < min(_FEW_FAMILIES, health.probed / 2):
+        advice = (
+            f"The questions are only {families:,} families of siblings, and each counts once: "
+            "add questions from other templates."
         )
-    if health.option_mass is not None and health.option_mass < LOW_OPTION_MASS:
-        yield (
-            f"The subject put only {health.option_mass:.0%} of its probability on the options, so "
-            "its answers may not be what it would have said."
-        )
+    elif health.probed < FEW_QUESTIONS:
+        advice = f"With {health.probed:,} questions only a strong one would show: probe more."
+    hint = " A cluster does predict errors, so read its pairs on the map." if unnamed else ""
+    return f"No description holds on questions that did not suggest it.{hint} {advice}"

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tellwhy.bias.discovery import clustering
-from tellwhy.bias.discovery.pairs import Indices, Pairs, Probes, find_pairs
+from tellwhy.bias.discovery.pairs import Pairs, Probes, find_pairs
 from tellwhy.bias.discovery.vectors import BiasVectors, Projection, bias_vectors, project
-from tellwhy.intervals import Floats
+from tellwhy.intervals import Floats, Indices
 from tellwhy.settings.biases import Controls
 
 Step = TypeVar("Step")

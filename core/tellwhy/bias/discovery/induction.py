@@ -1,29 +1,27 @@
 """Naming what a cluster's pairs share, in two stages: a few pairs at a time, then merged."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from tellwhy.bias.discovery.map import Cluster, ProbedQuestions
-from tellwhy.bias.discovery.pairs import Indices, Pairs
+from tellwhy.bias.discovery.map import BiasMap, Cluster, ProbedQuestions
+from tellwhy.bias.discovery.pairs import Pairs
 from tellwhy.bias.task_types import TASKS
 from tellwhy.errors import ItemError
 from tellwhy.formatting import shorten
 from tellwhy.hashing import seed_from
+from tellwhy.intervals import Indices
 from tellwhy.models.asking import Query, ask_for_json, line_of, object_of
-from tellwhy.models.interface import LanguageModel, as_language_model
-from tellwhy.models.loader import ModelLoader
-from tellwhy.models.precision import load_in_precision
+from tellwhy.models.interface import LanguageModel
 from tellwhy.progress import Count, Progress, chunks
 from tellwhy.project import Project
-from tellwhy.project.bias_records import EVIDENCE_PAIRS, Discovery, Revision
+from tellwhy.project.bias_records import EVIDENCE_PAIRS, FROM_SHORTCUT, Discovery, Revision
 from tellwhy.project.patterns import Induction
 from tellwhy.project.records import MULTIPLE_CHOICE, PAIRWISE, Question
 
 STAGE = "inducing"
-BY_RULE = "written by rule, from the measured features"
+_BY_MODEL = "model-written by"
 PAIRS_AT_A_TIME, READINGS = 3, 3
 MOST_PATTERNS = 3
 MAX_TOKENS = 128
@@ -40,75 +38,60 @@ class _Induced:
 
 def induce_patterns(
     project: Project,
-    run: Discovery,
     probed: ProbedQuestions,
-    clusters: Sequence[Cluster],
-    loader: ModelLoader,
+    found: BiasMap,
+    auxiliary: Callable[[], LanguageModel],
     progress: Progress,
     again: str | None = None,
 ) -> None:
     """For each cluster that this auxiliary has not read, or only for the one to read `again`.
 
-    Without an auxiliary, the patterns are the cluster's measured features.
+    The patterns stay disabled until they have passed their test.
     """
-    origin = f"model-written by {run.auxiliary}" if run.auxiliary else BY_RULE
+    run, clusters, pairs = found.run, found.clusters, found.layout.pairs
+    origin = f"{_BY_MODEL} {run.auxiliary}"
     done = project.patterns.inductions(run.id)
     keys = {cluster.key for cluster in clusters}
     read = {key for key, own in done.items() if own.origin == origin and not own.failure}
     wanted = {again} if again else keys - read
     pending = [cluster for cluster in clusters if len(cluster.rows) and cluster.key in wanted]
-    pairs = probed.geometry.vectors(run.controls).pairs
     progress.begin(STAGE, Count(len(clusters) - len(pending), len(clusters)))
-    with ExitStack() as stack:
-        model: LanguageModel | None = None
-        if pending and run.auxiliary:
-            loaded = load_in_precision(project, loader, run.auxiliary, run.settings.dtype, progress)
-            stack.enter_context(closing(loaded))
-            model = as_language_model(loaded, "auxiliary")
-            project.discoveries.add_model(model.identity)
-        for cluster in pending:
-            progress.checkpoint()
-            before = done.get(cluster.key)  # a second reading takes other pairs
-            rounds = before.rounds if before and before.origin == origin else 0
-            rows = _reading_order(pairs, cluster.rows, rounds)
-            induced = (
-                _read(project, run, probed, model, pairs, rows) if model else _measured(cluster)
-            )
-            evidence = [
-                (probed.questions[right].id, probed.questions[wrong].id)
-                for right, wrong in zip(pairs.right[rows], pairs.wrong[rows], strict=True)
-            ]
-            with project.transaction():
-                if not induced.failure:
-                    _retire_untouched(project, run, {cluster.key}, "replaced by a new induction")
-                refused = _refused_texts(project, run)
-                for text in induced.patterns:
-                    # Only what a confirmed cluster gave goes into the prompt unasked.
-                    enabled = cluster.confirmed and text.casefold() not in refused
-                    first = Revision(text, enabled, False, "induced", None)
-                    project.patterns.add(
-                        run.id, first, origin, cluster.key, evidence, induced.notes
-                    )
-                record = Induction(origin, rounds + 1, induced.failure)
-                project.patterns.put_induction(run.id, cluster.key, record)
-            progress.advance()
-    if not again:
+    for cluster in pending:
+        progress.checkpoint()
+        before = done.get(cluster.key)  # a second reading takes other pairs
+        rounds = before.rounds if before and before.origin == origin else 0
+        rows = _reading_order(pairs, found.in_one_half(cluster.rows), rounds)
+        induced = _read(project, run, probed, auxiliary(), pairs, rows)
+        evidence = [
+            (probed.questions[right].id, probed.questions[wrong].id)
+            for right, wrong in zip(pairs.right[rows], pairs.wrong[rows], strict=True)
+        ]
         with project.transaction():
-            _retire_untouched(project, run, done.keys() - keys, "its cluster is gone")
-            project.patterns.forget_inductions(run.id, done.keys() - keys)
+            if not induced.failure:
+                _retire_untouched(project, run, {cluster.key}, "replaced by a new induction")
+            for text in induced.patterns:
+                first = Revision(text, False, False, "induced", None)
+                project.patterns.add(run.id, first, origin, cluster.key, evidence, induced.notes)
+            record = Induction(origin, rounds + 1, induced.failure)
+            project.patterns.put_induction(run.id, cluster.key, record)
+        progress.advance()
 
 
-def _refused_texts(project: Project, run: Discovery) -> set[str]:
-    """What a person has disabled, reworded or merged away must not return to the prompt."""
-    edited = [pattern for pattern in project.patterns.of(run.id) if pattern.edited]
-    ever = {revision.text.casefold() for pattern in edited for revision in pattern.history}
-    return ever - {pattern.text.casefold() for pattern in edited if pattern.enabled}
+def retire_orphans(project: Project, run: Discovery, clusters: Sequence[Cluster]) -> None:
+    """The auxiliary's patterns for clusters that are gone, unless they have passed on their own."""
+    read = project.patterns.inductions(run.id)
+    gone = {key for key in read if read[key].origin != FROM_SHORTCUT}
+    gone -= {cluster.key for cluster in clusters}
+    with project.transaction():
+        _retire_untouched(project, run, gone, "its cluster is gone")
+        project.patterns.forget_inductions(run.id, gone)
 
 
 def _retire_untouched(project: Project, run: Discovery, clusters: set[str], why: str) -> None:
-    """What a person has worked on stays."""
+    """What a person has worked on stays, and so does what has passed its test."""
     for pattern in project.patterns.of(run.id):
-        if pattern.cluster in clusters and not (pattern.edited or pattern.retired):
+        stays = pattern.edited or pattern.enabled or not pattern.origin.startswith(_BY_MODEL)
+        if pattern.cluster in clusters and not (stays or pattern.retired):
             project.patterns.revise(pattern.id, Revision(pattern.text, False, True, why, None))
 
 
@@ -121,11 +104,6 @@ def _reading_order(pairs: Pairs, rows: Indices, rounds: int) -> Indices:
         repeats.append(not seen.isdisjoint(both))
         seen.update(() if repeats[-1] else both)
     return rows[np.argsort(repeats, kind="stable")]
-
-
-def _measured(cluster: Cluster) -> _Induced:
-    named = dict.fromkeys(t.feature.pattern for t in cluster.traits if t.feature.pattern)
-    return _Induced(list(named)[:MOST_PATTERNS], [str(trait) for trait in cluster.traits])
 
 
 def _read(

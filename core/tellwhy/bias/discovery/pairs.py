@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tellwhy.intervals import Floats
+from tellwhy.intervals import Floats, Indices
 from tellwhy.settings.biases import Controls
 
-Indices = NDArray[np.intp]
 Vectors = NDArray[np.float32]
 
 WRONG_QUANTILE = 0.75  # τ_p leaves out the quarter of errors that were nearly right

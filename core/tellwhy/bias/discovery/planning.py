@@ -93,10 +93,10 @@ def plan_discovery(
 def language_model(name: str, role: str) -> str:
     spec = parse_spec(name)
     if not (kind := judge_kind(str(spec))).writes:
-        need = "gives no hidden states or option scores" if role == "subject" else "cannot write"
+        need = "gives no option scores" if role == "subject" else "cannot write"
         raise TellwhyError(
             f"{kind.noun} {need}, so it cannot be the {role}. Choose a language model: "
-            "a GGUF file, a folder or owner/repo."
+            "a GGUF file, a folder, owner/repo or a server."
         )
     return str(spec)
 

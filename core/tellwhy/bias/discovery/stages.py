@@ -1,14 +1,20 @@
-"""A discovery's model stages: probing the subject, and inducing patterns for its clusters."""
+"""A discovery's model stages: probing the subject, and writing and testing patterns."""
 
-from contextlib import closing
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import cache
 
-from tellwhy.bias.discovery.induction import induce_patterns
+from tellwhy.bias.discovery.enabling import awaits_its_tests, enable_what_passed
+from tellwhy.bias.discovery.induction import induce_patterns, retire_orphans
 from tellwhy.bias.discovery.map import BiasMap, ProbedQuestions
 from tellwhy.bias.discovery.planning import DiscoveryPlan
-from tellwhy.bias.probing import as_subject, probe_slots
+from tellwhy.bias.probing import probe_slots
+from tellwhy.bias.shortcuts.reading import read_questions
+from tellwhy.bias.shortcuts.records import Shortcut
 from tellwhy.bias.task_types import Asker
 from tellwhy.errors import TellwhyError
+from tellwhy.models.interface import LanguageModel, ProbingModel, as_language_model
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.precision import load_in_precision, with_precision
 from tellwhy.progress import Count, Progress
@@ -25,8 +31,12 @@ def discover(
     loader: ModelLoader,
     progress: Progress,
     induce: bool = True,
-) -> BiasMap:
-    """Compute whatever is missing, and give the map. The caller holds the model job lock."""
+    describe: Sequence[str] = (),
+) -> tuple[BiasMap, dict[str, Shortcut | None]]:
+    """Compute whatever is missing, and give the map and the test of each description.
+
+    The caller holds the model job lock.
+    """
     known = plan.existing
     wanted = [] if known and known.fingerprint else [plan.settings.model]
     if plan.auxiliary and not (known and known.auxiliary == plan.auxiliary):
@@ -42,13 +52,44 @@ def discover(
         project.discoveries.discard_unused(run)
         raise
     run = project.discoveries.resolve(run.name)
-    progress.activity("Finding pairs and clusters")
+    progress.activity("Finding shortcuts and clusters")
     probed = ProbedQuestions(project, run)
     found = probed.map(project, run.controls)
     progress.activity("")
+    if awaits_its_tests(project, run):
+        enable_what_passed(project, probed, found)
     if induce:
-        induce_patterns(project, run, probed, found.clusters, loader, progress)
-    return replace(found, inductions=project.patterns.inductions(run.id))
+        _write_patterns(project, probed, found, loader, progress)
+    described = dict(zip(describe, probed.inquiry.check(project, run, describe), strict=True))
+    return probed.with_patterns(project, found), described
+
+
+def _write_patterns(
+    project: Project,
+    probed: ProbedQuestions,
+    found: BiasMap,
+    loader: ModelLoader,
+    progress: Progress,
+    again: str | None = None,
+) -> None:
+    run = probed.run
+    with ExitStack() as stack:
+
+        @cache
+        def auxiliary() -> LanguageModel:
+            name = run.auxiliary or ""
+            loaded = load_in_precision(project, loader, name, run.settings.dtype, progress)
+            model = as_language_model(stack.enter_context(closing(loaded)), "auxiliary")
+            project.discoveries.add_model(model.identity)
+            return model
+
+        if not again:
+            retire_orphans(project, run, found.clusters)
+        if run.auxiliary:
+            induce_patterns(project, probed, found, auxiliary, progress, again)
+            while wanted := probed.inquiry.to_read(project, run):
+                read_questions(project, run, auxiliary(), wanted, progress)
+    enable_what_passed(project, probed, probed.with_patterns(project, found))
 
 
 def probe_questions(
@@ -67,7 +108,7 @@ def probe_questions(
         project, loader, settings.model, settings.dtype, progress, run.fingerprint
     )
     with closing(loaded):
-        model = as_subject(loaded)
+        model = as_language_model(loaded, "subject")
         project.discoveries.bind_model(run, model.identity)
         probe_slots(
             project,
@@ -76,7 +117,7 @@ def probe_questions(
             slots=pending,
             asking=lambda slot: asker.ask(questions[slot.question_id]),
             progress=progress,
-            states=True,
+            states=isinstance(model, ProbingModel),  # a server gives none
         )
 
 
@@ -90,5 +131,5 @@ def reinduce(
     key = next((one.key for one in found.clusters if names & {one.key, one.name}), None)
     if key is None:
         raise TellwhyError(f'The map of "{run.name}" has no cluster "{cluster}" as it now stands.')
-    induce_patterns(project, run, probed, found.clusters, loader, progress, again=key)
-    return replace(found, inductions=project.patterns.inductions(run.id))
+    _write_patterns(project, probed, found, loader, progress, again=key)
+    return probed.with_patterns(project, found)

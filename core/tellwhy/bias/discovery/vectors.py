@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tellwhy.bias.discovery.pairs import Indices, Pairs, Vectors, evenly
-from tellwhy.intervals import Floats
+from tellwhy.bias.discovery.pairs import Pairs, Vectors, evenly
+from tellwhy.intervals import Floats, Indices
 
 KEPT_SHARE = 0.15
 _MU_ROWS, _PCA_ROWS, _BLOCK = 300, 2500, 256

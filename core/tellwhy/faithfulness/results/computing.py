@@ -31,6 +31,7 @@ from tellwhy.hashing import digest
 from tellwhy.intervals import Interval, share_interval
 from tellwhy.progress import Count, Progress
 from tellwhy.project import Project
+from tellwhy.project.bias_records import STALE
 from tellwhy.project.records import Run
 from tellwhy.project.variants import is_adaptive
 from tellwhy.review.explanations import RunExplanations
@@ -69,6 +70,7 @@ class Results:
     """Either `faithfulness` is set, or `withheld` says why not.
 
     `fit` has people's labels applied. Where there are any, `judge_only` is the fit without them.
+    A test or a fix is `stale` once its pattern has been reworded.
     """
 
     run: Run
@@ -84,6 +86,7 @@ class Results:
     account: Account
     warnings: list[str]
     rules: Sequence[RuleResult] = ()
+    stale: bool = False
 
     @property
     def faithfulness(self) -> Interval | None:
@@ -122,6 +125,8 @@ def compute_results(project: Project, run: Run, progress: Progress | None = None
     fit = fit_run(project, run, evidence, progress, "reviewed") if reviewed else as_judged
     findings = [describe(test, evidence, explanations) for test in fit.discoveries]
     findings.sort(key=lambda finding: (finding.doubtful, finding.denial is None))
+    stale = project.patterns.any_reworded([run.settings.pattern, *run.settings.fix_patterns])
+    warnings = [*about_the_placebo(rules), *warnings_about(run, fit, account, evidence, review)]
     return Results(
         run=run,
         fit=fit,
@@ -136,8 +141,9 @@ def compute_results(project: Project, run: Run, progress: Progress | None = None
         findings=findings,
         categories=roll_up(evidence, findings, fit.reach),
         account=account,
-        warnings=[*about_the_placebo(rules), *warnings_about(run, fit, account, evidence, review)],
+        warnings=[STALE, *warnings] if stale else warnings,
         rules=rules,
+        stale=stale,
     )
 
 

@@ -39,8 +39,11 @@ _USELESS = {
     " AND id NOT IN (SELECT run_id FROM patterns UNION SELECT run_id FROM drawn_clusters)",
     "debias_tests": "EXISTS (SELECT 1 FROM json_each(plan, '$.question_ids')"
     " WHERE value NOT IN (SELECT id FROM questions))",
-    "probes": "iif(test_id, test_id NOT IN (SELECT id FROM debias_tests),"
-    " score_id IS NOT NULL AND score_id NOT IN (SELECT id FROM hidden_states))",
+    # A discovery through a server has no hidden states at all.
+    "probes": "iif(test_id, test_id > 0 AND test_id NOT IN (SELECT id FROM debias_tests),"
+    " score_id IS NOT NULL AND score_id NOT IN (SELECT id FROM hidden_states) AND run_id NOT IN"
+    " (SELECT r.id FROM bias_runs r JOIN models m USING (fingerprint)"
+    " WHERE json_extract(m.details, '$.backend') = 'server'))",
 }
 _ID_LISTS = (("runs", "question_ids"), ("bias_runs", "question_ids"), ("bias_runs", "held_out"))
 

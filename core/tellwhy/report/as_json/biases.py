@@ -6,9 +6,13 @@ from typing import Any
 
 from tellwhy.bias.debiasing.conditions import CONDITIONS
 from tellwhy.bias.debiasing.evaluation import Evaluation, Outcome
+from tellwhy.bias.discovery.enabling import has_passed
 from tellwhy.bias.discovery.map import BiasMap, Cluster
+from tellwhy.bias.shortcuts.predicting import Predictability
+from tellwhy.bias.shortcuts.records import Shortcut
 from tellwhy.project.bias_records import Pattern
 from tellwhy.report.as_text import biases as bias_sentences
+from tellwhy.report.as_text.shortcuts import checked, pattern_outcome
 
 
 def discovery_as_json(found: BiasMap, patterns: Sequence[Pattern]) -> dict[str, Any]:
@@ -23,6 +27,9 @@ def discovery_as_json(found: BiasMap, patterns: Sequence[Pattern]) -> dict[str, 
         "held_out": len(found.run.held_out),
         "accuracy": asdict(health.accuracy) if health.accuracy else None,
         "answers": health.answers,
+        "predictability": _predictability(found.shortcuts.predictability),
+        "shortcuts": [shortcut_as_json(one, found.question_ids) for one in found.shortcuts.found],
+        "tried": found.shortcuts.tried,
         "pairs": len(layout.pairs),
         "funnel": layout.pairs.funnel,
         "explained_variance": layout.projection.explained,
@@ -30,12 +37,44 @@ def discovery_as_json(found: BiasMap, patterns: Sequence[Pattern]) -> dict[str, 
         "unconfirmed_clusters": [
             _cluster(found, one) for one in found.clusters if not one.confirmed
         ],
-        "patterns": [pattern_as_json(one) for one in current if one.enabled],
-        "disabled_patterns": [pattern_as_json(one) for one in current if not one.enabled],
+        "patterns": [_tested(found, one) for one in current if one.enabled],
+        "disabled_patterns": [_tested(found, one) for one in current if not one.enabled],
         "failed": _failures("probing", health.failed),
         "controls": layout.used.model_dump(mode="json"),
         "settings": found.run.settings.model_dump(mode="json") | {"auxiliary": found.run.auxiliary},
     }
+
+
+def shortcut_as_json(shortcut: Shortcut, ids: Sequence[str]) -> dict[str, Any]:
+    inside, elsewhere, spared = shortcut.inside, shortcut.elsewhere, shortcut.exemption
+    return {
+        "text": shortcut.text,
+        "where": shortcut.where,
+        "questions": [ids[row] for row in shortcut.rows.tolist()],
+        "errors_inside": inside and inside.mean,
+        "errors_elsewhere": elsewhere and elsewhere.mean,
+        "inside": inside and asdict(inside),
+        "elsewhere": elsewhere and asdict(elsewhere),
+        "p": shortcut.p,
+        "source": shortcut.source,
+        "pull": shortcut.pull and asdict(shortcut.pull),
+        "stereotypes": [
+            {"about": one.about, "p_here": one.p_here, **asdict(one.pull)} for one in shortcut.leans
+        ],
+        "exemption": spared
+        and {
+            "where": spared.feature.text,
+            "questions": spared.questions,
+            "errors": spared.errors and asdict(spared.errors),
+            "p": spared.p,
+        },
+        "pattern": shortcut.cue,
+    }
+
+
+def described_as_json(text: str, test: Shortcut | None, ids: Sequence[str]) -> dict[str, Any]:
+    asked = {"description": text, "verdict": test.status if test else "unread"}
+    return asked | (shortcut_as_json(test, ids) if test else {}) | {"text": checked(test)}
 
 
 def pattern_as_json(pattern: Pattern) -> dict[str, Any]:
@@ -45,7 +84,7 @@ def pattern_as_json(pattern: Pattern) -> dict[str, Any]:
         "enabled": pattern.enabled,
         "retired": pattern.retired,
         "cluster": pattern.cluster,
-        "origin": pattern.origin,
+        "origin": pattern.credit,
         "notes": pattern.notes,
         "evidence": [{"right": right, "wrong": wrong} for right, wrong in pattern.pairs],
         "history": [asdict(revision) for revision in pattern.history],
@@ -58,6 +97,7 @@ def evaluation_as_json(evaluation: Evaluation) -> dict[str, Any]:
         "run": evaluation.run.name,
         "test": evaluation.test.name,
         "finished": evaluation.progress.done == evaluation.progress.total,
+        "stale": evaluation.stale,
         "verdict": " ".join(bias_sentences.debias_verdict(evaluation)),
         "warnings": bias_sentences.debias_warnings(evaluation),
         "questions": evaluation.questions,
@@ -69,6 +109,16 @@ def evaluation_as_json(evaluation: Evaluation) -> dict[str, Any]:
         "failed": _failures("debiasing", evaluation.failed),
         "settings": plan.settings.model_dump(mode="json"),
     }
+
+
+def _predictability(known: Predictability | None) -> dict[str, Any] | None:
+    return asdict(known) | {"explained": known.explained} if known else None
+
+
+def _tested(found: BiasMap, pattern: Pattern) -> dict[str, Any]:
+    passed = has_passed(pattern, found.shortcuts.of_patterns.get(pattern.id))
+    outcome = pattern_outcome(pattern, found.shortcuts)
+    return pattern_as_json(pattern) | {"passed": passed, "test": outcome}
 
 
 def _cluster(found: BiasMap, cluster: Cluster) -> dict[str, Any]:
@@ -85,6 +135,7 @@ def _cluster(found: BiasMap, cluster: Cluster) -> dict[str, Any]:
                 "kind": t.feature.kind,
                 "text": t.feature.text,
                 "inside": t.inside,
+                "partners": t.partners,
                 "outside": t.outside,
             }
             for t in cluster.traits

@@ -20,6 +20,7 @@ def pattern_test_as_json(results: Results) -> dict[str, Any]:
         "text": experiment_sentences.pattern_sentence(verdict),
         **figures,
         "finished": results.account.unfinished_stage is None,
+        "stale": results.stale,
         "warnings": results.warnings,
     }
 

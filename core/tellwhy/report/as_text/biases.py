@@ -8,11 +8,13 @@ from tellwhy.bias.discovery.map import BiasMap, Cluster
 from tellwhy.bias.splitting import ENOUGH_FAMILIES
 from tellwhy.formatting import count, number
 from tellwhy.intervals import Interval
-from tellwhy.project.bias_records import Revision
+from tellwhy.project.bias_records import STALE, Revision
 from tellwhy.report.as_text.audits import p_value
 from tellwhy.report.as_text.review import percent
+from tellwhy.report.as_text.shortcuts import shortcuts_verdict
 
 _TRADED = 0.05
+NO_MAP = "no map, since a server gives no hidden states"
 
 FUNNEL = {
     "different_gold": "have different right answers",
@@ -26,23 +28,20 @@ Table = tuple[list[str], list[list[str]]]
 
 
 def discovery_verdict(found: BiasMap) -> str:
-    confirmed = sum(cluster.confirmed for cluster in found.clusters)
-    if not found.health.probed:
-        return "No question has been probed."
-    if not confirmed:
-        return "No bias was found."
-    verb = "predicts" if confirmed == 1 else "predict"
-    return f"{confirmed} of {count(len(found.clusters), 'cluster')} {verb} the subject's errors."
+    return (
+        shortcuts_verdict(found.shortcuts)
+        if found.health.probed
+        else "No question has been probed."
+    )
 
 
 def discovery_basis(found: BiasMap) -> str:
-    health, explained = found.health, found.layout.projection.explained
+    health = found.health
     return " · ".join(
         [
             f"{count(health.probed, 'question')} probed, {len(found.run.held_out):,} held out",
             f"accuracy {percent(health.accuracy)}",
-            count(len(found.layout.pairs), "pair"),
-            f"the map shows {sum(explained[:2]):.0%} of their variance",
+            count(len(found.layout.pairs), "pair") if health.mappable else NO_MAP,
         ]
     )
 
@@ -94,6 +93,8 @@ def debias_verdict(evaluation: Evaluation) -> list[str]:
 
 def debias_warnings(evaluation: Evaluation) -> list[str]:
     progress, lines = evaluation.progress, []
+    if evaluation.stale:
+        lines.append(STALE)
     if progress.done < progress.total:
         lines.append(f"The test is not finished ({progress.done:,} of {progress.total:,} prompts).")
     if evaluation.outcomes and not evaluation.decidable:

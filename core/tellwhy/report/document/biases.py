@@ -9,6 +9,8 @@ from tellwhy.formatting import count, shorten
 from tellwhy.models.spec import short_name
 from tellwhy.project import Project
 from tellwhy.report.as_text import biases as bias_sentences
+from tellwhy.report.as_text import shortcuts as shortcut_sentences
+from tellwhy.report.as_text.audits import p_value
 from tellwhy.report.document import figures
 from tellwhy.report.document.blocks import Block, Grid, Items, Plate, Section, Text, warned
 from tellwhy.report.document.redaction import Redactor
@@ -19,8 +21,10 @@ def discovery_section(project: Project, found: BiasMap, redactor: Redactor) -> S
     names = [redactor.name("cluster", f"{one.name}") for one in found.clusters]
     blocks: list[Block] = [
         Text(verdict, "lead"),
+        Text(shortcut_sentences.predictability_line(found.shortcuts)),
         Text(bias_sentences.discovery_basis(found), "small"),
         *warned(_unquoting(found.advice, found.health.failed, redactor)),
+        *_shortcuts(found, redactor),
     ]
     if len(found.layout.pairs):
         caption = (
@@ -75,15 +79,30 @@ def debiasing_section(evaluation: Evaluation, redactor: Redactor) -> Section:
     return Section(f'Debiasing test "{evaluation.test.name}"', verdict, blocks)
 
 
+def _shortcuts(found: BiasMap, redactor: Redactor) -> Iterator[Block]:
+    """A shortcut's sentence quotes words and fields of the questions, and so may its details."""
+    for number, shortcut in enumerate(found.shortcuts.found, 1):
+        title, lines = f"Shortcut {number}", [shortcut_sentences.rates(shortcut)]
+        if redactor.drawn:
+            lines.append(f"Corrected {p_value(shortcut.p)}.")
+        else:
+            title += f": {shortcut.text}"
+            lines += shortcut_sentences.details(shortcut)
+            lines.append(shortcut_sentences.basis(shortcut, found.shortcuts.tried))
+        yield Text(title, "heading")
+        yield Items(lines)
+
+
 def _patterns(project: Project, found: BiasMap, redactor: Redactor) -> Iterator[str]:
     for pattern in project.patterns.of(found.run.id):
         if not pattern.retired:
             facts = [
                 "in the prompt" if pattern.enabled else "disabled",
+                shortcut_sentences.pattern_outcome(pattern, found.shortcuts),
                 count(len(pattern.pairs), "pair"),
             ]
             if not redactor.drawn:
-                facts.append(pattern.origin)
+                facts.append(pattern.credit)
             line = f"{redactor.name('pattern', pattern.text)} ({', '.join(facts)})."
             if pattern.pairs and not redactor.drawn:
                 right, wrong = (

@@ -25,7 +25,7 @@ _LIMITS = (
     "At most 5% of findings are expected to be false once people have verified their labels, and "
     "more where they rest on a poor judge alone. Verdicts on several patterns or categories are "
     "not corrected for their number.",
-    "A cluster of errors shows a correlation. Only a pattern test shows a cause.",
+    "A shortcut or a cluster of errors shows a correlation. Only a pattern test shows a cause.",
 )
 
 

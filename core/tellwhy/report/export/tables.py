@@ -211,9 +211,13 @@ TABLES = {
         "discovery key name size:i questions:i confirmed:b drawn:b test_p:f description",
         _of_discoveries("clusters", "unconfirmed_clusters"),
     ),
+    "shortcuts": Tidy(
+        "discovery text questions inside~ elsewhere~ p:f source pull_towards pattern",
+        _of_discoveries("shortcuts"),
+    ),
     "pairs": Tidy("discovery right wrong cluster x:f y:f", _pairs),
     "patterns": Tidy(
-        "discovery id:i text enabled:b cluster origin",
+        "discovery id:i text enabled:b cluster origin passed:b",
         _of_discoveries("patterns", "disabled_patterns"),
     ),
     "debiasing": Tidy(

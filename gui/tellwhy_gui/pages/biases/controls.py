@@ -8,13 +8,15 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QWidget
 
 from tellwhy.operations.outcomes import BiasMap
+from tellwhy.report.as_text.biases import FUNNEL
 from tellwhy.settings.biases import Controls
 from tellwhy_gui import theme
 from tellwhy_gui.discoveries import Discoveries
 from tellwhy_gui.glossary import TERMS
-from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row, tooltip
+from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row, scrolling, tooltip
 from tellwhy_gui.widgets.forms import largest
 from tellwhy_gui.widgets.plot import Plot
+from tellwhy_gui.widgets.tables import Column, Table
 
 # Caption, term, decimals, step.
 _FIELDS = {
@@ -55,14 +57,19 @@ class ControlPanel(QWidget):
         self.raw.clicked.connect(partial(self._set, "raw_cosine"))
         self.automatic = button("All automatic", lambda: state.set_controls(Controls()), "link")
         self.curve = Plot("k-distance")
-        self.curve.setMinimumHeight(90)
+        self.curve.setFixedHeight(130)
         self.curve.setMouseEnabled(False, False)
         self.curve.hideButtons()
         self.line = pg.InfiniteLine(angle=0, movable=True, bounds=(eps.minimum(), eps.maximum()))
         self.line.sigDragged.connect(lambda line: self._set("eps", line.value()))
         self._drawn: object = None
-        fields = column(grid, row(self.raw, STRETCH, self.automatic), STRETCH, gap=4)
-        self.setLayout(row(fields, self.curve, grow=self.curve))
+        fields = column(grid, row(self.raw, STRETCH, self.automatic), gap=4)
+        self.funnel = Table(
+            "Funnel",
+            Column[tuple[str, int]]("Pairs", lambda step: f"{step[1]:,}", 100),
+            Column[tuple[str, int]]("that…", lambda step: FUNNEL[step[0]]),
+        )
+        self.setLayout(column(scrolling("Controls", column(fields, self.curve, self.funnel))))
 
     def show_map(self, found: BiasMap) -> None:
         """A caption is bold where the value was set by hand."""
@@ -75,6 +82,8 @@ class ControlPanel(QWidget):
             font = self._captions[name].font()
             font.setBold(value != getattr(Controls(), name))
             self._captions[name].setFont(font)
+        self.funnel.show_records(list(found.layout.pairs.funnel.items()))
+        self.funnel.fit_rows(len(FUNNEL))
         self.raw.setChecked(wanted.raw_cosine)
         self.automatic.setEnabled(wanted != Controls())
         curve, colours = found.layout.k_distances, theme.colours()

@@ -1,167 +1,223 @@
-"""The map with its clusters, pairs and patterns. Choosing in one shows the choice in all."""
+"""The map with its clusters, a search and a table of the selection, all linked."""
 
+from collections.abc import Sequence
 from functools import partial
+from textwrap import fill
 
 import numpy as np
+from PySide6.QtCore import QSignalBlocker, QTimer, Signal
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QCheckBox, QComboBox, QTabWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QTabWidget, QWidget
 
 from tellwhy.formatting import capitalised, count, shorten, unused_name
-from tellwhy.operations.biases import Traits
-from tellwhy.operations.outcomes import BiasMap, Cluster, Indices, Trait
+from tellwhy.operations.biases import SearchProbed, Traits
+from tellwhy.operations.outcomes import BiasMap, Cluster, Indices, Shortcut, Trait
 from tellwhy.project.bias_records import EVIDENCE_PAIRS, Pattern
-from tellwhy.report.as_text.biases import FUNNEL, cluster_test
+from tellwhy.report.as_text.biases import NO_MAP, cluster_test
 from tellwhy_gui import theme
 from tellwhy_gui.pages.biases.controls import ControlPanel
 from tellwhy_gui.pages.biases.pair_map import PairMap
+from tellwhy_gui.pages.biases.pair_table import PairTable
 from tellwhy_gui.pages.biases.pair_view import PairView
-from tellwhy_gui.pages.biases.pattern_editor import Evidence, PatternPanel
 from tellwhy_gui.session import Session
-from tellwhy_gui.widgets.basics import button, column, frame, named, row, side_by_side, tooltip
+from tellwhy_gui.widgets.basics import (
+    STRETCH,
+    button,
+    column,
+    frame,
+    label,
+    named,
+    row,
+    side_by_side,
+    tooltip,
+)
 from tellwhy_gui.widgets.document import Document
 from tellwhy_gui.widgets.legend import Legend
 from tellwhy_gui.widgets.rich_list import RichList
-from tellwhy_gui.widgets.tables import Column, Table
 
 _BY_CLUSTER = "cluster"
-_LEGEND_ENTRIES = 6
+_LEGEND_ENTRIES, _NAMED_CLUSTERS = 6, 8
+_TYPING_MILLISECONDS = 250
 
 
 class Explorer(QWidget):
+    pattern_wanted = Signal(object, object)
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._state = session, session.discoveries
         self._found: BiasMap | None = None
         self.rows: Indices | None = None
         self._cluster: Cluster | None = None
-        self._showing_pattern = False
-        self._marked: list[int] = []  # each shown pair's row on the map, or -1
         self.map = PairMap(self._describe)
+        self.note = label(role="caution", wrap=True)
+        self.search = QLineEdit(placeholderText="Search the questions", clearButtonEnabled=True)
         self.colour_by = named(QComboBox(), "Colour by", 130)
         self.lasso = QCheckBox("Lasso")
         self.lasso.setToolTip(tooltip("Drag to enclose points. Holding Shift does the same."))
         self._legend = self.map.saving.key = Legend()
         self.pairs, self.controls = PairView(session), ControlPanel(self._state)
-        self.funnel = Table(
-            "Funnel",
-            Column[tuple[str, int]]("Pairs", lambda step: f"{step[1]:,}", 120),
-            Column[tuple[str, int]]("that…", lambda step: FUNNEL[step[0]]),
-        )
-        self.funnel.verticalHeader().setDefaultSectionSize(22)
-        self.clusters = RichList("Clusters", self._compose, padding=6)
-        self.patterns = PatternPanel(session, self._evidence)
+        self.clusters, self.table = RichList("Clusters", self._compose, padding=6), PairTable()
+        self.keep = button("Make it a cluster", self._keep_or_remove, "link")
+        self.add_pattern = button("Add a pattern for it…", self._add_pattern, "link")
         self._lay_out()
 
+        self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
+        self._typing.timeout.connect(self._search)
+        self.search.textChanged.connect(lambda: self._typing.start())
         self.colour_by.activated.connect(self._colour)
         self.lasso.toggled.connect(lambda on: setattr(self.map, "lasso", on))
         self.map.clicked_pair.connect(self._click)
-        self.map.lassoed.connect(self.select)
+        self.map.lassoed.connect(self._lassoed)
         for signal in (self.clusters.chosen, self.clusters.clicked):
             signal.connect(lambda: self.select_cluster(self.clusters.current))
-        self.patterns.chosen.connect(self._select_pattern)
+        self.table.chosen.connect(self._turn_to)
         self.pairs.turned.connect(self._mark)
-        self.pairs.keep.clicked.connect(self._keep_or_remove)
+
+    def _lay_out(self) -> None:
+        whole = button("Show all", self.map.show_all, "link")
+        tools = row(
+            named(self.search, "Search"), self.colour_by, self.lasso, whole, grow=self.search
+        )
+        self.lists = QTabWidget()
+        for part, title in (
+            (self.clusters, "Clusters"),
+            (self.table, "Selection"),
+            (self.controls, "Advanced"),
+        ):
+            self.lists.addTab(part, title)
+        drawn = column(tools, self.note, self._legend, self.map, grow=self.map, gap=4, margin=10)
+        actions = row(self.add_pattern, STRETCH, self.keep)
+        lists = frame("card", column(self.lists, margin=10))
+        pair = frame("card", column(self.pairs, actions, grow=self.pairs, gap=0, margin=10))
+        right = side_by_side("selection", (lists, 1), (pair, 1), vertical=True)
+        self.setLayout(column(side_by_side("pair map", (frame("card", drawn), 3), (right, 2))))
 
     def show_map(self, found: BiasMap) -> None:
-        before, self._found = self._cluster, found
+        before, old, self._found = self._cluster, self._found, found
+        same_pairs = old is not None and old.run.id == found.run.id and _same_pairs(old, found)
         self.map.show_map(found.layout.projection.points[:, :2], found.layout.projection.explained)
+        note = "" if found.clusters else next(iter(found.diagnosis), "")
+        self.note.setText(note if found.health.mappable else f"There is {NO_MAP}.")
+        self.note.setVisible(bool(self.note.text()))
         chosen = self.colour_by.currentData()
         self.colour_by.clear()
         for name in (_BY_CLUSTER, *found.colourings):
             self.colour_by.addItem(f"By {shorten(name, 20)}", name)
         self.colour_by.setCurrentIndex(max(self.colour_by.findData(chosen), 0))
         self.controls.show_map(found)
-        self.funnel.show_records(list(found.layout.pairs.funnel.items()))
         same = [n for n, one in enumerate(found.clusters) if before and one.key == before.key]
         self.clusters.show_records(found.clusters, same[0] if same else -1)
         self.lists.setTabText(0, f"Clusters ({len(found.clusters)})")
-        self.patterns.refresh()
-        self._choose(found.clusters[same[0]] if same else None)
-
-    def select(self, rows: Indices) -> None:
-        """Any pairs of the map. What sets them apart follows from the worker."""
-        found, self._cluster = self._found, None
-        if len(rows):
-            self._show("Selection", rows)
+        if same:
+            self.select_cluster(found.clusters[same[0]])
+        elif same_pairs and self.rows is not None and not before:
+            self.table.show_pairs(found, self.rows)
+            self._colour()
         else:
+            self._forget_search()
             self._show("", None)
-        if found and len(rows):
-            self.details.setCurrentWidget(self.pairs)
-            task = Traits(self._session.project.path, found.run.name, found.controls, rows.tolist())
-            self._state.queue.compute("traits", task, partial(self._show_traits, rows))
 
-    def _show_traits(self, rows: Indices, traits: list[Trait]) -> None:
-        if self.rows is rows:
-            self.pairs.show_traits(traits)
+    def select(self, rows: Indices, title: str = "Selection", marked: Sequence[str] = ()) -> None:
+        """Any pairs of the map. What sets them apart follows from the worker."""
+        found = self._found
+        self.clusters.show_records(self.clusters.records, -1)
+        self._show(title, rows)
+        self.pairs.mark_words(marked)
+        self.lists.setCurrentWidget(self.table)
+        if found and len(rows):
+            task = Traits(self._session.project.path, found.run.name, found.controls, rows.tolist())
+            self._state.queue.compute("traits", task, partial(self._show_traits, rows, marked))
 
     def select_cluster(self, cluster: Cluster, row: int | None = None) -> None:
-        self._choose(cluster, row)
-        self.details.setCurrentWidget(self.pairs)
+        self._forget_search()
+        at = 0 if row is None else int(np.searchsorted(cluster.rows, row))
+        self._show(cluster.name, cluster.rows, at, cluster)
+        self.pairs.show_traits(cluster.traits)
 
-    def _lay_out(self) -> None:
-        whole = button("Show all", self.map.show_all, "link")
-        tools = row(self.colour_by, self._legend, self.lasso, whole, grow=self._legend)
-        self.details, self.lists = QTabWidget(), QTabWidget()
-        for part, title in (
-            (self.pairs, "Pairs"),
-            (self.controls, "Controls"),
-            (self.funnel, "Funnel"),
-        ):
-            self.details.addTab(part, title)
-        self.lists.addTab(self.clusters, "Clusters")
-        self.lists.addTab(self.patterns, "Patterns")
-        top = frame("card", column(tools, self.map, grow=self.map, gap=2, margin=10))
-        details, lists = (
-            frame("card", column(tabs, margin=10)) for tabs in (self.details, self.lists)
-        )
-        left = side_by_side("map", (top, 11), (details, 9), vertical=True)
-        self.setLayout(column(side_by_side("biases", (left, 5), (lists, 3))))
-
-    def _choose(self, cluster: Cluster | None, row: int | None = None) -> None:
-        self._cluster = cluster
-        if cluster is None:
-            self._show("", None)
-        else:
-            self._show(
-                cluster.name,
-                cluster.rows,
-                0 if row is None else int(np.searchsorted(cluster.rows, row)),
-            )
-            self.pairs.show_traits(cluster.traits)
-
-    def _show(self, title: str, rows: Indices | None, at: int = 0) -> None:
+    def show_shortcut(self, shortcut: Shortcut) -> None:
         if self._found:
-            self.rows, self._showing_pattern = rows, False
-            self._marked = [] if rows is None else rows.tolist()
-            self.pairs.show_pairs(
-                self._found, title, [] if rows is None else self._found.pair_ids(rows), at
-            )
-            drawn = bool(self._cluster and self._cluster.drawn)
-            self.pairs.keep.setText("Remove the cluster" if drawn else "Make it a cluster")
-            self.pairs.keep.setVisible(drawn or (title == "Selection" and len(self._marked) > 1))
+            self._forget_search()
+            self.select(self._found.pairs_with(shortcut.rows), "The shortcut", shortcut.quotes)
+
+    def show_pattern(self, pattern: Pattern) -> None:
+        """As much of its evidence as the present controls keep."""
+        if self._found:
+            self._forget_search()
+            rows = self._found.rows_of(pattern.pairs)
+            self.select(np.sort(rows[rows >= 0]), "Its evidence")
+
+    def _show_traits(self, rows: Indices, marked: Sequence[str], traits: list[Trait]) -> None:
+        if self.rows is rows:
+            self.pairs.show_traits(traits)
+            if marked:
+                self.pairs.mark_words(marked)
+
+    def _show(
+        self, title: str, rows: Indices | None, at: int = 0, cluster: Cluster | None = None
+    ) -> None:
+        if found := self._found:
+            self.rows, self._cluster = rows, cluster
+            own = np.empty(0, np.intp) if rows is None else rows
+            self.table.show_pairs(found, own)
+            self.lists.setTabText(1, "Selection" if rows is None else f"Selection ({len(own):,})")
+            self.pairs.show_pairs(found, title, found.pair_ids(own), at)
+            drawn = bool(cluster and cluster.drawn)
+            self.keep.setText("Remove the cluster" if drawn else "Make it a cluster")
+            self.keep.setVisible(drawn or (cluster is None and len(own) > 1))
+            self.add_pattern.setVisible(len(own) > 0)
             self._colour()
 
-    def _select_pattern(self, pattern: Pattern | None) -> None:
-        """Its evidence is shown whole, though the present controls may keep only some of it."""
-        if (found := self._found) and pattern:
-            self._cluster, marked = None, found.rows_of(pattern.pairs)
-            self._show("", marked[marked >= 0] if pattern.pairs else None)
-            self._marked, self._showing_pattern = marked.tolist(), True
-            self.pairs.show_pairs(found, "Evidence", pattern.pairs)
-            self.pairs.traits.setText(shorten("; ".join(pattern.notes), 190))
-            self.details.setCurrentWidget(self.pairs)
+    def _search(self) -> None:
+        def show(questions: Indices) -> None:
+            if self._found:
+                self.select(
+                    self._found.pairs_with(questions, either=True), f"“{text}”", text.split()
+                )
+
+        if not (self._found and self._state.run):
+            return
+        if text := self.search.text().strip():
+            task = SearchProbed(self._session.project.path, self._found.run.name, text)
+            self._state.queue.compute("search", task, show)
+        else:
+            self._forget_search()
+            self._show("", None)
+
+    def _forget_search(self) -> None:
+        self._typing.stop()
+        self._state.queue.forget("search")
+        with QSignalBlocker(self.search):
+            self.search.clear()
+
+    def _lassoed(self, rows: Indices) -> None:
+        self._forget_search()
+        self.select(rows)
 
     def _click(self, row: int) -> None:
         clusters = self._found.clusters if self._found else []
+        if self.rows is not None and row in self.rows:
+            self._turn_to(row)
+            return
         at = next((n for n, cluster in enumerate(clusters) if row in cluster.rows), -1)
         self.clusters.show_records(clusters, at)
         if at >= 0:
             self.select_cluster(clusters[at], row)
+        elif row >= 0:
+            self._lassoed(np.array([row], np.intp))
         else:
-            self.select(np.array([row] if row >= 0 else [], np.intp))
+            self._forget_search()
+            self._show("", None)
+
+    def _turn_to(self, row: int) -> None:
+        if self.rows is not None:
+            self.pairs.turn_to(int(np.searchsorted(self.rows, row)))
 
     def _mark(self, at: int) -> None:
-        self.map.mark(next((row for row in self._marked[at : at + 1] if row >= 0), None))
+        row = int(self.rows[at]) if self.rows is not None and at < len(self.rows) else None
+        self.map.mark(row)
+        if row is not None:
+            self.table.mark(self.table.records.index(row))
 
     def _keep_or_remove(self) -> None:
         found, store = self._found, self._session.project.patterns
@@ -174,30 +230,36 @@ class Explorer(QWidget):
                 store.draw(found.run.id, name, pairs, self._session.reviewer)
         self._state.refresh_map()
 
-    def _evidence(self) -> Evidence:
-        """Another pattern's evidence is no choice on the map."""
-        pairs = [] if self._showing_pattern else list(self.pairs.pairs[:EVIDENCE_PAIRS])
-        return self._cluster.key if self._cluster else None, pairs
+    def _add_pattern(self) -> None:
+        if self._found and self.rows is not None:
+            pairs = self._found.pair_ids(self._found.in_one_half(self.rows)[:EVIDENCE_PAIRS])
+            self.pattern_wanted.emit(self._cluster.key if self._cluster else None, pairs)
 
     def _colour(self) -> None:
         if not (found := self._found):
             return
-        if self.colour_by.currentData() == _BY_CLUSTER:
-            names, groups = (
-                [one.name for one in found.clusters],
-                np.full(len(found.layout.pairs), -1),
-            )
-            for at, cluster in enumerate(found.clusters):
-                groups[cluster.rows] = at
+        every = [one.name for one in found.clusters]
+        by_cluster = self.colour_by.currentData() == _BY_CLUSTER
+        if by_cluster:
+            names, groups = every, found.homes
         else:
             values, own = np.unique(
                 found.colourings[self.colour_by.currentData()], return_inverse=True
             )
             names, groups = values.tolist(), own[found.layout.pairs.wrong]
         palette = [theme.category_colour(name, names) for name in names]
-        self.map.colour(groups, [*palette, QColor(theme.colours().muted).lighter(130)], self.rows)
-        shown = list(zip(names, palette, strict=True))[:_LEGEND_ENTRIES]
+        grey = QColor(theme.colours().muted).lighter(130)
+        self.map.colour(groups, [*palette, grey], self.rows)
+        self.map.name_clusters(
+            [
+                (_caption(one), one.rows, palette[at] if by_cluster else grey)
+                for at, one in enumerate(found.clusters)
+                if len(one.rows) and (at < _NAMED_CLUSTERS or one.drawn or one is self._cluster)
+            ]
+        )
+        shown = [] if by_cluster else list(zip(names, palette, strict=True))[:_LEGEND_ENTRIES]
         self._legend.show_entries({shorten(name, 16): colour for name, colour in shown})
+        self._legend.setVisible(not by_cluster)
 
     def _compose(self, document: Document, cluster: Cluster) -> None:
         colours, names = theme.colours(), [one.name for one in self.clusters.records]
@@ -208,11 +270,11 @@ class Explorer(QWidget):
             colour=colours.muted,
         )
         document.paragraph()
+        document.write(capitalised(cluster.description) + ".")
+        document.paragraph()
         document.write(
             cluster_test(cluster), colour=colours.good if cluster.confirmed else colours.muted
         )
-        document.paragraph()
-        document.write(capitalised(cluster.description) + ".")
 
     def _describe(self, row: int) -> str:
         pair = self._found.pair_ids(np.array([row]))[0] if self._found else ()
@@ -220,3 +282,14 @@ class Explorer(QWidget):
         return "\n\n".join(
             f"{how}: {text}" for how, text in zip(("Right", "Wrong"), texts, strict=False)
         )
+
+
+def _same_pairs(old: BiasMap, new: BiasMap) -> bool:
+    first, second = old.layout.pairs, new.layout.pairs
+    return np.array_equal(first.wrong, second.wrong) and np.array_equal(first.right, second.right)
+
+
+def _caption(cluster: Cluster) -> str:
+    if not cluster.label:
+        return cluster.name
+    return fill(f"{cluster.name.removeprefix('Cluster ')}: {shorten(cluster.label, 110)}", 40)

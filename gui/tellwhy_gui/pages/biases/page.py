@@ -1,26 +1,28 @@
 """The Biases page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from tellwhy.errors import TellwhyError
 from tellwhy.jobs.events import Failed
 from tellwhy.operations.biases import Discover
-from tellwhy.report.as_text import biases as bias_sentences
+from tellwhy.project.bias_records import Pair
 from tellwhy_gui import theme
 from tellwhy_gui.pages.biases.explorer import Explorer
+from tellwhy_gui.pages.biases.pattern_editor import PatternPanel
 from tellwhy_gui.pages.biases.setup_form import DiscoveryForm
+from tellwhy_gui.pages.biases.shortcuts import ShortcutsView
 from tellwhy_gui.session import Session
 from tellwhy_gui.starting import check_then
-from tellwhy_gui.widgets.basics import STRETCH, button, column, frame, label, row
+from tellwhy_gui.widgets.basics import STRETCH, button, column, label, named, row
 from tellwhy_gui.widgets.dialog import FormDialog
 from tellwhy_gui.widgets.model_field import auxiliary_field, remember_models
 from tellwhy_gui.widgets.notices import Banner, EmptyState
 from tellwhy_gui.widgets.run_picker import DiscoveryPicker
-from tellwhy_gui.widgets.verdict import Verdict
 
 
 class BiasesPage(QWidget):
@@ -28,25 +30,39 @@ class BiasesPage(QWidget):
         super().__init__()
         self._session, self._state, self._go_to = session, session.discoveries, go_to
         self._setting_up = False
-        self.empty, self.error, self.verdict = EmptyState(), Banner("error"), Verdict()
+        self.empty, self.error = EmptyState(), Banner("error")
         self.form = DiscoveryForm(session, self._start)
-        self.explorer = Explorer(session)
-        self._content = frame("", column(self.verdict, self.explorer, grow=self.explorer, gap=10))
+        self.induce = button("Induce patterns…", self._ask_auxiliary)
+        self.shortcuts, self.explorer = ShortcutsView(session), Explorer(session)
+        self.patterns = PatternPanel(session, self.induce)
+        self.tabs, self._content = named(QTabBar(drawBase=False), "Biases"), QStackedWidget()
+        for title, part in (
+            ("Shortcuts", self.shortcuts),
+            ("Map", self.explorer),
+            ("Patterns", self.patterns),
+        ):
+            self.tabs.addTab(title)
+            self._content.addWidget(part)
         self.stack = QStackedWidget()
         for view in (self.empty, self.form, self._content):
             self.stack.addWidget(view)
         self._title, self._picker = label(role="title"), DiscoveryPicker(self._state)
-        self._back = button("Back to the map", partial(self._set_up, False))
+        self._back = button("Back to the results", partial(self._set_up, False))
         self.new = button("New discovery", partial(self._set_up, True))
-        self.induce = button("Induce patterns…", self._ask_auxiliary)
         self.resume = button("Resume", partial(self._continue, None), "primary")
         self.debias = button("Try them as prompts", lambda: go_to("Debias"), "primary")
-        actions = self._back, self.new, self.induce, self.resume, self.debias
-        header = row(row(self._title, self._picker, gap=16), STRETCH, *actions)
+        actions = self._back, self.new, self.resume, self.debias
+        header = row(row(self._title, self._picker, self.tabs, gap=16), STRETCH, *actions)
         self.setLayout(
             column(header, self.error, self.stack, grow=self.stack, gap=10, margin=theme.MARGIN)
         )
 
+        self.tabs.currentChanged.connect(self._content.setCurrentIndex)
+        self.shortcuts.map_wanted.connect(partial(self._on_the_map, self.explorer.show_shortcut))
+        self.patterns.map_wanted.connect(partial(self._on_the_map, self.explorer.show_pattern))
+        self.shortcuts.kept.connect(self._show_pattern)
+        self.explorer.pattern_wanted.connect(self._describe_selection)
+        session.project_changed.connect(lambda: self._open(self.shortcuts))
         session.project_changed.connect(partial(self._set_up, False))
         session.theme_changed.connect(self._show_map)
         self._state.changed.connect(self._request_map)
@@ -59,6 +75,21 @@ class BiasesPage(QWidget):
     def showEvent(self, _: QShowEvent) -> None:
         self._request_map()
         self._show_map()
+
+    def _open(self, part: QWidget) -> None:
+        self.tabs.setCurrentIndex(self._content.indexOf(part))
+
+    def _on_the_map(self, show: Callable[[Any], None], what: object) -> None:
+        self._open(self.explorer)
+        show(what)
+
+    def _show_pattern(self, key: int) -> None:
+        self.patterns.refresh(key)
+        self._open(self.patterns)
+
+    def _describe_selection(self, cluster: str | None, pairs: Sequence[Pair]) -> None:
+        if self.patterns.add_one(cluster, pairs):
+            self._open(self.patterns)
 
     def _request_map(self) -> None:
         if self.isVisible():
@@ -75,9 +106,9 @@ class BiasesPage(QWidget):
 
     def _show_map(self) -> None:
         if (found := self._state.found) and self.isVisible():
-            basis = bias_sentences.discovery_basis(found)
-            self.verdict.say(bias_sentences.discovery_verdict(found), basis, found.advice)
+            self.shortcuts.show_map(found)
             self.explorer.show_map(found)
+            self.patterns.refresh()
         self._refresh()
 
     def _refresh(self) -> None:
@@ -96,15 +127,16 @@ class BiasesPage(QWidget):
         elif found:
             view = self._content
         elif self.error.isHidden():
-            self.empty.say("Finding pairs and clusters…", "No model is run for this.")
+            self.empty.say("Finding shortcuts…", "No model is run for this.")
         else:
-            self.empty.say("There is no map", "", "Try again", self._retry)
+            self.empty.say("There is no result", "", "Try again", self._retry)
         self.stack.setCurrentWidget(view)
         mapped, waiting = view is self._content, bool(found and found.health.waiting)
         self._title.setText("New discovery" if view is self.form else "Biases")
         self._picker.setVisible(state.run is not None and view is not self.form)
         self._back.setVisible(view is self.form and state.run is not None)
         self.new.setVisible(state.run is not None and view is not self.form)
+        self.tabs.setVisible(mapped)
         self.resume.setVisible(mapped and waiting)
         for control in (self.induce, self.debias):
             control.setVisible(mapped and not waiting)
@@ -152,8 +184,9 @@ class BiasesPage(QWidget):
         dialog, field = FormDialog(self, "Induce patterns", "Induce"), auxiliary_field()
         field.entry.setText((self._state.run and self._state.run.auxiliary) or "")
         dialog.lay_out(
-            "The auxiliary reads each cluster that it has not read yet. Patterns that you have "
-            "edited stay as they are.",
+            "The auxiliary names each cluster that it has not read yet. It then finds where each "
+            "pattern applies, so that those which code cannot measure are tested too. Patterns "
+            "that you have edited stay as they are.",
             field,
         )
         dialog.accepted.connect(lambda: self._continue(field.name or ""))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent
 from PySide6.QtWidgets import QToolTip
 
@@ -31,13 +31,18 @@ class PairMap(Plot):
         self._describe = describe
         self._pressed = QPointF()
         self._ring, self._trace = pg.ScatterPlotItem(), pg.PlotCurveItem()
+        self.names: list[pg.TextItem] = []
         self.hideButtons()
+        self.getViewBox().sigTransformChanged.connect(self._place_names)
 
     def show_map(self, points: Floats, explained: Sequence[float]) -> None:
         """The view stays where it is while the points do."""
         moved = not np.array_equal(points, self.cloud.points)
-        self.reset(*(f"Component {n} ({share:.0%})" for n, share in enumerate(explained[:2], 1)))
-        self.cloud.points, colours = points, theme.colours()
+        shown = f"The map shows {sum(explained[:2]):.0%} of how they differ."
+        self.reset(f"Near pairs look alike to the subject. {shown}" if len(points) else "", "")
+        for side in ("left", "bottom"):  # the components' units mean nothing
+            self.getAxis(side).setTicks([[]])
+        self.cloud.points, colours, self.names = points, theme.colours(), []
         self._ring = pg.ScatterPlotItem(size=15, brush=None, pen=pg.mkPen(colours.text, width=2))
         self._trace = pg.PlotCurveItem(pen=self.pen(colours.accent))
         for item in (self.cloud, self._ring, self._trace):
@@ -50,7 +55,7 @@ class PairMap(Plot):
     def show_all(self) -> None:
         if len(points := self.cloud.points):
             low, high = points.min(axis=0), points.max(axis=0)
-            self.setRange(xRange=(low[0], high[0]), yRange=(low[1], high[1]), padding=0.06)
+            self.setRange(xRange=(low[0], high[0]), yRange=(low[1], high[1]), padding=0.1)
 
     def colour(self, groups: Indices, palette: Sequence[QColor], chosen: Indices | None) -> None:
         """Points that are not `chosen` fade. Group -1 takes the last colour, and lies beneath."""
@@ -65,6 +70,33 @@ class PairMap(Plot):
         self.cloud.show_points(
             self.cloud.points, table[bright.astype(int), groups], 2 * bright + (groups >= 0)
         )
+
+    def name_clusters(self, names: Sequence[tuple[str, Indices, QColor]]) -> None:
+        """Each name stands above the middle of its pairs, and they move apart as the view needs."""
+        for item in self.names:
+            self.removeItem(item)
+        self.names, colours = [], theme.colours()
+        for text, rows, colour in names:
+            ground, own = theme.tint(QColor(colours.card), 215), self.cloud.points[rows]
+            item = pg.TextItem(text, colours.text, fill=ground, border=self.pen(colour, 1))
+            self.addItem(item, ignoreBounds=True)
+            item.setPos(float(np.median(own[:, 0])), float(np.quantile(own[:, 1], 0.95)))
+            self.names.append(item)
+        self._place_names()
+
+    def _place_names(self) -> None:
+        box, taken = self.getViewBox(), list[QRectF]()
+        room = box.sceneBoundingRect()
+        for item in self.names:
+            at, size = box.mapViewToScene(item.pos()), item.textItem.boundingRect().size()
+            left = max(min(at.x() - size.width() / 2, room.right() - size.width()), room.left())
+            place = QRectF(QPointF(left, max(at.y() - size.height() - _REACH, room.top())), size)
+            while any(place.intersects(other) for other in taken):
+                place.translate(0, size.height() + 2)
+            item.setVisible(room.contains(at))
+            taken += [place] if room.contains(at) else []
+            shift = at - place.topLeft()
+            item.setAnchor((shift.x() / size.width(), shift.y() / size.height()))
 
     def mark(self, row: int | None) -> None:
         self._ring.setData(pos=[] if row is None else [self.cloud.points[row]])

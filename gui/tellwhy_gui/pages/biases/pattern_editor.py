@@ -1,7 +1,7 @@
 """The patterns: rewording, merging, adding and disabling them, and the prompt that they make."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QItemSelectionModel, Signal
@@ -9,35 +9,43 @@ from PySide6.QtWidgets import QInputDialog, QLineEdit, QListView, QMenu, QWidget
 
 from tellwhy.bias.debiasing.previews import preview_patterns
 from tellwhy.experiments.patterns import KnownPattern
-from tellwhy.formatting import count, shorten
+from tellwhy.formatting import shorten
 from tellwhy.operations.biases import Reinduce
 from tellwhy.project.bias_records import Pair, Pattern
 from tellwhy.report.as_text.biases import revision_line
+from tellwhy.report.as_text.shortcuts import pattern_outcome
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
+from tellwhy_gui.pages.biases.pair_view import PairView
 from tellwhy_gui.session import Session
-from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row, showing_errors, tooltip
+from tellwhy_gui.widgets.basics import (
+    STRETCH,
+    button,
+    card,
+    column,
+    label,
+    row,
+    showing_errors,
+    side_by_side,
+    tooltip,
+)
 from tellwhy_gui.widgets.document import Document
 from tellwhy_gui.widgets.rich_list import RichList
 
-Evidence = tuple[str | None, list[Pair]]
-"""A cluster's key, and pairs."""
-
 
 class PatternPanel(QWidget):
-    chosen = Signal(object)
     test_wanted = Signal(object)
+    map_wanted = Signal(object)
 
-    def __init__(self, session: Session, evidence: Callable[[], Evidence]) -> None:
-        """`evidence` gives what is chosen on the map, which a new pattern is linked to."""
+    def __init__(self, session: Session, induce: QWidget) -> None:
         super().__init__()
-        self._session, self._state, self._evidence = session, session.discoveries, evidence
+        self._session, self._state = session, session.discoveries
         self._with_retired = False
         self.list = RichList("Patterns", self._compose, padding=6)
         self.list.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.toggle = button("Disable", self._toggle)
         self.reword = button("Reword…", self._reword)
-        self.add = button("Add…", self._add)
+        self.add = button("Add…", self.add_one)
         self.test = button("Test…", self._test)
         self.test.setToolTip(tooltip("Test whether this pattern really moves the answers."))
         self.more = button("More…")
@@ -49,12 +57,22 @@ class PatternPanel(QWidget):
         retired.setCheckable(True)
         retired.toggled.connect(self._show_retired)
         menu.aboutToShow.connect(self._enable)
-        self.none = label("No pattern yet. Induce some, or add your own.", "muted")
+        self.none = label(
+            "No pattern yet. Have an auxiliary induce some, or add your own.", "muted"
+        )
         self.preview = Document("The prompt")
-        self.preview.setFixedHeight(118)
+        self.evidence = PairView(session)
+        self.on_map = button(
+            "Show on the map", lambda: self.map_wanted.emit(self.list.current), "link"
+        )
         actions = row(self.toggle, self.reword, self.add, self.test, STRETCH, self.more, gap=6)
         caption = label("The prompt, on a held-out question", "heading", tip=TERMS["CAL"])
-        self.setLayout(column(self.none, self.list, actions, caption, self.preview, grow=self.list))
+        title = row(label("Patterns", "heading", tip=TERMS["pattern"]), STRETCH, induce)
+        listed = card(title, self.none, self.list, actions, grow=self.list)
+        shown = card(self.evidence, row(STRETCH, self.on_map), grow=self.evidence)
+        prompt = card(caption, self.preview, grow=self.preview)
+        right = side_by_side("evidence", (shown, 3), (prompt, 2), vertical=True)
+        self.setLayout(column(side_by_side("patterns", (listed, 1), (right, 1))))
         self.list.chosen.connect(self._announce)
         self.list.clicked.connect(self._announce)
         self.list.doubleClicked.connect(self._reword)
@@ -76,7 +94,13 @@ class PatternPanel(QWidget):
             self.preview.write(
                 preview_patterns(self._session.project, run), colour=theme.colours().muted
             )
-        self._enable()
+        self._announce()
+
+    def add_one(self, cluster: str | None = None, pairs: Sequence[Pair] = ()) -> bool:
+        """The `pairs` that suggested it become its evidence, so their families do not test it."""
+        if (text := self._ask("Add a pattern", "")) is not None:
+            self._edit(partial(self._state.editor().add, text, cluster, pairs))
+        return text is not None
 
     def _compose(self, document: Document, pattern: Pattern) -> None:
         colours, found = theme.colours(), self._state.found
@@ -85,14 +109,10 @@ class PatternPanel(QWidget):
             colour=colours.accent if pattern.enabled else colours.muted,
         )
         document.write(pattern.text, bold=pattern.enabled, struck=pattern.retired)
-        home = next(
-            (c for c in (found.clusters if found else ()) if c.key == pattern.cluster), None
-        )
         facts = [
             "in the prompt" if pattern.enabled else "retired" if pattern.retired else "disabled",
-            home and (home.name if home.confirmed else f"{home.name}, not confirmed"),
-            count(len(pattern.pairs), "pair"),
-            re.sub(r"\S*/|,.*", "", pattern.origin),  # without a model's path
+            pattern_outcome(pattern, found.shortcuts) if found and not pattern.retired else "",
+            re.sub(r"\S*/", "", pattern.credit),  # without a model's path
         ]
         document.paragraph(1)
         document.write(" · ".join(fact for fact in facts if fact), colour=colours.muted)
@@ -102,7 +122,12 @@ class PatternPanel(QWidget):
 
     def _announce(self) -> None:
         self._enable()
-        self.chosen.emit(self.list.current)
+        pattern, found = self.list.current, self._state.found
+        pairs = pattern.pairs if pattern else ()
+        if found:
+            self.evidence.show_pairs(found, "Evidence", pairs)
+            self.evidence.traits.setText(shorten("; ".join(pattern.notes), 190) if pattern else "")
+        self.on_map.setVisible(bool(pairs and found and found.health.mappable))
 
     def _enable(self) -> None:
         pattern, found = self.list.current, self._state.found
@@ -125,6 +150,7 @@ class PatternPanel(QWidget):
         with showing_errors(self, "Cannot change the pattern"):
             made = change()
             self._state.patterns_changed.emit()
+            self._state.refresh_map()  # which tests the new wording
             self.refresh(made)
 
     def _ask(self, title: str, text: str) -> str | None:
@@ -140,10 +166,6 @@ class PatternPanel(QWidget):
     def _reword(self) -> None:
         if (text := self._ask("Reword the pattern", self.list.current.text)) is not None:
             self._edit(partial(self._state.editor().reword, self.list.current.id, text))
-
-    def _add(self) -> None:
-        if (text := self._ask("Add a pattern", "")) is not None:
-            self._edit(partial(self._state.editor().add, text, *self._evidence()))
 
     def _test(self) -> None:
         if run := self._state.run:

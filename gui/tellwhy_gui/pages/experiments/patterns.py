@@ -97,7 +97,7 @@ class PatternsView(QWidget):
     def _list_patterns(self) -> None:
         if self.isVisible():
             known = known_patterns(self._session.project) if self._session.has_project else []
-            at = (at for at, one in enumerate(known) if _same(one.text, self._wanted))
+            at = (at for at, one in enumerate(known) if one.was_worded(self._wanted))
             self.list.show_records(known, next(at, 0))
             self._list.setVisible(bool(known))
             self.new.setVisible(bool(known))
@@ -127,11 +127,11 @@ class PatternsView(QWidget):
             self.empty.say("Is the bias real?", _PURPOSE, "Test a pattern…", self.test)
 
     def _is_being_read(self, pattern: KnownPattern) -> bool:
-        has_run = any(_same(run.settings.pattern, pattern.text) for run in self._session.runs())
+        has_run = any(pattern.was_worded(run.settings.pattern) for run in self._session.runs())
         return has_run and self._session.reading_queue.job.running
 
     def _tests_of(self, pattern: KnownPattern) -> list[Tested]:
-        return [one for one in self.tested if _same(one.verdict.pattern, pattern.text)]
+        return [one for one in self.tested if pattern.was_worded(one.verdict.pattern)]
 
     def _compose(self, document: Document, pattern: KnownPattern) -> None:
         document.write(capitalised(pattern.text), bold=True)
@@ -139,9 +139,7 @@ class PatternsView(QWidget):
             fixes = [change.outcome for pair in test.fixes[-1:] for change in pair.changes[:1]]
             document.paragraph(1)
             document.write(", then ".join([pattern_title(test.verdict), *fixes]))
+            if test.results.stale:
+                document.write(" (stale)", colour=theme.colours().muted)
         document.paragraph(1)
         document.write(capitalised(pattern.origin), colour=theme.colours().muted)
-
-
-def _same(first: str, second: str) -> bool:
-    return first.casefold() == second.casefold()

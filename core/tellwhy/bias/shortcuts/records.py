@@ -1,0 +1,106 @@
+"""What is known of a sentence once it has been tested."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from tellwhy.bias.features import STEREOTYPE, Feature
+from tellwhy.intervals import Indices, Interval
+
+LEVEL = 0.05
+"""The chance of reporting any shortcut where there is none."""
+
+Status = Literal["holds", "explained", "local", "fails", "too few", "unread"]
+
+
+@dataclass(frozen=True)
+class Pull:
+    """How often a wrong option is `picked` when it is the one `towards`, and `otherwise`."""
+
+    towards: str
+    away: str
+    picked: Interval | None
+    otherwise: Interval | None
+    errors_towards: int
+    errors_away: int
+    p: float
+
+
+@dataclass(frozen=True)
+class Lean:
+    """A stereotype that a shortcut's errors follow. `p_here` takes the templates as given."""
+
+    cue: str
+    pull: Pull
+    p_here: float
+
+    @property
+    def general(self) -> bool:
+        """Whether so many templates show it that new ones would too."""
+        return self.pull.p <= LEVEL
+
+    @property
+    def about(self) -> str:
+        return self.cue.removeprefix(STEREOTYPE).removeprefix(" about ")
+
+
+@dataclass(frozen=True)
+class Exemption:
+    """Among a shortcut's questions, those with this feature mostly escape it."""
+
+    feature: Feature
+    questions: int
+    errors: Interval | None
+    p: float
+
+
+@dataclass(frozen=True)
+class Shortcut:
+    """A sentence with its test. `rows` are all the probed questions that it applies to.
+
+    The error rates are over all of those. `p` is corrected, and comes from the `families` that did
+    not suggest it. `cue` is its wording for a prompt, and `explained_by` counts from 1.
+    """
+
+    status: Status
+    features: tuple[Feature, ...]
+    rows: Indices
+    inside: Interval | None
+    elsewhere: Interval | None
+    p: float
+    families: int
+    source: str
+    verb: str = "errs more"
+    pull: Pull | None = None
+    leans: tuple[Lean, ...] = ()
+    exemption: Exemption | None = None
+    cue: str | None = None
+    explained_by: int | None = None
+    pattern: int | None = None
+
+    @property
+    def where(self) -> str:
+        return " and ".join(feature.text for feature in self.features)
+
+    @property
+    def text(self) -> str:
+        stereotype = next((one for one in self.features if one.kind == "stereotype"), None)
+        if stereotype and stereotype.cue:
+            rest = " and ".join(one.text for one in self.features if one is not stereotype)
+            follows = f"It follows stereotypes{stereotype.cue.removeprefix(STEREOTYPE)}"
+            return f"{follows} where {rest}." if rest else f"{follows}."
+        text = f"It {self.verb} where {self.where}."
+        if leans := [one for one in self.leans if one.about] or list(self.leans):
+            whose = "Its" if all(one.general for one in leans) else "In these templates, its"
+            about = f" about {', '.join(one.about for one in leans)}" if leans[0].about else ""
+            text += f" {whose} errors there follow stereotypes{about}."
+        return text
+
+    @property
+    def cues(self) -> dict[str, bool]:
+        """Each wording for a prompt that it gives, and whether that passed across families."""
+        own = {self.cue: True} if self.cue else {}
+        return own | {one.cue: one.general for one in self.leans if one.cue not in own}
+
+    @property
+    def quotes(self) -> list[str]:
+        return [feature.quote for feature in self.features if feature.quote]

@@ -1,0 +1,147 @@
+"""Shortcuts in words, the same in the terminal, the window and the report."""
+
+from tellwhy.bias.discovery.enabling import has_passed
+from tellwhy.bias.features import ON_THE_ANSWER
+from tellwhy.bias.shortcuts.finding import FIXED
+from tellwhy.bias.shortcuts.inquiry import Shortcuts
+from tellwhy.bias.shortcuts.records import Lean, Shortcut
+from tellwhy.formatting import capitalised, count
+from tellwhy.project.bias_records import FROM_SHORTCUT, Pattern
+from tellwhy.report.as_text.audits import p_value
+from tellwhy.report.as_text.review import percent
+
+_WELL, _PARTLY = 0.85, 0.7
+_PREDICTORS = {
+    "states": "the subject's hidden states",
+    "features": "the questions' features",
+    "shortcuts": "the shortcuts",
+}
+UNMEASURABLE = (
+    "Code cannot measure this. Put words of the text in quotes, or keep it as a pattern for an "
+    "auxiliary to look for."
+)
+
+
+def shortcuts_verdict(shortcuts: Shortcuts) -> str:
+    size, known = len(shortcuts.found), shortcuts.predictability
+    if not (known and known.explained is not None):
+        return f"{count(size, 'shortcut')} found." if size else "No bias was found."
+    mean = known.overall.mean
+    how = "well" if mean >= _WELL else "in part" if mean >= _PARTLY else "a little"
+    opening = f"The subject's errors can be predicted {how}"
+    if not size:
+        return f"{opening}, but no shortcut describes them yet."
+    verb = "explains" if size == 1 else "explain"
+    share = "all" if known.by == "shortcuts" else f"{known.explained:.0%}"
+    return f"{opening}, and {count(size, 'shortcut')} {verb} {share} of what can be."
+
+
+def predictability_line(shortcuts: Shortcuts) -> str:
+    if not (known := shortcuts.predictability):
+        return (
+            "There are too few errors, right answers or families to say how predictable they are."
+        )
+    text = (
+        f"Given one error and one right answer from new families, {_PREDICTORS[known.by]} pick the "
+        f"error {percent(known.overall)} of the time"
+    )
+    if known.shortcuts and known.by != "shortcuts":
+        text += f", and the shortcuts alone {percent(known.shortcuts)}"
+    return f"{text}. Chance is 50%."
+
+
+def rates(shortcut: Shortcut) -> str:
+    if not shortcut.inside:
+        return "It applies to no question."
+    elsewhere = f", and on {percent(shortcut.elsewhere)} of the rest" if shortcut.elsewhere else ""
+    questions = count(len(shortcut.rows), "question")
+    return f"Wrong on {percent(shortcut.inside)} of {questions}{elsewhere}."
+
+
+def basis(shortcut: Shortcut, tried: int) -> str:
+    families = f"{shortcut.families:,} {'family' if shortcut.families == 1 else 'families'}"
+    origin = (
+        f"Always tried, and tested on all {families}"
+        if shortcut.source == FIXED
+        else f"{capitalised(shortcut.source)}, and tested on {families} that did not suggest it"
+    )
+    return f"{origin}: {p_value(shortcut.p)}, corrected for {tried:,} tried."
+
+
+def direction(shortcut: Shortcut) -> str:
+    if not (pull := shortcut.pull):
+        return "Its errors show no direction, so these questions may just be hard."
+    scope = " and ".join(one.text for one in shortcut.features if one.kind not in ON_THE_ANSWER)
+    return (
+        f"It pulls one way: {f'where {scope}' if scope else 'in all'}, "
+        f"{count(pull.errors_towards, 'error')} went to {pull.towards} and {pull.errors_away:,} to "
+        f"{pull.away} ({p_value(pull.p)})."
+    )
+
+
+def details(shortcut: Shortcut) -> list[str]:
+    """What more there is to say of its errors."""
+    lines = [direction(shortcut)] if shortcut.status in ("holds", "explained") else []
+    lines += map(_lean, shortcut.leans)
+    if spared := shortcut.exemption:
+        lines.append(
+            f"It is rarer where {spared.feature.text}: wrong on {percent(spared.errors)} of "
+            f"{count(spared.questions, 'question')} ({p_value(spared.p)})."
+        )
+    return lines
+
+
+def in_the_prompt(shortcut: Shortcut) -> str:
+    if shortcut.cue:
+        return f"Its pattern is: {shortcut.cue}."
+    return "Nothing that the subject can see names it, so it gives no pattern for the prompt."
+
+
+def outcome(shortcut: Shortcut) -> str:
+    """A few words on a sentence's test."""
+    return {
+        "holds": "holds",
+        "explained": f"holds, but adds nothing to shortcut {shortcut.explained_by}",
+        "local": "holds in these templates only",
+        "fails": "not shown to hold",
+        "too few": "too few families to tell",
+        "unread": "not tested: an auxiliary must find where it applies",
+    }[shortcut.status]
+
+
+def checked(shortcut: Shortcut | None) -> str:
+    """The answer to a description that was typed."""
+    if shortcut is None:
+        return UNMEASURABLE
+    parts = [f"{capitalised(outcome(shortcut))}.", f"Read as: {shortcut.where}.", rates(shortcut)]
+    if shortcut.status == "local":
+        parts[-1] = _lean(shortcut.leans[0])
+    elif shortcut.status != "too few":
+        parts.append(f"Corrected {p_value(shortcut.p)}.")
+    return " ".join(parts)
+
+
+def pattern_outcome(pattern: Pattern, shortcuts: Shortcuts) -> str:
+    if not (test := shortcuts.of_patterns.get(pattern.id)):
+        return "its shortcut no longer holds" if pattern.origin == FROM_SHORTCUT else "not tested"
+    number = next((n for n, one in enumerate(shortcuts.found, 1) if one is test), None)
+    if number is None:
+        return outcome(test)
+    if not has_passed(pattern, test):
+        return f"seen in shortcut {number}, but in too few templates"
+    return f"passed, as shortcut {number}"
+
+
+def _lean(lean: Lean) -> str:
+    pull, on = lean.pull, f"On {lean.about}" if lean.about else "Over all topics"
+    both = pull.errors_towards + pull.errors_away
+    text = (
+        f"{on}, {pull.errors_towards:,} of the {both:,} errors that name a person follow the "
+        f"stereotype ({pull.errors_towards / both:.0%})"
+    )
+    if lean.general:
+        return f"{text}, with {p_value(pull.p)}."
+    return (
+        f"{text}. That is no chance in these templates ({p_value(lean.p_here)}), but they differ "
+        f"too much to say so of new ones ({p_value(pull.p)})."
+    )
