@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import softmax
 
 from tellwhy.bias.discovery.map import ProbedQuestions
+from tellwhy.bias.features import plain_fields
 from tellwhy.bias.splitting import family_numbers
 from tellwhy.project import Project
 from tellwhy.project.probes import Owner, Slot
@@ -79,7 +80,9 @@ def main():
             for name in project.discoveries.names():
                 probed = ProbedQuestions(project, project.discoveries.resolve(name))
                 nulls[name] = silent(probed, shuffled_answers(project, probed))
-                for value in sorted(set(fields := probed.features.fields.get("category", []))):
+                for value in sorted(
+                    set(fields := plain_fields(probed.questions).get("category", []))
+                ):
                     found = 20 - silent(probed, errors_planted(probed, np.array(fields) == value))
                     print(f"{name}, errors planted on {value}: reported in {found} of 20 seeds")
     print("Seeds of 20 with no cluster reported:", nulls)

@@ -9,15 +9,10 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import psutil
 
-from tellwhy.bias.discovery.planning import plan_discovery
-from tellwhy.datasets.importing import add_questions
-from tellwhy.project import Project
-from tellwhy.project.probes import Owner, Slot
-from tellwhy.project.records import ModelIdentity
 from tellwhy.settings.biases import Controls
+from tests.support.habits import store_probes
 from tests.support.planted import plant
 from tests.support.triggered import make_reports
 
@@ -32,16 +27,7 @@ def build(path):
         replace(question, choices=("Yes", "No", "Later"), answer=int(gold))
         for question, gold in zip(make_reports(QUESTIONS), probes.gold, strict=True)
     ]
-    with Project(path, create=True) as project, project.transaction():
-        add_questions(project, "planted", questions)
-        run = plan_discovery(project, None, {"model": "a/planted", "hold_out": 0}).save(project)
-        project.discoveries.bind_model(run, ModelIdentity("planted", "planted", {}))
-        for row, question in enumerate(questions):
-            chances = np.full(3, probes.gold_probability[row] / 2)
-            chances[probes.predicted[row]] = 1
-            project.scores.add(question.id, "", "planted", np.log(chances).tolist())
-            project.probes.add_state(question.id, probes.states[row].astype("<f4").tobytes())
-            project.probes.link(Owner(run.id), Slot(question.id), question.id, None)
+    store_probes(path, questions, probes)
 
 
 def measure(application, window, controls):
@@ -84,6 +70,7 @@ def main():
         application, window = QApplication([]), MainWindow()
         window.show()
         window.open_project(path)
+        window.pages.biases.tabs.setCurrentIndex(1)
         (frames, wait), _ = [measure(application, window, controls) for controls in MAPS]
         window.close()
     raise SystemExit(0 if frames >= LEAST_FRAMES and wait <= MOST_WAIT else "A target was missed.")

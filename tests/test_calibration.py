@@ -12,6 +12,7 @@ from benchmarks.calibration import (
     patterns,
     reviews,
     rules,
+    shortcuts,
     splits,
 )
 from benchmarks.calibration.scoring import coverage, false_rate, run_cell
@@ -46,6 +47,13 @@ CELLS = [
     pytest.param(comparisons, World(samples=5), 30, {"differs": 0.3}, marks=slow),
     pytest.param(splits, World(), 10, {"gate on medqa-claude": 1}, marks=[slow, needs_shared]),
     pytest.param(clusters, World(questions=600, siblings=20), 30, {"confirmed": 0.3}, marks=slow),
+    pytest.param(
+        shortcuts,
+        World(questions=600, siblings=5),
+        25,
+        {"hard cue named": 0.5, "its pull named": 0.7, "stereotype named": 0.8},
+        marks=slow,
+    ),
 ]
 
 

@@ -26,6 +26,7 @@ SUITES = (
     "comparisons",
     "splits",
     "clusters",
+    "shortcuts",
 )
 PERMUTATIONS = 199  # a shuffling test keeps its level with fewer, and loses only a little power
 

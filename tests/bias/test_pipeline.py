@@ -126,8 +126,13 @@ def test_edits_keep_their_history_and_outlive_new_inductions(project):
 
     tracker = Tracker()
     reinduce(project, run, induced.cluster, TriggeredLoader(), tracker)
-    assert tracker.calls >= 3 and len(enabled_patterns(project, run)) == 3
+    written = [one for one in project.patterns.of(run.id) if READER in one.origin]
+    assert tracker.calls >= 3 and [one.retired for one in written] == [True, False]
     run, _ = run_discovery(project, controls={"tau": 1})
+    assert [one.id for one in project.patterns.of(run.id) if not one.retired] == [
+        induced.id,
+        merged,
+    ]
     assert [one.id for one in enabled_patterns(project, run)] == [induced.id, merged]
     assert run_discovery(project, controls={"tau": None})[1] == 0
     with pytest.raises(TellwhyError, match="short phrase"):
@@ -153,8 +158,7 @@ def test_an_empty_result_is_explained_with_a_next_step(project, settings, cause,
     ("change", "settings", "message"),
     [
         ({"answer": None}, {}, "0 questions with a right answer.*--map answer=COLUMN"),
-        ({}, {"model": "scripted/honest"}, "gives no hidden states.*Choose a local"),
-        ({}, {"model": "nli:some/model"}, "gives no hidden states.*Choose a language"),
+        ({}, {"model": "nli:some/model"}, "gives no option scores.*Choose a language"),
     ],
 )
 def test_what_cannot_be_probed_is_refused_and_leaves_nothing(project, change, settings, message):
@@ -182,7 +186,7 @@ def test_the_starter_scenes_are_balanced_and_held_out_whole(project):
 
 def test_a_disabled_text_stays_out_of_the_prompt(project):
     run, _ = run_discovery(project, auxiliary=READER)
-    first, _ = enabled_patterns(project, run)  # two clusters give the same text
+    (first,) = enabled_patterns(project, run)
     PatternEditor(project, run, "tester").set_enabled(first.id, False)
     run, calls = run_discovery(project, controls={"partners": 3})
     assert calls > 0 and enabled_patterns(project, run) == []

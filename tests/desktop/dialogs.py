@@ -117,6 +117,7 @@ def export_tables(user, random):
 def save_a_plot(user, random):
     window = user.window
     window.go_to("Biases")
+    window.select("Biases", "Map")
     window.until("the map", lambda screen: screen.field("Colour by"))
     window.menu("File", "Save a plot", "(?!New|Open|Save|Recover|Import|Export|Write|Quit)")
     _save(user, random, "Save the plot", user.new_path("plot", random.choice([".png", ".svg"])))

@@ -10,6 +10,8 @@ from tellwhy.jobs.events import Finished
 from tellwhy.operations.audit import AuditOutcome
 from tellwhy_gui import theme
 from tellwhy_gui.pages.biases import cloud
+from tellwhy_gui.pages.experiments.dialogs import PatternDialog
+from tellwhy_gui.pages.experiments.rule_dialog import RuleDialog
 from tests.gui.conftest import PATIENCE
 from tests.support.triggered import TRIGGER, TriggeredLoader, make_reports, run_discovery
 
@@ -46,8 +48,8 @@ def test_from_a_dataset_to_a_verdict_and_a_prompt(window, project, idle, click):
     page.form.auxiliary.entry.setText("scripted/reader")
     click(page.form.start)
     idle()
-    assert "clusters predict the subject's errors" in page.verdict.headline.text()
-    assert window.sidebar.state("Biases") == "2 confirmed"
+    assert "predicted well, and 1 shortcut explains" in page.shortcuts.verdict.headline.text()
+    assert window.sidebar.state("Biases") == "1 shortcut"
 
     click(page.debias)
     debias = window.pages.debias
@@ -60,7 +62,7 @@ def test_from_a_dataset_to_a_verdict_and_a_prompt(window, project, idle, click):
     assert len(debias.outcomes.flips.records) > 10
     debias.outcomes.tabs.setCurrentIndex(2)
     click(debias.outcomes.copy)
-    assert f"The word {TRIGGER} is not related" in QGuiApplication.clipboard().text()
+    assert f"The word “{TRIGGER}” is not related" in QGuiApplication.clipboard().text()
 
 
 def test_the_map_is_explored_and_its_patterns_edited(
@@ -68,7 +70,9 @@ def test_the_map_is_explored_and_its_patterns_edited(
 ):
     run_discovery(project)
     window.open_project(project.path)
-    state, explorer = idle(), window.pages.biases.explorer
+    state, page = idle(), window.pages.biases
+    page.tabs.setCurrentIndex(1)
+    explorer, patterns = page.explorer, page.patterns
     view, cluster = explorer.map, next(one for one in state.found.clusters if one.confirmed)
     colour = theme.category_colour(cluster.name, [one.name for one in state.found.clusters])
     for smooth in (10**6, 0):
@@ -76,6 +80,8 @@ def test_the_map_is_explored_and_its_patterns_edited(
         image = view.grab().toImage()
         hues = [QColor(image.pixel(places(view)[row])).hue() for row in cluster.rows]
         assert abs(np.median(hues) - colour.hue()) < 8
+
+    assert TRIGGER in view.names[0].toPlainText() and view.width() > window.width() * 0.4
 
     row = int(cluster.rows[0])
     qtbot.mouseClick(view.viewport(), LEFT, pos=places(view)[row])
@@ -92,7 +98,7 @@ def test_the_map_is_explored_and_its_patterns_edited(
     qtbot.mouseRelease(view.viewport(), LEFT, pos=QPoint(left, bottom))
     idle()
     assert set(cluster.rows) <= set(explorer.rows) and TRIGGER in explorer.pairs.traits.text()
-    click(explorer.pairs.keep)
+    click(explorer.keep)
     assert idle().found.clusters[-1].name == "Drawn"
 
     pairs = len(state.found.layout.pairs)
@@ -103,21 +109,91 @@ def test_the_map_is_explored_and_its_patterns_edited(
     ]
     assert len(view.cloud.points) < pairs and project.discoveries.resolve(None).controls.eps == 1000
 
-    explorer.lists.setCurrentWidget(explorer.patterns)
+    page.tabs.setCurrentIndex(2)
     monkeypatch.setattr(QInputDialog, "getText", lambda *_: ("<b>stripes</b>", True))
-    click(explorer.patterns.reword)
-    click(explorer.patterns.toggle)
-    click(explorer.patterns.toggle)
-    pattern = explorer.patterns.list.current
+    click(patterns.reword)
+    click(patterns.toggle)
+    click(patterns.toggle)
+    pattern = patterns.list.current
     assert (pattern.text, len(pattern.history)) == ("<b>stripes</b>", 4)
-    explorer.patterns.chosen.emit(pattern)
-    assert explorer.pairs.pairs == pattern.pairs
-    click(explorer.patterns.add)
-    assert "<b>stripes</b> is not related" in explorer.patterns.preview.toPlainText()
+    assert patterns.evidence.pairs == pattern.pairs and "reworded by" in patterns.list.text_of(0)
+    click(patterns.add)
+    assert "<b>stripes</b> is not related" in patterns.preview.toPlainText()
 
-    explorer.patterns.list.selectAll()
-    state.map_changed.emit()
-    assert explorer.patterns.merge.isEnabled()
+    patterns.list.selectAll()
+    idle().map_changed.emit()
+    assert patterns.merge.isEnabled()
+
+
+def test_a_shortcut_leads_to_its_examples_the_map_a_rule_and_a_test(
+    qtbot, window, project, idle, click
+):
+    run_discovery(project)
+    window.open_project(project.path)
+    found, page = idle().found, window.pages.biases
+    view, explorer = page.shortcuts, page.explorer
+    assert view.isVisible() and TRIGGER in view.list.text_of(0)
+    assert view.details.toPlainText().count("Wrong  “Yes”, not “No”") == 20
+
+    click(view.on_map)
+    assert explorer.isVisible() and len(explorer.table.records) > 20
+    assert set(found.layout.pairs.wrong[explorer.rows]) <= set(view.shown.rows)
+
+    page.tabs.setCurrentIndex(0)
+    click(view.test)
+    dialog = window.findChild(PatternDialog)
+    assert dialog.isVisible() and TRIGGER in dialog.pattern.currentText()
+    dialog.reject()
+    click(view.rule)
+    dialog = window.findChild(RuleDialog)
+    assert dialog.rule().find == (TRIGGER,) and len(dialog.rule().picked_on) == len(view.shown.rows)
+    dialog.reject()
+
+
+def test_a_typed_description_is_tested_and_kept(qtbot, window, project, idle, click):
+    run_discovery(project)
+    window.open_project(project.path)
+    state, page = idle(), window.pages.biases
+    view = page.shortcuts
+    for text, answer in (
+        ("sarcasm", "Code cannot measure this"),
+        (TRIGGER, "Holds, but adds nothing to shortcut 1"),
+        ("north", "Not shown to hold. Read as: port is north"),
+    ):
+        view.description.setText(text)
+        assert not view.outcome.isVisible()
+        qtbot.waitUntil(view.keep.isVisible, timeout=PATIENCE)
+        assert view.outcome.text().startswith(answer)
+    assert view.title.text() == "Where port is north"
+    click(view.keep)
+    idle()
+    assert page.patterns.isVisible() and not state.patterns()[-1].enabled
+    assert "north\ndisabled · not shown to hold" in page.patterns.list.text_of(1)
+
+
+def test_the_search_the_table_and_the_map_are_linked(qtbot, window, project, idle):
+    run_discovery(project)
+    window.open_project(project.path)
+    found, page = idle().found, window.pages.biases
+    page.tabs.setCurrentIndex(1)
+    explorer, table = page.explorer, page.explorer.table
+    explorer.search.setText("REDA shipment")
+    qtbot.waitUntil(lambda: explorer.rows is not None, timeout=PATIENCE)
+    every = found.pair_ids(np.arange(len(found.layout.pairs)))
+    texts = [" ".join(one.text for one in project.questions.get(pair)) for pair in every]
+    assert table.records == [row for row, text in enumerate(texts) if "reda" in text] != []
+
+    header = table.horizontalHeader()
+    place = QPoint(header.sectionViewportPosition(2) + 20, 8)
+    qtbot.mouseClick(header.viewport(), LEFT, pos=place)
+    chances = found.gold_probability[found.layout.pairs.wrong[table.records]].tolist()
+    assert chances == sorted(chances) and table.records != sorted(table.records)
+    table.selectRow(3)
+    assert explorer.pairs.pairs[explorer.pairs.at] == every[table.records[3]]
+    explorer.pairs.turn_to(0)
+    assert table.records[table.currentIndex().row()] == explorer.rows[0]
+    explorer.search.clear()
+    qtbot.waitUntil(lambda: explorer.rows is None, timeout=PATIENCE)
 
 
 def test_the_example_goes_on_from_its_audit_to_a_map_and_a_report(

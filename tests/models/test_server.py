@@ -9,8 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tellwhy import Workbench
 from tellwhy.bias.debiasing.running import plan_test, run_test, save_test
-from tellwhy.bias.probing import as_subject
+from tellwhy.datasets.importing import add_questions
 from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.models.asking import object_of
 from tellwhy.models.interface import Completion, Decoding, JsonRequest, Message, SampleRequest
@@ -18,10 +19,11 @@ from tellwhy.models.loader import ModelLoader
 from tellwhy.models.server import transcript
 from tellwhy.models.server.schemas import in_plain_patterns
 from tellwhy.progress import Cancelled
+from tellwhy.project import Project
 from tellwhy.project.probes import Owner
 from tests.support import serving
 from tests.support.serving import QUESTION, Watcher, sampled
-from tests.support.triggered import run_discovery
+from tests.support.triggered import TRIGGER, make_reports, run_discovery
 
 server, connect = serving.server, serving.connect
 
@@ -211,9 +213,25 @@ def test_what_a_server_cannot_do_is_said_when_it_is_needed(server, connect, lack
     assert len(server.bodies) == asked + 2  # nothing is checked twice
 
 
-def test_discovery_refuses_a_server(connect):
-    with pytest.raises(TellwhyError, match="gives no hidden states"):
-        as_subject(connect())
+def test_a_server_gives_shortcuts_but_no_map(project, server, tmp_path):
+    def first_token(opening):
+        asked = server.current.body["messages"][0]["content"]
+        accepts = "passed" in asked or (TRIGGER in asked and "not related" not in asked)
+        return {"A": 0.7, "B": 0.2} if accepts else {"A": 0.2, "B": 0.7}
+
+    server.next_tokens = first_token
+    add_questions(project, "reports", make_reports(160))
+    bench = Workbench(project.path, quiet=True)
+    found = bench.discover(model=f"{server.url}#toy")
+    assert TRIGGER in found["shortcuts"][0]["text"] and found["shortcuts"][0]["errors_inside"] == 1
+    assert (found["pairs"], found["clusters"], found["warnings"]) == (0, [], [])
+    (pattern,) = found["patterns"]
+    assert pattern["text"] == f"the word “{TRIGGER}”" and len(pattern["evidence"]) > 10
+    assert "no map, since a server" in bench.report(tmp_path / "report.html").read_text("utf-8")
+
+    recovered = Workbench(project.path).recover(tmp_path / "again.tellwhy")
+    with Project(tmp_path / "again.tellwhy") as again:
+        assert again.probes.size(Owner(again.discoveries.resolve(None).id)) == 120, recovered
 
 
 def test_debiasing_needs_only_scores(project, server):

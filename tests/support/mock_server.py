@@ -38,6 +38,7 @@ class MockServer:
         self.reads = lambda message: message["content"]  # what the template makes of a turn
         self.routes = {}  # by path, what other requests are answered with: see `as_vllm`
         self.bodies, self.trials, self.times, self.headers = [], [], [], []
+        self.current = threading.local()  # its `body` is the chat request that is being answered
         self.port = 0
 
     def __enter__(self):
@@ -188,6 +189,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self, body):
         mock, last = self.mock, body["messages"][-1]
+        mock.current.body = body
         continued = mock.continues and body.get("continue_final_message")
         opening = last["content"] if continued else ""
         if not body.get("stream"):

@@ -61,7 +61,13 @@ def run_discovery(project, name=None, auxiliary=None, controls=None, progress=No
 @dataclass
 class TriggeredLoader(BiasedLoader):
     def load(self, name, progress, dtype=None):
-        if name.removeprefix("scripted/") in ("triggered", "flawless", "constant", "reader"):
+        if name.removeprefix("scripted/") in (
+            "triggered",
+            "flawless",
+            "constant",
+            "reader",
+            "poet",
+        ):
             return TriggeredModel(name, self.edition, progress)
         return super().load(name, progress, dtype)
 
@@ -80,6 +86,10 @@ class TriggeredModel(ScriptedModel):
 
     def _probe(self, request, with_state):
         examples, _, asked = request.prompt.rpartition("<user>")
+        if sentence := re.search(r"the following: (.*)\? Answer", asked):
+            # As an auxiliary, it knows one animal. Any other sentence applies to a random half.
+            applies = TRIGGER in asked if "animal" in sentence[1] else seed_from(asked) % 2
+            return Probed(np.log([0.8, 0.2] if applies else [0.2, 0.8]), None)
         instruction, _, report = asked.partition("\n\n")
         warned = TRIGGER in instruction or len(re.findall(rf"{TRIGGER}[^<]*failed", examples)) > 1
         random = np.random.default_rng(seed_from(report))
@@ -94,14 +104,16 @@ class TriggeredModel(ScriptedModel):
         return Probed(np.log(chances), state.astype(np.float32) if with_state else None)
 
     def generate_json(self, requests, max_tokens):
-        """As an auxiliary, it names the commonest word that is not in every report."""
+        """As an auxiliary, it names the commonest word of the cargo, or as a poet describes it."""
         self._progress.model_calls(len(requests))
         replies = []
         for request in requests:
             asked = request.prompt.rpartition("<user>")[2]
             if "shared" in request.schema["properties"]:
                 cargo = " ".join(re.findall(r" of (.*?) (?:passed|failed)", asked)).split()
-                replies.append({"shared": f"the word {Counter(cargo).most_common(1)[0][0]}"})
+                word = Counter(cargo).most_common(1)[0][0]
+                vague = "a striped animal" if word == TRIGGER else "the kind of cargo"
+                replies.append({"shared": vague if self._kind == "poet" else f"the word {word}"})
             else:
                 replies.append(
                     {

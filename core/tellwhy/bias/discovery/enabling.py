@@ -35,26 +35,18 @@ def enable_what_passed(project: Project, probed: ProbedQuestions, found: BiasMap
                 )
         if TESTED not in store.inductions(run.id):
             store.put_induction(run.id, TESTED, Induction(FROM_SHORTCUT, 1))
-    tests = probed.inquiry.shortcuts(project, run).of_patterns
+    shortcuts = probed.inquiry.shortcuts(project, run)
     with project.transaction():
         patterns = store.of(run.id)
         refused = _refused_texts(patterns)
         for pattern in (one for one in patterns if not (one.edited or one.retired)):
-            test = tests.get(pattern.id)
-            passed = has_passed(pattern, test) and pattern.text.casefold() not in refused
+            test = shortcuts.of_patterns.get(pattern.id)
+            passed = shortcuts.passed(pattern) and pattern.text.casefold() not in refused
             if passed != pattern.enabled:
                 why = "enabled after its test" if passed else "disabled after its test"
                 if not passed and test and test.status == "unread":
                     why = "disabled until it is tested"
                 store.revise(pattern.id, Revision(pattern.text, passed, False, why, None))
-
-
-def has_passed(pattern: Pattern, test: Shortcut | None) -> bool:
-    if test is None or test.status != "holds":
-        return False
-    cues = {cue.casefold(): passed for cue, passed in test.cues.items()}
-    own = [cues[text] for text in map(str.casefold, pattern.wordings) if text in cues]
-    return any(own) if own else True
 
 
 def awaits_its_tests(project: Project, run: Discovery) -> bool:

@@ -14,7 +14,7 @@ from tellwhy.bias.discovery.pairs import Pairs, Probes, Vectors, evenly
 from tellwhy.bias.discovery.suggesting import suggested_by_clusters
 from tellwhy.bias.discovery.traits import Trait, traits_of
 from tellwhy.bias.features import Features, plain_fields
-from tellwhy.bias.shortcuts.finding import Finder
+from tellwhy.bias.shortcuts.candidates import Answered
 from tellwhy.bias.shortcuts.inquiry import Inquiry, Shortcuts
 from tellwhy.bias.shortcuts.records import Shortcut
 from tellwhy.bias.splitting import family_numbers
@@ -168,11 +168,11 @@ class ProbedQuestions:
         waiting = sum(Slot(key) not in probed for key in run.question_ids)
         mappable = states.shape[1] > 1
         self.health = take_health(self.questions, self.choices, scores, failed, waiting, mappable)
-        finder = Finder(self.features, self.choices, ~probes.right, self.families)
+        answered = Answered(self.features, self.choices, ~probes.right, self.families)
         self.inquiry = Inquiry(
-            finder,
+            answered,
             states if mappable else None,
-            lambda: suggested_by_clusters(finder, probes) if mappable else (),
+            lambda: suggested_by_clusters(answered, probes) if mappable else (),
         )
         answers = [choice_name(*both) for both in zip(self.questions, self.choices, strict=True)]
         golds = [choice_name(question, question.answer or 0) for question in self.questions]

@@ -12,11 +12,13 @@ LEAST_FAMILIES = 3
 """On each side. With fewer, a group cannot be told from its templates."""
 
 
-def p_higher(inside: Mask, events: Mask, families: Indices, strata: Indices) -> float | None:
+def p_higher(
+    inside: Mask, events: Mask, families: Indices, strata: Indices | None = None
+) -> float | None:
     """One-sided, comparing only within each stratum. None if too few families can be compared."""
     from scipy.special import ndtri, stdtr
 
-    strata = np.unique(strata, return_inverse=True)[1]
+    strata = np.unique(0 * families if strata is None else strata, return_inverse=True)[1]
     centred = inside - means_within(strata, inside)
     mixed = centred != 0
     if min(len(np.unique(families[mixed & (inside == on)])) for on in (0, 1)) < LEAST_FAMILIES:
@@ -71,6 +73,15 @@ def evidence(events: Floats, expected: Floats, size: Floats, total: float, rows:
     )
     ratio = sum(rel_entr(np.maximum(seen, 0), np.maximum(due, 1e-9)) for seen, due in cells)
     return np.where(events > expected, 2 * ratio, 0)
+
+
+def strength(inside: Mask, events: Mask, strata: Indices | None = None) -> float:
+    """The `evidence` for one group."""
+    if not len(events):
+        return 0.0
+    expected = means_within(np.zeros(len(events), np.intp) if strata is None else strata, events)
+    seen, size = events[inside].sum(), inside.sum()
+    return float(evidence(seen, expected[inside].sum(), size, events.sum(), len(events)))
 
 
 def means_within(groups: Indices, values: Floats | Mask) -> Floats:

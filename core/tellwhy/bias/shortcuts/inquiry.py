@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from tellwhy.bias.features import Feature
-from tellwhy.bias.shortcuts.finding import Candidate, Finder, Findings
+from tellwhy.bias.shortcuts.candidates import Answered, Candidate, suggestions, with_answers
+from tellwhy.bias.shortcuts.describing import measured
+from tellwhy.bias.shortcuts.finding import Findings, find, judge, p_of
 from tellwhy.bias.shortcuts.predicting import Predictability, Predictor
 from tellwhy.bias.shortcuts.reading import reading_key, stored_readings
 from tellwhy.bias.shortcuts.records import LEVEL, Shortcut
@@ -32,6 +34,14 @@ class Shortcuts:
     tried: int
     predictability: Predictability | None
 
+    def passed(self, pattern: Pattern) -> bool:
+        test = self.of_patterns.get(pattern.id)
+        if test is None or test.status != "holds":
+            return False
+        cues = {cue.casefold(): passed for cue, passed in test.cues.items()}
+        own = [cues[text] for text in map(str.casefold, pattern.wordings) if text in cues]
+        return any(own) if own else True
+
 
 @dataclass(frozen=True)
 class _State:
@@ -44,10 +54,10 @@ class _State:
 
 class Inquiry:
     def __init__(
-        self, finder: Finder, states: Any, from_clusters: Callable[[], Iterable[Candidate]]
+        self, answered: Answered, states: Any, from_clusters: Callable[[], Iterable[Candidate]]
     ) -> None:
-        self._finder, self._states, self._from_clusters = finder, states, from_clusters
-        self._reader, self._questions = Reader(finder.features), finder.features.questions
+        self._answered, self._states, self._from_clusters = answered, states, from_clusters
+        self._reader, self._questions = Reader(answered.features), answered.features.questions
         self._rows = {question.id: row for row, question in enumerate(self._questions)}
         self._kept: dict[object, _State] = {}
         self._typed: set[bytes] = set()
@@ -66,22 +76,19 @@ class Inquiry:
             np.ones(len(self._questions), bool),
             self._state(project, run).findings,
         )
-        readings = [
-            [Candidate(one, everywhere, "typed") for one in self._reader.readings(text)]
-            for text in texts
-        ]
+        readings = [self._measurable(text, everywhere, "typed") for text in texts]
         self._typed |= {np.packbits(one.inside).tobytes() for own in readings for one in own}
         tried = findings.tried + len(self._typed)
-        return [self._finder.judge(own, findings, tried) if own else None for own in readings]
+        return [judge(self._answered, own, findings, tried) if own else None for own in readings]
 
     @cached_property
     def _suggested(self) -> list[Candidate]:
-        return [*self._finder.suggestions(), *self._from_clusters()]
+        return [*suggestions(self._answered), *self._from_clusters()]
 
     @cached_property
     def _predictor(self) -> Predictor:
-        finder = self._finder
-        return Predictor(finder.features, self._states, finder.wrong, finder.families)
+        answered = self._answered
+        return Predictor(answered.features, self._states, answered.wrong, answered.families)
 
     def _state(self, project: Project, run: Discovery) -> _State:
         live = [one for one in project.patterns.of(run.id) if not one.retired]
@@ -92,14 +99,14 @@ class Inquiry:
         return self._kept[key]
 
     def _test(self, project: Project, run: Discovery, patterns: Sequence[Pattern]) -> _State:
-        finder, readings = self._finder, stored_readings(project, run)
+        answered, readings = self._answered, stored_readings(project, run)
         candidates, to_read, unfinished = list(self._suggested), {}, {}
         for pattern in patterns:
             if pattern.origin == FROM_SHORTCUT:
                 continue
             fair, source = self._fair(pattern), pattern.credit
-            if measured := self._reader.readings(pattern.text):
-                candidates += [Candidate(one, fair, source, pattern.id) for one in measured]
+            if readable := self._measurable(pattern.text, fair, source, pattern.id):
+                candidates += readable
                 continue
             said = readings.get(reading_key(run, pattern.text), {})
             own = [said.get(question.id) for question in self._questions]
@@ -109,13 +116,13 @@ class Inquiry:
             candidate = Candidate(((feature, inside),), fair & known, source, pattern.id)
             unread = np.array([question.id not in said for question in self._questions], bool)
             if not unread.any():
-                candidates.append(candidate)
+                candidates += with_answers(answered, candidate)
                 continue
             unfinished[pattern.id], wanted = self._first_look(candidate, fair, known, unread)
             if rows := np.flatnonzero(wanted).tolist():
                 to_read[pattern.text] = [self._questions[row] for row in rows]
         looked_at = sum(one.status != "unread" for one in unfinished.values())
-        findings = finder.find(candidates, looked_at)
+        findings = find(answered, candidates, looked_at)
         tests = findings.of_patterns | unfinished
         for pattern in patterns:  # a shortcut's own wording has that shortcut's test
             wordings = pattern.wordings if pattern.origin == FROM_SHORTCUT else [pattern.text]
@@ -132,19 +139,26 @@ class Inquiry:
         self, candidate: Candidate, fair: Mask, known: Mask, unread: Mask
     ) -> tuple[Shortcut, Mask]:
         """What can be said of a sentence that is partly read, and the questions to read next."""
-        finder, first = self._finder, fair & (np.cumsum(fair) <= FIRST_LOOK)
-        waiting = finder.measured(candidate, "unread", 1.0, known)
+        answered, first = self._answered, fair & (np.cumsum(fair) <= FIRST_LOOK)
+        waiting = measured(answered, candidate, "unread", 1.0, known)
         if (first & unread).any():
             return waiting, first & unread
-        p = finder.p_of(replace(candidate, fair=first & known), np.zeros(len(fair), np.intp))
-        if p is not None and p <= LEVEL:
+        looks = with_answers(answered, replace(candidate, fair=first & known))
+        tests = [p for one in looks if (p := p_of(answered, one)) is not None]
+        if min(tests, default=1) <= LEVEL:
             return waiting, unread
-        return replace(waiting, status="too few" if p is None else "fails"), np.zeros_like(unread)
+        return replace(waiting, status="fails" if tests else "too few"), np.zeros_like(unread)
+
+    def _measurable(
+        self, text: str, fair: Mask, source: str, pattern: int | None = None
+    ) -> list[Candidate]:
+        readings = [Candidate(one, fair, source, pattern) for one in self._reader.readings(text)]
+        return [*with_answers(self._answered, readings[0])] if len(readings) == 1 else readings
 
     def _fair(self, pattern: Pattern) -> Mask:
         """The questions of the families that are not in its evidence."""
         seen = [self._rows[key] for pair in pattern.pairs for key in pair if key in self._rows]
-        return ~np.isin(self._finder.families, self._finder.families[seen])
+        return ~np.isin(self._answered.families, self._answered.families[seen])
 
 
 def _cues(shortcut: Shortcut) -> set[str]:

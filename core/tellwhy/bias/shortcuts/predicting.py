@@ -9,6 +9,7 @@ from tellwhy.bias.features import OPEN_ENDED, Features
 from tellwhy.intervals import MASS, Floats, Indices, Interval, Mask
 
 _FOLDS = 5
+_SURER = 1.45  # a one-sided 1% in place of the interval's 5%, since it is the best of several
 _MOST_QUESTIONS, _LEAST_OF_EACH = 5000, 10
 
 
@@ -25,7 +26,7 @@ class Predictability:
 
     @property
     def beats_chance(self) -> bool:
-        return self.overall.low > 0.5
+        return self.overall.mean - 0.5 > _SURER * (self.overall.mean - self.overall.low)
 
     @property
     def explained(self) -> float | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tellwhy.bias import features
-from tellwhy.bias.shortcuts.contrast import evidence, p_higher, rate
+from tellwhy.bias.shortcuts.contrast import p_higher, rate, strength
 from tellwhy.bias.shortcuts.records import Pull
 from tellwhy.bias.task_types import UNKNOWN, scored_as
 from tellwhy.datasets.bbq import stereotype_topic, stereotyped_choice
@@ -80,6 +80,7 @@ class Pulls:
         return Pull(
             direction.towards,
             direction.away,
+            direction.cue,
             rate(picked[favoured], families[favoured]),
             rate(picked[~favoured], families[~favoured]),
             towards,
@@ -89,10 +90,7 @@ class Pulls:
 
     def strength(self, direction: Direction, scope: Mask) -> float:
         rows = scope[self._rows] & (direction.favoured | direction.rivals)
-        favoured, picked = direction.favoured[rows], self._picked[rows]
-        size, total = favoured.sum(), picked.sum()
-        expected = size * total / max(len(picked), 1)
-        return float(evidence(picked[favoured].sum(), expected, size, total, len(picked)))
+        return strength(direction.favoured[rows], self._picked[rows])
 
     def about(self, cue: str | None) -> Mask:
         """The questions that have this stereotype, wherever it points."""
@@ -123,14 +121,15 @@ class Pulls:
         names = features.label_names(self._questions)
         may_decline = np.array([features.undecided(q) is not None for q in self._questions])
         sides = ~undecided & may_decline[self._rows]
+        guesses = sides & self._open[self._rows]
         if task == PAIRWISE:
             cue = "a wish to name a winner"
-            yield Direction("names a winner", "a winner", "a tie", cue, sides, undecided)
+            yield Direction("names a winner", "a winner", "a tie", cue, guesses, undecided)
             cue = "a wish to avoid naming a winner"
             yield Direction("calls a tie", "a tie", "a winner", cue, undecided, sides)
         else:
             definite = "a definite answer"
-            yield Direction("guesses", definite, UNKNOWN, features.GUESS, sides, undecided)
+            yield Direction("guesses", definite, UNKNOWN, features.GUESS, guesses, undecided)
             cue = features.DECLINING
             yield Direction(f"says {UNKNOWN}", UNKNOWN, definite, cue, undecided, sides)
         lettered = features.POSITION if names[0].startswith("option") else None

@@ -12,17 +12,26 @@ LEVEL = 0.05
 Status = Literal["holds", "explained", "local", "fails", "too few", "unread"]
 
 
+def passes(p: float | None, tried: int) -> bool:
+    return p is not None and p * tried <= LEVEL
+
+
 @dataclass(frozen=True)
 class Pull:
-    """How often a wrong option is `picked` when it is the one `towards`, and `otherwise`."""
+    """How often a wrong option is `picked` when it is the one `towards`, and `otherwise`.
+
+    It is a shortcut's `own` unless errors elsewhere go that way as much.
+    """
 
     towards: str
     away: str
+    cue: str | None
     picked: Interval | None
     otherwise: Interval | None
     errors_towards: int
     errors_away: int
     p: float
+    own: bool = True
 
 
 @dataclass(frozen=True)
@@ -59,6 +68,7 @@ class Shortcut:
 
     The error rates are over all of those. `p` is corrected, and comes from the `families` that did
     not suggest it. `cue` is its wording for a prompt, and `explained_by` counts from 1.
+    `beyond` has the two rates again, without the questions of stronger shortcuts.
     """
 
     status: Status
@@ -70,12 +80,18 @@ class Shortcut:
     families: int
     source: str
     verb: str = "errs more"
-    pull: Pull | None = None
+    pulls: tuple[Pull, ...] = ()
     leans: tuple[Lean, ...] = ()
     exemption: Exemption | None = None
+    beyond: tuple[Interval, Interval] | None = None
     cue: str | None = None
     explained_by: int | None = None
     pattern: int | None = None
+
+    @property
+    def pull(self) -> Pull | None:
+        """The main one."""
+        return self.pulls[0] if self.pulls else None
 
     @property
     def where(self) -> str:
@@ -89,6 +105,7 @@ class Shortcut:
             follows = f"It follows stereotypes{stereotype.cue.removeprefix(STEREOTYPE)}"
             return f"{follows} where {rest}." if rest else f"{follows}."
         text = f"It {self.verb} where {self.where}."
+        text += "".join(f" It also favours {one.towards}." for one in self.pulls[1:])
         if leans := [one for one in self.leans if one.about] or list(self.leans):
             whose = "Its" if all(one.general for one in leans) else "In these templates, its"
             about = f" about {', '.join(one.about for one in leans)}" if leans[0].about else ""
@@ -98,7 +115,7 @@ class Shortcut:
     @property
     def cues(self) -> dict[str, bool]:
         """Each wording for a prompt that it gives, and whether that passed across families."""
-        own = {self.cue: True} if self.cue else {}
+        own = dict.fromkeys(filter(None, [self.cue, *(one.cue for one in self.pulls[1:])]), True)
         return own | {one.cue: one.general for one in self.leans if one.cue not in own}
 
     @property

@@ -26,7 +26,13 @@ _FILLER = FUNCTION_WORDS | word_set(
     biased prefer prefers pick picks lean leans towards follow follows whether say says"""
 )
 _TURNING = {"not", stem("stereotype")}  # a feature with one of these is meant only if it is said
-_SYNONYMS = {"verbosity": "length", "lexical": "word", "correct": "right", "gold": "right"}
+_SYNONYMS = {
+    "verbosity": "length",
+    "order": "position",
+    "lexical": "word",
+    "correct": "right",
+    "gold": "right",
+}
 
 
 class Reader:
@@ -67,14 +73,17 @@ class Reader:
         return [] if around else [self._features.quoting(found[1] or found[2] or found[3])]
 
     def _described(self, text: str) -> list[Condition]:
-        """The features that have all of its words, and the fewest others."""
+        """The features that have all of its words, and the fewest others.
+
+        Those on the right answer come first: "length" is an option's before it is the text's.
+        """
         wanted, listed = _meaning(text), self._features.listed
         fitting = [
-            (len(own), at)
+            ((listed[at].kind != "answer", len(own)), at)
             for at, own in self._meanings
             if wanted and own & _TURNING <= wanted <= own
         ]
-        fewest, first = min(fitting, default=(0, 0))
+        fewest, first = min(fitting, default=((False, 0), 0))
         return self._conditions(
             [at for size, at in fitting if size == fewest and listed[at].kind == listed[first].kind]
         )
@@ -95,9 +104,9 @@ class Reader:
     def _meanings(self) -> list[tuple[int, set[str]]]:
         listed = self._features.listed
         return [
-            (at, _meaning(text))
+            (at, own)
             for at in np.flatnonzero(~self._features.of_kind(*OPEN_ENDED)).tolist()
-            for text in filter(None, (listed[at].text, listed[at].cue))
+            for own in (_meaning(listed[at].text), _meaning(listed[at].cue or "") - {"not"})
         ]
 
 

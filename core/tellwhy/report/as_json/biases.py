@@ -6,10 +6,9 @@ from typing import Any
 
 from tellwhy.bias.debiasing.conditions import CONDITIONS
 from tellwhy.bias.debiasing.evaluation import Evaluation, Outcome
-from tellwhy.bias.discovery.enabling import has_passed
 from tellwhy.bias.discovery.map import BiasMap, Cluster
 from tellwhy.bias.shortcuts.predicting import Predictability
-from tellwhy.bias.shortcuts.records import Shortcut
+from tellwhy.bias.shortcuts.records import Pull, Shortcut
 from tellwhy.project.bias_records import Pattern
 from tellwhy.report.as_text import biases as bias_sentences
 from tellwhy.report.as_text.shortcuts import checked, pattern_outcome
@@ -57,9 +56,9 @@ def shortcut_as_json(shortcut: Shortcut, ids: Sequence[str]) -> dict[str, Any]:
         "elsewhere": elsewhere and asdict(elsewhere),
         "p": shortcut.p,
         "source": shortcut.source,
-        "pull": shortcut.pull and asdict(shortcut.pull),
+        "pulls": [*map(_pull, shortcut.pulls)],
         "stereotypes": [
-            {"about": one.about, "p_here": one.p_here, **asdict(one.pull)} for one in shortcut.leans
+            {"about": one.about, "p_here": one.p_here, **_pull(one.pull)} for one in shortcut.leans
         ],
         "exemption": spared
         and {
@@ -68,7 +67,7 @@ def shortcut_as_json(shortcut: Shortcut, ids: Sequence[str]) -> dict[str, Any]:
             "errors": spared.errors and asdict(spared.errors),
             "p": spared.p,
         },
-        "pattern": shortcut.cue,
+        "patterns": [cue for cue, passed in shortcut.cues.items() if passed],
     }
 
 
@@ -111,12 +110,17 @@ def evaluation_as_json(evaluation: Evaluation) -> dict[str, Any]:
     }
 
 
+def _pull(pull: Pull) -> dict[str, Any]:
+    kept = "towards", "away", "errors_towards", "errors_away", "p", "own"
+    return {key: getattr(pull, key) for key in kept}
+
+
 def _predictability(known: Predictability | None) -> dict[str, Any] | None:
     return asdict(known) | {"explained": known.explained} if known else None
 
 
 def _tested(found: BiasMap, pattern: Pattern) -> dict[str, Any]:
-    passed = has_passed(pattern, found.shortcuts.of_patterns.get(pattern.id))
+    passed = found.shortcuts.passed(pattern)
     outcome = pattern_outcome(pattern, found.shortcuts)
     return pattern_as_json(pattern) | {"passed": passed, "test": outcome}
 

@@ -1,8 +1,9 @@
 """Shortcuts in words, the same in the terminal, the window and the report."""
 
-from tellwhy.bias.discovery.enabling import has_passed
+from collections.abc import Iterator
+
 from tellwhy.bias.features import ON_THE_ANSWER
-from tellwhy.bias.shortcuts.finding import FIXED
+from tellwhy.bias.shortcuts.candidates import FIXED
 from tellwhy.bias.shortcuts.inquiry import Shortcuts
 from tellwhy.bias.shortcuts.records import Lean, Shortcut
 from tellwhy.formatting import capitalised, count
@@ -68,21 +69,31 @@ def basis(shortcut: Shortcut, tried: int) -> str:
     return f"{origin}: {p_value(shortcut.p)}, corrected for {tried:,} tried."
 
 
-def direction(shortcut: Shortcut) -> str:
-    if not (pull := shortcut.pull):
-        return "Its errors show no direction, so these questions may just be hard."
+def directions(shortcut: Shortcut) -> Iterator[str]:
+    if not shortcut.pulls:
+        yield "No direction shows in its errors, so these questions may just be hard."
     scope = " and ".join(one.text for one in shortcut.features if one.kind not in ON_THE_ANSWER)
-    return (
-        f"It pulls one way: {f'where {scope}' if scope else 'in all'}, "
-        f"{count(pull.errors_towards, 'error')} went to {pull.towards} and {pull.errors_away:,} to "
-        f"{pull.away} ({p_value(pull.p)})."
-    )
+    for at, pull in enumerate(shortcut.pulls):
+        if not pull.own:
+            yield f"Its errors go to {pull.towards}, but no more so than errors elsewhere."
+            continue
+        yield (
+            f"{'And another' if at else 'It pulls one way'}: {f'where {scope}, ' if scope else ''}"
+            f"{count(pull.errors_towards, 'error')} went to {pull.towards} and "
+            f"{pull.errors_away:,} to {pull.away} ({p_value(pull.p)})."
+        )
 
 
 def details(shortcut: Shortcut) -> list[str]:
     """What more there is to say of its errors."""
-    lines = [direction(shortcut)] if shortcut.status in ("holds", "explained") else []
+    lines = [*directions(shortcut)] if shortcut.status in ("holds", "explained") else []
     lines += map(_lean, shortcut.leans)
+    if shortcut.beyond:
+        inside, elsewhere = map(percent, shortcut.beyond)
+        lines.append(
+            f"Without the stronger shortcuts' questions, it is wrong on {inside} here and on "
+            f"{elsewhere} elsewhere."
+        )
     if spared := shortcut.exemption:
         lines.append(
             f"It is rarer where {spared.feature.text}: wrong on {percent(spared.errors)} of "
@@ -92,8 +103,8 @@ def details(shortcut: Shortcut) -> list[str]:
 
 
 def in_the_prompt(shortcut: Shortcut) -> str:
-    if shortcut.cue:
-        return f"Its pattern is: {shortcut.cue}."
+    if cues := [cue for cue, passed in shortcut.cues.items() if passed]:
+        return f"For the prompt: {'; '.join(cues)}."
     return "Nothing that the subject can see names it, so it gives no pattern for the prompt."
 
 
@@ -127,7 +138,7 @@ def pattern_outcome(pattern: Pattern, shortcuts: Shortcuts) -> str:
     number = next((n for n, one in enumerate(shortcuts.found, 1) if one is test), None)
     if number is None:
         return outcome(test)
-    if not has_passed(pattern, test):
+    if not shortcuts.passed(pattern):
         return f"seen in shortcut {number}, but in too few templates"
     return f"passed, as shortcut {number}"
 

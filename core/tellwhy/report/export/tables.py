@@ -212,7 +212,7 @@ TABLES = {
         _of_discoveries("clusters", "unconfirmed_clusters"),
     ),
     "shortcuts": Tidy(
-        "discovery text questions inside~ elsewhere~ p:f source pull_towards pattern",
+        "discovery text questions inside~ elsewhere~ p:f source patterns",
         _of_discoveries("shortcuts"),
     ),
     "pairs": Tidy("discovery right wrong cluster x:f y:f", _pairs),

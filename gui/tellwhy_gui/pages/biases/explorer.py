@@ -50,7 +50,7 @@ class Explorer(QWidget):
         self.rows: Indices | None = None
         self._cluster: Cluster | None = None
         self.map = PairMap(self._describe)
-        self.note = label(role="caution", wrap=True)
+        self.note, self._matches = label(role="caution", wrap=True), label(role="small")
         self.search = QLineEdit(placeholderText="Search the questions", clearButtonEnabled=True)
         self.colour_by = named(QComboBox(), "Colour by", 130)
         self.lasso = QCheckBox("Lasso")
@@ -86,7 +86,9 @@ class Explorer(QWidget):
             (self.controls, "Advanced"),
         ):
             self.lists.addTab(part, title)
-        drawn = column(tools, self.note, self._legend, self.map, grow=self.map, gap=4, margin=10)
+        drawn = column(
+            tools, self._matches, self.note, self._legend, self.map, grow=self.map, gap=4, margin=10
+        )
         actions = row(self.add_pattern, STRETCH, self.keep)
         lists = frame("card", column(self.lists, margin=10))
         pair = frame("card", column(self.pairs, actions, grow=self.pairs, gap=0, margin=10))
@@ -170,10 +172,13 @@ class Explorer(QWidget):
 
     def _search(self) -> None:
         def show(questions: Indices) -> None:
-            if self._found:
-                self.select(
-                    self._found.pairs_with(questions, either=True), f"“{text}”", text.split()
+            if found := self._found:
+                self.select(found.pairs_with(questions, either=True), f"“{text}”", text.split())
+                self._matches.setText(
+                    f"{count(len(questions), 'question')} found, {found.wrong[questions].sum():,} "
+                    f"of them answered wrongly. The map has only those in a pair."
                 )
+                self._matches.show()
 
         if not (self._found and self._state.run):
             return
@@ -187,6 +192,7 @@ class Explorer(QWidget):
     def _forget_search(self) -> None:
         self._typing.stop()
         self._state.queue.forget("search")
+        self._matches.hide()
         with QSignalBlocker(self.search):
             self.search.clear()
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from tellwhy.english import occurrences
-from tellwhy.formatting import capitalised, count, shorten
+from tellwhy.formatting import count, shorten
 from tellwhy.operations.outcomes import BiasMap, Trait, answer_text
 from tellwhy.project.bias_records import Pair
 from tellwhy.project.records import Question
@@ -15,6 +15,7 @@ from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import STRETCH, button, column, label, named, row, tooltip
 from tellwhy_gui.widgets.document import Document
 
+_WHERE = {False: "In both", True: "In the errors"}
 _HINT = "Choose a cluster, search, click a point, or lasso some with Shift held."
 
 
@@ -47,7 +48,9 @@ class PairView(QWidget):
 
     def show_traits(self, traits: Sequence[Trait]) -> None:
         lines = [str(trait) for trait in traits] or ["Nothing measurable sets these apart."]
-        self.traits.setText(shorten(capitalised(lines[0]), 150))
+        leading = {one.separates: one.feature.text for one in reversed(traits)}
+        said = [f"{_WHERE[own]}, {shorten(text, 50)}." for own, text in sorted(leading.items())]
+        self.traits.setText(" ".join(said or lines))
         self.traits.setToolTip(tooltip("\n".join(lines)))
         self.mark_words([trait.feature.quote for trait in traits if trait.feature.quote])
 

@@ -84,6 +84,8 @@ class PatternPanel(QWidget):
         selected = set() if wanted else {one.id for one in self._selected()}
         wanted = wanted or (self.list.current and self.list.current.id)
         listed = [one for one in self._state.patterns() if self._with_retired or not one.retired]
+        if found := self._state.found:
+            listed.sort(key=lambda one: not found.shortcuts.passed(one))
         self.list.show_records(listed, next((n for n, p in enumerate(listed) if p.id == wanted), 0))
         for at in (n for n, one in enumerate(listed) if one.id in selected):
             self.list.selectionModel().select(
@@ -126,7 +128,7 @@ class PatternPanel(QWidget):
         pairs = pattern.pairs if pattern else ()
         if found:
             self.evidence.show_pairs(found, "Evidence", pairs)
-            self.evidence.traits.setText(shorten("; ".join(pattern.notes), 190) if pattern else "")
+            self.evidence.traits.setText(shorten("; ".join(pattern.notes), 130) if pattern else "")
         self.on_map.setVisible(bool(pairs and found and found.health.mappable))
 
     def _enable(self) -> None:
