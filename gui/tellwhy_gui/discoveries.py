@@ -80,6 +80,8 @@ class Discoveries(QObject):
         self.choose_test(test or (self.test.name if self.test else None))
         for signal in (self.changed, self.map_changed, self.patterns_changed):
             signal.emit()
+        if self.run and self._session.project.patterns.await_their_tests(self.run.id):
+            self.want_map()  # now, since other pages offer the enabled ones too
 
     def choose_test(self, name: str | None) -> None:
         tests = self.tests()

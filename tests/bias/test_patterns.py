@@ -5,13 +5,15 @@ from dataclasses import replace
 
 import pytest
 
-from tellwhy.bias.discovery.enabling import TESTED
 from tellwhy.bias.patterns import PatternEditor
 from tellwhy.bias.shortcuts.inquiry import FIRST_LOOK
 from tellwhy.datasets.importing import add_questions
 from tellwhy.experiments.patterns import KnownPattern, adoptions, known_patterns
 from tellwhy.experiments.planning import plan_pattern_test
 from tellwhy.experiments.rules import tied_rule
+from tellwhy.jobs.tracker import Tracker
+from tellwhy.operations.biases import MapBiases
+from tellwhy.project import Project, opening
 from tellwhy.project.bias_records import Revision
 from tellwhy.project.patterns import Induction
 from tellwhy.project.probes import READINGS, Owner
@@ -98,8 +100,23 @@ def test_an_earlier_releases_patterns_are_tested_unless_edited(project, bench, d
         (False, "disabled until it is tested"),
         (True, "reworded"),
     ]
-    assert TESTED in store.inductions(run.id)
+    assert not store.await_their_tests(run.id)
     assert door != "debias" or shown["patterns"] == [WORD, "the weather"]
+
+
+def test_the_map_writes_only_what_has_changed_and_never_to_a_read_only_file(
+    project, bench, monkeypatch
+):
+    _, run = discovered(project, bench, no_patterns=True)
+    project.patterns.put_induction(run.id, "c", Induction("written by rule", 1))
+    with monkeypatch.context() as patch:
+        patch.setattr(opening, "is_read_only", lambda path: True)
+        assert MapBiases(project.path, None)(Tracker()).shortcuts.found
+        assert project.patterns.of(run.id) == []
+    MapBiases(project.path, None)(Tracker())
+    assert [one.text for one in project.patterns.of(run.id)] == [WORD]
+    monkeypatch.setattr(Project, "transaction", lambda _: pytest.fail("It wrote again."))
+    assert MapBiases(project.path, None)(Tracker()).shortcuts.found
 
 
 def test_rewording_keeps_the_links_credits_the_editor_and_makes_results_stale(project, bench):

@@ -357,7 +357,7 @@ class Use:
             dtype=None,
         )
         self.command("patterns a.tellwhy --run found --author one")
-        self.command("discover a.tellwhy --run found")
+        self.command("discover a.tellwhy --run found --describe zebra")
         self.call(
             "debias",
             "found",

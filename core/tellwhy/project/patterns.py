@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from tellwhy.project.bias_records import DrawnCluster, Pair, Pattern, Revision
 from tellwhy.project.database import Database
 
+TESTED = "shortcuts"
+"""In the place of a cluster among the inductions, once the patterns have been tested."""
+
 
 @dataclass(frozen=True)
 class Induction:
@@ -101,6 +104,11 @@ class PatternStore:
     def inductions(self, run_id: int) -> dict[str, Induction]:
         rows = self._db.rows("SELECT * FROM inductions WHERE run_id = ?", run_id)
         return {r["cluster"]: Induction(r["origin"], r["rounds"], r["failure"]) for r in rows}
+
+    def await_their_tests(self, run_id: int) -> bool:
+        """Whether they were induced, as by an earlier release, and not yet tested."""
+        inductions = self.inductions(run_id)
+        return bool(inductions) and TESTED not in inductions
 
     def put_induction(self, run_id: int, cluster: str, induction: Induction) -> None:
         row = {"run_id": run_id, "cluster": cluster} | vars(induction)

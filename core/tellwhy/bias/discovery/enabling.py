@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tellwhy.bias.discovery.map import BiasMap, ProbedQuestions
+from tellwhy.bias.shortcuts.inquiry import Shortcuts
 from tellwhy.bias.shortcuts.records import Shortcut
 from tellwhy.project import Project
 from tellwhy.project.bias_records import (
@@ -18,63 +19,61 @@ from tellwhy.project.bias_records import (
     Pattern,
     Revision,
 )
-from tellwhy.project.patterns import Induction
-
-TESTED = "shortcuts"
-"""In the place of a cluster among the inductions, once the patterns have been tested."""
+from tellwhy.project.patterns import TESTED, Induction
 
 
 def enable_what_passed(project: Project, probed: ProbedQuestions, found: BiasMap) -> None:
     """Each shortcut that has a wording for the prompt gets a pattern, unless there is one."""
     run, store = found.run, project.patterns
-    with project.transaction():
-        for shortcut in found.shortcuts.found:
-            for cue, passed in shortcut.cues.items():
-                _add(
-                    project, probed, found, shortcut, Revision(cue, passed, False, "induced", None)
-                )
-        if TESTED not in store.inductions(run.id):
+    if project.read_only:
+        return
+    # Every change of the map comes by here, so it looks before it asks for a transaction.
+    if _lacking(store.of(run.id), found) or TESTED not in store.inductions(run.id):
+        with project.transaction():
+            for cue, shortcut in _lacking(store.of(run.id), found).items():
+                first = Revision(cue, shortcut.cues[cue], False, "induced", None)
+                home = next((one.key for one in found.clusters if one.shortcut is shortcut), None)
+                pairs = _evidence(probed, found, shortcut)
+                store.add(run.id, first, FROM_SHORTCUT, home, pairs, [shortcut.text])
             store.put_induction(run.id, TESTED, Induction(FROM_SHORTCUT, 1))
     shortcuts = probed.inquiry.shortcuts(project, run)
-    with project.transaction():
-        patterns = store.of(run.id)
-        refused = _refused_texts(patterns)
-        for pattern in (one for one in patterns if not (one.edited or one.retired)):
-            test = shortcuts.of_patterns.get(pattern.id)
-            passed = shortcuts.passed(pattern) and pattern.text.casefold() not in refused
-            if passed != pattern.enabled:
-                why = "enabled after its test" if passed else "disabled after its test"
-                if not passed and test and test.status == "unread":
-                    why = "disabled until it is tested"
-                store.revise(pattern.id, Revision(pattern.text, passed, False, why, None))
-
-
-def awaits_its_tests(project: Project, run: Discovery) -> bool:
-    """Whether its patterns were induced by a release that enabled them untested."""
-    inductions = project.patterns.inductions(run.id)
-    return bool(inductions) and TESTED not in inductions
+    if _switches(store.of(run.id), shortcuts):
+        with project.transaction():
+            for key, revision in _switches(store.of(run.id), shortcuts).items():
+                store.revise(key, revision)
 
 
 def update_older_patterns(project: Project, run: Discovery) -> None:
-    if awaits_its_tests(project, run):
+    if project.patterns.await_their_tests(run.id):
         probed = ProbedQuestions(project, run)
         enable_what_passed(project, probed, probed.map(project, run.controls))
 
 
-def _add(
-    project: Project, probed: ProbedQuestions, found: BiasMap, shortcut: Shortcut, first: Revision
-) -> None:
-    patterns, text = project.patterns.of(found.run.id), first.text.casefold()
+def _lacking(patterns: Sequence[Pattern], found: BiasMap) -> dict[str, Shortcut]:
+    """Each cue that no pattern has had, with the strongest shortcut that gives it."""
     kept = [one for one in patterns if one.edited or not one.retired]
-    if any(text in map(str.casefold, one.wordings) for one in kept):
-        return
-    sources = [one for one in kept if one.id == shortcut.pattern and first.text == shortcut.cue]
-    if any(one.enabled or not one.edited for one in sources):
-        return  # the shortcut goes into the prompt in that pattern's own words
-    homes = [one for one in found.clusters if one.shortcut is shortcut]
-    home = homes[0].key if homes else None
-    pairs = _evidence(probed, found, shortcut)
-    project.patterns.add(found.run.id, first, FROM_SHORTCUT, home, pairs, [shortcut.text])
+    known = {text.casefold() for one in kept for text in one.wordings}
+    speaking = {one.id for one in kept if one.enabled or not one.edited}
+    lacking: dict[str, Shortcut] = {}
+    for shortcut in found.shortcuts.found:
+        for cue in shortcut.cues:
+            # A shortcut that is a pattern's sentence goes into the prompt in that one's words.
+            is_spoken = cue == shortcut.cue and shortcut.pattern in speaking
+            if not (is_spoken or cue.casefold() in known):
+                lacking.setdefault(cue, shortcut)
+    return lacking
+
+
+def _switches(patterns: Sequence[Pattern], shortcuts: Shortcuts) -> dict[int, Revision]:
+    refused, switches = _refused_texts(patterns), {}
+    for pattern in (one for one in patterns if not (one.edited or one.retired)):
+        passed = shortcuts.passed(pattern) and pattern.text.casefold() not in refused
+        why = "enabled after its test" if passed else "disabled after its test"
+        if (test := shortcuts.of_patterns.get(pattern.id)) and test.status == "unread":
+            why = "disabled until it is tested"
+        if passed != pattern.enabled:
+            switches[pattern.id] = Revision(pattern.text, passed, False, why, None)
+    return switches
 
 
 def _evidence(probed: ProbedQuestions, found: BiasMap, shortcut: Shortcut) -> list[Pair]:

@@ -16,8 +16,8 @@ from tellwhy.models.asking import Query, ask_for_json, line_of, object_of
 from tellwhy.models.interface import LanguageModel
 from tellwhy.progress import Count, Progress, chunks
 from tellwhy.project import Project
-from tellwhy.project.bias_records import EVIDENCE_PAIRS, FROM_SHORTCUT, Discovery, Revision
-from tellwhy.project.patterns import Induction
+from tellwhy.project.bias_records import EVIDENCE_PAIRS, Discovery, Revision
+from tellwhy.project.patterns import TESTED, Induction
 from tellwhy.project.records import MULTIPLE_CHOICE, PAIRWISE, Question
 
 STAGE = "inducing"
@@ -79,9 +79,7 @@ def induce_patterns(
 
 def retire_orphans(project: Project, run: Discovery, clusters: Sequence[Cluster]) -> None:
     """The auxiliary's patterns for clusters that are gone, unless they have passed on their own."""
-    read = project.patterns.inductions(run.id)
-    gone = {key for key in read if read[key].origin != FROM_SHORTCUT}
-    gone -= {cluster.key for cluster in clusters}
+    gone = project.patterns.inductions(run.id).keys() - {TESTED, *(one.key for one in clusters)}
     with project.transaction():
         _retire_untouched(project, run, gone, "its cluster is gone")
         project.patterns.forget_inductions(run.id, gone)

@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cache
 
-from tellwhy.bias.discovery.enabling import awaits_its_tests, enable_what_passed
+from tellwhy.bias.discovery.enabling import enable_what_passed
 from tellwhy.bias.discovery.induction import induce_patterns, retire_orphans
 from tellwhy.bias.discovery.map import BiasMap, ProbedQuestions
 from tellwhy.bias.discovery.planning import DiscoveryPlan
@@ -56,7 +56,7 @@ def discover(
     probed = ProbedQuestions(project, run)
     found = probed.map(project, run.controls)
     progress.activity("")
-    if awaits_its_tests(project, run):
+    if project.patterns.await_their_tests(run.id):
         enable_what_passed(project, probed, found)
     if induce:
         _write_patterns(project, probed, found, loader, progress)
