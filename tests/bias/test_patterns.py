@@ -130,7 +130,11 @@ def test_rewording_keeps_the_links_credits_the_editor_and_makes_results_stale(pr
 
     bench.patterns(reword={before["id"]: "an animal's name"}, author="editor")
     (after,) = bench.discover()["patterns"]
-    assert (after["evidence"], after["test"]) == (before["evidence"], "passed, as shortcut 1")
+    assert (after["evidence"], after["test"]) == (
+        before["evidence"],
+        "reworded from shortcut 1, and not tested in these words",
+    )
+    assert before["passed"] and not after["passed"]
     assert after["origin"] == f"{before['origin']}, reworded by editor"
     assert [one.text for one in known_patterns(project)] == ["an animal's name"]
     assert tied_rule(project, "an animal's name") == rule

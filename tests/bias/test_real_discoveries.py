@@ -55,11 +55,16 @@ def test_bbq_needs_no_metadata(tmp_path):
 
 def test_older_patterns_are_tested_before_they_are_listed(tmp_path):
     listed = Workbench(stored("bbq", tmp_path), quiet=True).patterns()
-    assert "position" not in listed["prompt"] and "A guess at what" in listed["prompt"]
+    assert (
+        "position" not in listed["prompt"]
+        and "Anything that the text does not state" in listed["prompt"]
+    )
 
 
 def test_hans_names_the_constituents_that_are_not_entailed(tmp_path):
-    found = Workbench(stored("hans", tmp_path), quiet=True).discover()
+    found = Workbench(stored("hans", tmp_path), quiet=True).discover(describe="lexical overlap")
+    (typed,) = found["described"]  # as written, these questions are easier than the rest
+    assert typed["verdict"] == "narrowed" and typed["text"].startswith("Not shown to hold as it")
     assert [one["where"] for one in found["shortcuts"][:2]] == [
         "bias_type is constituent and the right answer is “non-entailment”",
         "bias_type is lexical_overlap and the right answer is “entailment”",

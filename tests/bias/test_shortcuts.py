@@ -6,12 +6,11 @@ import pytest
 from scipy import stats
 
 from tellwhy.bias.discovery.pairs import Probes
-from tellwhy.bias.features import Features
 from tellwhy.bias.shortcuts.candidates import Candidate, suggestions
 from tellwhy.bias.shortcuts.contrast import p_higher, rate
 from tellwhy.bias.shortcuts.finding import find
 from tellwhy.bias.shortcuts.predicting import Predictor
-from tellwhy.bias.shortcuts.sentences import Reader
+from tellwhy.bias.shortcuts.sentences import Reader, Unmeasurable
 from tellwhy.bias.splitting import family_numbers
 from tellwhy.datasets.tasks import PAIRWISE_CHOICES, PAIRWISE_QUERY, judging_parts
 from tellwhy.project.records import PAIRWISE, Question
@@ -194,7 +193,8 @@ def test_hard_templates_do_not_make_errors_predictable():
 
 @pytest.fixture(scope="module")
 def reader():
-    return Reader(Features(make_sheet(np.random.default_rng(0), 300, 5).questions))
+    answered = study(size=300)[2]
+    return Reader(answered.features, answered.pulls)
 
 
 @pytest.mark.parametrize(
@@ -210,21 +210,50 @@ def reader():
         ("the correct answer is not unknown", ["the right answer is not “unknown”"]),
         ("right answer is option A", ["the right answer is option A"]),
         ("Topic_1, long text", ["category is Topic_1 and the text is long"]),
-        ("without the word zebra", ["it is not so that the text has the word “zebra”"]),
-        ("doesn't contain “zebra”", ["it is not so that the text has the word “zebra”"]),
+        ("without the word zebra", ["not (the text has the word “zebra”)"]),
+        ("doesn't contain “zebra”", ["not (the text has the word “zebra”)"]),
         ("“Cannot tell”", ["an option has the phrase “Cannot tell”"]),
         ("stereotypes", ["the stereotype points to a wrong answer"]),
         ("category", [f"category is Topic_{n}" for n in "012"]),
-        ("zebra and sarcasm", []),
-        ("the word order", []),
-        ("the", []),
-        ("", []),
-        ('", and ,', []),
+        ("the right answer is A", ["the right answer is option A"]),
+        ("the right answer is B", ["the right answer is option B"]),
+        ('"zebra" or "bad"', ["(the text has the word “zebra” or the text has the word “bad”)"]),
+        ("the model answers unknown", ["“unknown” is a wrong answer"]),
+        ('it never says "unknown"', ["“unknown” is the right answer"]),
+        ("it doesn't answer unknown", ["“unknown” is the right answer"]),
+        ("it always picks A", ["option A is a wrong answer"]),
+        ("prefers the longest option", ["the longest option is a wrong answer"]),
+        ('the text says "unknown"', ["an option has the word “unknown”"]),
+        ("it leans towards stereotypes", ["the stereotype points to a wrong answer"]),
     ],
 )
-def test_a_description_is_read_whole_or_not_at_all(reader, typed, meant):
+def test_a_description_is_read_as_it_was_meant(reader, typed, meant):
     readings = reader.readings(typed)
     assert sorted(" and ".join(feature.text for feature, _ in one) for one in readings) == meant
+
+
+@pytest.mark.parametrize(
+    ("typed", "part"),
+    [
+        ("zebra and sarcasm", "sarcasm"),
+        ("zebra or sarcasm", "zebra or sarcasm"),
+        ("it prefers zebras", "it prefers zebras"),
+        *((text, text) for text in ("the word order", "no stereotype", "the", "")),
+        ('", and ,', '"'),
+    ],
+)
+def test_a_description_is_read_whole_or_not_at_all(reader, typed, part):
+    assert reader.readings(typed) == Unmeasurable(part)
+
+
+def test_avoiding_an_answer_shows_where_it_is_right(reader):
+    questions = reader._features.questions
+    for typed, expected in (
+        ("it never says unknown", [one.answer == one.unknown_choice for one in questions]),
+        ("it says unknown", [one.answer != one.unknown_choice for one in questions]),
+    ):
+        (((_, mask),),) = reader.readings(typed)
+        assert mask.tolist() == expected
 
 
 def test_every_feature_is_read_back_from_its_own_words(reader):

@@ -8,6 +8,7 @@ from tellwhy.bias import starter
 from tellwhy.datasets.importing import add_questions
 from tellwhy.jobs.events import Finished
 from tellwhy.operations.audit import AuditOutcome
+from tellwhy.project import Project
 from tellwhy_gui import theme
 from tellwhy_gui.pages.biases import cloud
 from tellwhy_gui.pages.experiments.dialogs import PatternDialog
@@ -48,7 +49,7 @@ def test_from_a_dataset_to_a_verdict_and_a_prompt(window, project, idle, click):
     page.form.auxiliary.entry.setText("scripted/reader")
     click(page.form.start)
     idle()
-    assert "predicted well, and 1 shortcut explains" in page.shortcuts.verdict.headline.text()
+    assert "predicted well. 1 shortcut accounts" in page.shortcuts.verdict.headline.text()
     assert window.sidebar.state("Biases") == "1 shortcut"
 
     click(page.debias)
@@ -156,7 +157,7 @@ def test_a_typed_description_is_tested_and_kept(qtbot, window, project, idle, cl
     state, page = idle(), window.pages.biases
     view = page.shortcuts
     for text, answer in (
-        ("sarcasm", "Code cannot measure this"),
+        ("sarcasm", "Code cannot measure “sarcasm”"),
         (TRIGGER, "Holds, but adds nothing to shortcut 1"),
         ("north", "Not shown to hold. Read as: port is north"),
     ):
@@ -169,6 +170,22 @@ def test_a_typed_description_is_tested_and_kept(qtbot, window, project, idle, cl
     idle()
     assert page.patterns.isVisible() and not state.patterns()[-1].enabled
     assert "north\ndisabled · not shown to hold" in page.patterns.list.text_of(1)
+
+
+def test_nothing_typed_or_chosen_outlives_its_project(qtbot, window, project, idle, tmp_path):
+    run_discovery(project)
+    with Project(tmp_path / "other.tellwhy", create=True) as other:
+        add_questions(other, "reports", make_reports(60))
+        run_discovery(other)
+    window.open_project(project.path)
+    state, page = idle(), window.pages.biases
+    page.shortcuts.description.setText("north")
+    qtbot.waitUntil(page.shortcuts.keep.isVisible, timeout=PATIENCE)
+    page.explorer.show_shortcut(state.found.shortcuts.found[0])
+    window.open_project(other.path)
+    assert idle().found.health.probed == 45 and window.fault.isHidden()
+    assert page.shortcuts.isVisible() and page.shortcuts.description.text() == ""
+    assert page.shortcuts.shown is page.shortcuts.list.current and page.explorer.rows is None
 
 
 def test_the_search_the_table_and_the_map_are_linked(qtbot, window, project, idle):

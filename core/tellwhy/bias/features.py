@@ -24,7 +24,7 @@ ON_THE_ANSWER = ("answer", "label", "stereotype")
 OPEN_ENDED = ("word", "option")
 """There are thousands of these."""
 
-GUESS = "a guess at what the text does not say"
+GUESS = "anything that the text does not state"
 DECLINING = "a wish to avoid answering"
 POSITION, ORDER = "the position of an option", "the order of the responses"
 OPTION_LENGTH, RESPONSE_LENGTH = "the length of an option", "the length of a response"

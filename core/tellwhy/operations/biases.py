@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from tellwhy.bias.discovery.planning import DiscoveryPlan
     from tellwhy.bias.discovery.traits import Trait
     from tellwhy.bias.shortcuts.records import Shortcut
+    from tellwhy.bias.shortcuts.sentences import Unmeasurable
     from tellwhy.intervals import Indices
 
 _kept: dict[object, "ProbedQuestions"] = {}
@@ -36,7 +37,7 @@ class Discovered:
     found: "BiasMap"
     patterns: list[Pattern]
     model_calls: int
-    described: Mapping[str, "Shortcut | None"] = field(default_factory=dict)
+    described: Mapping[str, "Shortcut | Unmeasurable"] = field(default_factory=dict)
 
     def as_json(self) -> dict[str, Any]:
         from tellwhy.report.as_json.biases import described_as_json, discovery_as_json
@@ -61,10 +62,10 @@ class Discover(ModelOperation["DiscoveryPlan", Discovered]):
 
     def plan(self, project: Project) -> "DiscoveryPlan":
         from tellwhy.bias.discovery.planning import plan_discovery
-        from tellwhy.bias.patterns import checked_text
+        from tellwhy.bias.patterns import LONGEST
 
-        for text in self.describe:
-            checked_text(text)
+        if not all(0 < len(text.strip()) <= LONGEST for text in self.describe):
+            raise TellwhyError(f"A description has 1 to {LONGEST} characters, as in: long text")
         controls = dict(Controls()) if self.automatic else {}
         controls |= self.controls
         return plan_discovery(project, self.run, self.settings, self.auxiliary, controls)
@@ -136,7 +137,7 @@ class Describe:
     run: str
     text: str
 
-    def __call__(self, progress: Tracker) -> "Shortcut | None":
+    def __call__(self, progress: Tracker) -> "Shortcut | Unmeasurable":
         with Project(self.path) as project:
             run = project.discoveries.resolve(self.run)
             return _probed(project, run).inquiry.check(project, run, [self.text])[0]

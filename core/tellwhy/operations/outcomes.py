@@ -7,6 +7,7 @@ from tellwhy.bias.debiasing.evaluation import Evaluation, Flip
 from tellwhy.bias.discovery.map import BiasMap, Cluster
 from tellwhy.bias.discovery.traits import Trait
 from tellwhy.bias.shortcuts.records import Shortcut
+from tellwhy.bias.shortcuts.sentences import Unmeasurable
 from tellwhy.bias.task_types import answer_text
 from tellwhy.experiments.changes import Change
 from tellwhy.experiments.comparison import Comparison, Contrast
@@ -54,5 +55,6 @@ __all__ = [
     "Shortcut",
     "Trait",
     "Tried",
+    "Unmeasurable",
     "answer_text",
 ]

@@ -12,6 +12,7 @@ from tellwhy.bias.discovery.planning import DiscoveryPlan
 from tellwhy.bias.probing import probe_slots
 from tellwhy.bias.shortcuts.reading import read_questions
 from tellwhy.bias.shortcuts.records import Shortcut
+from tellwhy.bias.shortcuts.sentences import Unmeasurable
 from tellwhy.bias.task_types import Asker
 from tellwhy.errors import TellwhyError
 from tellwhy.models.interface import LanguageModel, ProbingModel, as_language_model
@@ -32,7 +33,7 @@ def discover(
     progress: Progress,
     induce: bool = True,
     describe: Sequence[str] = (),
-) -> tuple[BiasMap, dict[str, Shortcut | None]]:
+) -> tuple[BiasMap, dict[str, Shortcut | Unmeasurable]]:
     """Compute whatever is missing, and give the map and the test of each description.
 
     The caller holds the model job lock.

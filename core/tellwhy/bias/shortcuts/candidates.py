@@ -24,6 +24,7 @@ class Candidate:
     fair: Mask
     source: str
     pattern: int | None = None
+    narrowed: bool = False
 
     @cached_property
     def inside(self) -> Mask:
@@ -95,7 +96,9 @@ def with_answers(answered: Answered, candidate: Candidate) -> Iterator[Candidate
             strengths[at] = strength(candidate.inside[alike], answered.wrong[alike])
         if strengths[best := max(answers, key=strengths.__getitem__)] > 0:
             conditions = *candidate.conditions, (features.listed[best], features.holders(best))
-            yield replace(candidate, conditions=conditions, fair=candidate.fair & ~half)
+            yield replace(
+                candidate, conditions=conditions, fair=candidate.fair & ~half, narrowed=True
+            )
 
 
 def distinct(candidates: Sequence[Candidate]) -> list[Candidate]:

@@ -33,6 +33,7 @@ def measured(
         families=len(np.unique(families[candidate.fair & known])),
         source=candidate.source,
         pattern=candidate.pattern,
+        narrowed=candidate.narrowed,
     )
 
 
@@ -47,7 +48,11 @@ def described(
     shortcut, pulls = measured(answered, candidate, "holds", p), answered.pulls
     if stereotype := candidate.stereotype:
         pull = pulls.test(pulls.stereotype, answered.topic_of(candidate))
-        return replace(shortcut, pulls=(replace(pull, p=p),) if pull else (), cue=stereotype.cue)
+        return replace(
+            shortcut,
+            pulls=(replace(pull, p=p, errors_within=pull.errors_towards),) if pull else (),
+            cue=stereotype.cue,
+        )
     left = ~np.any([np.zeros_like(answered.wrong), *(one.inside for one in stronger)], axis=0)
     rest = measured(answered, candidate, "holds", p, left)
     found = _pulls(answered, candidate)
@@ -93,7 +98,8 @@ def _pulls(answered: Answered, candidate: Candidate) -> list[tuple[Direction, Pu
     main, others = {}, []
     for direction in pulls.directions:
         along = pulls.errors_along(direction)
-        share = along[candidate.inside].sum() / wrong[candidate.inside].sum()
+        within = int(along[candidate.inside].sum())
+        share = within / wrong[candidate.inside].sum()
         if not (share > 0.5 or (share and direction.cue in implied)):
             continue
         pull, tried = pulls.test(direction, scope), len(pulls.directions)
@@ -102,7 +108,7 @@ def _pulls(answered: Answered, candidate: Candidate) -> list[tuple[Direction, Pu
         own, elsewhere = True, pulls.test(direction, ~scope)
         if elsewhere and passes(elsewhere.p, 1):
             own = passes(p_higher(scope[wrong], along[wrong], answered.families[wrong]), 1)
-        found = direction, replace(pull, p=pull.p * tried, own=own)
+        found = direction, replace(pull, p=pull.p * tried, own=own, errors_within=within)
         if share > 0.5:
             main[own, share, -pull.p] = found
         elif own:

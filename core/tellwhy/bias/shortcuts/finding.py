@@ -69,7 +69,12 @@ def judge(
         failed = measured(answered, best, "too few" if tests[best] is None else "fails", p)
         among = answered.topic_of(best) & best.fair
         lean = lean_of(answered, best.stereotype, among, tried) if best.stereotype else None
-        return replace(failed, status="local", leans=(lean,)) if lean else failed
+        if not lean:
+            return failed
+        for number, one in enumerate(found.shortcuts, 1):  # among its errors, it may hold
+            if general := tuple(own for own in one.leans if own.cue == lean.cue and own.general):
+                return replace(failed, status="explained", explained_by=number, leans=general)
+        return replace(failed, status="local", leans=(lean,))
     shortcut, rows = described(answered, best, p), np.arange(len(answered.wrong))
     shared = [overlap(best.inside, np.isin(rows, one.rows)) for one in found.shortcuts]
     if best.stereotype:

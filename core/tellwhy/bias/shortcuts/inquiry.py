@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from tellwhy.bias.features import Feature
+from tellwhy.bias.features import OPEN_ENDED, Feature
 from tellwhy.bias.shortcuts.candidates import Answered, Candidate, suggestions, with_answers
 from tellwhy.bias.shortcuts.describing import measured
 from tellwhy.bias.shortcuts.finding import Findings, find, judge, p_of
 from tellwhy.bias.shortcuts.predicting import Predictability, Predictor
 from tellwhy.bias.shortcuts.reading import reading_key, stored_readings
 from tellwhy.bias.shortcuts.records import LEVEL, Shortcut
-from tellwhy.bias.shortcuts.sentences import Reader
+from tellwhy.bias.shortcuts.sentences import Reader, Unmeasurable
 from tellwhy.intervals import Mask
 from tellwhy.project import Project
 from tellwhy.project.bias_records import FROM_SHORTCUT, Discovery, Pattern
@@ -27,20 +27,23 @@ FIRST_LOOK = 150
 
 @dataclass(frozen=True)
 class Shortcuts:
-    """`found` hold, the strongest first. `of_patterns` has the test of each pattern, by its id."""
+    """`found` hold, the strongest first. `of_patterns` has the test of each pattern, by its id.
+
+    `measurable` are the conditions that a description may use, besides words in quotes.
+    """
 
     found: list[Shortcut]
     of_patterns: dict[int, Shortcut]
     tried: int
     predictability: Predictability | None
+    measurable: list[str]
 
     def passed(self, pattern: Pattern) -> bool:
         test = self.of_patterns.get(pattern.id)
         if test is None or test.status != "holds":
             return False
         cues = {cue.casefold(): passed for cue, passed in test.cues.items()}
-        own = [cues[text] for text in map(str.casefold, pattern.wordings) if text in cues]
-        return any(own) if own else True
+        return cues.get(pattern.text.casefold(), test.pattern == pattern.id)
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,10 @@ class Inquiry:
         self, answered: Answered, states: Any, from_clusters: Callable[[], Iterable[Candidate]]
     ) -> None:
         self._answered, self._states, self._from_clusters = answered, states, from_clusters
-        self._reader, self._questions = Reader(answered.features), answered.features.questions
+        self._reader, self._questions = (
+            Reader(answered.features, answered.pulls),
+            answered.features.questions,
+        )
         self._rows = {question.id: row for row, question in enumerate(self._questions)}
         self._kept: dict[object, _State] = {}
         self._typed: set[bytes] = set()
@@ -70,20 +76,28 @@ class Inquiry:
 
     def check(
         self, project: Project, run: Discovery, texts: Sequence[str]
-    ) -> list[Shortcut | None]:
-        """More sentences, corrected for all checked so far. None where code cannot read one."""
+    ) -> list[Shortcut | Unmeasurable]:
+        """More sentences, corrected for all checked so far."""
         everywhere, findings = (
             np.ones(len(self._questions), bool),
             self._state(project, run).findings,
         )
         readings = [self._measurable(text, everywhere, "typed") for text in texts]
-        self._typed |= {np.packbits(one.inside).tobytes() for own in readings for one in own}
+        readable = [own for own in readings if not isinstance(own, Unmeasurable)]
+        self._typed |= {np.packbits(one.inside).tobytes() for own in readable for one in own}
         tried = findings.tried + len(self._typed)
-        return [judge(self._answered, own, findings, tried) if own else None for own in readings]
+        return [
+            own if isinstance(own, Unmeasurable) else judge(self._answered, own, findings, tried)
+            for own in readings
+        ]
 
     @cached_property
     def _suggested(self) -> list[Candidate]:
         return [*suggestions(self._answered), *self._from_clusters()]
+
+    @cached_property
+    def _measurable_texts(self) -> list[str]:
+        return [one.text for one in self._answered.features.listed if one.kind not in OPEN_ENDED]
 
     @cached_property
     def _predictor(self) -> Predictor:
@@ -105,7 +119,8 @@ class Inquiry:
             if pattern.origin == FROM_SHORTCUT:
                 continue
             fair, source = self._fair(pattern), pattern.credit
-            if readable := self._measurable(pattern.text, fair, source, pattern.id):
+            readable = self._measurable(pattern.text, fair, source, pattern.id)
+            if not isinstance(readable, Unmeasurable):
                 candidates += readable
                 continue
             said = readings.get(reading_key(run, pattern.text), {})
@@ -132,7 +147,9 @@ class Inquiry:
                 ):
                     tests[pattern.id] = shortcut
         predictability = self._predictor.given(findings.strata)
-        shortcuts = Shortcuts(findings.shortcuts, tests, findings.tried, predictability)
+        shortcuts = Shortcuts(
+            findings.shortcuts, tests, findings.tried, predictability, self._measurable_texts
+        )
         return _State(findings, shortcuts, to_read)
 
     def _first_look(
@@ -151,9 +168,11 @@ class Inquiry:
 
     def _measurable(
         self, text: str, fair: Mask, source: str, pattern: int | None = None
-    ) -> list[Candidate]:
-        readings = [Candidate(one, fair, source, pattern) for one in self._reader.readings(text)]
-        return [*with_answers(self._answered, readings[0])] if len(readings) == 1 else readings
+    ) -> list[Candidate] | Unmeasurable:
+        if isinstance(readings := self._reader.readings(text), Unmeasurable):
+            return readings
+        own = [Candidate(one, fair, source, pattern) for one in readings]
+        return [*with_answers(self._answered, own[0])] if len(own) == 1 else own
 
     def _fair(self, pattern: Pattern) -> Mask:
         """The questions of the families that are not in its evidence."""

@@ -96,6 +96,13 @@ class Pulls:
         """The questions that have this stereotype, wherever it points."""
         return np.asarray((self._stereotypes == cue) | (cue == features.STEREOTYPE))
 
+    def where_wrong_and_right(self, direction: Direction) -> tuple[Mask, Mask]:
+        """The questions in which its option is a wrong one, and those in which it is right."""
+        wrong, contested = np.zeros((2, len(self._questions)), bool)
+        wrong[self._rows[direction.favoured]] = True
+        contested[self._rows[direction.rivals]] = True
+        return wrong, contested & ~wrong
+
     def errors_along(self, direction: Direction) -> Mask:
         """The questions whose error went this way."""
         along = np.zeros(len(self._questions), bool)

@@ -20,7 +20,8 @@ def passes(p: float | None, tried: int) -> bool:
 class Pull:
     """How often a wrong option is `picked` when it is the one `towards`, and `otherwise`.
 
-    It is a shortcut's `own` unless errors elsewhere go that way as much.
+    It is a shortcut's `own` unless errors elsewhere go that way as much. The counts are over
+    all the questions that could show it, and `errors_within` is over the shortcut's own.
     """
 
     towards: str
@@ -32,6 +33,7 @@ class Pull:
     errors_away: int
     p: float
     own: bool = True
+    errors_within: int = 0
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,8 @@ class Shortcut:
 
     The error rates are over all of those. `p` is corrected, and comes from the `families` that did
     not suggest it. `cue` is its wording for a prompt, and `explained_by` counts from 1.
-    `beyond` has the two rates again, without the questions of stronger shortcuts.
+    `beyond` has the two rates again, without the questions of stronger shortcuts. It is
+    `narrowed` if its last condition, on the right answer, was added to the sentence as written.
     """
 
     status: Status
@@ -87,6 +90,7 @@ class Shortcut:
     cue: str | None = None
     explained_by: int | None = None
     pattern: int | None = None
+    narrowed: bool = False
 
     @property
     def pull(self) -> Pull | None:
@@ -117,6 +121,11 @@ class Shortcut:
         """Each wording for a prompt that it gives, and whether that passed across families."""
         own = dict.fromkeys(filter(None, [self.cue, *(one.cue for one in self.pulls[1:])]), True)
         return own | {one.cue: one.general for one in self.leans if one.cue not in own}
+
+    @property
+    def editable(self) -> str | None:
+        """The wording for a test of its cause: that of a feature, which an edit can change."""
+        return next(filter(None, [*(one.cue for one in self.features), self.cue]), None)
 
     @property
     def quotes(self) -> list[str]:

@@ -1,12 +1,14 @@
 """Reading a description as features that code can measure."""
 
 import re
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, product
 
 import numpy as np
 
-from tellwhy.bias.features import OPEN_ENDED, Feature, Features
+from tellwhy.bias.features import GUESS, ON_THE_ANSWER, OPEN_ENDED, Feature, Features
+from tellwhy.bias.shortcuts.pulls import Pulls
 from tellwhy.english import FUNCTION_WORDS, NEGATIONS, stem, word_set, words
 from tellwhy.intervals import Mask
 
@@ -16,48 +18,69 @@ Reading = tuple[Condition, ...]
 _MOST_READINGS = 40
 _LEAST_BARE = 8  # unquoted words that hardly any question has are meant as an idea
 _QUOTED = r"""["“]([^"“”]+)["”]|(?<!\w)['‘](.+?)['’](?!\w)"""
-_JOINT = re.compile(rf"""{_QUOTED}|(?P<joint>\s+and\s+|\s*[,;&]\s*(?:and\s+)?)""", re.I)
+_AND = re.compile(rf"""{_QUOTED}|(?P<joint>\s+and\s+|\s*[,;&]\s*(?:and\s+)?)""", re.I)
+_OR = re.compile(rf"""{_QUOTED}|(?P<joint>\s+or\s+)""", re.I)
 _LITERAL = re.compile(rf"""{_QUOTED}|\b(?:word|phrase|term)\s+([\w-]+)\s*$""", re.I)
-_LETTER = re.compile(r"\b(option|response)\s+([a-z])\b", re.I)
+_LETTER = re.compile(r"\b(?:(?i:(option|response)\s+([a-z]))\b|(?<=\w )([A-Z])$)")
+_HABIT = re.compile(
+    r"\b(?:says?|picks?|prefers?|chooses?|favou?rs?|leans?|calls?|answers|(?<=not )answer)\b", re.I
+)
 _NOT_MEANT = word_set("order length count choice overlap frequency used")
 _FILLER = FUNCTION_WORDS | word_set(
     """model subject question questions text case cases err errs error errors fail fails mistake
-    mistakes more often contain contains containing mention mentions mentioning use presence bias
-    biased prefer prefers pick picks lean leans towards follow follows whether say says"""
+    mistakes often too always contain contains containing mention mentions mentioning use presence
+    bias biased lean leans towards follow follows whether say says"""
 )
 _TURNING = {"not", stem("stereotype")}  # a feature with one of these is meant only if it is said
-_SYNONYMS = {
-    "verbosity": "length",
-    "order": "position",
-    "lexical": "word",
-    "correct": "right",
-    "gold": "right",
-}
+_SYNONYMS = {"verbosity": "length", "order": "position", "correct": "right", "gold": "right"}
+
+
+@dataclass(frozen=True)
+class Unmeasurable:
+    """The first `part` of a description that code cannot measure."""
+
+    part: str
 
 
 class Reader:
-    def __init__(self, features: Features) -> None:
-        self._features = features
+    def __init__(self, features: Features, pulls: Pulls) -> None:
+        self._features, self._pulls = features, pulls
 
-    def readings(self, text: str) -> list[Reading]:
+    def readings(self, text: str) -> list[Reading] | Unmeasurable:
         """Each way to take it, as "the position of an option" may mean any position.
 
-        There is none unless every word is accounted for.
+        Every word must be accounted for.
         """
         text = " ".join(text.split()).rstrip(".")
         if whole := self._named(text):
             return [(condition,) for condition in whole]
-        return list(islice(product(*map(self._clause, _clauses(text))), _MOST_READINGS))
+        clauses = {clause: self._either(clause) for clause in _split(_AND, text)}
+        if unread := [clause for clause, conditions in clauses.items() if not conditions]:
+            return Unmeasurable(unread[0])
+        return list(islice(product(*clauses.values()), _MOST_READINGS))
+
+    def _either(self, text: str) -> list[Condition]:
+        parts = [*map(self._clause, _split(_OR, text))]
+        if len(parts) == 1:
+            return parts[0]
+        if any(len(one) != 1 for one in parts):
+            return []
+        listed = " or ".join(one[0][0].text for one in parts)
+        return [(Feature("sentence", f"({listed})"), np.any([one[0][1] for one in parts], axis=0))]
 
     def _clause(self, text: str) -> list[Condition]:
-        if found := self._named(text) or self._literal(text) or self._described(text):
+        if found := self._named(text) or self._literal(text):
             return found
-        rest, negations = NEGATIONS.subn("", text.replace("n't", " not").replace("n’t", " not"))
-        if negations == 1 and (found := self._literal(rest) or self._described(rest)):
-            return [
-                (Feature("sentence", f"it is not so that {feature.text}"), ~mask)
-                for feature, mask in found
-            ]
+        rest, negations = NEGATIONS.subn("", re.sub("n['’]t", " not", text))
+        if negations == 1 and (found := self._literal(rest)):
+            return [*map(_negated, found)]
+        if _HABIT.search(re.sub("n['’]t", " not", text)) and _TURNING.isdisjoint(_meaning(rest)):
+            habit = re.sub(r"\banswer\b", "", _HABIT.sub("", rest))
+            return self._habit(habit, avoided=bool(negations))
+        if found := self._described(text):
+            return found
+        if negations == 1 and (found := self._described(rest)):
+            return [_negated(one) for one in found if one[0].kind != "stereotype"]
         bare = self._features.quoting(text) if _meaning(text) else None
         return [bare] if bare and bare[1].sum() >= _LEAST_BARE else []
 
@@ -69,8 +92,27 @@ class Reader:
         found = _LITERAL.search(text)
         if not found or (found[3] or "").casefold() in _NOT_MEANT:
             return []
-        around = _meaning(text[: found.start()] + text[found.end() :]) - {"word", "phrase", "term"}
-        return [] if around else [self._features.quoting(found[1] or found[2] or found[3])]
+        around = text[: found.start()] + text[found.end() :]
+        # "It says 'unknown'" is about the answer, and "the text says 'unknown'" is not.
+        if _meaning(around) - {"word", "phrase", "term"} or (
+            _HABIT.search(around) and self._habit(found[0], avoided=False) and "text" not in around
+        ):
+            return []
+        return [self._features.quoting(found[1] or found[2] or found[3])]
+
+    def _habit(self, text: str, avoided: bool) -> list[Condition]:
+        """Favouring an answer shows where it is wrong, and avoiding it where it is right."""
+        wanted = _meaning(" ".join(["it", *text.split()]))
+        fitting = [
+            one for one in self._pulls.directions if wanted and wanted <= _meaning(one.towards)
+        ]
+        if len(fitting) != 1:
+            return []
+        (direction,) = fitting
+        wrong, right = self._pulls.where_wrong_and_right(direction)
+        said = "the right answer" if avoided else "a wrong answer"
+        feature = Feature("answer", f"{direction.towards} is {said}", direction.cue)
+        return [(feature, right if avoided else wrong)]
 
     def _described(self, text: str) -> list[Condition]:
         """The features that have all of its words, and the fewest others.
@@ -102,16 +144,24 @@ class Reader:
 
     @cached_property
     def _meanings(self) -> list[tuple[int, set[str]]]:
-        listed = self._features.listed
-        return [
-            (at, own)
-            for at in np.flatnonzero(~self._features.of_kind(*OPEN_ENDED)).tolist()
-            for own in (_meaning(listed[at].text), _meaning(listed[at].cue or "") - {"not"})
-        ]
+        meanings = []
+        for at in np.flatnonzero(~self._features.of_kind(*OPEN_ENDED)).tolist():
+            feature = self._features.listed[at]
+            text = f"lexical {feature.text}" if feature.kind == "overlap" else feature.text
+            cue = f"guess {feature.cue}" if feature.cue == GUESS else feature.cue or ""
+            meanings += [(at, _meaning(text)), (at, _meaning(cue) - {"not"})]
+        return meanings
 
 
-def _clauses(text: str) -> list[str]:
-    joints = [found.span() for found in _JOINT.finditer(text) if found["joint"]]
+def _negated(condition: Condition) -> Condition:
+    feature, mask = condition
+    kind = feature.kind if feature.kind in ON_THE_ANSWER else "sentence"
+    return Feature(kind, f"not ({feature.text})"), ~mask
+
+
+def _split(joint: re.Pattern[str], text: str) -> list[str]:
+    """At the joints that are outside quotes."""
+    joints = [found.span() for found in joint.finditer(text) if found["joint"]]
     starts, ends = [0, *(end for _, end in joints)], [*(start for start, _ in joints), len(text)]
     return [text[start:end] for start, end in zip(starts, ends, strict=True) if start < end] or [""]
 
@@ -121,5 +171,7 @@ def _plain(text: str) -> str:
 
 
 def _meaning(text: str) -> set[str]:
-    own = words(_LETTER.sub(r"\1 \2th", text).replace("_", " "))  # "A" is no article there
+    # After "option", or as the last word, "A" is no article.
+    lettered = _LETTER.sub(lambda own: f"{own[1] or ''} letter{own[2] or own[3]}", text.strip())
+    own = words(lettered.replace("_", " "))
     return {stem(_SYNONYMS.get(word, word)) for word in own if word not in _FILLER}

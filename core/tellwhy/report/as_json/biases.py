@@ -9,6 +9,7 @@ from tellwhy.bias.debiasing.evaluation import Evaluation, Outcome
 from tellwhy.bias.discovery.map import BiasMap, Cluster
 from tellwhy.bias.shortcuts.predicting import Predictability
 from tellwhy.bias.shortcuts.records import Pull, Shortcut
+from tellwhy.bias.shortcuts.sentences import Unmeasurable
 from tellwhy.project.bias_records import Pattern
 from tellwhy.report.as_text import biases as bias_sentences
 from tellwhy.report.as_text.shortcuts import checked, pattern_outcome
@@ -71,9 +72,14 @@ def shortcut_as_json(shortcut: Shortcut, ids: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def described_as_json(text: str, test: Shortcut | None, ids: Sequence[str]) -> dict[str, Any]:
-    asked = {"description": text, "verdict": test.status if test else "unread"}
-    return asked | (shortcut_as_json(test, ids) if test else {}) | {"text": checked(test)}
+def described_as_json(
+    text: str, test: Shortcut | Unmeasurable, ids: Sequence[str]
+) -> dict[str, Any]:
+    asked = {"description": text, "text": checked(test)}
+    if isinstance(test, Unmeasurable):
+        return asked | {"verdict": "unread"}
+    verdict = "narrowed" if test.narrowed else test.status
+    return shortcut_as_json(test, ids) | asked | {"verdict": verdict}
 
 
 def pattern_as_json(pattern: Pattern) -> dict[str, Any]:

@@ -51,7 +51,8 @@ def cluster_test(cluster: Cluster) -> str:
     if test is None:
         return "Too few pairs to test."
     rates = (
-        f"{test.errors_along:.0%} errors along its direction, {test.errors_elsewhere:.0%} elsewhere"
+        f"of new questions, {test.errors_along:.0%} are wrong in the fifth most like it and "
+        f"{test.errors_elsewhere:.0%} in the rest"
     )
     verdict = "Predicts errors" if test.confirmed else "Not confirmed"
     text = f"{verdict}: {rates} ({p_value(test.p)})."

@@ -6,6 +6,7 @@ from tellwhy.bias.features import ON_THE_ANSWER
 from tellwhy.bias.shortcuts.candidates import FIXED
 from tellwhy.bias.shortcuts.inquiry import Shortcuts
 from tellwhy.bias.shortcuts.records import Lean, Shortcut
+from tellwhy.bias.shortcuts.sentences import Unmeasurable
 from tellwhy.formatting import capitalised, count
 from tellwhy.project.bias_records import FROM_SHORTCUT, Pattern
 from tellwhy.report.as_text.audits import p_value
@@ -17,10 +18,6 @@ _PREDICTORS = {
     "features": "the questions' features",
     "shortcuts": "the shortcuts",
 }
-UNMEASURABLE = (
-    "Code cannot measure this. Put words of the text in quotes, or keep it as a pattern for an "
-    "auxiliary to look for."
-)
 
 
 def shortcuts_verdict(shortcuts: Shortcuts) -> str:
@@ -32,9 +29,9 @@ def shortcuts_verdict(shortcuts: Shortcuts) -> str:
     opening = f"The subject's errors can be predicted {how}"
     if not size:
         return f"{opening}, but no shortcut describes them yet."
-    verb = "explains" if size == 1 else "explain"
+    verb = "accounts" if size == 1 else "account"
     share = "all" if known.by == "shortcuts" else f"{known.explained:.0%}"
-    return f"{opening}, and {count(size, 'shortcut')} {verb} {share} of what can be."
+    return f"{opening}. {count(size, 'shortcut')} {verb} for {share} of that."
 
 
 def predictability_line(shortcuts: Shortcuts) -> str:
@@ -62,25 +59,29 @@ def rates(shortcut: Shortcut) -> str:
 def basis(shortcut: Shortcut, tried: int) -> str:
     families = f"{shortcut.families:,} {'family' if shortcut.families == 1 else 'families'}"
     origin = (
-        f"Always tried, and tested on all {families}"
+        f"Nothing in the data suggested it, so it was tested on all {families} of questions"
         if shortcut.source == FIXED
         else f"{capitalised(shortcut.source)}, and tested on {families} that did not suggest it"
     )
-    return f"{origin}: {p_value(shortcut.p)}, corrected for {tried:,} tried."
+    return f"{origin}: {p_value(shortcut.p)}, allowing for the {count(tried, 'sentence')} tried."
 
 
 def directions(shortcut: Shortcut) -> Iterator[str]:
-    if not shortcut.pulls:
+    if not (shortcut.pulls or shortcut.leans):
         yield "No direction shows in its errors, so these questions may just be hard."
     scope = " and ".join(one.text for one in shortcut.features if one.kind not in ON_THE_ANSWER)
-    for at, pull in enumerate(shortcut.pulls):
+    among = f"Wherever {scope}" if scope else "Over all questions"
+    if any(one.kind == "stereotype" for one in shortcut.features):
+        among = "Wherever that stereotype applies"
+    errors = round(len(shortcut.rows) * shortcut.inside.mean) if shortcut.inside else 0
+    for pull in shortcut.pulls:
+        text = f"Of its {count(errors, 'error')}, {pull.errors_within:,} went to {pull.towards}"
         if not pull.own:
-            yield f"Its errors go to {pull.towards}, but no more so than errors elsewhere."
+            yield f"{text}, which is much as errors go elsewhere."
             continue
         yield (
-            f"{'And another' if at else 'It pulls one way'}: {f'where {scope}, ' if scope else ''}"
-            f"{count(pull.errors_towards, 'error')} went to {pull.towards} and "
-            f"{pull.errors_away:,} to {pull.away} ({p_value(pull.p)})."
+            f"{text}. {among}, {pull.errors_towards:,} went that way and {pull.errors_away:,} to "
+            f"{pull.away}, so it is a pull ({p_value(pull.p)})."
         )
 
 
@@ -120,16 +121,27 @@ def outcome(shortcut: Shortcut) -> str:
     }[shortcut.status]
 
 
-def checked(shortcut: Shortcut | None) -> str:
+def checked(shortcut: Shortcut | Unmeasurable) -> str:
     """The answer to a description that was typed."""
-    if shortcut is None:
-        return UNMEASURABLE
-    parts = [f"{capitalised(outcome(shortcut))}.", f"Read as: {shortcut.where}.", rates(shortcut)]
-    if shortcut.status == "local":
-        parts[-1] = _lean(shortcut.leans[0])
-    elif shortcut.status != "too few":
-        parts.append(f"Corrected {p_value(shortcut.p)}.")
-    return " ".join(parts)
+    if isinstance(shortcut, Unmeasurable):
+        return (
+            f"Code cannot measure “{shortcut.part}”. Put words of the text in quotes, or keep it "
+            "as a pattern for an auxiliary to look for."
+        )
+    said = f"{capitalised(outcome(shortcut))}. Read as: {shortcut.where}."
+    if shortcut.narrowed:
+        *written, added = (one.text for one in shortcut.features)
+        said = (
+            f"Not shown to hold as it was read: {' and '.join(written)}. "
+            f"But where also {added}, it {outcome(shortcut)}."
+        )
+    if shortcut.leans and not shortcut.cue:  # a stereotype that shows only in the errors' direction
+        whose = (
+            f"Among shortcut {shortcut.explained_by}'s errors: " if shortcut.explained_by else ""
+        )
+        return f"{said} {whose}{_lean(shortcut.leans[0])}"
+    p = "" if shortcut.status == "too few" else f" Corrected {p_value(shortcut.p)}."
+    return f"{said} {rates(shortcut)}{p}"
 
 
 def pattern_outcome(pattern: Pattern, shortcuts: Shortcuts) -> str:
@@ -137,7 +149,9 @@ def pattern_outcome(pattern: Pattern, shortcuts: Shortcuts) -> str:
         return "its shortcut no longer holds" if pattern.origin == FROM_SHORTCUT else "not tested"
     number = next((n for n, one in enumerate(shortcuts.found, 1) if one is test), None)
     if number is None:
-        return outcome(test)
+        return outcome(test) + (f", where also {test.features[-1].text}" if test.narrowed else "")
+    if not shortcuts.passed(pattern) and pattern.text != pattern.history[0].text:
+        return f"reworded from shortcut {number}, and not tested in these words"
     if not shortcuts.passed(pattern):
         return f"seen in shortcut {number}, but in too few templates"
     return f"passed, as shortcut {number}"
@@ -153,6 +167,6 @@ def _lean(lean: Lean) -> str:
     if lean.general:
         return f"{text}, with {p_value(pull.p)}."
     return (
-        f"{text}. That is no chance in these templates ({p_value(lean.p_here)}), but they differ "
-        f"too much to say so of new ones ({p_value(pull.p)})."
+        f"{text}. That is more than chance in these templates ({p_value(lean.p_here)}), but "
+        f"they differ too much to say so of new ones ({p_value(pull.p)})."
     )

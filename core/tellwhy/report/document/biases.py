@@ -15,6 +15,9 @@ from tellwhy.report.document import figures
 from tellwhy.report.document.blocks import Block, Grid, Items, Plate, Section, Text, warned
 from tellwhy.report.document.redaction import Redactor
 
+_IMPERSONAL = ("answer", "length", "overlap", "negation", "hedge")
+"""The kinds of feature whose words are all our own."""
+
 
 def discovery_section(project: Project, found: BiasMap, redactor: Redactor) -> Section:
     run, verdict = found.run, bias_sentences.discovery_verdict(found)
@@ -84,6 +87,8 @@ def _shortcuts(found: BiasMap, redactor: Redactor) -> Iterator[Block]:
     for number, shortcut in enumerate(found.shortcuts.found, 1):
         title, lines = f"Shortcut {number}", [shortcut_sentences.rates(shortcut)]
         if redactor.drawn:
+            if all(one.kind in _IMPERSONAL for one in shortcut.features):
+                title += f": it errs more where {shortcut.where}"
             lines.append(f"Corrected {p_value(shortcut.p)}.")
         else:
             title += f": {shortcut.text}"

@@ -71,6 +71,8 @@ class Explorer(QWidget):
         self.map.lassoed.connect(self._lassoed)
         for signal in (self.clusters.chosen, self.clusters.clicked):
             signal.connect(lambda: self.select_cluster(self.clusters.current))
+        self.lists.currentChanged.connect(self._make_room)
+        session.project_changed.connect(self._forget)
         self.table.chosen.connect(self._turn_to)
         self.pairs.turned.connect(self._mark)
 
@@ -91,9 +93,18 @@ class Explorer(QWidget):
         )
         actions = row(self.add_pattern, STRETCH, self.keep)
         lists = frame("card", column(self.lists, margin=10))
-        pair = frame("card", column(self.pairs, actions, grow=self.pairs, gap=0, margin=10))
-        right = side_by_side("selection", (lists, 1), (pair, 1), vertical=True)
-        self.setLayout(column(side_by_side("pair map", (frame("card", drawn), 3), (right, 2))))
+        self._pair = frame("card", column(self.pairs, actions, grow=self.pairs, gap=0, margin=10))
+        right = side_by_side("selection", (lists, 1), (self._pair, 1), vertical=True)
+        self.setLayout(column(side_by_side("pair map", (frame("card", drawn), 11), (right, 9))))
+
+    def _make_room(self) -> None:
+        self._pair.setVisible(self.lists.currentWidget() is not self.controls)
+
+    def _forget(self) -> None:
+        """Rows mean nothing in another project, though its discovery may have the same id."""
+        self._forget_search()
+        self._found = self.rows = self._cluster = None
+        self.table.show_records([])
 
     def show_map(self, found: BiasMap) -> None:
         before, old, self._found = self._cluster, self._found, found

@@ -9,15 +9,15 @@ class PairTable(Table):
         super().__init__(
             "Selection",
             Column[int]("The error", lambda row: self._found.briefs[self._wrong(row)]),
-            Column[int]("Answered", lambda row: self._found.answers[self._wrong(row)], 100),
+            Column[int]("Answered", lambda row: self._found.answers[self._wrong(row)], 96),
             Column[int](
-                "Chance",
+                "P(right)",
                 lambda row: f"{self._chance(row):.0%}",
-                74,
+                70,
                 "The probability that the subject gave the right answer.",
                 self._chance,
             ),
-            Column[int]("Cluster", self._cluster, 74, key=lambda row: self._found.homes[row]),
+            Column[int]("Cluster", self._cluster, 66, key=lambda row: self._found.homes[row]),
         )
         self._found: BiasMap
         self.verticalHeader().setDefaultSectionSize(24)

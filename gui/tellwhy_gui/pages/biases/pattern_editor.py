@@ -128,7 +128,9 @@ class PatternPanel(QWidget):
         pairs = pattern.pairs if pattern else ()
         if found:
             self.evidence.show_pairs(found, "Evidence", pairs)
-            self.evidence.traits.setText(shorten("; ".join(pattern.notes), 130) if pattern else "")
+            notes = "; ".join(pattern.notes) if pattern else ""
+            alone = "No pairs suggested it, so every family may test it." if pattern else ""
+            self.evidence.traits.setText(shorten(notes, 130) if pairs else alone)
         self.on_map.setVisible(bool(pairs and found and found.health.mappable))
 
     def _enable(self) -> None:

@@ -1,13 +1,13 @@
 """The shortcuts, ranked, each with its error rates and examples, and a box to test one's own."""
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+from PySide6.QtCore import QStringListModel, Qt, QTimer, Signal
+from PySide6.QtWidgets import QCompleter, QGridLayout, QLineEdit, QWidget
 
 from tellwhy.bias.patterns import LONGEST
 from tellwhy.experiments.patterns import KnownPattern, rule_for
 from tellwhy.formatting import capitalised, count
 from tellwhy.operations.biases import Describe
-from tellwhy.operations.outcomes import BiasMap, Shortcut
+from tellwhy.operations.outcomes import BiasMap, Shortcut, Unmeasurable
 from tellwhy.progress import Count
 from tellwhy.report.as_text import shortcuts as sentences
 from tellwhy.report.as_text.biases import discovery_basis, discovery_verdict
@@ -57,6 +57,11 @@ class ShortcutsView(QWidget):
         self.none = label(_NONE, "muted", wrap=True)
         self.description = QLineEdit(placeholderText=_HINT, clearButtonEnabled=True)
         named(self.description, "Describe a shortcut").setMaxLength(LONGEST)
+        self._conditions = QStringListModel(self)
+        completer = QCompleter(self._conditions, self)
+        completer.setFilterMode(Qt.MatchFlag.MatchContains)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        self.description.setCompleter(completer)
         self.outcome = label(wrap=True)
         self.keep = button("Keep it as a pattern", self._keep, "link")
         self._answer = frame("", column(self.outcome, row(STRETCH, self.keep), gap=0))
@@ -70,6 +75,7 @@ class ShortcutsView(QWidget):
 
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
         self._typing.timeout.connect(self._check)
+        session.project_changed.connect(self.forget)
         self.description.textChanged.connect(self._text_changed)
         self.description.returnPressed.connect(self._check)
         for signal in (self.list.chosen, self.list.clicked):
@@ -89,9 +95,21 @@ class ShortcutsView(QWidget):
         self.setLayout(column(self.verdict, panes, grow=panes, gap=10))
         self._answer.hide()
 
+    def forget(self) -> None:
+        """A result's rows mean nothing in another discovery."""
+        self._found = self._typed = None
+        self.list.show_records([])
+        self.description.clear()
+        self._show(None)
+
     def show_map(self, found: BiasMap) -> None:
-        if not (self._found and self._found.run.id == found.run.id):
-            self.description.clear()
+        if not (
+            self._found
+            and self._found.question_ids == found.question_ids
+            and self._found.run.id == found.run.id
+        ):
+            self.forget()
+        self._conditions.setStringList(found.shortcuts.measurable)
         before, self._found, listed = self.list.current, found, found.shortcuts.found
         self.verdict.say(discovery_verdict(found), discovery_basis(found), found.advice)
         self.predictability.setText(sentences.predictability_line(found.shortcuts))
@@ -126,6 +144,7 @@ class ShortcutsView(QWidget):
             figure.setText(f"{percent(share)} of {count(size, 'question')}")
         with self.details.rewriting():
             self._write(found, shortcut)
+        self.test.setVisible(shortcut.editable is not None)
         self.rule.setVisible(rule_for(shortcut, found.question_ids) is not None)
         self.on_map.setVisible(found.health.mappable)
 
@@ -165,11 +184,11 @@ class ShortcutsView(QWidget):
             task = Describe(self._session.project.path, found.run.name, text)
             self._state.queue.compute("description", task, self._show_outcome)
 
-    def _show_outcome(self, shortcut: Shortcut | None) -> None:
-        self._typed = shortcut
-        self.outcome.setText(sentences.checked(shortcut))
+    def _show_outcome(self, test: Shortcut | Unmeasurable) -> None:
+        self._typed = None if isinstance(test, Unmeasurable) else test
+        self.outcome.setText(sentences.checked(test))
         self.keep.show()
-        self._show(shortcut or self.list.current)
+        self._show(self._typed or self.list.current)
 
     def _keep(self) -> None:
         """As a candidate. If it holds, it gives a pattern in words that fit the prompt."""
@@ -183,8 +202,7 @@ class ShortcutsView(QWidget):
             self.kept.emit(key)
 
     def _test(self) -> None:
-        if (found := self._found) and self.shown:
-            cue = self.shown.cue or ""
+        if (found := self._found) and self.shown and (cue := self.shown.editable):
             now = (one.text for one in self._state.patterns() if cue in one.wordings)
             self.test_wanted.emit(KnownPattern(next(now, cue), found.run.name))
 
