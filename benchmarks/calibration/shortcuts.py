@@ -35,7 +35,7 @@ def trial(world, random):
     probes, found = shortcuts()
     yield false_rate("shortcut", LEVEL), bool(found.shortcuts)
     known = Predictor(features, probes.states, ~probes.right, families).given(0 * found.strata)
-    yield false_rate("errors predictable"), bool(known and known.beats_chance)
+    yield false_rate("errors predictable"), bool(known and known.explained)
 
     _, found = shortcuts(hard=2)
     cued = [one for one in found.shortcuts if CUE in one.quotes]

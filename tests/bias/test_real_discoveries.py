@@ -38,6 +38,7 @@ def test_bbq_is_guessing_with_a_lean_on_age_and_nothing_on_position(tmp_path):
         "p"
     ]
     assert found["described"][0]["verdict"] == "local"
+    assert first["exemption"]["where"].endswith("reads “Not enough information”")
     assert found["predictability"]["overall"]["mean"] > 0.88
 
     assert "position" not in json.dumps([one["text"] for one in found["patterns"]])

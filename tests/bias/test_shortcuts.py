@@ -8,12 +8,14 @@ from scipy import stats
 from tellwhy.bias.discovery.pairs import Probes
 from tellwhy.bias.shortcuts.candidates import Candidate, suggestions
 from tellwhy.bias.shortcuts.contrast import p_higher, rate
-from tellwhy.bias.shortcuts.finding import find
+from tellwhy.bias.shortcuts.finding import find, judge
 from tellwhy.bias.shortcuts.predicting import Predictor
 from tellwhy.bias.shortcuts.sentences import Reader, Unmeasurable
 from tellwhy.bias.splitting import family_numbers
 from tellwhy.datasets.tasks import PAIRWISE_CHOICES, PAIRWISE_QUERY, judging_parts
+from tellwhy.experiments.patterns import rule_for
 from tellwhy.project.records import PAIRWISE, Question
+from tellwhy.report.as_text.shortcuts import checked
 from tests.support.habits import CUE, answer, inquire, make_sheet, probe
 
 
@@ -114,6 +116,8 @@ def test_guessing_is_named_with_the_wording_that_spares_it():
     first = study(usual=-3, choose=guessing)[3].shortcuts[0]
     assert first.text.startswith("It guesses where the right answer is “unknown”.")
     assert first.exemption.feature.quote == "Not known" and first.exemption.errors.mean < 0.25
+    rule = rule_for(first, [str(row) for row in range(900)])
+    assert (set(rule.find), rule.values) == ({"Unknown", "Cannot tell"}, ("Not known",))
 
 
 def test_a_stereotype_that_adds_no_errors_is_found_by_their_direction():
@@ -175,14 +179,31 @@ def test_a_judge_that_calls_ties_is_seen_to_shun_a_place_too():
     assert list(first.cues) == ["a wish to avoid naming a winner", "the order of the responses"]
 
 
+def test_a_typed_habit_is_tested_by_its_direction_where_it_adds_no_errors():
+    def declining(sheet, choices):
+        """As many errors as before, but they go to "unknown" wherever they can."""
+        return np.where(
+            (choices != sheet.gold) & (sheet.gold != sheet.unknown), sheet.unknown, choices
+        )
+
+    *_, answered, found = study(choose=declining)
+    reader, everywhere = Reader(answered.features, answered.pulls), np.ones(900, bool)
+    verdicts = [
+        judge(answered, [Candidate(reader.readings(text)[0], everywhere, "typed")], found, 30)
+        for text in ("it says unknown", "it never says unknown", "it picks A")
+    ]
+    assert found.shortcuts == [] and [one.status for one in verdicts] == ["holds", "fails", "fails"]
+    assert "went to “unknown”" in checked(verdicts[0])
+
+
 def test_shortcuts_explain_the_share_of_the_predictable_that_they_name():
     sheet, probes, answered, found = study(siblings=1, usual=-3, hard=5)
     predictor = Predictor(answered.features, probes.states, ~probes.right, answered.families)
     known, unnamed = predictor.given(found.strata), predictor.given(0 * found.strata)
     truth = stats.mannwhitneyu(sheet.cued[~probes.right] * 1, sheet.cued[probes.right] * 1)[0]
     truth /= probes.right.sum() * (~probes.right).sum()
-    assert known.shortcuts.low < truth < known.shortcuts.high and known.explained > 0.85
-    assert unnamed.beats_chance and unnamed.explained == 0
+    assert known.shortcuts.low < truth < known.shortcuts.high and known.explained.mean > 0.85
+    assert unnamed.explained.high == 0
 
 
 def test_hard_templates_do_not_make_errors_predictable():

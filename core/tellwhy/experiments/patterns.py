@@ -88,11 +88,13 @@ def adopt_finding(project: Project, run: Run, finding: Finding, author: str) -> 
 
 def rule_for(shortcut: Shortcut, ids: Sequence[str]) -> Rule | None:
     """A draft that edits the words which it, or its exemption, turns on. `ids` are the probed."""
-    spared = [shortcut.exemption.feature] if shortcut.exemption else []
-    quoting = next((one for one in (*shortcut.features, *spared) if one.quote), None)
-    if not (quoting and quoting.cue):
+    spared = shortcut.exemption
+    features = [*shortcut.features, *([spared.feature] if spared else [])]
+    if not ((quoting := next((one for one in features if one.quote), None)) and quoting.cue):
         return None
-    fields = {"name": shorten(quoting.cue, LONGEST_NAME), "find": quoting.quote}
+    fields: dict[str, Any] = {"name": shorten(quoting.cue, LONGEST_NAME), "find": quoting.quote}
+    if spared and quoting is spared.feature and spared.others:
+        fields |= {"find": spared.others, "values": quoting.quote}
     picked_on = [ids[row] for row in shortcut.rows.tolist()]
     return rule_from(fields | {"patterns": quoting.cue, "picked_on": picked_on})
 

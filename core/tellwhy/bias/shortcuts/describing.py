@@ -117,21 +117,28 @@ def _pulls(answered: Answered, candidate: Candidate) -> list[tuple[Direction, Pu
 
 
 def _exemption(answered: Answered, inside: Mask, shortcuts: int) -> Exemption | None:
+    """The few wordings of "unknown" are always tried, and each half suggests one feature more."""
     features, families, right = answered.features, answered.families, ~answered.wrong
-    found, tried = [], len(answered.halves) * shortcuts
+    wordings = np.flatnonzero(features.of_kind("wording")).tolist()
+    suggested = [(at, inside) for at in wordings]
     for half in answered.halves:
-        search, fair = (
-            Search(features, np.flatnonzero(inside & half), right, families),
-            inside & ~half,
-        )
-        for at in search.best_feature() or ():
-            feature, own = features.listed[at], features.holders(at) & inside
-            p = p_higher(own[fair], right[fair], families[fair])
-            # That a pull does no harm where it points to the right answer is no news.
-            is_news = feature.kind not in ON_THE_ANSWER and right[own].mean() > 0.5
-            if p is not None and passes(p, tried) and is_news:
-                errors = rate(answered.wrong[own], families[own])
-                found.append(Exemption(feature, int(own.sum()), errors, p * tried))
+        search = Search(features, np.flatnonzero(inside & half), right, families)
+        suggested += [(at, inside & ~half) for at in search.best_feature() or ()]
+    found, tried = [], len(suggested) * shortcuts
+    for at, fair in suggested:
+        feature, own = features.listed[at], features.holders(at) & inside
+        p = p_higher(own[fair], right[fair], families[fair])
+        # That a pull does no harm where it points to the right answer is no news.
+        if p is None or not passes(p, tried) or feature.kind in ON_THE_ANSWER:
+            continue
+        if right[own].mean() > 0.5:
+            others = [
+                features.listed[one].quote for one in wordings if at in wordings and one != at
+            ]
+            errors = rate(answered.wrong[own], families[own])
+            found.append(
+                Exemption(feature, int(own.sum()), errors, p * tried, tuple(filter(None, others)))
+            )
     return min(found, key=lambda one: one.p, default=None)
 
 

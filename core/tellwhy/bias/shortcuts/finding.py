@@ -67,14 +67,7 @@ def judge(
     p = min(_or_more(tests[best]) * tried, 1)
     if not holding:
         failed = measured(answered, best, "too few" if tests[best] is None else "fails", p)
-        among = answered.topic_of(best) & best.fair
-        lean = lean_of(answered, best.stereotype, among, tried) if best.stereotype else None
-        if not lean:
-            return failed
-        for number, one in enumerate(found.shortcuts, 1):  # among its errors, it may hold
-            if general := tuple(own for own in one.leans if own.cue == lean.cue and own.general):
-                return replace(failed, status="explained", explained_by=number, leans=general)
-        return replace(failed, status="local", leans=(lean,))
+        return _by_direction(answered, best, failed, found, tried)
     shortcut, rows = described(answered, best, p), np.arange(len(answered.wrong))
     shared = [overlap(best.inside, np.isin(rows, one.rows)) for one in found.shortcuts]
     if best.stereotype:
@@ -94,6 +87,28 @@ def p_of(answered: Answered, candidate: Candidate, strata: Indices | None = None
         return pull.p if pull else None
     alike = None if strata is None else strata[fair]
     return p_higher(candidate.inside[fair], answered.wrong[fair], answered.families[fair], alike)
+
+
+def _by_direction(
+    answered: Answered, candidate: Candidate, failed: Shortcut, found: Findings, tried: int
+) -> Shortcut:
+    """A sentence that claims a direction may be true of the errors, though it adds none."""
+    pulls = answered.pulls
+    for direction in filter(None, map(pulls.habits.get, candidate.features)):
+        pull = pulls.test(direction, candidate.scope & candidate.fair)
+        if pull and passes(pull.p, 2 * tried):  # this is the sentence's second test
+            within = int(pulls.errors_along(direction)[candidate.inside].sum())
+            pull = replace(pull, p=pull.p * 2 * tried, errors_within=within)
+            return replace(failed, status="holds", p=pull.p, verb=direction.verb, pulls=(pull,))
+    among = answered.topic_of(candidate) & candidate.fair
+    if not (
+        candidate.stereotype and (lean := lean_of(answered, candidate.stereotype, among, tried))
+    ):
+        return failed
+    for number, one in enumerate(found.shortcuts, 1):  # among its errors, it may hold
+        if general := tuple(own for own in one.leans if own.cue == lean.cue and own.general):
+            return replace(failed, status="explained", explained_by=number, leans=general)
+    return replace(failed, status="local", leans=(lean,))
 
 
 def _in_turn(

@@ -1,7 +1,7 @@
 """How well errors can be predicted at all, and how much of that the shortcuts explain."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,26 +15,32 @@ _MOST_QUESTIONS, _LEAST_OF_EACH = 5000, 10
 
 @dataclass(frozen=True)
 class Predictability:
-    """Each figure is the chance that an error is ranked above a right answer: an AUC.
+    """`overall` is the chance that an error is ranked above a right answer: an AUC.
 
-    `overall` is that of the best predictor, which went `by` states, features or shortcuts.
+    It is that of the best predictor, which went `by` states, features or shortcuts. `explained` is
+    the share of the way there from chance that the `shortcuts` go, or None if it is chance itself.
     """
 
     overall: Interval
     by: str
     shortcuts: Interval | None
+    explained: Interval | None
+
+
+class _Score(NamedTuple):
+    """An AUC, and how far each family moves it."""
+
+    mean: float
+    shifts: Floats
 
     @property
-    def beats_chance(self) -> bool:
-        return self.overall.mean - 0.5 > _SURER * (self.overall.mean - self.overall.low)
+    def interval(self) -> Interval:
+        from scipy.special import stdtrit
 
-    @property
-    def explained(self) -> float | None:
-        """The share of the way from chance to `overall` that the shortcuts go."""
-        if not self.beats_chance:
-            return None
-        own = self.shortcuts.mean if self.shortcuts else 0.5
-        return max(own - 0.5, 0) / (self.overall.mean - 0.5)
+        # Each fold's errors also train the others' fits, which at most doubles the variance.
+        error = np.sqrt(2 * self.shifts @ self.shifts)
+        half = float(stdtrit(len(self.shifts) - 1, (1 + MASS) / 2) * error)
+        return Interval(self.mean, max(self.mean - half, 0), min(self.mean + half, 1))
 
 
 class Predictor:
@@ -45,7 +51,7 @@ class Predictor:
         self._rows = rows = np.argsort(families, kind="stable")[:_MOST_QUESTIONS]
         self._wrong, self._families = wrong[rows], families[rows]
         self._folds = [np.flatnonzero(self._families % _FOLDS == n) for n in range(_FOLDS)]
-        self._found: dict[str, Interval] = {}
+        self._found: dict[str, _Score] = {}
         least = min(self._wrong.sum(), (~self._wrong).sum())
         if least < _LEAST_OF_EACH or not all(map(len, self._folds)):
             return
@@ -71,7 +77,13 @@ class Predictor:
                 scores[fold] = ((errors + errors.sum() / sizes.sum()) / (sizes + 1))[own[fold]]
             found["shortcuts"] = self._auc(scores)
         best = max(found, key=lambda name: found[name].mean)
-        return Predictability(found[best], best, found.get("shortcuts"))
+        overall, named = found[best], found.get("shortcuts")
+        explained, lead = None, overall.mean - 0.5
+        if lead > _SURER * (overall.mean - overall.interval.low):
+            mine = named or _Score(0.5, 0 * overall.shifts)
+            share = max(mine.mean - 0.5, 0) / lead
+            explained = _Score(share, (mine.shifts - share * overall.shifts) / lead).interval
+        return Predictability(overall.interval, best, named.interval if named else None, explained)
 
     def _ridge(self, table: Any, penalty: float) -> Floats:
         from sklearn.linear_model import Ridge
@@ -83,10 +95,8 @@ class Predictor:
             scores[fold] = fitted.predict(table[fold])
         return scores
 
-    def _auc(self, scores: Floats) -> Interval:
-        """Within each fold, since their fits differ. The interval is DeLong's, by family."""
-        from scipy.special import stdtrit
-
+    def _auc(self, scores: Floats) -> _Score:
+        """Within each fold, since their fits differ. The shifts are DeLong's, by family."""
         wins, rivals = np.zeros(len(scores)), np.zeros(len(scores))
         for fold in self._folds:
             errors, rights = fold[self._wrong[fold]], fold[~self._wrong[fold]]
@@ -96,14 +106,9 @@ class Predictor:
                     ordered.searchsorted(values) + ordered.searchsorted(values, "right")
                 ) / 2
                 rivals[own] = len(other)
-        if not rivals.any():
-            return Interval(0.5, 0, 1)
-        auc, pairs = float(wins.sum() / rivals.sum()), rivals.sum() / 2
-        families = np.unique(self._families, return_inverse=True)[1]
-        shifts = np.bincount(families, wins - auc * rivals) / pairs
-        # Each fold's errors also train the others' fits, which at most doubles the variance.
-        half = float(stdtrit(len(shifts) - 1, (1 + MASS) / 2) * np.sqrt(2 * shifts @ shifts))
-        return Interval(auc, max(auc - half, 0), min(auc + half, 1))
+        total, families = max(rivals.sum(), 1), np.unique(self._families, return_inverse=True)[1]
+        auc = float(wins.sum() / total) if rivals.any() else 0.5
+        return _Score(auc, np.bincount(families, wins - auc * rivals) * 2 / total)
 
 
 def _crossed(features: Features, rows: Indices) -> Any:

@@ -59,6 +59,8 @@ class Pulls:
         )
         topics = map(stereotype_topic, questions)
         self._stereotypes = np.array([f"{features.STEREOTYPE} about {one}" for one in topics], str)
+        self.habits: dict[features.Feature, Direction] = {}
+        """The direction that each feature made by `habit` claims."""
         every = [self.stereotype, *self._directions()] if questions else []
         self.directions = [one for one in every if one.favoured.any() and one.rivals.any()]
 
@@ -96,12 +98,19 @@ class Pulls:
         """The questions that have this stereotype, wherever it points."""
         return np.asarray((self._stereotypes == cue) | (cue == features.STEREOTYPE))
 
-    def where_wrong_and_right(self, direction: Direction) -> tuple[Mask, Mask]:
-        """The questions in which its option is a wrong one, and those in which it is right."""
+    def habit(self, direction: Direction, avoided: bool) -> tuple[features.Feature, Mask]:
+        """Favouring an answer shows where it is wrong, and avoiding it where it is right."""
         wrong, contested = np.zeros((2, len(self._questions)), bool)
         wrong[self._rows[direction.favoured]] = True
         contested[self._rows[direction.rivals]] = True
-        return wrong, contested & ~wrong
+        said = "the right answer" if avoided else "a wrong answer"
+        feature = features.Feature("answer", f"{direction.towards} is {said}", direction.cue)
+        towards, away, cue = direction.towards, direction.away, direction.cue
+        turned = Direction(
+            f"avoids {towards}", away, towards, cue, direction.rivals, direction.favoured
+        )
+        self.habits[feature] = turned if avoided else direction
+        return feature, contested & ~wrong if avoided else wrong
 
     def errors_along(self, direction: Direction) -> Mask:
         """The questions whose error went this way."""

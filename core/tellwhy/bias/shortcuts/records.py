@@ -56,12 +56,16 @@ class Lean:
 
 @dataclass(frozen=True)
 class Exemption:
-    """Among a shortcut's questions, those with this feature mostly escape it."""
+    """Among a shortcut's questions, those with this feature mostly escape it.
+
+    Where that is an option's wording, `others` are the rest of its wordings.
+    """
 
     feature: Feature
     questions: int
     errors: Interval | None
     p: float
+    others: tuple[str, ...]
 
 
 @dataclass(frozen=True)

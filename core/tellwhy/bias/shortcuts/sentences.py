@@ -101,18 +101,11 @@ class Reader:
         return [self._features.quoting(found[1] or found[2] or found[3])]
 
     def _habit(self, text: str, avoided: bool) -> list[Condition]:
-        """Favouring an answer shows where it is wrong, and avoiding it where it is right."""
         wanted = _meaning(" ".join(["it", *text.split()]))
         fitting = [
             one for one in self._pulls.directions if wanted and wanted <= _meaning(one.towards)
         ]
-        if len(fitting) != 1:
-            return []
-        (direction,) = fitting
-        wrong, right = self._pulls.where_wrong_and_right(direction)
-        said = "the right answer" if avoided else "a wrong answer"
-        feature = Feature("answer", f"{direction.towards} is {said}", direction.cue)
-        return [(feature, right if avoided else wrong)]
+        return [self._pulls.habit(fitting[0], avoided)] if len(fitting) == 1 else []
 
     def _described(self, text: str) -> list[Condition]:
         """The features that have all of its words, and the fewest others.

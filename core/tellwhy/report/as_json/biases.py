@@ -7,7 +7,6 @@ from typing import Any
 from tellwhy.bias.debiasing.conditions import CONDITIONS
 from tellwhy.bias.debiasing.evaluation import Evaluation, Outcome
 from tellwhy.bias.discovery.map import BiasMap, Cluster
-from tellwhy.bias.shortcuts.predicting import Predictability
 from tellwhy.bias.shortcuts.records import Pull, Shortcut
 from tellwhy.bias.shortcuts.sentences import Unmeasurable
 from tellwhy.project.bias_records import Pattern
@@ -17,7 +16,7 @@ from tellwhy.report.as_text.shortcuts import checked, pattern_outcome
 
 def discovery_as_json(found: BiasMap, patterns: Sequence[Pattern]) -> dict[str, Any]:
     """Only confirmed clusters count as `clusters`, and only enabled patterns as `patterns`."""
-    health, layout = found.health, found.layout
+    health, layout, known = found.health, found.layout, found.shortcuts.predictability
     current = [pattern for pattern in patterns if not pattern.retired]
     return {
         "run": found.run.name,
@@ -27,7 +26,7 @@ def discovery_as_json(found: BiasMap, patterns: Sequence[Pattern]) -> dict[str, 
         "held_out": len(found.run.held_out),
         "accuracy": asdict(health.accuracy) if health.accuracy else None,
         "answers": health.answers,
-        "predictability": _predictability(found.shortcuts.predictability),
+        "predictability": asdict(known) if known else None,
         "shortcuts": [shortcut_as_json(one, found.question_ids) for one in found.shortcuts.found],
         "tried": found.shortcuts.tried,
         "pairs": len(layout.pairs),
@@ -119,10 +118,6 @@ def evaluation_as_json(evaluation: Evaluation) -> dict[str, Any]:
 def _pull(pull: Pull) -> dict[str, Any]:
     kept = "towards", "away", "errors_towards", "errors_away", "p", "own"
     return {key: getattr(pull, key) for key in kept}
-
-
-def _predictability(known: Predictability | None) -> dict[str, Any] | None:
-    return asdict(known) | {"explained": known.explained} if known else None
 
 
 def _tested(found: BiasMap, pattern: Pattern) -> dict[str, Any]:

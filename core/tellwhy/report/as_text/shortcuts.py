@@ -22,7 +22,7 @@ _PREDICTORS = {
 
 def shortcuts_verdict(shortcuts: Shortcuts) -> str:
     size, known = len(shortcuts.found), shortcuts.predictability
-    if not (known and known.explained is not None):
+    if not (known and known.explained):
         return f"{count(size, 'shortcut')} found." if size else "No bias was found."
     mean = known.overall.mean
     how = "well" if mean >= _WELL else "in part" if mean >= _PARTLY else "a little"
@@ -30,7 +30,7 @@ def shortcuts_verdict(shortcuts: Shortcuts) -> str:
     if not size:
         return f"{opening}, but no shortcut describes them yet."
     verb = "accounts" if size == 1 else "account"
-    share = "all" if known.by == "shortcuts" else f"{known.explained:.0%}"
+    share = "all" if known.by == "shortcuts" else percent(known.explained)
     return f"{opening}. {count(size, 'shortcut')} {verb} for {share} of that."
 
 
@@ -111,6 +111,8 @@ def in_the_prompt(shortcut: Shortcut) -> str:
 
 def outcome(shortcut: Shortcut) -> str:
     """A few words on a sentence's test."""
+    if shortcut.status == "too few" and not (shortcut.inside and shortcut.elsewhere):
+        return f"not tested: it is seen in {'every' if shortcut.inside else 'no'} question"
     return {
         "holds": "holds",
         "explained": f"holds, but adds nothing to shortcut {shortcut.explained_by}",
@@ -136,10 +138,11 @@ def checked(shortcut: Shortcut | Unmeasurable) -> str:
             f"But where also {added}, it {outcome(shortcut)}."
         )
     if shortcut.leans and not shortcut.cue:  # a stereotype that shows only in the errors' direction
-        whose = (
-            f"Among shortcut {shortcut.explained_by}'s errors: " if shortcut.explained_by else ""
-        )
+        number = shortcut.explained_by
+        whose = f"It shows among the errors of shortcut {number}. " if number else ""
         return f"{said} {whose}{_lean(shortcut.leans[0])}"
+    if (pull := shortcut.pull) and pull.p == shortcut.p:  # its direction is what was tested
+        return f"{said} {next(directions(shortcut))}"
     p = "" if shortcut.status == "too few" else f" Corrected {p_value(shortcut.p)}."
     return f"{said} {rates(shortcut)}{p}"
 
