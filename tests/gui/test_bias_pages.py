@@ -147,7 +147,7 @@ def test_a_shortcut_leads_to_its_examples_the_map_a_rule_and_a_test(
     dialog.reject()
     click(view.rule)
     dialog = window.findChild(RuleDialog)
-    assert dialog.rule().find == (TRIGGER,) and len(dialog.rule().picked_on) == len(view.shown.rows)
+    assert dialog.rule().find == (TRIGGER,) and len(dialog.rule().picked_on) == found.health.probed
     dialog.reject()
 
 
@@ -166,6 +166,11 @@ def test_a_typed_description_is_tested_and_kept(qtbot, window, project, idle, cl
         qtbot.waitUntil(view.keep.isVisible, timeout=PATIENCE)
         assert view.outcome.text().startswith(answer)
     assert view.title.text() == "Where port is north"
+    view.conditions.menu().aboutToShow.emit()
+    next(one for one in view.conditions.menu().actions() if "long" in one.text()).trigger()
+    assert view.description.text() == "north and the text is long"
+    view.description.setText("north")
+    qtbot.waitUntil(view.keep.isVisible, timeout=PATIENCE)
     click(view.keep)
     idle()
     assert page.patterns.isVisible() and not state.patterns()[-1].enabled

@@ -87,7 +87,7 @@ def adopt_finding(project: Project, run: Run, finding: Finding, author: str) -> 
 
 
 def rule_for(shortcut: Shortcut, ids: Sequence[str]) -> Rule | None:
-    """A draft that edits the words which it, or its exemption, turns on. `ids` are the probed."""
+    """A draft that edits the words of it or its exemption, in other questions than the `ids`."""
     spared = shortcut.exemption
     features = [*shortcut.features, *([spared.feature] if spared else [])]
     if not ((quoting := next((one for one in features if one.quote), None)) and quoting.cue):
@@ -95,8 +95,7 @@ def rule_for(shortcut: Shortcut, ids: Sequence[str]) -> Rule | None:
     fields: dict[str, Any] = {"name": shorten(quoting.cue, LONGEST_NAME), "find": quoting.quote}
     if spared and quoting is spared.feature and spared.others:
         fields |= {"find": spared.others, "values": quoting.quote}
-    picked_on = [ids[row] for row in shortcut.rows.tolist()]
-    return rule_from(fields | {"patterns": quoting.cue, "picked_on": picked_on})
+    return rule_from(fields | {"patterns": quoting.cue, "picked_on": list(ids)})
 
 
 def inherited_settings(project: Project, pattern: KnownPattern) -> dict[str, Any]:

@@ -36,7 +36,7 @@ class Shortcuts:
     of_patterns: dict[int, Shortcut]
     tried: int
     predictability: Predictability | None
-    measurable: list[str]
+    measurable: list[Feature]
 
     def passed(self, pattern: Pattern) -> bool:
         test = self.of_patterns.get(pattern.id)
@@ -96,8 +96,8 @@ class Inquiry:
         return [*suggestions(self._answered), *self._from_clusters()]
 
     @cached_property
-    def _measurable_texts(self) -> list[str]:
-        return [one.text for one in self._answered.features.listed if one.kind not in OPEN_ENDED]
+    def _offered(self) -> list[Feature]:
+        return [one for one in self._answered.features.listed if one.kind not in OPEN_ENDED]
 
     @cached_property
     def _predictor(self) -> Predictor:
@@ -148,7 +148,7 @@ class Inquiry:
                     tests[pattern.id] = shortcut
         predictability = self._predictor.given(findings.strata)
         shortcuts = Shortcuts(
-            findings.shortcuts, tests, findings.tried, predictability, self._measurable_texts
+            findings.shortcuts, tests, findings.tried, predictability, self._offered
         )
         return _State(findings, shortcuts, to_read)
 

@@ -75,14 +75,15 @@ def directions(shortcut: Shortcut) -> Iterator[str]:
         among = "Wherever that stereotype applies"
     errors = round(len(shortcut.rows) * shortcut.inside.mean) if shortcut.inside else 0
     for pull in shortcut.pulls:
-        text = f"Of its {count(errors, 'error')}, {pull.errors_within:,} went to {pull.towards}"
+        within = f"Of its {count(errors, 'error')}, {pull.errors_within:,} went to {pull.towards}"
         if not pull.own:
-            yield f"{text}, which is much as errors go elsewhere."
+            yield f"{within}, which is much as errors go elsewhere."
             continue
-        yield (
-            f"{text}. {among}, {pull.errors_towards:,} went that way and {pull.errors_away:,} to "
-            f"{pull.away}, so it is a pull ({p_value(pull.p)})."
+        text = (
+            f"It is a pull. {among}, {count(pull.errors_towards, 'error')} went to {pull.towards} "
+            f"and {pull.errors_away:,} to {pull.away} ({p_value(pull.p)})."
         )
+        yield text if pull.errors_within == pull.errors_towards else f"{text} {within}."
 
 
 def details(shortcut: Shortcut) -> list[str]:

@@ -1,11 +1,11 @@
 """The shortcuts, ranked, each with its error rates and examples, and a box to test one's own."""
 
-from PySide6.QtCore import QStringListModel, Qt, QTimer, Signal
-from PySide6.QtWidgets import QCompleter, QGridLayout, QLineEdit, QWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QMenu, QWidget
 
 from tellwhy.bias.patterns import LONGEST
 from tellwhy.experiments.patterns import KnownPattern, rule_for
-from tellwhy.formatting import capitalised, count
+from tellwhy.formatting import capitalised, count, shorten
 from tellwhy.operations.biases import Describe
 from tellwhy.operations.outcomes import BiasMap, Shortcut, Unmeasurable
 from tellwhy.progress import Count
@@ -35,7 +35,8 @@ from tellwhy_gui.widgets.rich_list import RichList
 from tellwhy_gui.widgets.verdict import Verdict
 
 _TYPING_MILLISECONDS, _EXAMPLES = 400, 20
-_HINT = "Describe one: the word “never” and the text is long"
+_HINT = "Describe one: “never” and long text"
+_GROUPS = {"label": "The right answer", "wording": "The wording of “unknown”", "field": "A field"}
 _NONE = "No shortcut holds. Type a description to test one of your own."
 
 
@@ -57,11 +58,9 @@ class ShortcutsView(QWidget):
         self.none = label(_NONE, "muted", wrap=True)
         self.description = QLineEdit(placeholderText=_HINT, clearButtonEnabled=True)
         named(self.description, "Describe a shortcut").setMaxLength(LONGEST)
-        self._conditions = QStringListModel(self)
-        completer = QCompleter(self._conditions, self)
-        completer.setFilterMode(Qt.MatchFlag.MatchContains)
-        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
-        self.description.setCompleter(completer)
+        self.conditions, self._offered = button("Conditions", role="link"), QMenu(self)
+        self.conditions.setMenu(self._offered)
+        self._offered.aboutToShow.connect(self._offer_conditions)
         self.outcome = label(wrap=True)
         self.keep = button("Keep it as a pattern", self._keep, "link")
         self._answer = frame("", column(self.outcome, row(STRETCH, self.keep), gap=0))
@@ -88,7 +87,8 @@ class ShortcutsView(QWidget):
             for place, part in enumerate(parts):
                 grid.addWidget(part, at, place)
         heading = label("Shortcuts, the strongest first", "heading", tip=TERMS["shortcut"])
-        listed = card(heading, self.none, self.list, self._answer, self.description, grow=self.list)
+        typing = row(self.description, self.conditions, grow=self.description, gap=4)
+        listed = card(heading, self.none, self.list, self._answer, typing, grow=self.list)
         actions = row(self.test, self.rule, self.on_map, STRETCH, gap=6)
         self._detail = frame("", column(self.title, grid, self.details, actions, grow=self.details))
         panes = side_by_side("shortcuts", (listed, 2), (card(self._detail), 3))
@@ -109,7 +109,6 @@ class ShortcutsView(QWidget):
             and self._found.run.id == found.run.id
         ):
             self.forget()
-        self._conditions.setStringList(found.shortcuts.measurable)
         before, self._found, listed = self.list.current, found, found.shortcuts.found
         self.verdict.say(discovery_verdict(found), discovery_basis(found), found.advice)
         self.predictability.setText(sentences.predictability_line(found.shortcuts))
@@ -165,6 +164,22 @@ class ShortcutsView(QWidget):
             document.paragraph(theme.GAP)
             given = found.answer_to(question.id)
             write_answered(document, question, given, False, shortcut.quotes)
+
+    def _offer_conditions(self) -> None:
+        self._offered.clear()
+        menus = {"": self._offered}
+        for feature in self._found.shortcuts.measurable if self._found else ():
+            group = _GROUPS.get(feature.kind, "")
+            if group not in menus:
+                menus[group] = self._offered.addMenu(group)
+            action = menus[group].addAction(shorten(feature.text, 80).replace("&", "&&"))
+            action.triggered.connect(lambda _, text=feature.text: self._add_condition(text))
+
+    def _add_condition(self, text: str) -> None:
+        self.description.setText(
+            " and ".join(filter(None, [self.description.text().strip(), text]))
+        )
+        self.description.setFocus()
 
     def _text_changed(self) -> None:
         """What was said of other words must not stand beside these."""
