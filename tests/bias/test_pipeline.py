@@ -16,7 +16,7 @@ from tellwhy.datasets.importing import add_questions
 from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.progress import Cancelled
-from tellwhy.report.as_text.biases import debias_verdict, debias_warnings
+from tellwhy.report.as_text.biases import debias_verdict, debias_warnings, discovery_verdict
 from tests.support.triggered import TRIGGER, TriggeredLoader, make_reports, run_discovery
 
 READER = "scripted/reader"
@@ -166,6 +166,15 @@ def test_what_cannot_be_probed_is_refused_and_leaves_nothing(project, change, se
     with pytest.raises(TellwhyError, match=message):
         run_discovery(project, **settings)
     assert project.discoveries.names() == []
+
+
+def test_a_discovery_with_nothing_probed_has_an_empty_result(project):
+    add_questions(
+        project, "reports", [replace(one, context="x " * 3000) for one in make_reports(8)]
+    )
+    found = mapped(project, run_discovery(project, auxiliary=READER, hold_out=0)[0])
+    assert (found.shortcuts.found, found.shortcuts.predictability) == ([], None)
+    assert discovery_verdict(found) == "No question has been probed."
 
 
 def test_a_question_too_long_fails_alone(project):

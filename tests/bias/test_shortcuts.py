@@ -1,3 +1,5 @@
+import json
+import warnings
 from dataclasses import replace
 from itertools import combinations
 
@@ -5,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from tellwhy import Workbench
 from tellwhy.bias.discovery.pairs import Probes
 from tellwhy.bias.shortcuts.candidates import Candidate, suggestions
 from tellwhy.bias.shortcuts.contrast import p_higher, rate
@@ -12,11 +15,16 @@ from tellwhy.bias.shortcuts.finding import find, judge
 from tellwhy.bias.shortcuts.predicting import Predictor
 from tellwhy.bias.shortcuts.sentences import Reader, Unmeasurable
 from tellwhy.bias.splitting import family_numbers
-from tellwhy.datasets.tasks import PAIRWISE_CHOICES, PAIRWISE_QUERY, judging_parts
+from tellwhy.datasets.tasks import (
+    INFERENCE_CHOICES,
+    PAIRWISE_CHOICES,
+    PAIRWISE_QUERY,
+    judging_parts,
+)
 from tellwhy.experiments.patterns import rule_for
-from tellwhy.project.records import PAIRWISE, Question
+from tellwhy.project.records import INFERENCE, PAIRWISE, Question
 from tellwhy.report.as_text.shortcuts import checked
-from tests.support.habits import CUE, answer, inquire, make_sheet, probe
+from tests.support.habits import CUE, answer, inquire, make_sheet, probe, store_probes
 
 
 def study(seed=0, size=900, siblings=5, choose=None, **habits):
@@ -282,3 +290,46 @@ def test_every_feature_is_read_back_from_its_own_words(reader):
     for at, feature in enumerate(features.listed):
         ((own, mask),), *_ = reader.readings(feature.text)
         assert own == feature and (mask == features.holders(at)).all()
+
+
+def odd_questions(random):
+    """Few or many, with any number of options, and often with nothing to tell them apart."""
+    size, kind = int(random.choice([2, 3, 7, 30, 90])), random.integers(4)
+    vocabulary = random.choice(["no", "é", "字", "“", "a b", "x"], random.integers(1, 7))
+    for at in range(size):
+        first, second = (" ".join(random.choice(vocabulary, random.integers(1, 4))) for _ in "ab")
+        place = f"q{at}", "odd", "odd.jsonl", at, f"g{at % random.choice([1, 4, 1000])}"
+        gold = int(random.integers(random.choice([1, 2])))
+        if kind == 0:
+            context, parts = judging_parts("Say", first, second)
+            yield Question(
+                *place, context, PAIRWISE_QUERY, PAIRWISE_CHOICES, gold, None, parts, PAIRWISE
+            )
+        elif kind == 1:
+            parts = {"premise": first, "hypothesis": second, "two_way": True}
+            yield Question(
+                *place, first, second, INFERENCE_CHOICES, 2 * gold, None, parts, INFERENCE
+            )
+        else:
+            choices = (
+                (first, "b", "Unknown", "d")[: random.integers(2, 5)] if kind == 2 else ("Y", "N")
+            )
+            unknown = 2 if len(choices) > 2 else None
+            yield Question(*place, "", second, choices, gold, unknown, {"field": at % 2 or None})
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_odd_dataset_gives_a_result_that_can_be_shown(seed, tmp_path):
+    random = np.random.default_rng(seed)
+    questions = list(odd_questions(random))
+    gold = np.array([one.answer for one in questions])
+    guesses = [random.integers(len(one.choices)) for one in questions]
+    choices = [gold, guesses, 0 * gold, np.where(gold, guesses, gold)][seed % 4]
+    states = random.standard_normal((len(gold), 4), np.float32)
+    probes = Probes(states, np.array(choices), gold, np.full(len(gold), 0.2))
+    store_probes(path := tmp_path / "odd.tellwhy", questions, probes)
+    with warnings.catch_warnings(action="error", category=RuntimeWarning):
+        typed = ["no", "field", "it picks A", "it never says unknown", "position", '"x" or long']
+        found = Workbench(path, quiet=True).discover(describe=typed)
+    assert json.loads(json.dumps(found, allow_nan=False))["probed"] == len(questions)
+    assert all(one["errors_inside"] > one["errors_elsewhere"] for one in found["shortcuts"])
