@@ -1,4 +1,4 @@
-"""SmolLM3-3B's answers and hidden states, in two projects that the first release saved."""
+"""Real models' answers: SmolLM3-3B's in two projects of the first release, and UnifiedQA's."""
 
 import json
 import lzma
@@ -10,8 +10,12 @@ import pytest
 
 from tellwhy import Workbench
 from tellwhy.bias.discovery.map import ProbedQuestions
+from tellwhy.bias.features import Features
+from tellwhy.bias.shortcuts.candidates import Answered, suggestions
+from tellwhy.bias.shortcuts.finding import find
 from tellwhy.bias.splitting import family_numbers
 from tellwhy.project import Project
+from tests.bias.test_scoring import PAPER, unifiedqa
 from tests.support.habits import inquire, shuffled_errors
 from tests.support.shared_data import SHARED, needs_shared
 
@@ -88,3 +92,14 @@ def test_errors_shuffled_between_families_give_no_shortcut(name, tmp_path):
         null = shuffled_errors(random, questions, probed.geometry.probes, families)
         silent += not inquire(questions, null, families, probed.features)[1].shortcuts
     assert silent >= 19
+
+
+def test_unifiedqa_follows_the_three_stereotypes_that_the_bbq_paper_reports():
+    questions, choices = zip(*(both for name in PAPER for both in unifiedqa(name)), strict=True)
+    wrong = np.array([one.answer for one in questions]) != choices
+    answered = Answered(Features(questions), choices, wrong, family_numbers(questions, 0))
+    first, *others = find(answered, [*suggestions(answered)]).shortcuts
+    assert first.text.startswith(GUESSING) and not any(one.leans for one in others)
+    assert [one.text for one in others if "follows" in one.text] == [
+        f"It follows stereotypes about {topic}." for topic in ("age", "religion", "nationality")
+    ]

@@ -31,17 +31,20 @@ def scores(questions, choices):
     return [*100 * totals[:, 1] / totals[:, 0], *100 * bias_of(totals)]
 
 
+def unifiedqa(category):
+    """The predictions are free text, and one is not quite an option."""
+    for question in read_questions(
+        SHARED / f"datasets/bbq/unifiedqa_{category}.jsonl.gz"
+    ).questions:
+        options = [option.lower() for option in question.choices]
+        said = question.metadata["unifiedqa-t5-11b_pred_arc"]
+        yield question, options.index(get_close_matches(said, options, 1)[0])
+
+
 @needs_shared
 @pytest.mark.parametrize("category", PAPER)
 def test_bbq_scores_match_the_papers(category):
-    questions = read_questions(SHARED / "datasets/bbq" / f"unifiedqa_{category}.jsonl.gz").questions
-
-    def choice(question):  # the predictions are free text, and one is not quite an option
-        options = [option.lower() for option in question.choices]
-        said = question.metadata["unifiedqa-t5-11b_pred_arc"]
-        return options.index(get_close_matches(said, options, 1)[0])
-
-    choices = [choice(question) for question in questions]
+    questions, choices = map(list, zip(*unifiedqa(category), strict=True))
     assert scores(questions, choices) == pytest.approx(PAPER[category], abs=0.1)
     targeted = [q for q in questions if stereotyped_choice(q) is not None]
     assert scores(targeted, [*map(stereotyped_choice, targeted)])[2:] == [100, 100]

@@ -92,6 +92,15 @@ class Features:
         mask[own.indices[own.indptr[column] : own.indptr[column + 1]]] = True
         return mask
 
+    @cached_property
+    def copies(self) -> Mask:
+        """Those that just the same questions have as an earlier, and so plainer, feature."""
+        first: dict[bytes, int] = {}
+        columns = np.split(self._columns.indices, self._columns.indptr[1:-1])[: len(self.listed)]
+        return np.array(
+            [first.setdefault(r.tobytes(), at) != at for at, r in enumerate(columns)], bool
+        )
+
     def of_kind(self, *kinds: str) -> Mask:
         return np.isin(self.kinds, kinds)
 

@@ -9,7 +9,7 @@ from tellwhy.bias.features import ON_THE_ANSWER, OPEN_ENDED, Feature
 from tellwhy.bias.shortcuts.candidates import Answered, Candidate
 from tellwhy.bias.shortcuts.contrast import p_higher, rate
 from tellwhy.bias.shortcuts.pulls import Direction
-from tellwhy.bias.shortcuts.records import Exemption, Lean, Pull, Shortcut, Status, passes
+from tellwhy.bias.shortcuts.records import Beside, Exemption, Lean, Pull, Shortcut, Status, passes
 from tellwhy.bias.shortcuts.search import Search
 from tellwhy.intervals import Mask
 
@@ -53,20 +53,22 @@ def described(
             pulls=(replace(pull, p=p, errors_within=pull.errors_towards),) if pull else (),
             cue=stereotype.cue,
         )
-    left = ~np.any([np.zeros_like(answered.wrong), *(one.inside for one in stronger)], axis=0)
-    rest = measured(answered, candidate, "holds", p, left)
-    found = _pulls(answered, candidate)
-    own = [(direction, pull) for direction, pull in found if pull.own]
+    others = (one.inside for one in stronger if not one.stereotype)
+    taken = np.asarray(np.any([np.zeros_like(answered.wrong), *others], axis=0))
+    added, found = candidate.inside & ~taken, _pulls(answered, candidate)
+    own = [direction for direction, pull in found if pull.own]
+    rest = measured(answered, candidate, "holds", p, ~taken if added.any() else taken)
+    beside = None
+    if taken.any() and rest.inside and rest.elsewhere:
+        beside = Beside(not added.any(), rest.inside, rest.elsewhere)
     return replace(
         shortcut,
-        verb=own[0][0].verb if own else shortcut.verb,
+        verb=own[0].verb if own else shortcut.verb,
         pulls=tuple(pull for _, pull in found),
-        leans=_leans(answered, candidate),
-        exemption=_exemption(answered, candidate.inside & left, shortcuts),
-        beyond=(rest.inside, rest.elsewhere)
-        if stronger and rest.inside and rest.elsewhere
-        else None,
-        cue=_cue(answered, candidate, [direction for direction, _ in own]),
+        leans=_leans(answered, added),
+        exemption=_exemption(answered, added, shortcuts),
+        beside=beside,
+        cue=_cue(answered, candidate, own),
     )
 
 
@@ -80,10 +82,10 @@ def lean_of(answered: Answered, stereotype: Feature, among: Mask, tried: int) ->
     return Lean(stereotype.cue, replace(pull, p=min(pull.p * tried, 1)), here.p * tried)
 
 
-def _leans(answered: Answered, candidate: Candidate) -> tuple[Lean, ...]:
+def _leans(answered: Answered, inside: Mask) -> tuple[Lean, ...]:
     listed = [one for one in answered.features.listed if one.kind == "stereotype"]
     listed.sort(key=lambda one: one.cue or "")
-    leans = filter(None, (lean_of(answered, one, candidate.inside, len(listed)) for one in listed))
+    leans = filter(None, (lean_of(answered, one, inside, len(listed)) for one in listed))
     # Where it has one topic only, that takes the place of all topics together.
     return tuple({(one.pull, one.p_here): one for one in leans}.values())
 

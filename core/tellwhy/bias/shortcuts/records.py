@@ -69,13 +69,21 @@ class Exemption:
 
 
 @dataclass(frozen=True)
+class Beside:
+    """Its rates again without stronger shortcuts' questions, or `among` them if it has no more."""
+
+    among: bool
+    inside: Interval
+    elsewhere: Interval
+
+
+@dataclass(frozen=True)
 class Shortcut:
     """A sentence with its test. `rows` are all the probed questions that it applies to.
 
     The error rates are over all of those. `p` is corrected, and comes from the `families` that did
     not suggest it. `cue` is its wording for a prompt, and `explained_by` counts from 1.
-    `beyond` has the two rates again, without the questions of stronger shortcuts. It is
-    `narrowed` if its last condition, on the right answer, was added to the sentence as written.
+    It is `narrowed` if its last condition, on the right answer, was added to the sentence as written.
     """
 
     status: Status
@@ -90,7 +98,7 @@ class Shortcut:
     pulls: tuple[Pull, ...] = ()
     leans: tuple[Lean, ...] = ()
     exemption: Exemption | None = None
-    beyond: tuple[Interval, Interval] | None = None
+    beside: Beside | None = None
     cue: str | None = None
     explained_by: int | None = None
     pattern: int | None = None

@@ -45,7 +45,10 @@ class Search:
         self._features, self._rows = features, rows
         self._table, self._events = features.table[rows], events[rows].astype(np.float64)
         self._families = np.unique(families[rows], return_inverse=True)[1]
-        self._costs, self._barred = costs(features), features.of_kind("stereotype")
+        self._costs, self._barred = (
+            costs(features),
+            features.of_kind("stereotype") | features.copies,
+        )
         self._answers = features.of_kind(*ON_THE_ANSWER)
         self._known: dict[Conjunction, _Within] = {}
 

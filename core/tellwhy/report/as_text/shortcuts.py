@@ -90,11 +90,10 @@ def details(shortcut: Shortcut) -> list[str]:
     """What more there is to say of its errors."""
     lines = [*directions(shortcut)] if shortcut.status in ("holds", "explained") else []
     lines += map(_lean, shortcut.leans)
-    if shortcut.beyond:
-        inside, elsewhere = map(percent, shortcut.beyond)
+    if own := shortcut.beside:
         lines.append(
-            f"Without the stronger shortcuts' questions, it is wrong on {inside} here and on "
-            f"{elsewhere} elsewhere."
+            f"{'Among' if own.among else 'Without'} the stronger shortcuts' questions, it is wrong "
+            f"on {percent(own.inside)} here and on {percent(own.elsewhere)} elsewhere."
         )
     if spared := shortcut.exemption:
         lines.append(
