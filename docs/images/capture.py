@@ -30,6 +30,14 @@ def run_tests():
     )
 
 
+def discover_shortcuts():
+    """The example's own subject is too small to have any."""
+    from tellwhy import Workbench
+    from tellwhy.bias.starter import DATASET
+
+    Workbench(PROJECT).discover("SmolLM3-3B", model="HuggingFaceTB/SmolLM3-3B", dataset=DATASET)
+
+
 def capture():
     from PySide6.QtCore import QEventLoop, QTimer
 
@@ -58,6 +66,7 @@ def capture():
     window.try_example(PROJECT)
     settle()
     run_tests()
+    discover_shortcuts()
     window.open_project(PROJECT)
     session.choose_run(DEMO_RUN)
     window.go_to("Biases")  # so that the sidebar knows the map's state

@@ -76,6 +76,11 @@ def test_a_cue_that_pulls_is_told_from_one_that_is_hard():
     assert hard.cue == pulled.cue == f"the word “{CUE}”"
 
 
+def test_a_pull_is_found_in_a_subject_that_errs_anyway():
+    first = study(size=600, usual=1.5, pulled=0.7)[3].shortcuts[0]
+    assert (first.verb, first.quotes) == ("picks option A", [CUE])
+
+
 def test_a_shortcut_lists_all_its_questions_and_their_errors():
     sheet, probes, _, found = study(hard=3)
     (shortcut,) = found.shortcuts

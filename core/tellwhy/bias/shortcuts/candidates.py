@@ -18,13 +18,17 @@ FIXED, SEARCH, CLUSTER = "always tried", "suggested by a search", "suggested by 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """Only the `fair` questions may test it. `pattern` is the id of the one that it stands for."""
+    """Only the `fair` questions may test it. `pattern` is the id of the one that it stands for.
+
+    With `events`, the test counts those and not all errors.
+    """
 
     conditions: Reading
     fair: Mask
     source: str
     pattern: int | None = None
     narrowed: bool = False
+    events: Mask | None = None
 
     @cached_property
     def inside(self) -> Mask:
@@ -77,6 +81,20 @@ def suggestions(answered: Answered) -> Iterator[Candidate]:
         search = Search(features, np.flatnonzero(half), wrong, answered.families)
         for conjunction in search.suggestions():
             yield answered.candidate(conjunction, ~half, SEARCH)
+        yield from _pulling(answered, half)
+
+
+def _pulling(answered: Answered, half: Mask) -> Iterator[Candidate]:
+    """The feature that most sends errors one way. That shows even if most answers are wrong."""
+    features, pulls, scores = answered.features, answered.pulls, {}
+    for direction in (one for one in pulls.directions if one is not pulls.stereotype):
+        (habit, possible), along = pulls.habit(direction, False), pulls.errors_along(direction)
+        search = Search(features, np.flatnonzero(half & possible), along, answered.families)
+        for at, score in search.best_feature().items():
+            conditions = (features.listed[at], features.holders(at)), (habit, possible)
+            scores[Candidate(conditions, ~half & possible, SEARCH, events=along)] = score
+    if scores:
+        yield max(scores, key=scores.__getitem__)
 
 
 def with_answers(answered: Answered, candidate: Candidate) -> Iterator[Candidate]:
@@ -105,7 +123,7 @@ def distinct(candidates: Sequence[Candidate]) -> list[Candidate]:
     """Of those that make the same test, the first. One that every family tests needs no other."""
     seen: dict[object, Candidate] = {}
     for one in candidates:
-        key = one.inside.tobytes(), bool(one.stereotype)
+        key = one.inside.tobytes(), bool(one.stereotype), one.events is None
         if (*key, np.ones_like(one.fair).tobytes()) not in seen:
             seen.setdefault((*key, one.fair.tobytes()), one)
     return list(seen.values())

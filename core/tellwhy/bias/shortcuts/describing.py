@@ -125,15 +125,12 @@ def _exemption(answered: Answered, inside: Mask, shortcuts: int) -> Exemption | 
     suggested = [(at, inside) for at in wordings]
     for half in answered.halves:
         search = Search(features, np.flatnonzero(inside & half), right, families)
-        suggested += [(at, inside & ~half) for at in search.best_feature() or ()]
+        suggested += [(at, inside & ~half) for at in search.best_feature()]
     found, tried = [], len(suggested) * shortcuts
     for at, fair in suggested:
         feature, own = features.listed[at], features.holders(at) & inside
         p = p_higher(own[fair], right[fair], families[fair])
-        # That a pull does no harm where it points to the right answer is no news.
-        if p is None or not passes(p, tried) or feature.kind in ON_THE_ANSWER:
-            continue
-        if right[own].mean() > 0.5:
+        if p is not None and passes(p, tried) and right[own].mean() > 0.5:
             others = [
                 features.listed[one].quote for one in wordings if at in wordings and one != at
             ]

@@ -86,7 +86,8 @@ def p_of(answered: Answered, candidate: Candidate, strata: Indices | None = None
         pull = pulls.test(pulls.stereotype, answered.topic_of(candidate) & fair)
         return pull.p if pull else None
     alike = None if strata is None else strata[fair]
-    return p_higher(candidate.inside[fair], answered.wrong[fair], answered.families[fair], alike)
+    events = answered.wrong if candidate.events is None else candidate.events
+    return p_higher(candidate.inside[fair], events[fair], answered.families[fair], alike)
 
 
 def _by_direction(

@@ -70,7 +70,7 @@ class Exemption:
 
 @dataclass(frozen=True)
 class Beside:
-    """Its rates again without stronger shortcuts' questions, or `among` them if it has no more."""
+    """Its rates without stronger shortcuts' questions, or `among` them if it has no more."""
 
     among: bool
     inside: Interval
@@ -83,7 +83,7 @@ class Shortcut:
 
     The error rates are over all of those. `p` is corrected, and comes from the `families` that did
     not suggest it. `cue` is its wording for a prompt, and `explained_by` counts from 1.
-    It is `narrowed` if its last condition, on the right answer, was added to the sentence as written.
+    It is `narrowed` if its last condition was added to the sentence as it was written.
     """
 
     status: Status

@@ -69,9 +69,11 @@ class Search:
             strata = np.unique(2 * strata + self._holders(ranked[0]), return_inverse=True)[1]
         return list(found)
 
-    def best_feature(self) -> Conjunction | None:
+    def best_feature(self) -> dict[int, float]:
+        """Its column and its score, unless there is none. The right answer does not count."""
         scores = self._scores(np.zeros(len(self._rows), np.intp), 1) if len(self._rows) else {}
-        return max(scores, key=scores.__getitem__, default=None)
+        ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+        return next(({at: scores[at,]} for (at,) in ranked if not self._answers[at]), {})
 
     def _scores(self, strata: Indices, longest: int) -> dict[Conjunction, float]:
         events, expected = self._events, means_within(strata, self._events)
