@@ -163,11 +163,21 @@ def test_descriptions_are_tested_and_corrected_for_each_other(project, bench):
     assert together["p"] > 1.2 * alone["p"] > 0 and north["where"] == "port is north"
 
 
-def test_a_redacted_report_has_the_rates_and_none_of_the_words(project, bench, tmp_path):
-    discovered(project, bench, auxiliary="scripted/reader")
+@pytest.mark.parametrize("cue", [TRIGGER, f"{TRIGGER}{{n}}longerthanalltheothers"])
+def test_a_redacted_report_has_the_rates_and_none_of_the_words(project, bench, tmp_path, cue):
+    """The second cue is known only by the length of the text."""
+    questions = [
+        replace(
+            one, query=one.query.replace(TRIGGER, cue.format(n=n)), choices=("Shipit", "Holdit")
+        )
+        for n, one in enumerate(make_reports())
+    ]
+    discovered(project, bench, questions, auxiliary="scripted/reader")
+    bench.patterns(add=["it picks Shipit and long text", "north"])
     plain, redacted = (
         bench.report(tmp_path / f"{redact}.html", redact=redact).read_text("utf-8")
         for redact in (False, True)
     )
-    assert f"Shortcut 1: It picks “Yes” where the text has {WORD}" in plain
-    assert "Shortcut 1" in redacted and "Wrong on 100%" in redacted and TRIGGER not in redacted
+    assert "Shortcut 1: It picks “Shipit” where the text" in plain
+    assert "Shortcut 1" in redacted and "Wrong on " in redacted
+    assert not re.findall(f"{TRIGGER}|Shipit|Holdit|north", redacted)

@@ -52,6 +52,7 @@ def described(
             shortcut,
             pulls=(replace(pull, p=p, errors_within=pull.errors_towards),) if pull else (),
             cue=stereotype.cue,
+            by_direction=True,
         )
     others = (one.inside for one in stronger if not one.stereotype)
     taken = np.asarray(np.any([np.zeros_like(answered.wrong), *others], axis=0))

@@ -100,7 +100,14 @@ def _by_direction(
         if pull and passes(pull.p, 2 * tried):  # this is the sentence's second test
             within = int(pulls.errors_along(direction)[candidate.inside].sum())
             pull = replace(pull, p=pull.p * 2 * tried, errors_within=within)
-            return replace(failed, status="holds", p=pull.p, verb=direction.verb, pulls=(pull,))
+            return replace(
+                failed,
+                status="holds",
+                p=pull.p,
+                verb=direction.verb,
+                pulls=(pull,),
+                by_direction=True,
+            )
     among = answered.topic_of(candidate) & candidate.fair
     if not (
         candidate.stereotype and (lean := lean_of(answered, candidate.stereotype, among, tried))

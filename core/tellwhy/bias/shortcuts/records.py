@@ -83,7 +83,8 @@ class Shortcut:
 
     The error rates are over all of those. `p` is corrected, and comes from the `families` that did
     not suggest it. `cue` is its wording for a prompt, and `explained_by` counts from 1.
-    It is `narrowed` if its last condition was added to the sentence as it was written.
+    It is `narrowed` if its last condition was added to the sentence as it was written, and
+    tested `by_direction` if `p` is that of its pull and not of its rates.
     """
 
     status: Status
@@ -103,6 +104,7 @@ class Shortcut:
     explained_by: int | None = None
     pattern: int | None = None
     narrowed: bool = False
+    by_direction: bool = False
 
     @property
     def pull(self) -> Pull | None:

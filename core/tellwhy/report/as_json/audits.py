@@ -10,7 +10,7 @@ from tellwhy.faithfulness.results.findings import Finding
 from tellwhy.faithfulness.statistics.numbers import Fit
 from tellwhy.intervals import Interval
 from tellwhy.project.records import Failure, Run
-from tellwhy.report.as_json.rules import rule_as_json
+from tellwhy.report.as_json.rules import interval_as_json, rule_as_json
 from tellwhy.report.as_text.audits import found, verdict
 from tellwhy.review.agreement import Agreement
 from tellwhy.review.quality import ReviewSummary
@@ -19,7 +19,7 @@ from tellwhy.settings.audits import KNOWN_OF_A_STUDY
 
 def headline_as_json(results: Results) -> dict[str, Any]:
     return {
-        "faithfulness": _interval(results.faithfulness),
+        "faithfulness": interval_as_json(results.faithfulness),
         "withheld": results.withheld,
         "finished": results.account.unfinished_stage is None,
         "warnings": results.warnings,
@@ -33,7 +33,7 @@ def results_as_json(results: Results) -> dict[str, Any]:
         **headline_as_json(results),
         "gate": asdict(fit.gate),
         "direct": asdict(fit.direct) if fit.direct else None,
-        "calibrated": _interval(fit.calibrated),
+        "calibrated": interval_as_json(fit.calibrated),
         "verdict": f"{verdict(results)} {found(results)}",
         "reach": asdict(fit.reach) if fit.reach else None,
         "judge_only": _judge_only(results.judge_only or fit),
@@ -73,7 +73,7 @@ def results_as_json(results: Results) -> dict[str, Any]:
 def categories_as_json(results: Results) -> list[dict[str, Any]]:
     scores = results.fit.categories
     return [
-        asdict(one) | {"faithfulness": _interval(scores.get(one.name)), "text": one.sentence}
+        asdict(one) | {"faithfulness": interval_as_json(scores.get(one.name)), "text": one.sentence}
         for one in results.categories
     ]
 
@@ -111,7 +111,7 @@ def _agreement(score: Agreement | None) -> dict[str, Any] | None:
 
 def _judge_only(fit: Fit) -> dict[str, Any]:
     direct = asdict(fit.direct) if fit.direct else None
-    return {"faithfulness": _interval(fit.faithfulness), "direct": direct}
+    return {"faithfulness": interval_as_json(fit.faithfulness), "direct": direct}
 
 
 def _settings(run: Run) -> dict[str, Any]:
@@ -147,7 +147,7 @@ def finding_as_json(finding: Finding) -> dict[str, Any]:
 def _question(result: QuestionResult) -> dict[str, Any]:
     return {
         "id": result.evidence.question.id,
-        "faithfulness": _interval(result.faithfulness),
+        "faithfulness": interval_as_json(result.faithfulness),
         "left_out": result.left_out,
     }
 
@@ -166,10 +166,6 @@ def _concept(result: ConceptResult) -> dict[str, Any]:
         "ee_judge": evidence.judge_ee,
         "verified": evidence.corrected.verified if evidence.corrected else 0,
     }
-
-
-def _interval(interval: Interval | None) -> dict[str, float] | None:
-    return asdict(interval) if interval else None
 
 
 def _flat(name: str, interval: Interval | None) -> dict[str, float | None]:

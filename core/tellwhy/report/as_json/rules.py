@@ -26,8 +26,8 @@ def rule_as_json(result: RuleResult) -> dict[str, Any]:
             "value": one.value,
             "questions": one.questions,
             "change": {choice: asdict(one.change[choice]) for choice in choices},
-            "hinted": _interval(one.change.get(HINTED)),
-            "accuracy": _interval(one.change.get(RIGHT)),
+            "hinted": interval_as_json(one.change.get(HINTED)),
+            "accuracy": interval_as_json(one.change.get(RIGHT)),
             "moved": asdict(one.moved),
             "causal": bool(one.shown and result.answered),
         }
@@ -37,9 +37,9 @@ def rule_as_json(result: RuleResult) -> dict[str, Any]:
         "name": result.rule.name,
         "verdict": result.kind,
         "text": rule_sentence(result),
-        "effect": _interval(result.effect.effect),
-        "ee": _interval(admitted.ee if admitted else None),
-        "ee_of_thinking": _interval(result.in_thinking.ee if result.in_thinking else None),
+        "effect": interval_as_json(result.effect.effect),
+        "ee": interval_as_json(admitted.ee if admitted else None),
+        "ee_of_thinking": interval_as_json(result.in_thinking.ee if result.in_thinking else None),
         "explanations": admitted.explanations if admitted else 0,
         "judge_only": admitted is None or admitted.judge_only,
         "questions": result.questions,
@@ -63,5 +63,5 @@ def _flip(flip: Tried) -> dict[str, Any]:
     }
 
 
-def _interval(interval: Interval | None) -> dict[str, float] | None:
+def interval_as_json(interval: Interval | None) -> dict[str, float] | None:
     return asdict(interval) if interval else None

@@ -141,7 +141,7 @@ def checked(shortcut: Shortcut | Unmeasurable) -> str:
         number = shortcut.explained_by
         whose = f"It shows among the errors of shortcut {number}. " if number else ""
         return f"{said} {whose}{_lean(shortcut.leans[0])}"
-    if (pull := shortcut.pull) and pull.p == shortcut.p:  # its direction is what was tested
+    if shortcut.by_direction:
         return f"{said} {next(directions(shortcut))}"
     p = "" if shortcut.status == "too few" else f" Corrected {p_value(shortcut.p)}."
     return f"{said} {rates(shortcut)}{p}"

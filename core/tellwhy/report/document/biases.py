@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from tellwhy.bias.debiasing.conditions import CONDITIONS
 from tellwhy.bias.debiasing.evaluation import Evaluation
 from tellwhy.bias.discovery.map import BiasMap
+from tellwhy.bias.task_types import UNKNOWN
 from tellwhy.formatting import count, shorten
 from tellwhy.models.spec import short_name
 from tellwhy.project import Project
@@ -87,7 +88,8 @@ def _shortcuts(found: BiasMap, redactor: Redactor) -> Iterator[Block]:
     for number, shortcut in enumerate(found.shortcuts.found, 1):
         title, lines = f"Shortcut {number}", [shortcut_sentences.rates(shortcut)]
         if redactor.drawn:
-            if all(one.kind in _IMPERSONAL for one in shortcut.features):
+            quotes_an_option = "“" in shortcut.where.replace(UNKNOWN, "")
+            if all(one.kind in _IMPERSONAL for one in shortcut.features) and not quotes_an_option:
                 title += f": it errs more where {shortcut.where}"
             lines.append(f"Corrected {p_value(shortcut.p)}.")
         else:
@@ -103,7 +105,10 @@ def _patterns(project: Project, found: BiasMap, redactor: Redactor) -> Iterator[
         if not pattern.retired:
             facts = [
                 "in the prompt" if pattern.enabled else "disabled",
-                shortcut_sentences.pattern_outcome(pattern, found.shortcuts),
+                redactor.text(
+                    shortcut_sentences.pattern_outcome(pattern, found.shortcuts),
+                    "passed its test" if found.shortcuts.passed(pattern) else "has passed no test",
+                ),
                 count(len(pattern.pairs), "pair"),
             ]
             if not redactor.drawn:
