@@ -186,7 +186,8 @@ def test_nothing_typed_or_chosen_outlives_its_project(qtbot, window, project, id
     state, page = idle(), window.pages.biases
     page.shortcuts.description.setText("north")
     qtbot.waitUntil(page.shortcuts.keep.isVisible, timeout=PATIENCE)
-    page.explorer.show_shortcut(state.found.shortcuts.found[0])
+    page.shortcuts.map_wanted.emit(state.found.shortcuts.found[0])
+    assert len(page.explorer.rows) > 0
     window.open_project(other.path)
     assert idle().found.health.probed == 45 and window.fault.isHidden()
     assert page.shortcuts.isVisible() and page.shortcuts.description.text() == ""
@@ -227,6 +228,7 @@ def test_the_example_goes_on_from_its_audit_to_a_map_and_a_report(
     window.try_example(tmp_path / "example.tellwhy")
     window.go_to("Biases")
     assert idle().found.health.probed == 144
+    window.pages.biases.tabs.setCurrentIndex(1)
     assert len(window.pages.biases.explorer.map.cloud.points) > 0
     qtbot.waitUntil(lambda: "Wrote" in window.reporting.notice.message.text(), timeout=PATIENCE)
     assert "Bias discovery" in (tmp_path / "example.html").read_text()

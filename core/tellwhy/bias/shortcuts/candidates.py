@@ -87,8 +87,11 @@ def suggestions(answered: Answered) -> Iterator[Candidate]:
 def _pulling(answered: Answered, half: Mask) -> Iterator[Candidate]:
     """The feature that most sends errors one way. That shows even if most answers are wrong."""
     features, pulls, scores = answered.features, answered.pulls, {}
+    answers = np.flatnonzero(features.of_kind("answer", "label")).tolist()
     for direction in (one for one in pulls.directions if one is not pulls.stereotype):
         (habit, possible), along = pulls.habit(direction, False), pulls.errors_along(direction)
+        same = (at for at in answers if np.array_equal(features.holders(at), possible))
+        habit = next((features.listed[at] for at in same), habit)
         search = Search(features, np.flatnonzero(half & possible), along, answered.families)
         for at, score in search.best_feature().items():
             conditions = (features.listed[at], features.holders(at)), (habit, possible)

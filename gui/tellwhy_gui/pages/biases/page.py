@@ -29,7 +29,7 @@ class BiasesPage(QWidget):
     def __init__(self, session: Session, go_to: Callable[[str], None]) -> None:
         super().__init__()
         self._session, self._state, self._go_to = session, session.discoveries, go_to
-        self._setting_up = False
+        self._setting_up, self._drawn = False, set[int]()
         self.empty, self.error = EmptyState(), Banner("error")
         self.form = DiscoveryForm(session, self._start)
         self.induce = button("Induce patterns…", self._ask_auxiliary)
@@ -57,7 +57,7 @@ class BiasesPage(QWidget):
             column(header, self.error, self.stack, grow=self.stack, gap=10, margin=theme.MARGIN)
         )
 
-        self.tabs.currentChanged.connect(self._content.setCurrentIndex)
+        self.tabs.currentChanged.connect(self._draw_tab)
         self.shortcuts.map_wanted.connect(partial(self._on_the_map, self.explorer.show_shortcut))
         self.patterns.map_wanted.connect(partial(self._on_the_map, self.explorer.show_pattern))
         self.shortcuts.kept.connect(self._show_pattern)
@@ -84,8 +84,8 @@ class BiasesPage(QWidget):
         show(what)
 
     def _show_pattern(self, key: int) -> None:
-        self.patterns.refresh(key)
         self._open(self.patterns)
+        self.patterns.refresh(key)
 
     def _describe_selection(self, cluster: str | None, pairs: Sequence[Pair]) -> None:
         if self.patterns.add_one(cluster, pairs):
@@ -105,11 +105,17 @@ class BiasesPage(QWidget):
         self._refresh()
 
     def _show_map(self) -> None:
-        if (found := self._state.found) and self.isVisible():
-            self.shortcuts.show_map(found)
-            self.explorer.show_map(found)
-            self.patterns.refresh()
+        self._drawn.clear()
+        self._draw_tab()
         self._refresh()
+
+    def _draw_tab(self) -> None:
+        """Only the one in view, so that the map answers its controls quickly."""
+        at = self.tabs.currentIndex()
+        self._content.setCurrentIndex(at)
+        if (found := self._state.found) and self.isVisible() and at not in self._drawn:
+            self._drawn.add(at)
+            (self.shortcuts, self.explorer, self.patterns)[at].show_map(found)
 
     def _refresh(self) -> None:
         session, state = self._session, self._state

@@ -11,6 +11,7 @@ from tellwhy.bias.debiasing.previews import preview_patterns
 from tellwhy.experiments.patterns import KnownPattern
 from tellwhy.formatting import shorten
 from tellwhy.operations.biases import Reinduce
+from tellwhy.operations.outcomes import BiasMap
 from tellwhy.project.bias_records import Pair, Pattern
 from tellwhy.report.as_text.biases import revision_line
 from tellwhy.report.as_text.shortcuts import pattern_outcome
@@ -76,6 +77,9 @@ class PatternPanel(QWidget):
         self.list.chosen.connect(self._announce)
         self.list.clicked.connect(self._announce)
         self.list.doubleClicked.connect(self._reword)
+
+    def show_map(self, _: BiasMap) -> None:
+        self.refresh()
 
     def refresh(self, wanted: int | None = None) -> None:
         if not (run := self._state.run):

@@ -144,7 +144,7 @@ class ShortcutsView(QWidget):
         with self.details.rewriting():
             self._write(found, shortcut)
         self.test.setVisible(shortcut.editable is not None)
-        self.rule.setVisible(rule_for(shortcut, found.question_ids) is not None)
+        self.rule.setVisible(rule_for(shortcut, ()) is not None)
         self.on_map.setVisible(found.health.mappable)
 
     def _write(self, found: BiasMap, shortcut: Shortcut) -> None:
