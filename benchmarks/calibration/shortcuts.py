@@ -20,7 +20,7 @@ CORNERS = [
     )
 ]
 USUAL = {"mixed": -1, "sure": -4, "unsure": 1.5}
-"""The log odds of an error: about 33%, 7% and 73% in all."""
+"""The log odds of an error: about 34%, 5% and 73% in all."""
 
 
 def trial(world, random):

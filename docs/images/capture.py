@@ -31,7 +31,7 @@ def run_tests():
 
 
 def discover_shortcuts():
-    """The example's own subject is too small to have any."""
+    """By the reference subject, since the example's own only guesses."""
     from tellwhy import Workbench
     from tellwhy.bias.starter import DATASET
 

@@ -59,6 +59,18 @@ def test_planted_cues_are_recovered_with_the_defaults():
     assert np.mean(scores) >= 0.9
 
 
+def test_a_cue_that_is_cut_in_pieces_is_joined_and_other_cues_are_not():
+    probes, cue = plant(0)
+    geometry = Geometry(probes)
+    used = geometry.lay_out(Controls()).used
+    controls = Controls(eps=used.eps / 6, min_samples=5)
+    pairs, joined = geometry.lay_out(controls).pairs, geometry.clusters(controls)
+    cues = [
+        set(cue[pairs.wrong[rows]].tolist()) for rows in joined if cue[pairs.wrong[rows]].min() >= 0
+    ]
+    assert len(geometry.lay_out(controls).clusters) > 6 and sorted(cues, key=min) == [{0}, {1}, {2}]
+
+
 def test_dropping_the_strongest_directions_undoes_correlated_noise():
     probes, cue = plant(0, correlated=2)
     assert recovery(discover(probes)[0], cue) < 0.2

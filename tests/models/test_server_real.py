@@ -8,6 +8,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from tellwhy import Workbench
 from tellwhy.datasets.importing import add_questions
 from tellwhy.errors import ItemError, TellwhyError
 from tellwhy.faithfulness.audit import completion
@@ -27,6 +28,7 @@ from tests.support.llama_server import MISSING, LlamaServer, find_llama_server
 from tests.support.ollama import NO_OLLAMA, Ollama, find_ollama
 from tests.support.scripted import audit, make_questions
 from tests.support.serving import Watcher, sampled
+from tests.support.triggered import make_reports
 
 CONTEXT = 512
 SKY = [Message("user", "Is the sky blue?\n(A) yes\n(B) no")]
@@ -139,6 +141,14 @@ def test_an_audit_survives_the_server_being_killed_and_restarted(project, server
     assert response.text and response.answer is not None
     with closing(ModelLoader().load(server.url, Progress())) as restarted:
         assert restarted.identity.fingerprint == project.runs.fingerprints(run.id)["subject"]
+
+
+@pytest.mark.slow
+def test_a_discovery_runs_through_the_server_without_a_map(project, server):
+    add_questions(project, "reports", make_reports(8))
+    found = Workbench(project.path, quiet=True).discover(model=server.url, hold_out=0)
+    assert (found["probed"], found["failed"], found["pairs"], found["shortcuts"]) == (8, [], 0, [])
+    assert not any("pairs" in warning for warning in found["warnings"])
 
 
 def opened(name):

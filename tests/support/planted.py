@@ -47,7 +47,9 @@ def discover(probes, seed=0, families=None, **controls):
     layout = geometry.lay_out(controls)
     if families is None:
         families = np.random.default_rng(seed).permutation(len(probes.gold))
-    return layout, confirm(probes, geometry.vectors(controls), layout.clusters, families)
+    return layout, confirm(
+        probes, geometry.vectors(controls), geometry.clusters(controls), families
+    )
 
 
 def recovery(layout, cue):

@@ -358,6 +358,9 @@ class Use:
         )
         self.command("patterns a.tellwhy --run found --author one")
         self.command("discover a.tellwhy --run found --describe zebra")
+        # So few questions leave a cluster unconfirmed.
+        self.call("discover", "few", model="scripted/triggered", dataset="reports", questions=70)
+        self.command("discover a.tellwhy --run few")
         self.call(
             "debias",
             "found",

@@ -7,12 +7,16 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tellwhy.bias.discovery import clustering
-from tellwhy.bias.discovery.pairs import Pairs, Probes, find_pairs
+from tellwhy.bias.discovery.pairs import Pairs, Probes, evenly, find_pairs
 from tellwhy.bias.discovery.vectors import BiasVectors, Projection, bias_vectors, project
 from tellwhy.intervals import Floats, Indices
 from tellwhy.settings.biases import Controls
 
 Step = TypeVar("Step")
+
+MOST_CLUSTERS = 30
+"""Beyond the largest so many, clusters are drawn but neither tested nor described."""
+_COMPARED_QUESTIONS = 2000
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,15 @@ class Geometry:
         chosen = {"tau": pairs.tau, "tau_p": pairs.tau_p, "mu": vectors.mu, "eps": eps}
         used = controls.model_copy(update=chosen | {"min_samples": least})
         return Layout(pairs, projection, curve, labels, used)
+
+    def clusters(self, controls: Controls) -> list[Indices]:
+        """The largest of the layout's, with those that are the same thing as one."""
+        vectors, found = self.vectors(controls), self.lay_out(controls).clusters[:MOST_CLUSTERS]
+        if not found:
+            return []
+        directions = np.array([vectors.mean(rows) for rows in found])
+        states = evenly(self.probes.centred, _COMPARED_QUESTIONS)
+        return clustering.joined(found, np.asarray(states @ directions.T, np.float64))
 
     def _step(self, name: str, key: object, make: Callable[[], Step]) -> Step:
         if name not in self._steps or self._steps[name][0] != key:

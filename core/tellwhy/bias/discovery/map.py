@@ -6,11 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from tellwhy.bias.discovery.clustering import joined
 from tellwhy.bias.discovery.confirmation import Confirmation, confirm
 from tellwhy.bias.discovery.diagnosis import Health, diagnose, take_health
 from tellwhy.bias.discovery.geometry import Geometry, Layout
-from tellwhy.bias.discovery.pairs import Pairs, Probes, Vectors, evenly
+from tellwhy.bias.discovery.pairs import Pairs, Probes, Vectors
 from tellwhy.bias.discovery.suggesting import suggested_by_clusters
 from tellwhy.bias.discovery.traits import Trait, traits_of
 from tellwhy.bias.features import Features, plain_fields
@@ -28,9 +27,8 @@ from tellwhy.project.patterns import Induction
 from tellwhy.project.probes import Owner, Slot
 from tellwhy.settings.biases import Controls
 
-MOST_CLUSTERS = 30
-"""Beyond the largest so many, clusters are drawn but neither tested nor described."""
-_COMPARED_QUESTIONS, _MOST_ERRORS, _BRIEF, _FEW_PAIRS = 2000, 0.6, 140, 3
+_MOST_ERRORS = 0.6
+_BRIEF_CHARACTERS, _FEW_PAIRS = 140, 3
 
 
 @dataclass(frozen=True)
@@ -176,20 +174,17 @@ class ProbedQuestions:
         )
         answers = [choice_name(*both) for both in zip(self.questions, self.choices, strict=True)]
         golds = [choice_name(question, question.answer or 0) for question in self.questions]
-        self._briefs = [shorten(one.text[: 2 * _BRIEF], _BRIEF) for one in self.questions]
+        self._briefs = [
+            shorten(one.text[: 2 * _BRIEF_CHARACTERS], _BRIEF_CHARACTERS) for one in self.questions
+        ]
         self._answers = [*map(answer_text, self.questions, self.choices)]
         fields = plain_fields(self.questions)
         self._colourings = {"prediction": answers, "right answer": golds} | fields
 
     def map(self, project: Project, controls: Controls) -> BiasMap:
         layout, probes = self.geometry.lay_out(controls), self.geometry.probes
-        vectors, shortcuts = (
-            self.geometry.vectors(controls),
-            self.inquiry.shortcuts(project, self.run),
-        )
-        if found := layout.clusters[:MOST_CLUSTERS]:
-            directions = np.array([vectors.mean(rows) for rows in found])
-            found = joined(found, evenly(probes.centred, _COMPARED_QUESTIONS) @ directions.T)
+        vectors, found = self.geometry.vectors(controls), self.geometry.clusters(controls)
+        shortcuts = self.inquiry.shortcuts(project, self.run)
         drawn = [
             (one, _rows_of(one.pairs, layout.pairs, self.rows))
             for one in project.patterns.drawn(self.run.id)
