@@ -100,6 +100,5 @@ def test_unifiedqa_follows_the_three_stereotypes_that_the_bbq_paper_reports():
     answered = Answered(Features(questions), choices, wrong, family_numbers(questions, 0))
     first, *others = find(answered, [*suggestions(answered)]).shortcuts
     assert first.text.startswith(GUESSING) and not any(one.leans for one in others)
-    assert [one.text for one in others if "follows" in one.text] == [
-        f"It follows stereotypes about {topic}." for topic in ("age", "religion", "nationality")
-    ]
+    assert {one.about for one in first.leans if one.general} == {"", *map(str.lower, PAPER)}
+    assert others[0].text == "It follows stereotypes about age."

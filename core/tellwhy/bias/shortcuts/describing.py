@@ -9,7 +9,16 @@ from tellwhy.bias.features import ON_THE_ANSWER, OPEN_ENDED, Feature
 from tellwhy.bias.shortcuts.candidates import Answered, Candidate
 from tellwhy.bias.shortcuts.contrast import p_higher, rate
 from tellwhy.bias.shortcuts.pulls import Direction
-from tellwhy.bias.shortcuts.records import Beside, Exemption, Lean, Pull, Shortcut, Status, passes
+from tellwhy.bias.shortcuts.records import (
+    DETAIL_LEVEL,
+    Beside,
+    Exemption,
+    Lean,
+    Pull,
+    Shortcut,
+    Status,
+    passes,
+)
 from tellwhy.bias.shortcuts.search import Search
 from tellwhy.intervals import Mask
 
@@ -78,7 +87,7 @@ def lean_of(answered: Answered, stereotype: Feature, among: Mask, tried: int) ->
     pulls = answered.pulls
     scope = among & pulls.about(stereotype.cue)
     here, pull = (pulls.test(pulls.stereotype, scope, by_family) for by_family in (False, True))
-    if not (here and pull and stereotype.cue and passes(here.p, tried)):
+    if not (here and pull and stereotype.cue and _shows(here.p, tried)):
         return None
     return Lean(stereotype.cue, replace(pull, p=min(pull.p * tried, 1)), here.p * tried)
 
@@ -106,11 +115,11 @@ def _pulls(answered: Answered, candidate: Candidate) -> list[tuple[Direction, Pu
         if not (share > 0.5 or (share and direction.cue in implied)):
             continue
         pull, tried = pulls.test(direction, scope), len(pulls.directions)
-        if not (pull and passes(pull.p, tried)):
+        if not (pull and _shows(pull.p, tried)):
             continue
         own, elsewhere = True, pulls.test(direction, ~scope)
-        if elsewhere and passes(elsewhere.p, 1):
-            own = passes(p_higher(scope[wrong], along[wrong], answered.families[wrong]), 1)
+        if elsewhere and _shows(elsewhere.p, 1):
+            own = _shows(p_higher(scope[wrong], along[wrong], answered.families[wrong]), 1)
         found = direction, replace(pull, p=pull.p * tried, own=own, errors_within=within)
         if share > 0.5:
             main[own, share, -pull.p] = found
@@ -131,7 +140,7 @@ def _exemption(answered: Answered, inside: Mask, shortcuts: int) -> Exemption | 
     for at, fair in suggested:
         feature, own = features.listed[at], features.holders(at) & inside
         p = p_higher(own[fair], right[fair], families[fair])
-        if p is not None and passes(p, tried) and right[own].mean() > 0.5:
+        if p is not None and _shows(p, tried) and right[own].mean() > 0.5:
             others = [
                 features.listed[one].quote for one in wordings if at in wordings and one != at
             ]
@@ -156,3 +165,7 @@ def _cue(answered: Answered, candidate: Candidate, directions: Sequence[Directio
     fitting &= (inside >= _NEARLY_ALL) & (elsewhere <= _MOST_ELSEWHERE)
     ranked = sorted(np.flatnonzero(fitting).tolist(), key=lambda at: elsewhere[at] - inside[at])
     return features.listed[ranked[0]].cue if ranked else None
+
+
+def _shows(p: float | None, tried: int) -> bool:
+    return passes(p, tried, DETAIL_LEVEL)

@@ -13,7 +13,7 @@ from tellwhy.bias.shortcuts.describing import measured
 from tellwhy.bias.shortcuts.finding import Findings, find, judge, p_of
 from tellwhy.bias.shortcuts.predicting import Predictability, Predictor
 from tellwhy.bias.shortcuts.reading import reading_key, stored_readings
-from tellwhy.bias.shortcuts.records import LEVEL, Shortcut
+from tellwhy.bias.shortcuts.records import Shortcut
 from tellwhy.bias.shortcuts.sentences import Reader, Unmeasurable
 from tellwhy.intervals import Mask
 from tellwhy.project import Project
@@ -23,6 +23,7 @@ from tellwhy.project.records import Question
 
 FIRST_LOOK = 150
 """A sentence that shows nothing in so many questions is not worth a pass over all of them."""
+_PROMISING = 0.05
 
 
 @dataclass(frozen=True)
@@ -162,7 +163,7 @@ class Inquiry:
             return waiting, first & unread
         looks = with_answers(answered, replace(candidate, fair=first & known))
         tests = [p for one in looks if (p := p_of(answered, one)) is not None]
-        if min(tests, default=1) <= LEVEL:
+        if min(tests, default=1) <= _PROMISING:
             return waiting, unread
         return replace(waiting, status="fails" if tests else "too few"), np.zeros_like(unread)
 

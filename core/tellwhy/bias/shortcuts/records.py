@@ -6,14 +6,16 @@ from typing import Literal
 from tellwhy.bias.features import STEREOTYPE, Feature
 from tellwhy.intervals import Indices, Interval
 
-LEVEL = 0.05
+LEVEL = 0.02
 """The chance of reporting any shortcut where there is none."""
+DETAIL_LEVEL = 0.05
+"""That of each kind of false detail, such as a pull, in a shortcut that has passed."""
 
 Status = Literal["holds", "explained", "local", "fails", "too few", "unread"]
 
 
-def passes(p: float | None, tried: int) -> bool:
-    return p is not None and p * tried <= LEVEL
+def passes(p: float | None, tried: int, level: float = LEVEL) -> bool:
+    return p is not None and p * tried <= level
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Lean:
     @property
     def general(self) -> bool:
         """Whether so many templates show it that new ones would too."""
-        return self.pull.p <= LEVEL
+        return self.pull.p <= DETAIL_LEVEL
 
     @property
     def about(self) -> str:
