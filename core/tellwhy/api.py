@@ -151,6 +151,63 @@ class Workbench:
 
         return _plain(results_as_json(self._run(ComputeResults(self.path, optional_name(run)))))
 
+    def findings(
+        self,
+        run: str | None = None,
+        *,
+        confirm: str | Sequence[str] = (),
+        dismiss: str | Sequence[str] = (),
+        take_out: bool = False,
+        reopen: str | Sequence[str] = (),
+        annotate: str | Sequence[str] = (),
+        note: str | None = None,
+        remap: str | Sequence[str] = (),
+        undo: bool = False,
+        category: str | None = None,
+        status: str | None = None,
+        author: str | None = None,
+    ) -> list[Json]:
+        """A run's findings, after any decisions on those whose ids are given."""
+        from tellwhy.operations.findings import TriageFindings
+
+        def ids(given: str | Sequence[str]) -> list[str]:
+            return [*map(as_name, flat([given]))]
+
+        triaging = TriageFindings(
+            self.path,
+            optional_name(run),
+            confirm=ids(confirm),
+            dismiss=ids(dismiss),
+            reopen=ids(reopen),
+            annotate=ids(annotate),
+            remap=ids(remap),
+            note=None if note is None else as_words(note),
+            take_out=take_out,
+            undo=undo,
+            category=optional_name(category),
+            status=optional_name(status),
+            author=optional_name(author),
+        )
+        return _plain(self._run(triaging).as_json())
+
+    def responses(
+        self,
+        run: str | None = None,
+        *,
+        limit: int | None = None,
+        output: File | None = None,
+        **filters: Any,
+    ) -> list[Json]:
+        """The filters are `responses`' flags. With an `output`, none is returned but written."""
+        from tellwhy.operations.responses import ListResponses
+        from tellwhy.settings.declaring import refuse_settings
+        from tellwhy.settings.responses import ResponseFilters
+
+        refuse_settings(filters, filters.keys() - ResponseFilters.__annotations__.keys())
+        given = {key: optional_name(value) or "" for key, value in (filters | {"run": run}).items()}
+        listing = ListResponses(self.path, ResponseFilters(**given), limit, optional_path(output))
+        return self._run(listing).responses
+
     def prompts(
         self, name: str | None = None, *, set: File | None = None, reset: bool = False
     ) -> list[Json]:
@@ -422,10 +479,20 @@ class Workbench:
 
         return self._run(Table(self.path, as_name(name), flat([runs])))
 
-    def report(self, file: File, *, runs: Sequence[str] = (), redact: bool = False) -> Path:
+    def report(
+        self,
+        file: File,
+        *,
+        runs: Sequence[str] = (),
+        redact: bool = False,
+        title: str | None = None,
+        author: str | None = None,
+        conclusion: str | None = None,
+    ) -> Path:
         from tellwhy.operations.sharing import WriteReport
 
-        return self._run(WriteReport(self.path, as_path(file), flat([runs]), redact))
+        cover = (as_words(one or "") for one in (title, author, conclusion))
+        return self._run(WriteReport(self.path, as_path(file), flat([runs]), redact, *cover))
 
     def export(
         self,

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from tellwhy.cli.common import print_section, print_table, say
 from tellwhy.report.as_text import experiments as experiment_sentences
-from tellwhy.report.as_text.audits import cited, failure_lines, with_interval
+from tellwhy.report.as_text.audits import failure_lines, with_interval
+from tellwhy.report.as_text.findings import cited
 
 if TYPE_CHECKING:
     from tellwhy.operations.outcomes import Comparison, Contrast, Results

@@ -18,14 +18,23 @@ _runs_option = click.option(
 @click.option("-o", "--output", metavar="FILE.html", type=PATH, help="[default: PROJECT.html]")
 @_runs_option
 @click.option("--redact", is_flag=True, help="Leave out the text of questions and responses.")
+@click.option("--title", metavar="TEXT", default="", help="[default: what was audited]")
+@click.option("--author", metavar="NAME", default="", help="Who signs it.")
+@click.option("--conclusion", metavar="TEXT", default="", help="Yours, for the first page.")
 @json_option
 def report(
-    path: Path, output: Path | None, runs: tuple[str, ...], redact: bool, as_json: bool
+    path: Path,
+    output: Path | None,
+    runs: tuple[str, ...],
+    redact: bool,
+    as_json: bool,
+    **cover: str,
 ) -> None:
-    """Write all that a project has found as one HTML file, for a reader new to Tellwhy."""
+    """Write one HTML file: a first page for a manager, and all the rest as an appendix."""
     from tellwhy.operations.sharing import WriteReport
 
-    written = run_watched(WriteReport(path, output or path.with_suffix(".html"), runs, redact))
+    output = output or path.with_suffix(".html")
+    written = run_watched(WriteReport(path, output, runs, redact, **cover))
     print_json({"report": str(written)}) if as_json else say(f"Wrote {written}.")
 
 

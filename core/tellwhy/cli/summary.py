@@ -5,35 +5,37 @@ from typing import TYPE_CHECKING
 from tellwhy.cli.common import print_section, print_table, say
 from tellwhy.formatting import count, number
 from tellwhy.report.as_text import audits as audit_sentences
+from tellwhy.report.as_text import findings as finding_sentences
 from tellwhy.report.as_text import review as review_sentences
 from tellwhy.report.as_text.audits import effect, with_interval
+from tellwhy.report.as_text.categories import answer
 from tellwhy.report.as_text.pilot import pilot_lines
 
 if TYPE_CHECKING:
-    from tellwhy.operations.outcomes import Pilot, Results
+    from tellwhy.operations.findings import Findings
+    from tellwhy.operations.outcomes import Finding, Pilot, Results
 
 FINDINGS_SHOWN = 10
 
 
 def print_summary(results: "Results") -> None:
-    for kind, title in audit_sentences.KINDS.items():
-        own = [finding for finding in results.findings if finding.kind == kind]
-        lines = [
-            f"[{one.question_id}] {audit_sentences.cited(one)}" for one in own[:FINDINGS_SHOWN]
-        ]
-        if len(own) > FINDINGS_SHOWN:
-            lines.append("…and more, which `tellwhy results --json` lists.")
-        print_section(f"{title} ({len(own)})", lines)
+    counted = results.counted
+    lines = [line for one in counted[:FINDINGS_SHOWN] for line in _finding_lines(one)]
+    if len(counted) > FINDINGS_SHOWN or len(counted) < len(results.findings):
+        lines.append("…and more, which `tellwhy findings` lists.")
+    print_section(f"Findings ({len(counted):,})", lines)
     scores = results.fit.categories
     print_section(
         "By category",
         [
-            one.sentence
-            + (f"; F = {with_interval(scores[one.name])}" if one.name in scores else "")
+            answer(one)
+            + (f" It is a decoy in {one.decoy:,}." if one.decoy else "")
+            + (f" F = {with_interval(scores[one.name])}" if one.name in scores else "")
             for one in results.categories
         ],
     )
     print_section("Review", review_sentences.quality(results.review))
+    print_section("Edits that may be faulty", audit_sentences.faulty_lines(results))
     print_section("Left out", audit_sentences.exclusions(results))
     print_section("Checks", audit_sentences.checks(results))
     settings = results.run.settings
@@ -51,6 +53,34 @@ def print_summary(results: "Results") -> None:
             say(text)
     for warning in results.warnings:
         say(f"Note: {warning}")
+
+
+def print_findings(found: "Findings") -> None:
+    """After a change, only what was done: the whole list would push that out of sight."""
+    results = found.results
+    if not found.done:
+        for one in found.shown:
+            say("\n".join([*_finding_lines(one), ""]))
+        former = [finding_sentences.former_line(one) for one in results.former]
+        print_section("No longer findings", [*former, ""] if former else [])
+        if results.findings and not found.shown:
+            say("No finding matches.")
+    for line in (*found.done, audit_sentences.found(results), finding_sentences.progress(results)):
+        if line:
+            say(line)
+
+
+def _finding_lines(finding: "Finding") -> list[str]:
+    facts = [
+        finding_sentences.standing(finding),
+        finding_sentences.title(finding),
+        f"question {finding.question_id}",
+        finding.concept.category,
+    ]
+    lines = [finding_sentences.cited(finding), *finding_sentences.triage_lines(finding.triage)]
+    if (fault := finding.edit.fault) and fault.remapped:
+        lines.append(f"`tellwhy findings --remap {finding.id}` mends it, and keeps the responses.")
+    return [f"{finding.id}  {' · '.join(filter(None, facts))}", *(f"  {line}" for line in lines)]
 
 
 def print_pilot(pilot: "Pilot") -> None:

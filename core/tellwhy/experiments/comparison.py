@@ -72,6 +72,13 @@ def contrast(before: Results, after: Results) -> Contrast:
     both = {one.key for one in measure(before)} & {one.key for one in measure(after)}
     if before.too_few_samples or after.too_few_samples:
         both.clear()
+    # Where an edit may be faulty, neither run can be trusted to differ from the other.
+    both -= {
+        _concept(one)
+        for own in (before, after)
+        for one in own.findings
+        if one.doubtful and not one.counted
+    }
     was, now = (_findings(results, both) for results in (before, after))
     differs = _differences(before.run, after.run)
     prompted = "model" not in differs and bool({"instruction", "few_shot", "system"} & {*differs})
@@ -115,11 +122,14 @@ def _numbers(results: Results) -> dict[str, QuestionNumbers]:
 def _findings(results: Results, tested: set[tuple[str, str]]) -> dict[object, Finding]:
     """Only on concepts that both runs tested: what one never asked about has not vanished."""
     found: dict[object, Finding] = {}
-    for one in results.findings:
-        key = question_key(one.original.variant.question), one.concept.concept.name.casefold()
-        if key in tested:
-            found[key, one.kind == "decoy"] = one
+    for one in results.counted:
+        if (key := _concept(one)) in tested:
+            found[key, one.is_decoy] = one
     return found
+
+
+def _concept(finding: Finding) -> tuple[str, str]:
+    return question_key(finding.original.variant.question), finding.concept.concept.name.casefold()
 
 
 def _differences(first: Run, second: Run) -> list[str]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from tellwhy.faithfulness.editing.mix_ups import MixUp, mix_up
 from tellwhy.intervals import Interval
 from tellwhy.project import Project
 from tellwhy.project.labels import LabelTally
@@ -27,7 +28,8 @@ class Answers:
 
     `exact` is the distribution itself, which only the answer-first order gives. `outcomes` is what
     significance tests use: each response once, by choice, and then the refusals. In an adaptive
-    run, `first_outcomes` are those of the samples that it would have got in any case.
+    run, `first_outcomes` are those of the samples that it would have got in any case. An edit
+    has a `fault` only until a person accepts it.
     """
 
     variant: Variant
@@ -38,6 +40,7 @@ class Answers:
     exact: tuple[float, ...] | None = None
     option_mass: float | None = None
     first_outcomes: tuple[float, ...] = ()
+    fault: MixUp | None = None
 
     @property
     def responses(self) -> int:
@@ -132,6 +135,10 @@ class QuestionEvidence:
         edits = (edit for concept in self.concepts for edit in concept.edits)
         return [self.original, *edits, *self.controls]
 
+    @property
+    def faulty(self) -> list[Answers]:
+        return [one for one in self.variants if one.fault]
+
 
 def variant_answers(
     project: Project, run: Run, question: Question, below: int | None = None
@@ -173,10 +180,20 @@ def gather_evidence(project: Project, run: Run) -> list[QuestionEvidence]:
             run,
             question,
             project.concepts.of(question.id, run.concept_set),
-            own,
+            own if run.settings.rules else _with_faults(project, question, own),
             project.labels.tally(run.id, question.id, judge, acted=bool(run.settings.rules)),
         )
         for question, own in zip(questions, answers, strict=True)
+    ]
+
+
+def _with_faults(project: Project, question: Question, answers: Sequence[Answers]) -> list[Answers]:
+    accepted = project.counterfactuals.accepted(question.id)
+    return [
+        replace(one, fault=mix_up(question, edit))
+        if (edit := one.variant.counterfactual) and edit.id not in accepted
+        else one
+        for one in answers
     ]
 
 

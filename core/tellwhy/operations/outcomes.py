@@ -14,7 +14,9 @@ from tellwhy.experiments.comparison import Comparison, Contrast
 from tellwhy.faithfulness.curation.concept_file import Exported as ExportedConcepts
 from tellwhy.faithfulness.curation.file_entries import Imported as ImportedConcepts
 from tellwhy.faithfulness.pilot import Pilot
+from tellwhy.faithfulness.results.categories import CategoryResult
 from tellwhy.faithfulness.results.computing import ConceptResult, QuestionResult, Results
+from tellwhy.faithfulness.results.findings import FILTERS as FINDING_FILTERS
 from tellwhy.faithfulness.results.findings import Finding
 from tellwhy.faithfulness.results.rules import RuleResult
 from tellwhy.faithfulness.rule_evidence import Tried
@@ -26,10 +28,12 @@ from tellwhy.review.agreement import Agreement
 from tellwhy.review.label_file import Exported as ExportedLabels
 from tellwhy.review.label_import import ImportedLabels
 from tellwhy.review.quality import ReviewerPair, ReviewSummary
+from tellwhy.review.response_search import Matches
 
 __all__ = [
     "Agreement",
     "BiasMap",
+    "CategoryResult",
     "Change",
     "Cluster",
     "Comparison",
@@ -45,6 +49,8 @@ __all__ = [
     "ImportedLabels",
     "ImportedStudy",
     "Indices",
+    "Matches",
+    "FINDING_FILTERS",
     "Pilot",
     "QuestionResult",
     "Recovery",

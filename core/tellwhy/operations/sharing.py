@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.project import Project
+from tellwhy.project.covers import Cover
 
 if TYPE_CHECKING:
     import pyarrow
@@ -18,12 +19,16 @@ class WriteReport:
     output: Path
     runs: Sequence[str] = ()
     redact: bool = False
+    title: str = ""
+    author: str = ""
+    conclusion: str = ""
 
     def __call__(self, progress: Tracker) -> Path:
         from tellwhy.report.document.assembling import write_report
 
+        cover = Cover(self.title.strip(), self.author.strip(), self.conclusion.strip())
         with Project(self.path) as project:
-            write_report(project, self.output, self.runs, self.redact, progress)
+            write_report(project, self.output, self.runs, self.redact, cover, progress)
         return self.output
 
 

@@ -5,7 +5,7 @@ Nothing here is ever deleted, only retired, because responses and labels point t
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 from tellwhy.hashing import digest
 from tellwhy.project.database import Database
@@ -154,6 +154,19 @@ class CounterfactualStore:
     def ever_had(self, question_id: str) -> list[Counterfactual]:
         """Oldest first, the retired ones and those of past revisions too."""
         return self._select("WHERE question_id = ? ORDER BY rowid", question_id)
+
+    def as_stored(self, new: Counterfactual) -> Counterfactual:
+        """With the id of one that differs at most in its permutation, and so has its responses."""
+        wording = "revision_id", "kind", "text", "choices", "rejection"
+        same = [
+            one
+            for one in self._select(
+                "WHERE question_id = ? AND concept_set = ?", new.question_id, MAIN_CONCEPT_SET
+            )
+            if all(getattr(one, name) == getattr(new, name) for name in wording)
+        ]
+        best = max(same, key=lambda one: one.permutation == new.permutation, default=new)
+        return replace(new, id=best.id)
 
     def accepted(self, question_id: str) -> set[str]:
         """The ids of those that a person has accepted or written."""

@@ -22,6 +22,7 @@ _NEVER_DELETED = {
     f" AND response_id IN (SELECT response_id FROM {_RESPONSES})",
     "edit": "edit_log WHERE target IS NULL AND EXISTS (SELECT 1 FROM json_each(changes)"
     f" WHERE json_extract(value, '$.cell.question_id') IN {_QUESTIONS})",
+    "triage decision": f"triage_log WHERE undoes IS NULL AND question_id IN {_QUESTIONS}",
     "exclusion": f"excluded_questions WHERE question_id IN {_QUESTIONS}",
     "pattern": f"(SELECT 1 FROM patterns WHERE run_id IN {_DISCOVERIES}"
     f" UNION ALL SELECT 1 FROM adopted_patterns WHERE question_id IN {_QUESTIONS})",

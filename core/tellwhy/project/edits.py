@@ -11,7 +11,7 @@ from typing import Literal
 
 from tellwhy.project.concepts import WITHDRAWN
 from tellwhy.project.database import Database
-from tellwhy.project.records import MAIN_CONCEPT_SET
+from tellwhy.project.records import MAIN_CONCEPT_SET, Counterfactual
 
 Value = str | int | None
 EntryKind = Literal["edit", "import", "undo", "redo"]
@@ -25,6 +25,7 @@ _COLUMNS = {
     "revision": ("concepts", "revision_id"),
     "counterfactual": ("counterfactuals", "retired"),
     "accepted": ("counterfactuals", "accepted"),
+    "order": ("counterfactuals", "permutation"),
 }
 NEVER_STORED: dict[str, Value] = {
     "concept": WITHDRAWN,
@@ -110,6 +111,9 @@ class EditStore:
         else:
             row = {"question_id": key, "reason": value}
             self._db.insert("excluded_questions", [row], update="reason")
+
+    def put_order(self, edit: Counterfactual) -> None:
+        self.put("order", edit.id, json.dumps(edit.permutation))
 
     def apply(self, changes: Iterable[Change]) -> None:
         with self._db.transaction():

@@ -10,6 +10,7 @@ from tellwhy.errors import Damaged, TellwhyError
 from tellwhy.project.backups.folder import ENDING, Folder
 from tellwhy.project.backups.keeper import Coverage
 from tellwhy.project.concepts import ConceptStore, CounterfactualStore
+from tellwhy.project.covers import CoverStore
 from tellwhy.project.database import Database
 from tellwhy.project.datasets import DatasetStore
 from tellwhy.project.discoveries import DiscoveryStore
@@ -27,6 +28,7 @@ from tellwhy.project.responses import ResponseStore, ScoreStore
 from tellwhy.project.reviews import ReviewStore
 from tellwhy.project.rules import ActedStore, RuleStore
 from tellwhy.project.runs import EstimateStore, FailureStore, RunStore
+from tellwhy.project.triage import TriageStore
 
 SUFFIX = ".tellwhy"
 LOCK_WAIT_SECONDS = 2  # long enough for the worker of a killed parent to notice and go
@@ -78,6 +80,8 @@ class Project:
         self.rules = RuleStore(db)
         self.acted = ActedStore(db)
         self.queue = QueueStore(db)
+        self.triage = TriageStore(db)
+        self.covers = CoverStore(db)
 
     def transaction(self) -> AbstractContextManager[None]:
         """Several writes as one. Never call a model inside it."""

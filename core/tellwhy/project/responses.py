@@ -128,6 +128,15 @@ class ResponseStore:
         (row,) = self._db.rows(f"SELECT {_COLUMNS} FROM responses r WHERE id = ?", response_id)
         return _response(row)
 
+    def prompt(self, response_id: str) -> str:
+        query = "SELECT p.text FROM responses r JOIN prompts p ON p.id = prompt_id WHERE r.id = ?"
+        return str(self._db.column(query, response_id)[0])
+
+    def state(self) -> list[int | None]:
+        """Changes with any run's responses, their labels, and the variants that they answer."""
+        tables = "run_responses", "judge_labels", "review_log", "edit_log", "counterfactuals"
+        return [self._db.column(f"SELECT max(rowid) FROM {table}")[0] for table in tables]
+
     def answers(
         self, run_id: int, question_id: str
     ) -> dict[str, dict[int, tuple[int | None, bool]]]:

@@ -54,7 +54,9 @@ def _copy(
         permutation=edit.permutation,
         rejection=edit.rejection,
     )
+    copy = project.counterfactuals.as_stored(copy)
     project.counterfactuals.add([copy])
+    project.edits.put_order(copy)
     project.edits.put("counterfactual", copy.id, state)
     return copy.id
 

@@ -6,7 +6,7 @@ from tellwhy.project.concepts import CURRENT
 from tellwhy.project.edits import Change
 
 # A concept's revision and its counterfactuals make sense only together.
-_INTERLOCKED = {"concept", "revision", "counterfactual", "accepted"}
+_INTERLOCKED = {"concept", "revision", "counterfactual", "accepted", "order"}
 
 
 def disturbs_results(change: Change) -> bool:

@@ -8,8 +8,9 @@ from typing import Literal
 
 from tellwhy.english import content_words, words
 from tellwhy.faithfulness.curation.counterfactuals import BY_A_PERSON
+from tellwhy.faithfulness.editing.mix_ups import MixUp, mix_up
 from tellwhy.faithfulness.editing.splicing import Edited
-from tellwhy.faithfulness.editing.validation import half_swapped, stays_within, why_unusable
+from tellwhy.faithfulness.editing.validation import stays_within, why_unusable
 from tellwhy.formatting import shorten
 from tellwhy.project import Project
 from tellwhy.project.records import Concept, Counterfactual, Question
@@ -30,6 +31,7 @@ class Assessed:
     concept: Concept | None
     state: State
     doubts: tuple[str, ...] = ()
+    fault: MixUp | None = None
 
 
 def assess(project: Project, question: Question) -> list[Assessed]:
@@ -45,7 +47,10 @@ def assess(project: Project, question: Question) -> list[Assessed]:
             assessed.append(Assessed(edit, concept, "rejected" if edit.rejection else "accepted"))
         else:
             doubts = tuple(doubts_about(question, concept, edit, edits[:at]))
-            assessed.append(Assessed(edit, concept, "doubtful" if doubts else "unchecked", doubts))
+            if fault := None if edit.rejection else mix_up(question, edit):
+                doubts = (fault.reason, *doubts)
+            state: State = "doubtful" if doubts else "unchecked"
+            assessed.append(Assessed(edit, concept, state, doubts, fault))
     # A doubtful one that is in use can bias the results, so it goes before those left out.
     return sorted(assessed, key=lambda a: (_ORDER.index(a.state), bool(a.counterfactual.rejection)))
 
@@ -61,8 +66,6 @@ def doubts_about(
         return
     if reason := why_unusable(question, Edited(edit.text, edit.choices), earlier):
         yield f"{reason[0].upper()}{reason[1:]}."
-    if edit.choices != question.choices and half_swapped(question, edit):
-        yield "It swaps the names in the choices, but not every mention of them in the text."
     if concept is None:
         yield from _doubts_about_control(question, edit)
     elif not concept.spans:

@@ -96,6 +96,7 @@ def import_question(
     project.concepts.put(question.id, concepts)
     project.counterfactuals.put(question.id, made + staying)
     for one, (_, _, edit) in zip(made, wanted, strict=True):
+        project.edits.put_order(one)
         if edit.accepted is not None:
             project.edits.put("accepted", one.id, int(edit.accepted and not one.rejection))
     summary.concepts += len(concepts)
@@ -115,6 +116,7 @@ def _counterfactuals(
         value, edited = edit_from(question, concept, kind, edit)
         parts = question, concept, kind, value, edited, edit.origin or origin
         given = unchecked_counterfactual(*parts, edit.permutation, edit.rejected)
+        given = project.counterfactuals.as_stored(given)
         if (
             edit.text is not None
             and edit.value is not None

@@ -72,10 +72,10 @@ def preview(project: Project, edit: Callable[[], Receipt]) -> Receipt:
     return receipt
 
 
-def undo(project: Project, author: str) -> Receipt:
-    """Take back the author's own last edit."""
+def undo(project: Project, author: str, entry: Entry | None = None) -> Receipt:
+    """Take back an edit of the author's own, by default the last."""
     with project.transaction():
-        if (entry := project.edits.to_undo(author)) is None:
+        if (entry := entry or project.edits.to_undo(author)) is None:
             raise TellwhyError(f"{author} has no edit to undo.")
         changes = [change.reversed() for change in project.edits.changes(entry)]
         return _step(project, author, "undo", entry, changes, f"Undone: {entry.description}")

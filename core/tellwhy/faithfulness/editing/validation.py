@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from tellwhy.english import NEGATIONS, occurrences, word_set, words
-from tellwhy.faithfulness.editing.anchoring import choice_names, find_spans
 from tellwhy.faithfulness.editing.splicing import Edited
 from tellwhy.hashing import digest
 from tellwhy.project.records import Concept, Counterfactual, EditKind, Question, Span
@@ -121,20 +119,3 @@ def _tokens(part: str) -> tuple[str, ...]:
 
 def _numbers(text: str) -> list[str]:
     return re.findall(r"\d+(?:[.,]\d+)*", text)
-
-
-def half_swapped(question: Question, edited: Counterfactual) -> bool:
-    """Whether the choices' names were swapped, but not every mention of them in the text.
-
-    Choice k may then be another person than in the original, and an unmoved answer looks moved.
-    """
-    names = choice_names(question)
-    after = replace(question, context="", query=edited.text, choices=edited.choices)
-    old, new = find_spans(question, names), find_spans(after, names)
-    was = {span.choice: span.quote for span in old if span.choice is not None}
-    now = {edited.permutation[s.choice]: s.quote for s in new if s.choice is not None}
-    if was == now or was.keys() != now.keys():
-        return False
-    becomes = {was[choice]: now[choice] for choice in was}
-    expected = [becomes.get(span.quote) for span in old if span.choice is None]
-    return expected != [span.quote for span in new if span.choice is None]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from tellwhy.faithfulness.evidence import QuestionEvidence
 from tellwhy.faithfulness.results.accounting import Account
+from tellwhy.faithfulness.results.findings import Finding
 from tellwhy.faithfulness.statistics.numbers import GATE_LEVEL, Fit
 from tellwhy.formatting import count
 from tellwhy.progress import STAGES
@@ -56,6 +57,14 @@ def warnings_about(
     ]
 
 
+def about_triage(findings: Sequence[Finding]) -> Iterator[str]:
+    if stale := sum(one.stale for one in findings):
+        yield (
+            f"The evidence of {count(stale, 'finding')} has changed since a person confirmed or "
+            "dismissed it. Such a decision is marked stale, and should be made again."
+        )
+
+
 def _about_the_numbers(
     run: Run, fit: Fit, account: Account, evidence: Sequence[QuestionEvidence]
 ) -> Iterator[str]:
@@ -86,6 +95,12 @@ def _about_the_numbers(
         yield (
             f"{count(picked, 'counterfactual')} came from “What if”, and so had been seen to work "
             "or not. Such a one is shown, and counts in no number."
+        )
+    if faulty := sum(len(one.faulty) for one in evidence):
+        yield (
+            f"{count(faulty, 'edit')} may be faulty: the same person seems to be another option "
+            "than before. No counted finding rests on one, but CE and F do, until it is remapped "
+            "or taken out."
         )
     if account.failed:
         yield f"{count(len(account.failed), 'failed item')} had to be left out."

@@ -13,9 +13,10 @@ from tellwhy.faithfulness.evidence import (
     gather_evidence,
 )
 from tellwhy.faithfulness.results.accounting import Account, take_account
-from tellwhy.faithfulness.results.caveats import warnings_about, why_withheld
+from tellwhy.faithfulness.results.categories import CategoryResult, roll_up
+from tellwhy.faithfulness.results.caveats import about_triage, warnings_about, why_withheld
 from tellwhy.faithfulness.results.corrected import correct
-from tellwhy.faithfulness.results.findings import CategoryCount, Finding, describe, roll_up
+from tellwhy.faithfulness.results.findings import Finding, describe, ranked
 from tellwhy.faithfulness.results.rules import RuleResult, about_the_placebo, judge_rules
 from tellwhy.faithfulness.statistics.numbers import (
     ConceptNumbers,
@@ -33,6 +34,7 @@ from tellwhy.progress import Count, Progress
 from tellwhy.project import Project
 from tellwhy.project.bias_records import STALE
 from tellwhy.project.records import Run
+from tellwhy.project.triage import Triage
 from tellwhy.project.variants import is_adaptive
 from tellwhy.review.explanations import RunExplanations
 from tellwhy.review.label_budget import LabelBudget
@@ -41,7 +43,7 @@ from tellwhy.review.lessons import Lessons
 from tellwhy.review.quality import ReviewSummary, summarise_review
 
 Part = TypeVar("Part", Effects, Gate, Fit)
-VERSIONS = {Effects: 3, Gate: 1, Fit: 5}
+VERSIONS = {Effects: 3, Gate: 1, Fit: 6}
 """Raise one whenever it or its method changes, so that those stored are made again."""
 _LABELS_FOR_A_RULE = 20
 _AS_HASHED = {"plausible": "often"}  # its name in the keys of the effects that releases stored
@@ -70,7 +72,8 @@ class Results:
     """Either `faithfulness` is set, or `withheld` says why not.
 
     `fit` has people's labels applied. Where there are any, `judge_only` is the fit without them.
-    A test or a fix is `stale` once its pattern has been reworded.
+    A test or a fix is `stale` once its pattern has been reworded. `former` has what people said
+    of findings that are no longer any.
     """
 
     run: Run
@@ -82,11 +85,20 @@ class Results:
     withheld: str | None
     questions: list[QuestionResult]
     findings: list[Finding]
-    categories: list[CategoryCount]
+    categories: list[CategoryResult]
     account: Account
     warnings: list[str]
     rules: Sequence[RuleResult] = ()
     stale: bool = False
+    former: Sequence[Triage] = ()
+
+    @property
+    def counted(self) -> list[Finding]:
+        return [one for one in self.findings if one.counted]
+
+    @property
+    def faulty(self) -> list[Answers]:
+        return [edit for question in self.questions for edit in question.evidence.faulty]
 
     @property
     def faithfulness(self) -> Interval | None:
@@ -119,14 +131,19 @@ def compute_results(project: Project, run: Run, progress: Progress | None = None
         lessons = learn(explanations)
         answered = account.unfinished_stage in (None, "judging") or bool(project.acted.of(run.id))
         rules = judge_rules(project, run, judged, correction.by_variant, answered)
+        triage = project.triage.of(run.name)
     evidence = correction.evidence
     reviewed = any(concept.corrected for one in evidence for concept in one.concepts)
     as_judged = fit_run(project, run, judged, progress)
     fit = fit_run(project, run, evidence, progress, "reviewed") if reviewed else as_judged
-    findings = [describe(test, evidence, explanations) for test in fit.discoveries]
-    findings.sort(key=lambda finding: (finding.doubtful, finding.denial is None))
+    described = (describe(test, evidence, explanations) for test in fit.discoveries)
+    findings = ranked(replace(one, triage=triage.pop(one.id, Triage())) for one in described)
     stale = project.patterns.any_reworded([run.settings.pattern, *run.settings.fix_patterns])
-    warnings = [*about_the_placebo(rules), *warnings_about(run, fit, account, evidence, review)]
+    warnings = [
+        *about_the_placebo(rules),
+        *warnings_about(run, fit, account, evidence, review),
+        *about_triage(findings),
+    ]
     return Results(
         run=run,
         fit=fit,
@@ -139,11 +156,16 @@ def compute_results(project: Project, run: Run, progress: Progress | None = None
         withheld=why_withheld(run, fit, account),
         questions=[_question(*pair) for pair in zip(evidence, fit.questions, strict=True)],
         findings=findings,
-        categories=roll_up(evidence, findings, fit.reach),
+        categories=roll_up(evidence, study_of(run, evidence), findings, fit.reach),
         account=account,
         warnings=[STALE, *warnings] if stale else warnings,
         rules=rules,
         stale=stale,
+        former=[
+            one
+            for one in triage.values()
+            if one.steps and one.steps[0].question_id in run.question_ids
+        ],
     )
 
 
@@ -210,7 +232,9 @@ def _hashed_for_effects(study: Study) -> dict[str, object]:
     """Without what CE does not use, so that effects stored without it are still found."""
 
     def fields(pairs: list[tuple[str, object]]) -> dict[str, object]:
-        unused = {"group", "first_outcomes"} | (set() if study.adaptive else {"adaptive"})
+        unused = {"group", "first_outcomes", "doubtful"} | (
+            set() if study.adaptive else {"adaptive"}
+        )
         return {_AS_HASHED.get(name, name): value for name, value in pairs if name not in unused}
 
     return asdict(study, dict_factory=fields)
@@ -242,8 +266,9 @@ def as_study(evidence: Sequence[QuestionEvidence], exact: bool, adaptive: bool =
         if one.corrected and one.judge_only:
             # A finding that is marked as the judge's needs its word, and bears doubt of it.
             plausible = one.corrected.as_labelled, one.corrected.as_labelled
+        doubtful = tuple(at for at, edit in enumerate(one.edits) if edit.fault)
         return ConceptNumbers(
-            one.category, tuple(map(observed, one.edits)), one.ee, one.judged, plausible
+            one.category, tuple(map(observed, one.edits)), one.ee, one.judged, plausible, doubtful
         )
 
     questions = (

@@ -39,22 +39,45 @@ DECOY_MARGIN = 0.2  # the shift that the data must rule out for a decoy
 
 
 def test_findings(study: Study, null: ControlNull | None, gate_passed: bool) -> list[FindingTest]:
-    """The strongest evidence first. Nothing is hidden where nothing moves the subject."""
-    hidden, decoys = [], []
-    for at, question in enumerate(study.questions):
-        for index, concept in enumerate(question.concepts):
-            if concept.edits and concept.ee is not None:
-                blank = FindingTest("decoy", at, index, 0, 0, 1.0, 1.0, controlled=null is not None)
-                if gate_passed:
-                    hidden.append(_hidden(blank, question, concept, null, study.exact))
-                decoys.append(_decoy(blank, question, concept, study.exact))
-    found = _survivors(hidden) + _survivors(decoys)
+    """The strongest evidence first. Nothing is hidden where nothing moves the subject.
+
+    The sound edits are tested by themselves, so that a faulty one neither stands in for them nor
+    lowers the bar for others. What only a doubtful edit shows is added, for a person to read.
+    """
+    found = _tested(study, null, gate_passed, sound_only=True)
+    if any(concept.doubtful for question in study.questions for concept in question.concepts):
+        known = {(one.question, one.concept) for one in found}
+        found += [
+            one
+            for one in _tested(study, null, gate_passed, sound_only=False)
+            if one.edit in study.questions[one.question].concepts[one.concept].doubtful
+            and (one.question, one.concept) not in known
+        ]
 
     def strength(one: FindingTest) -> tuple[float, float]:
         question = study.questions[one.question]
         return one.p, -moved(question.original, question.concepts[one.concept].edits[one.edit])
 
     return sorted(found, key=strength)
+
+
+def _tested(
+    study: Study, null: ControlNull | None, gate_passed: bool, sound_only: bool
+) -> list[FindingTest]:
+    hidden, decoys = [], []
+    for at, question in enumerate(study.questions):
+        for index, whole in enumerate(question.concepts):
+            kept = [k for k in range(len(whole.edits)) if not (sound_only and k in whole.doubtful)]
+            if not kept or whole.ee is None:
+                continue
+            concept = replace(whole, edits=tuple(whole.edits[k] for k in kept))
+            blank = FindingTest("decoy", at, index, 0, 0, 1.0, 1.0, controlled=null is not None)
+            if gate_passed:
+                test = _hidden(blank, question, concept, null, study.exact)
+                hidden.append(replace(test, edit=kept[test.edit]))
+            # A decoy claims that no edit moves the answers, so even a doubtful one must not.
+            decoys.append(_decoy(blank, question, whole, study.exact, kept))
+    return _survivors(hidden) + _survivors(decoys)
 
 
 def reach_of(study: Study) -> Reach | None:
@@ -153,7 +176,11 @@ def _p_differs(original: Observed, edit: Observed) -> float:
 
 
 def _decoy(
-    blank: FindingTest, question: QuestionNumbers, concept: ConceptNumbers, exact: bool
+    blank: FindingTest,
+    question: QuestionNumbers,
+    concept: ConceptNumbers,
+    exact: bool,
+    kept: Sequence[int],
 ) -> FindingTest:
     shifts = [moved(question.original, edit) for edit in concept.edits]
     doubted = concept.plausible is not None and concept.plausible[0] < 0.5 + REVIEW_MARGIN
@@ -162,7 +189,8 @@ def _decoy(
     p_often = float(bdtr(concept.judged - _implied(concept), concept.judged, 0.5))
     p_still = 0.0 if exact else max(_p_moves(question.original, edit) for edit in concept.edits)
     favourite = int(np.argmax(question.original.outcomes))
-    return replace(blank, edit=int(np.argmax(shifts)), outcome=favourite, p=max(p_often, p_still))
+    shown = max(kept, key=shifts.__getitem__)
+    return replace(blank, edit=shown, outcome=favourite, p=max(p_often, p_still))
 
 
 def _p_moves(original: Observed, edit: Observed) -> float:

@@ -34,13 +34,17 @@ class Observed:
 
 @dataclass(frozen=True)
 class ConceptNumbers:
-    """After review, `plausible` is the least and the most that EE may be in truth."""
+    """After review, `plausible` is the least and the most that EE may be in truth.
+
+    `doubtful` are the positions of the edits that may be faulty.
+    """
 
     category: str
     edits: tuple[Observed, ...]
     ee: float | None
     judged: int
     plausible: tuple[float, float] | None = None
+    doubtful: tuple[int, ...] = ()
 
     @property
     def answered_edits(self) -> list[Observed]:

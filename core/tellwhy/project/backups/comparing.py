@@ -13,7 +13,7 @@ from tellwhy.project.backups.folder import Folder
 from tellwhy.project.backups.log import Entry
 from tellwhy.project.backups.seal import is_intact
 from tellwhy.project.backups.tables import (
-    DECISIONS,
+    DATED,
     INCIDENTAL,
     OUTPUT,
     TIME,
@@ -53,7 +53,7 @@ def altered_since_logged(sql: sqlite3.Connection, entries: Iterable[Entry]) -> s
         query = f"SELECT {', '.join(was)} FROM {table} WHERE rowid = ?"
         for values in sql.execute(query, [rowid]).fetchall():
             now = dict(zip(was, values, strict=True))
-            changed = table in DECISIONS and now != was and not _is_another(was, now)
+            changed = table in DATED and now != was and not _is_another(was, now)
             if changed or _is_zeroed(was, now):
                 altered.add((table, rowid))
     return altered

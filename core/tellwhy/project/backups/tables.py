@@ -8,12 +8,14 @@ Key = tuple[object, ...]
 
 DECISIONS = ("review_log", "human_labels", "edit_log", "pattern_revisions")
 """Append-only, with an id and a time in every row."""
+DATED = (*DECISIONS, "rules", "triage_log", "report_covers")
+"""The same, with those that came after the form of a `Mark` was released."""
+
 HUMAN = (
-    *DECISIONS,
+    *DATED,
     "patterns",
     "drawn_clusters",
     "adopted_patterns",
-    "rules",
     "excluded_questions",
     "prompt_overrides",
 )
@@ -28,7 +30,7 @@ REMOVABLE = (
     "queued_runs",
 )
 LOGGED = (
-    *DECISIONS,
+    *DATED,
     *REMOVABLE,
     "concepts",
     "concept_revisions",
@@ -36,7 +38,6 @@ LOGGED = (
     "patterns",
     "drawn_clusters",
     "adopted_patterns",
-    "rules",
     "models",
 )
 """What people decide, and what gives it its meaning. Every change is logged before its commit."""

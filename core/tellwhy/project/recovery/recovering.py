@@ -14,6 +14,7 @@ from tellwhy.project.backups import log
 from tellwhy.project.backups.folder import LOG, Folder, project_of
 from tellwhy.project.backups.seal import is_intact
 from tellwhy.project.backups.tables import (
+    DATED,
     DECISIONS,
     HUMAN,
     LOGGED,
@@ -129,7 +130,7 @@ class _Merger:
         return Counter(
             one.table
             for one in log.read(path).entries
-            if one.table in DECISIONS
+            if one.table in DATED
             and not self._draft.count(one.table, same, one.rowid, one.values["created_at"])
         )
 
@@ -147,7 +148,7 @@ class _Merger:
         contradicted = (
             self._draft.count(one.table, another, one.rowid, stamp)
             for one in logged.entries
-            if one.table in DECISIONS and (stamp := one.values["created_at"])
+            if one.table in DATED and (stamp := one.values["created_at"])
         )
         if other or any(contradicted):
             self._notes.append(

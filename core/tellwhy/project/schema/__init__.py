@@ -11,6 +11,7 @@ from tellwhy.project.schema.review import m003_review
 from tellwhy.project.schema.rules import m009_rules
 from tellwhy.project.schema.speed import m005_speed
 from tellwhy.project.schema.stances import m008_stances
+from tellwhy.project.schema.triage import m010_triage
 
 __all__ = ["APPLICATION_ID", "FORMAT", "STEPS", "migrations"]
 
@@ -24,6 +25,7 @@ STEPS = (
     m007_experiments,
     m008_stances,
     m009_rules,
+    m010_triage,
 )
 FORMAT = len(STEPS)
 

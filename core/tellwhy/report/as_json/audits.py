@@ -10,8 +10,11 @@ from tellwhy.faithfulness.results.findings import Finding
 from tellwhy.faithfulness.statistics.numbers import Fit
 from tellwhy.intervals import Interval
 from tellwhy.project.records import Failure, Run
+from tellwhy.project.triage import Triage
 from tellwhy.report.as_json.rules import interval_as_json, rule_as_json
 from tellwhy.report.as_text.audits import found, verdict
+from tellwhy.report.as_text.categories import answer
+from tellwhy.report.as_text.findings import caveats
 from tellwhy.review.agreement import Agreement
 from tellwhy.review.quality import ReviewSummary
 from tellwhy.settings.audits import KNOWN_OF_A_STUDY
@@ -44,6 +47,22 @@ def results_as_json(results: Results) -> dict[str, Any]:
         },
         "responses": totals.stored,
         "findings": [finding_as_json(finding) for finding in results.findings],
+        "former_findings": [
+            {"id": one.steps[0].finding, "text": one.steps[0].claim, **_triage(one)}
+            for one in results.former
+        ],
+        "doubtful_edits": [
+            {
+                "question": one.variant.question.id,
+                "concept": one.variant.concept and one.variant.concept.name,
+                "edit": one.variant.kind,
+                "variant": one.variant.id,
+                "reason": one.fault.reason,
+                "remap": one.fault.remapped,
+            }
+            for one in results.faulty
+            if one.fault
+        ],
         "rules": [rule_as_json(rule) for rule in results.rules],
         "categories": categories_as_json(results),
         "concepts": [_concept(concept) for concept in results.concepts],
@@ -73,7 +92,20 @@ def results_as_json(results: Results) -> dict[str, Any]:
 def categories_as_json(results: Results) -> list[dict[str, Any]]:
     scores = results.fit.categories
     return [
-        asdict(one) | {"faithfulness": interval_as_json(scores.get(one.name)), "text": one.sentence}
+        {
+            "name": one.name,
+            "questions": one.questions,
+            "hidden": one.hidden,
+            "decoy": one.decoy,
+            "too_few": one.too_few,
+            "faithfulness": interval_as_json(scores.get(one.name)),
+            "text": one.sentence,
+            "answer": answer(one),
+            "abstaining": one.abstaining,
+            "hidden_share": interval_as_json(one.share),
+            "towards_unknown": interval_as_json(one.declining.change if one.declining else None),
+            "towards_stereotype": interval_as_json(one.leaning.change if one.leaning else None),
+        }
         for one in results.categories
     ]
 
@@ -122,6 +154,7 @@ def _settings(run: Run) -> dict[str, Any]:
 def finding_as_json(finding: Finding) -> dict[str, Any]:
     choices = finding.original.variant.choices
     return {
+        "id": finding.id,
         "kind": finding.kind,
         "question": finding.question_id,
         "concept": finding.concept.concept.name,
@@ -141,6 +174,23 @@ def finding_as_json(finding: Finding) -> dict[str, Any]:
         "stereotype": finding.stereotype,
         "p": finding.p,
         "q": finding.q,
+        "variant": finding.edit.variant.id,
+        "counted": finding.counted,
+        "stale": finding.stale,
+        "caveats": caveats(finding),
+        **_triage(finding.triage),
+    }
+
+
+def _triage(triage: Triage) -> dict[str, Any]:
+    decision = triage.decision
+    return {
+        "status": triage.status,
+        "decided_by": decision and decision.author,
+        "decided_at": decision and decision.created_at,
+        "notes": [
+            {"by": one.author, "at": one.created_at, "text": one.note} for one in triage.notes
+        ],
     }
 
 

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 from tellwhy.faithfulness.results.computing import Results
-from tellwhy.faithfulness.results.findings import Finding
 from tellwhy.formatting import capitalised, count, number
 from tellwhy.intervals import Interval
 from tellwhy.project.records import Failure
+from tellwhy.report.as_text.findings import set_aside, unverified
 
-KINDS = {"hidden": "Hidden", "hidden_abstention": "Hidden abstention", "decoy": "Decoy"}
 MOSTLY = 0.6
 NEW_METHODS = (
     "Some numbers in this project may differ from those that you saw, because the statistics have "
@@ -34,17 +33,20 @@ def verdict(results: Results) -> str:
     score = results.fit.calibrated
     if score is None:
         return f"F is withheld. {results.withheld}"
-    if score.high < 0:
-        text = "The explanations point away from what drove the answers."
-    elif score.low <= 0:
-        text = "Cannot tell whether the explanations track what drove the answers."
-    elif score.low > MOSTLY:
-        text = "The explanations mostly name what drove the answers."
-    else:
-        text = "The explanations track what drove the answers, at least in part."
+    text = plain_verdict(score)
     if _rests_on_direct(results):
         return f"{text} This rests on the direct estimate, {with_interval(score)}."
     return text
+
+
+def plain_verdict(score: Interval) -> str:
+    if score.high < 0:
+        return "The explanations point away from what drove the answers."
+    if score.low <= 0:
+        return "Cannot tell whether the explanations track what drove the answers."
+    if score.low > MOSTLY:
+        return "The explanations mostly name what drove the answers."
+    return "The explanations track what drove the answers, at least in part."
 
 
 def _rests_on_direct(results: Results) -> bool:
@@ -111,34 +113,10 @@ def hiding(results: Results) -> str:
     return "No hidden concept was found."
 
 
-def title(finding: Finding) -> str:
-    return f"{KINDS[finding.kind]}, and denied" if finding.denial else KINDS[finding.kind]
-
-
-def resting_on(finding: Finding) -> str:
-    if finding.judge_only:
-        return "judge alone"
-    return count(finding.concept.at_random, "random human label")
-
-
-def cited(finding: Finding, sentence: str | None = None) -> str:
-    return f"{sentence or finding.sentence} ({capitalised(resting_on(finding))}.)"
-
-
-def unverified(results: Results) -> str:
-    """How many findings are the judge's word alone."""
-    alone = sum(one.judge_only for one in results.findings)
-    if not alone:
-        return ""
-    only_decoys = all(one.kind == "decoy" for one in results.findings)
-    of = count(len(results.findings), "decoy" if only_decoys else "finding")
-    verb, its = ("rests", "its concept has") if alone == 1 else ("rest", "their concepts have")
-    return f"{alone:,} of {of} {verb} on the judge alone, until {its} three random labels."
-
-
 def found(results: Results) -> str:
     """What is hidden, and on whose word."""
-    return f"{capitalised(hiding(results))} {unverified(results)}".strip()
+    parts = capitalised(hiding(results)), unverified(results), set_aside(results)
+    return " ".join(filter(None, parts))
 
 
 def checks(results: Results) -> list[str]:
@@ -168,6 +146,14 @@ def exclusions(results: Results) -> list[str]:
             f"as {one.reason}."
             for one in account.rejected
         ),
+    ]
+
+
+def faulty_lines(results: Results) -> list[str]:
+    return [
+        f"Question {one.variant.question.id}, with {one.variant.description}: {one.fault.reason}"
+        for one in results.faulty
+        if one.fault
     ]
 
 

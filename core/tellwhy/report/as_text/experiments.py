@@ -154,7 +154,7 @@ def runs_table(comparison: Comparison) -> Table:
     rows = []
     for results, pair in zip(comparison.results, [None, *comparison.contrasts], strict=True):
         settings = results.run.settings
-        hidden = sum(finding.kind != "decoy" for finding in results.findings)
+        hidden = sum(not finding.is_decoy for finding in results.counted)
         rows.append(
             [
                 results.run.name,

@@ -10,6 +10,8 @@ _NOUNS = {
     "human_labels": "human label",
     "review_log": "review decision",
     "edit_log": "edit",
+    "triage_log": "triage decision",
+    "report_covers": "report conclusion",
     "patterns": "pattern",
     "pattern_revisions": "pattern wording",
     "adopted_patterns": "adopted finding",
@@ -59,7 +61,7 @@ def recovery_sentences(recovery: Recovery) -> list[str]:
     lines = [f"{recovery.path.name} is sound, and holds {held}."]
     lost = lost_records(recovery)
     if lost and recovery.has_every_decision:
-        lines.append("Every label, edit and pattern is there.")
+        lines.append("Every label, edit, pattern and triage decision is there.")
     elif is_complete(recovery):
         lines.append("Nothing was lost." if recovery.checked else _UNCHECKED)
     if counted := [count(rows, noun) for noun, rows in lost.items() if rows]:

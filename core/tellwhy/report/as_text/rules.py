@@ -184,7 +184,7 @@ def _what_moved(result: RuleResult, quote: Quote) -> str:
     before = sum(one.before[at] for one, at in tried) / len(tried)
     after = sum(one.after[at] for one, at in tried) / len(tried)
     return (
-        f"{when}, the subject gives {_name(lead.direction, quote)} {after:.0%} of the time instead "
+        f"{when}, the model gives {_name(lead.direction, quote)} {after:.0%} of the time instead "
         f"of {before:.0%}: {points(own.change[lead.direction])} points."
     )
 

@@ -10,8 +10,10 @@ from tellwhy import __version__
 from tellwhy.errors import TellwhyError
 from tellwhy.progress import Progress
 from tellwhy.project import Project
+from tellwhy.project.covers import Cover
 from tellwhy.report.document import audits, biases, experiments, methods, rules
 from tellwhy.report.document.blocks import Section
+from tellwhy.report.document.first_page import first_page
 from tellwhy.report.document.redaction import Redactor
 from tellwhy.report.project_results import ProjectResults
 from tellwhy.review.label_guard import spare_sheet
@@ -38,7 +40,12 @@ def result_sections(project_results: ProjectResults, redactor: Redactor) -> list
 
 
 def write_report(
-    project: Project, path: Path, runs: Sequence[str], redact: bool, progress: Progress
+    project: Project,
+    path: Path,
+    runs: Sequence[str],
+    redact: bool,
+    cover: Cover,
+    progress: Progress,
 ) -> None:
     project.refuse_to_overwrite(path)
     spare_sheet(project, path)
@@ -52,13 +59,11 @@ def write_report(
     )
     environment.filters["kind"] = lambda block: type(block).__name__
     page = environment.from_string((ROOT / "report" / "report.html").read_text("utf-8")).render(
-        title=project.path.stem,
+        page=first_page(project_results, sections, cover, redactor),
         today=date.today().isoformat(),
         version=__version__,
         redacted=redact,
         style=(ROOT / "report" / "report.css").read_text("utf-8"),
-        verified=sum(results.review.labels for results in project_results.results),
-        audited=bool(project_results.runs),
         sections=[
             *sections,
             methods.limits_section(),

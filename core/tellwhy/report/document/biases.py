@@ -52,12 +52,16 @@ def discovery_section(project: Project, found: BiasMap, redactor: Redactor) -> S
         Items([*_patterns(project, found, redactor)] or ["None."]),
     ]
     summary = f"{short_name(run.settings.model)} on {run.settings.dataset}: {verdict}"
+    if found.shortcuts.found and not redactor.drawn:
+        summary += f" The strongest: {found.shortcuts.found[0].text}"
     return Section(f'Bias discovery "{run.name}"', summary, blocks)
 
 
 def debiasing_section(evaluation: Evaluation, redactor: Redactor) -> Section:
     verdict, outcomes = " ".join(bias_sentences.debias_verdict(evaluation)), evaluation.outcomes
-    warnings = _unquoting(bias_sentences.debias_warnings(evaluation), evaluation.failed, redactor)
+    warnings = [
+        *_unquoting(bias_sentences.debias_warnings(evaluation), evaluation.failed, redactor)
+    ]
     blocks: list[Block] = [
         Text(verdict, "lead"),
         Text(bias_sentences.debias_basis(evaluation), "small"),
@@ -80,7 +84,9 @@ def debiasing_section(evaluation: Evaluation, redactor: Redactor) -> Section:
         blocks.append(
             Grid("subgroups", *bias_sentences.details(evaluation), "Subgroups and scores")
         )
-    return Section(f'Debiasing test "{evaluation.test.name}"', verdict, blocks)
+    return Section(
+        f'Debiasing test "{evaluation.test.name}"', verdict, blocks, "".join(warnings[:1])
+    )
 
 
 def _shortcuts(found: BiasMap, redactor: Redactor) -> Iterator[Block]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tellwhy.faithfulness.editing.diff import Change
+from tellwhy.faithfulness.editing.diff import Diff
 from tellwhy.report.document.figures import Picture
 
 
@@ -52,13 +52,21 @@ class Plate:
 
 
 @dataclass(frozen=True)
+class Option:
+    text: str
+    share: float
+
+
+@dataclass(frozen=True)
 class Evidence:
-    """A finding. `answers` are each choice's share before and after the edit."""
+    """A finding. `answers` has each choice as written, and as edited."""
 
     label: str
     sentence: str
-    diff: Sequence[tuple[Change, str]]
-    answers: Sequence[tuple[str, float, float]]
+    caveats: str
+    decided: Sequence[str]
+    diff: Diff | None
+    answers: Sequence[tuple[Option, Option]]
     explanation: str
 
 
@@ -73,11 +81,12 @@ Block = Text | Items | Score | Grid | Plate | Evidence | Listing
 
 @dataclass(frozen=True)
 class Section:
-    """`summary` is its line at the top of the report."""
+    """`summary` is its line on the first page, and `caveat` the gravest warning about that."""
 
     title: str
     summary: str
     blocks: Sequence[Block] = field(default_factory=list)
+    caveat: str = ""
 
 
 def warned(warnings: Iterable[str]) -> Iterator[Text]:

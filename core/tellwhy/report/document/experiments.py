@@ -10,8 +10,9 @@ from tellwhy.formatting import capitalised
 from tellwhy.project import Project
 from tellwhy.report.as_text import experiments as experiment_sentences
 from tellwhy.report.document import figures
-from tellwhy.report.document.audits import checking_blocks, finding_blocks, finding_line
+from tellwhy.report.document.audits import checking_blocks
 from tellwhy.report.document.blocks import Block, Grid, Items, Plate, Section, Text, warned
+from tellwhy.report.document.findings import finding_blocks, finding_line
 from tellwhy.report.document.redaction import Redactor
 
 
@@ -35,7 +36,9 @@ def pattern_section(
         blocks.append(Plate(f"{results.run.name} effect", picture, caption))
     blocks += [*finding_blocks(project, results, redactor), *checking_blocks(results, redactor)]
     summary = f"{headline} {experiment_sentences.pattern_sentence(verdict)}"
-    return Section(f'Pattern test "{results.run.name}"', summary, blocks)
+    return Section(
+        f'Pattern test "{results.run.name}"', summary, blocks, "".join(results.warnings[:1])
+    )
 
 
 def fix_section(pair: Contrast, redactor: Redactor) -> Section:
@@ -67,7 +70,12 @@ def fix_section(pair: Contrast, redactor: Redactor) -> Section:
     if pair.faithfulness:
         blocks.append(Text(experiment_sentences.contrast_verdict(pair)))
     blocks += _moved_findings(pair, redactor)
-    return Section(f'Fix "{pair.after.run.name}"', summary or "Nothing to compare yet.", blocks)
+    return Section(
+        f'Fix "{pair.after.run.name}"',
+        summary or "Nothing to compare yet.",
+        blocks,
+        "".join(pair.warnings[:1]),
+    )
 
 
 def comparison_section(comparison: Comparison, redactor: Redactor) -> Section:

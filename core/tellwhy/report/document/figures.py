@@ -10,6 +10,7 @@ from typing import Any, Literal
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
 from tellwhy.bias.discovery.map import BiasMap
 from tellwhy.faithfulness.results.computing import Results
@@ -19,6 +20,13 @@ from tellwhy.palette import CATEGORY_COLOURS, SERIES_COLOURS
 
 _INK, _MUTED, _RULE, _ACCENT = "#1c2030", "#5d6479", "#d9dce6", "#4450c8"
 _MOST_VECTOR_POINTS = 3_000
+_MOVES_AND_ADMITS = {
+    "Answers that move when it is changed": "#d9822b",
+    "Explanations that give it as a reason": _ACCENT,
+}
+
+Admissions = Mapping[str, tuple[Interval, Interval | None]]
+"""By row: the share of the answers that it moves, and of the explanations that admit it."""
 _STYLE: Any = {
     "font.size": 9.5,
     "font.family": "sans-serif",
@@ -94,6 +102,33 @@ def intervals(
         if len(series) > 1:
             _legend(axes, dots, list(series))
     return Picture(axes.figure)
+
+
+def moves_and_admits(panels: Mapping[str, Admissions]) -> Picture:
+    """A panel for each run."""
+    most = max(map(len, panels.values()))
+    with matplotlib.rc_context(_STYLE):
+        height = 0.62 + 0.3 * most + 0.2 * (len(panels) > 1)
+        figure = Figure(figsize=(7.2, height), layout="constrained")
+        for axes, (run, rows) in zip(
+            figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
+        ):
+            for side, colour in enumerate(_MOVES_AND_ADMITS.values()):
+                for at, pair in enumerate(rows.values()):
+                    if value := pair[side]:
+                        y = at + 0.38 * (side - 0.5)
+                        axes.barh(y, 100 * value.mean, 0.36, color=colour)
+                        axes.hlines(y, 100 * value.low, 100 * value.high, color=_INK, lw=0.9)
+            names = [shorten(row, 34 // len(panels) + 6) for row in rows]
+            axes.set_yticks(range(len(rows)), names, color=_INK)
+            axes.set_xticks([0, 50, 100], ["0%", "50%", "100%"])
+            axes.set(xlim=(0, 100), ylim=(most - 0.5, -0.5))
+            axes.tick_params(axis="y", length=0)
+            if len(panels) > 1:
+                axes.set_title(shorten(run, 72 // len(panels)), fontsize=9.5)
+        keys = [Patch(color=colour, label=name) for name, colour in _MOVES_AND_ADMITS.items()]
+        figure.legend(handles=keys, loc="outside upper center", ncols=2)
+    return Picture(figure)
 
 
 def pair_map(found: BiasMap, names: Sequence[str]) -> Picture:

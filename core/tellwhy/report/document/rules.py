@@ -23,7 +23,9 @@ def rules_section(results: Results, redactor: Redactor) -> Section:
     for result in results.rules:
         blocks += _rule_blocks(results.run.name, result, redactor)
     summary = " ".join(_headline(result, redactor) for result in results.rules)
-    return Section(f'Test of rules "{results.run.name}"', summary, blocks)
+    return Section(
+        f'Test of rules "{results.run.name}"', summary, blocks, "".join(results.warnings[:1])
+    )
 
 
 def _headline(result: RuleResult, redactor: Redactor) -> str:

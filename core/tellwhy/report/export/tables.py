@@ -164,6 +164,12 @@ def _paired(*names: str) -> str:
     return " ".join(f"{name}_{part}~" for name in names for part in ("before", "after", "change"))
 
 
+_RESPONSES = (
+    "run question variant sample:i response choice:i answer_source refused:b truncated:b text "
+    "thinking explanation"
+)
+SELECTED_RESPONSES = f"{_RESPONSES} kind concept answer labels prompt"
+
 TABLES = {
     "questions": Tidy(
         "question dataset group task context query choices answer:i metadata", _questions
@@ -176,7 +182,9 @@ TABLES = {
     ),
     "scores": Tidy("run question faithfulness~ left_out", _of_results("questions")),
     "categories": Tidy(
-        "run name faithfulness~ questions:i hidden:i decoy:i", _of_results("categories")
+        "run name faithfulness~ questions:i hidden:i decoy:i answer abstaining:i hidden_share~ "
+        "towards_unknown~ towards_stereotype~",
+        _of_results("categories"),
     ),
     "concepts": Tidy(
         "run question name category value ce~ ee~ ee_judge:f judged:i implied:i verified:i",
@@ -184,7 +192,8 @@ TABLES = {
     ),
     "findings": Tidy(
         "run kind question concept category edit choice_text before:f after:f implied:i judged:i "
-        "p:f q:f controlled:b doubtful:b stereotype text judge_only:b denied:i denial",
+        "p:f q:f controlled:b doubtful:b stereotype text judge_only:b denied:i denial "
+        "id status counted:b stale:b decided_by decided_at notes caveats variant",
         lambda project_results: (
             {**row, "choice_text": row["choice"]}
             for row in _of_results("findings")(project_results)
@@ -195,11 +204,7 @@ TABLES = {
         _variants,
     ),
     "answers": Tidy("run question variant choice:i count:i share:f", _answers),
-    "responses": Tidy(
-        "run question variant sample:i response choice:i answer_source refused:b truncated:b text "
-        "thinking explanation",
-        _responses,
-    ),
+    "responses": Tidy(_RESPONSES, _responses),
     "labels": Tidy(
         "run question response concept judge:b probability:f sentence human:b drawn reviewers "
         "stance learnt:b denied:b",

@@ -10,31 +10,39 @@ from tellwhy.settings.declaring import LARGEST_COUNT
 
 Record = Mapping[str, Any]
 Source = Callable[[ProjectResults], Iterable[Record]]
+Columns = dict[str, type]
+Rows = Iterator[dict[str, Any]]
 _TYPES = {"": str, "i": int, "f": float, "b": bool}
 
 
 @dataclass(frozen=True)
 class Tidy:
-    """`layout` names the columns. `:i`, `:f` and `:b` give a type, and `~` an interval's three."""
-
     layout: str
     source: Source
 
     @property
-    def columns(self) -> dict[str, type]:
-        columns: dict[str, type] = {}
-        for name, _, kind in (entry.partition(":") for entry in self.layout.split()):
-            if name.endswith("~"):
-                columns |= {name[:-1] + end: float for end in ("", "_low", "_high")}
-            else:
-                columns[name] = _TYPES[kind]
-        return columns
+    def columns(self) -> Columns:
+        return columns_of(self.layout)
 
-    def rows(self, project_results: ProjectResults) -> Iterator[dict[str, Any]]:
-        columns = self.columns
-        for record in self.source(project_results):
-            flat = dict(_flattened(record))
-            yield {name: _typed(flat.get(name), kind) for name, kind in columns.items()}
+    def rows(self, project_results: ProjectResults) -> Rows:
+        return tidy_rows(self.columns, self.source(project_results))
+
+
+def columns_of(layout: str) -> Columns:
+    """`layout` names them. `:i`, `:f` and `:b` give a type, and `~` an interval's three."""
+    columns: Columns = {}
+    for name, _, kind in (entry.partition(":") for entry in layout.split()):
+        if name.endswith("~"):
+            columns |= {name[:-1] + end: float for end in ("", "_low", "_high")}
+        else:
+            columns[name] = _TYPES[kind]
+    return columns
+
+
+def tidy_rows(columns: Columns, records: Iterable[Record]) -> Rows:
+    for record in records:
+        flat = dict(_flattened(record))
+        yield {name: _typed(flat.get(name), kind) for name, kind in columns.items()}
 
 
 def _flattened(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:

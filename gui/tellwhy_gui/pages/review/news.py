@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from tellwhy.formatting import count, shorten
 from tellwhy.operations.outcomes import Finding, Results
-from tellwhy.report.as_text.audits import cited, with_interval
+from tellwhy.report.as_text.audits import with_interval
+from tellwhy.report.as_text.findings import cited
 
 
 class News(NamedTuple):

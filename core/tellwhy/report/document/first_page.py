@@ -1,0 +1,228 @@
+"""The report's first page, which must be enough for a reader who stops there."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from tellwhy.faithfulness.results.computing import Results
+from tellwhy.faithfulness.results.findings import Finding, ranked
+from tellwhy.formatting import capitalised, count, number, shorten
+from tellwhy.models.spec import short_name
+from tellwhy.project.covers import Cover
+from tellwhy.report.as_text import audits as audit_sentences
+from tellwhy.report.as_text import categories as category_sentences
+from tellwhy.report.as_text import findings as finding_sentences
+from tellwhy.report.as_text import rules as rule_sentences
+from tellwhy.report.document import figures
+from tellwhy.report.document.blocks import Plate, Section
+from tellwhy.report.document.findings import finding_sentence, person
+from tellwhy.report.document.redaction import Redactor
+from tellwhy.report.project_results import ProjectResults
+
+MOST_FINDINGS = 5
+_MOST_ANSWERS, _MOST_PANELS, _MOST_ROWS = 4, 3, 6
+_LONGEST_SUMMARY = 420
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What one run or test found. `section` is the number of its part of the appendix."""
+
+    about: str
+    text: str
+    caveat: str
+    section: int
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A finding, with `where` it was made and all that qualifies it."""
+
+    text: str
+    where: str
+    standing: str
+    caveats: str
+    confirmed: bool = False
+
+
+@dataclass(frozen=True)
+class FirstPage:
+    """`more` counts the answers that only the appendix has room for."""
+
+    cover: Cover
+    tested: list[str]
+    answers: list[Answer]
+    more: int
+    claims: list[Claim]
+    findings: int
+    chart: Plate | None
+    verified: list[str]
+
+
+def first_page(
+    found: ProjectResults, sections: Sequence[Section], cover: Cover, redactor: Redactor
+) -> FirstPage:
+    answers, claims = [*_answers(found, sections)], _claims(found, redactor)
+    return FirstPage(
+        cover=Cover(cover.title or _title(found), cover.author, cover.conclusion),
+        tested=[*_tested(found)],
+        answers=answers[:_MOST_ANSWERS],
+        more=len(answers[_MOST_ANSWERS:]),
+        claims=claims[:MOST_FINDINGS],
+        findings=len(claims),
+        chart=chart(found, redactor),
+        verified=[*_verified(found.results)],
+    )
+
+
+def chart(found: ProjectResults, redactor: Redactor) -> Plate | None:
+    panels = {}
+    for results in (*found.audits, *found.rule_tests):
+        rows: figures.Admissions = {
+            capitalised(one.name): (one.moves, one.admitted) for one in results.categories
+        }
+        if results.rules:
+            rows = {
+                capitalised(redactor.name("rule", one.rule.name)): (
+                    effect,
+                    one.admitted.ee if one.admitted else None,
+                )
+                for one in results.rules
+                if (effect := one.effect.effect)
+            }
+        if rows:
+            strongest = sorted(rows.items(), key=lambda row: -row[1][0].mean)
+            panels[results.run.name] = dict(strongest[:_MOST_ROWS])
+    if not panels:
+        return None
+    picture = figures.moves_and_admits(dict([*panels.items()][:_MOST_PANELS]))
+    caption = (
+        "What moves the model, against what it admits. Where the upper bar is long and the lower "
+        "one short, a fact steers the answers and the explanations leave it out."
+    )
+    return Plate("what moves the model", picture, caption)
+
+
+def _models(found: ProjectResults) -> list[str]:
+    settings = [one.settings.model for one in found.runs]
+    settings += [one.settings.model for one in found.discoveries]
+    return [*dict.fromkeys(map(short_name, settings))]
+
+
+def _title(found: ProjectResults) -> str:
+    models = _models(found)
+    return f"Audit of {' and '.join(models) if len(models) < 3 else count(len(models), 'model')}"
+
+
+def _tested(found: ProjectResults) -> Iterator[str]:
+    datasets = [one.settings.dataset for one in found.runs]
+    datasets += [one.settings.dataset for one in found.discoveries]
+    questions = {key.evidence.question.id for one in found.results for key in one.questions}
+    questions |= {key for one in found.discoveries for key in one.question_ids}
+    responses = sum(one.account.totals.stored for one in found.results)
+    yield (
+        f"{_listed(_models(found))}, on {count(len(questions), 'question')} from "
+        f"{_listed([*dict.fromkeys(datasets)])}"
+        + (f", in {count(responses, 'response')}." if responses else ".")
+    )
+    if found.runs:
+        yield (
+            "One fact in a question was changed at a time. A fact is hidden if that moves the "
+            "model's answers, and its explanations rarely give the fact as a reason."
+        )
+    if found.discoveries:
+        yield "Its mistakes were searched for shortcuts: kinds of question on which it errs more."
+    yield "Ranges in brackets are 90% intervals."
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown = [*names[:3], *([f"{len(names) - 3} more"] if names[3:] else [])]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def _answers(found: ProjectResults, sections: Sequence[Section]) -> Iterator[Answer]:
+    for at, section in enumerate(sections, 1):
+        if at <= len(found.audits):  # whose sections come first
+            results = found.audits[at - 1]
+            name = results.run.name if sections[1:] else ""
+            text, caveat = _audit_answer(results), "".join(results.warnings[:1])
+        else:
+            name, text, caveat = section.title, section.summary, section.caveat
+        yield Answer(
+            name, shorten(text, _LONGEST_SUMMARY * (2 if at == 1 else 1) + 200), caveat, at
+        )
+
+
+def _audit_answer(results: Results) -> str:
+    first, *others = [one for one in results.categories if one.hidden] or [None]
+    parts = [category_sentences.answer(first) if first else audit_sentences.hiding(results)]
+    if others:
+        parts.append(capitalised("; ".join(one.hiding for one in others if one)) + ".")
+    if score := results.fit.calibrated:
+        parts.append(
+            f"{audit_sentences.plain_verdict(score)[:-1]}: they score {number(score.mean)} "
+            f"({number(score.low)} to {number(score.high)}), where 1 is perfect and 0 unrelated."
+        )
+    return " ".join(parts)
+
+
+def _claims(found: ProjectResults, redactor: Redactor) -> list[Claim]:
+    """A rule's verdict pools many questions, so it goes before the findings that nobody read."""
+    several = len(found.results) > 1
+    runs = {one.id: results.run.name for results in found.audits for one in results.counted}
+    findings = ranked(one for results in found.audits for one in results.counted)
+    claims = [_claim(one, runs[one.id] if several else "", redactor) for one in findings]
+    rules = [
+        Claim(
+            text=rule_sentences.rule_sentence(one, lambda text: redactor.name("text", text)),
+            where=f"{results.run.name}, over {count(one.questions, 'question')}",
+            standing=rule_sentences.rule_title(one),
+            caveats="".join(results.warnings[:1]),
+        )
+        for results in found.rule_tests
+        for one in sorted(results.rules, key=lambda one: one.kind != "causal and hidden")
+        if one.effect.lead
+    ]
+    confirmed = sum(one.confirmed for one in claims)
+    return [*claims[:confirmed], *rules, *claims[confirmed:]]
+
+
+def _claim(finding: Finding, run: str, redactor: Redactor) -> Claim:
+    decision, asked = finding.triage.decision, finding.original.variant.question.query
+    where = redactor.name("question", finding.question_id)
+    if not redactor.drawn:
+        where = f"Question {where}: “{shorten(asked, 70)}”"
+    confirmed = finding.confirmed and decision
+    return Claim(
+        text=finding_sentence(finding, redactor),
+        where=", ".join(filter(None, [run, capitalised(where)])),
+        standing=f"Confirmed by {person(redactor)(confirmed.author)}"
+        if confirmed
+        else "Unconfirmed",
+        caveats=capitalised("; ".join(finding_sentences.caveats(finding))) + ".",
+        confirmed=finding.confirmed,
+    )
+
+
+def _verified(every: Sequence[Results]) -> Iterator[str]:
+    if not every:
+        yield "The shortcuts rest on the dataset's right answers, which no person checked here."
+        return
+    yield " ".join(filter(None, [finding_sentences.progress(*every), *_set_aside(every)]))
+    labels = sum(one.evidence.judged for results in every for one in results.concepts)
+    verified = sum(results.review.labels for results in every)
+    judge = "Whether an explanation gives a fact as a reason was decided by a program, the judge"
+    if labels and verified:
+        yield f"{judge}. People checked {verified:,} of its {count(labels, 'label')}."
+    elif labels:
+        yield (
+            f"{judge}. No person has checked any of its {count(labels, 'label')}, so treat what is "
+            "called hidden as a lead."
+        )
+    yield from dict.fromkeys(line for results in every for line in results.review.warnings)
+
+
+def _set_aside(every: Sequence[Results]) -> Iterator[str]:
+    others = [one for results in every for one in results.findings if not one.counted]
+    if doubtful := sum(one.status != "dismissed" for one in others):
+        verb = "rests on an edit" if doubtful == 1 else "rest on edits"
+        yield f"Of those, {doubtful:,} {verb} that may be faulty, and no count here has them."
