@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from tellwhy.jobs.events import Failed, Finished, Outcome, Result
 from tellwhy.jobs.serving import Task
-from tellwhy_gui.job import Job
+from tellwhy_gui.job import POLL_MILLISECONDS, Job
 
 
 class _Request(NamedTuple):
@@ -22,9 +22,9 @@ class JobQueue(QObject):
 
     failed = Signal(object)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, poll: int = POLL_MILLISECONDS) -> None:
         super().__init__(parent)
-        self.job = Job(self, keep_worker=True)
+        self.job = Job(self, keep_worker=True, poll=poll)
         self._waiting: dict[str, _Request] = {}
         self._running: _Request | None = None
 

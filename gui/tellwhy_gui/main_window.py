@@ -17,7 +17,7 @@ from tellwhy_gui import preferences, theme
 from tellwhy_gui.job_strip import JobStrip
 from tellwhy_gui.menus import MenuTargets, add_menus
 from tellwhy_gui.page_states import page_states
-from tellwhy_gui.pages.stack import TITLES, Pages
+from tellwhy_gui.pages.stack import GROUPS, Pages
 from tellwhy_gui.pages.start.page import StartPage
 from tellwhy_gui.project_actions import PROJECT_FILES, ProjectActions, ask_for_new_project
 from tellwhy_gui.reporting import Reporting
@@ -37,7 +37,7 @@ class MainWindow(QMainWindow):
         start = StartPage(
             self.new_project, self.choose_project, self.try_example, self.open_project
         )
-        self.pages, self.sidebar = Pages(session, self.reporting, start), Sidebar(TITLES)
+        self.pages, self.sidebar = Pages(session, self.reporting, start), Sidebar(GROUPS)
         self.go_to = self.pages.go_to
         self.strip = JobStrip(session)
         self.project_actions = ProjectActions(self, session)
@@ -83,8 +83,9 @@ class MainWindow(QMainWindow):
         self.project_actions.copy_wanted.connect(self.open_project)
         self.safekeeping.recovered.connect(self.open_project)
         self.setAcceptDrops(True)
-        # Qt does not know the height of the title bar before the window is shown.
-        self.resize(1280, min(720, self.screen().availableGeometry().height() - 40))
+        # Qt does not know the size of the frame before the window is shown.
+        room = self.screen().availableGeometry()
+        self.resize(min(1280, room.width() - 16), min(720, room.height() - 40))
         preferences.restore_geometry(self)
         self.sidebar.set_state("Concepts", "None yet")  # until its page has counted them
         self.go_to("Start")

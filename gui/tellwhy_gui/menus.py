@@ -66,6 +66,7 @@ def add_menus(window: QMainWindow, targets: MenuTargets) -> list[QAction]:
     needing_project += [
         _add(edit, "&Undo", pages.undo, _Key.Undo),
         _add(edit, "&Redo", pages.redo, "Ctrl+Shift+Z"),
+        _add(edit, "&Find in the responses", pages.find_responses, _Key.Find),
     ]
 
     run = bar.addMenu("&Run")

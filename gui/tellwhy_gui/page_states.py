@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from tellwhy.formatting import count, number
+from tellwhy.formatting import count
 from tellwhy_gui.discoveries import Discoveries
 from tellwhy_gui.session import Session
 
@@ -38,7 +38,7 @@ def page_states(session: Session) -> dict[str, str]:
 
 def _faithfulness(results: "Results | None") -> str:
     if results and results.faithfulness:
-        return f"F = {number(results.faithfulness.mean)}"
+        return count(len(results.counted), "finding") if results.counted else "No finding"
     if results and results.rules:
         return "None for rules"
     if results and results.run.settings.pattern:

@@ -11,11 +11,12 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QWidget
 
 from tellwhy.jobs.events import Failed, Finished, Outcome
+from tellwhy.operations.responses import ListResponses
 from tellwhy.operations.sharing import Export, WriteReport
 from tellwhy_gui.job import Job
+from tellwhy_gui.report_dialog import ReportDialog
 from tellwhy_gui.session import Session
-from tellwhy_gui.widgets.basics import button, confirm, inform, label
-from tellwhy_gui.widgets.check_list import CheckList
+from tellwhy_gui.widgets.basics import button, confirm, inform
 from tellwhy_gui.widgets.dialog import FormDialog
 from tellwhy_gui.widgets.forms import form
 from tellwhy_gui.widgets.notices import Banner
@@ -34,30 +35,7 @@ class Reporting(QObject):
         session.closing.connect(self._stop)
 
     def ask_report(self) -> None:
-        names = [run.name for run in self._session.runs()]
-        runs = CheckList("Runs to report")
-        runs.show_entries(names, names)
-        runs.fit_rows(6)
-        redact = QCheckBox("Leave out the text of questions and responses")
-
-        def choose_file() -> None:
-            path = self._session.project.path
-            wanted = str(path.with_suffix(".html"))
-            if name := QFileDialog.getSaveFileName(dialog, "Write a report", wanted, "*.html")[0]:
-                output = Path(name.removesuffix(".html") + ".html")
-                dialog.accept()
-                self.start(WriteReport(path, output, runs.checked(), redact.isChecked()))
-
-        dialog = FormDialog(self._window, "Write a report", "Choose a file…", choose_file)
-        listed = (label("Runs", "heading"), runs) if names else ()
-        dialog.lay_out(
-            "One HTML file with all that the project has found, for a reader who is new to "
-            "Tellwhy. It needs no network, and prints well.",
-            *listed,
-            redact,
-        )
-        runs.changed.connect(lambda: dialog.confirm.setEnabled(bool(runs.checked())))
-        dialog.open()
+        ReportDialog(self._window, self._session, self.start).open()
 
     def ask_export(self) -> None:
         kind, figures = QComboBox(), QCheckBox("Also the report's figures, as PNG and SVG")
@@ -80,7 +58,8 @@ class Reporting(QObject):
         )
         dialog.open()
 
-    def start(self, operation: WriteReport | Export) -> None:
+    def start(self, operation: WriteReport | Export | ListResponses) -> None:
+        assert operation.output
         if self.job.running:
             inform(self._window, "Still writing", f"Wait until {self.written.name} is written.")
             return

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from tellwhy.faithfulness.curation.concepts import without_edits
 from tellwhy.faithfulness.editing.splicing import Edited
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.models.loader import ModelLoader
 from tellwhy.operations.audit import Audit, AuditOutcome, ComputeResults, RunOperation
 from tellwhy.project import Project
-from tellwhy.project.records import Question, Run
+from tellwhy.project.records import Concept, Question, Run
+from tellwhy.settings.responses import ResponseFilters
 from tellwhy_gui.discoveries import Discoveries
 from tellwhy_gui.job import Job
 from tellwhy_gui.job_queue import JobQueue
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
     from tellwhy.operations.outcomes import Results
 
 REST_PER_FIT = 6  # so that live estimates take little of the time from sampling
-TRIAL_POLL_MILLISECONDS = 5
+QUICK_POLL_MILLISECONDS = 5
 REVIEW_MILLISECONDS = 1000  # decisions that come this close together share one new estimate
 
 
@@ -41,6 +43,7 @@ class Session(OpenProject):
     """Work in the background has ended, and no page shows that."""
     queued = Signal()
     what_if_wanted = Signal(object, object, object)
+    responses_wanted = Signal(object, str)
 
     def __init__(self, parent: QObject, loader: ModelLoader) -> None:
         super().__init__(parent, loader)
@@ -51,10 +54,11 @@ class Session(OpenProject):
         self.file_job = Job(self, keep_worker=False)  # of its own, so that an audit can go on
         self.analysis = Job(self, keep_worker=True)  # it keeps JAX's compiled code
         # It keeps a subject loaded, and a try is over in less time than the usual poll.
-        self.trial_job = Job(self, keep_worker=True, poll=TRIAL_POLL_MILLISECONDS)
+        self.trial_job = Job(self, keep_worker=True, poll=QUICK_POLL_MILLISECONDS)
         self.discoveries = Discoveries(self)
         self.reading_queue = JobQueue(self)
         self._changes_seen = 0
+        self._stopped_for: set[str] = set()
         self._awaiting_run = False
         self._results_outdated = False
         self._news = False  # whether the audit has stored anything since the last fit began
@@ -143,7 +147,12 @@ class Session(OpenProject):
         retry: bool = False,
         stop_after: str | None = None,
     ) -> None:
-        path = self.project.path
+        """A run stops for review once it has written the edits of a concept added by hand."""
+        path, run = self.project.path, next((one for one in self.runs() if one.name == name), None)
+        unwritten = without_edits(self.project, run) - self._stopped_for if run else set()
+        self.require_idle()
+        self._stopped_for |= unwritten  # one whose edit fails must not stop every resumption
+        stop_after = stop_after or ("counterfactuals" if unwritten else None)
         self.start_run(
             name,
             Audit(
@@ -160,6 +169,17 @@ class Session(OpenProject):
         self, question: Question, start: Question | Edited | None = None, run: Run | None = None
     ) -> None:
         self.what_if_wanted.emit(question, start or question, run or self.run)
+
+    def browse(self, filters: ResponseFilters | None = None, beside: str = "") -> None:
+        """By default, all of the chosen run's. `beside` is the edit to set beside an original."""
+        if filters or self.run:
+            self.responses_wanted.emit(
+                filters or ResponseFilters(self.run.name if self.run else ""), beside
+            )
+
+    def browse_concept(self, run: Run, concept: Concept, beside: str | None) -> None:
+        filters = ResponseFilters(run.name, question=concept.question_id, concept=concept.name)
+        self.browse(filters, beside or "")
 
     def refresh_results(self) -> None:
         self._results_outdated = self.analysis.running

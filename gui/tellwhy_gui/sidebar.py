@@ -1,7 +1,7 @@
-"""The list of pages, each with its state."""
+"""The list of pages, grouped by the work, each with its state."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QRectF, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter
@@ -19,7 +19,8 @@ from tellwhy_gui import theme
 from tellwhy_gui.widgets.basics import column, label, named, row
 from tellwhy_gui.widgets.tables import Index, Role
 
-_STATE = Role.UserRole
+_STATE, _GROUP = Role.UserRole, Role.UserRole + 1
+_ROW, _HEADING = 46, 24
 _OUTLINES = tomllib.loads((theme.LOGO.parent / "pages.toml").read_text("utf-8"))
 _ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><path d="{}" stroke="{}" '
@@ -28,18 +29,23 @@ _ICON = (
 
 
 class Sidebar(QFrame):
-    def __init__(self, titles: Sequence[str]) -> None:
+    def __init__(self, groups: Mapping[str, Sequence[str]]) -> None:
         super().__init__()
         self.setProperty("role", "sidebar")
         self.setFixedWidth(190)
         self.pages = named(QListWidget(), "Pages")
         self.pages.setItemDelegate(_Entry(self))
         self.pages.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._items = {title: QListWidgetItem(title, self.pages) for title in titles}
+        self._items: dict[str, QListWidgetItem] = {}
+        for group, titles in groups.items():
+            self._items |= {title: QListWidgetItem(title, self.pages) for title in titles}
+            self._items[titles[0]].setData(_GROUP, group)
         logo = label()
         logo.setPixmap(QIcon(str(theme.LOGO)).pixmap(26, 26))
         name = label("Tellwhy", "lead")
-        self.setLayout(column(row(logo, name, grow=name, margin=10), self.pages, margin=theme.GAP))
+        self.setLayout(
+            column(row(logo, name, grow=name, margin=6), self.pages, gap=0, margin=theme.GAP)
+        )
 
     def mark(self, title: str) -> None:
         """Without announcing it."""
@@ -54,25 +60,34 @@ class Sidebar(QFrame):
 
 
 class _Entry(QStyledItemDelegate):
+    """A group's first page has its heading above it, so that no row is without a page."""
+
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(100, 50)
+        return QSize(100, _ROW + (_HEADING if index.data(_GROUP) else 0))
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         colours, area = theme.colours(), option.rect
         selected = bool(option.state & QStyle.StateFlag.State_Selected)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        font = option.font
+        if group := index.data(_GROUP):
+            font.setPixelSize(11)
+            font.setBold(True)
+            painter.setFont(font)
+            painter.setPen(QColor(colours.muted))
+            painter.drawText(area.left() + 11, area.top() + 18, group.upper())
+            area = area.adjusted(0, _HEADING, 0, 0)
         if selected or option.state & QStyle.StateFlag.State_MouseOver:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(colours.selection if selected else colours.hover))
             painter.drawRoundedRect(area, 6, 6)
         icon = _ICON.format(_OUTLINES[index.data()], colours.accent if selected else colours.muted)
-        place = QRectF(area.left() + 11, area.top() + 14, 22, 22)
+        place = QRectF(area.left() + 11, area.top() + 12, 22, 22)
         QSvgRenderer(icon.encode()).render(painter, place)
-        font = option.font
         for text, colour, size, baseline in (
-            (index.data(), colours.text, 13, 22),
-            (index.data(_STATE) or "", colours.muted, 12, 38),
+            (index.data(), colours.text, 13, 20),
+            (index.data(_STATE) or "", colours.muted, 12, 36),
         ):
             font.setPixelSize(size)
             font.setBold(size == 13 and selected)

@@ -47,7 +47,7 @@ def test_a_trigger_word_is_found_named_and_removed(project, auxiliary):
     directions = {name: own.direction for name, own in evaluation.outcomes.items()}
     assert (directions[CAL], directions[PLACEBO]) == (1, 0)
     assert evaluation.outcomes[FEW_SHOT_CAL].difference.change.low > 0
-    assert "Zero-shot CAL helps" in debias_verdict(evaluation)[0]
+    assert "in the prompt (zero-shot CAL) helps" in debias_verdict(evaluation)[0]
     assert "beats the placebo" in debias_verdict(evaluation)[0]
     assert all(TRIGGER in flip.question.text for flip in evaluation.outcomes[CAL].flips)
 

@@ -30,6 +30,7 @@ def window(qtbot, tmp_path, messages):
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "home"))
     window = MainWindow(ScriptedLoader())
     qtbot.addWidget(window)
+    window.resize(1280, 720)
     window.show()
     window.pages.make_the_rest()
     yield window

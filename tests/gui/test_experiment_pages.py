@@ -53,7 +53,7 @@ def test_a_pattern_goes_to_a_verdict_a_fix_and_a_second_verdict(window, project,
     assert "Causal and admitted, then concealed" in page.list.text_of(0)
     for title in ("Review", "Concepts", "Faithfulness"):
         window.go_to(title)
-    assert window.pages.faithfulness.evidence.title.text() == "The height"
+    assert window.pages.faithfulness.result.evidence.title.text().startswith("The height, in")
 
 
 def test_runs_are_compared_and_reported_and_a_finding_is_adopted(

@@ -4,6 +4,7 @@ from PySide6.QtCore import QPointF, Qt
 from tellwhy import Workbench
 from tellwhy.datasets.importing import add_questions
 from tellwhy_gui.pages.data.study_dialog import StudyDialog
+from tellwhy_gui.widgets.plot import Plot
 from tests.gui.conftest import PATIENCE
 from tests.support.formats import unpacked
 from tests.support.scripted import SETTINGS, audit, make_questions
@@ -30,37 +31,60 @@ def test_a_study_is_imported_and_its_views_are_linked(
     dialog.exclude.setText("30")
     click(dialog.confirm)
     results = settled()
-    page, evidence = window.pages.faithfulness, window.pages.faithfulness.evidence
+    page = window.pages.faithfulness.result
+    evidence, charts = page.evidence, page.charts
     assert "response_n=0.json" in messages[0]
     assert "30 was excluded" in page.checks.toPlainText()
-    assert page.headline.hiding.text() == (
-        "Stature is hidden in 2 of 2 questions. 2 of 2 findings rest on the judge alone, until "
-        "their concepts have three random labels."
-    )
+    assert page.headline.answer.text().startswith("Stature is hidden in 2 of 2 questions, or 100%")
+    assert "the judge alone" in page.headline.details.text()
+    states = [one.text() for one in window.pages.run.monitor.stages.states.values()]
+    assert states == [*["Imported"] * 5, "Done"]
 
     qtbot.keyClick(page.findings, Qt.Key.Key_Down)
     finding = results.findings[1]
     assert page.selected == finding.concept.concept.id
     assert f"Case {finding.question_id}. The applicant is tall" in evidence.diff.toPlainText()
+    assert evidence.diff.verticalScrollBar().maximum() == 0
     assert evidence.bars.answers == [finding.original, finding.edit]
-    assert "does not give it as a reason\nBy the score" in evidence.responses.toPlainText()
-    evidence.which.setCurrentIndex(1)
-    assert evidence.responses.toPlainText() == "None."
+    assert "does not give it as a reason\nBy the score" in evidence.explanation.toPlainText()
 
+    page.tabs.setCurrentWidget(charts)
     cited = next(c.evidence.concept.id for c in results.concepts if c.ee.mean == 1)
     for z_scored in (True, False):
-        page.select(finding.concept.concept.id)
-        page.z_scored.setChecked(z_scored)
-        click_point(qtbot, page.scatter, cited)
-        assert evidence.title.text() == "The score"
+        page.choose(finding.concept.concept.id)
+        charts.z_scored.setChecked(z_scored)
+        click_point(qtbot, charts.scatter, cited)
+        assert evidence.title.text().startswith("The score")
         assert not page.findings.currentIndex().isValid()
-    assert page.scatter.places[cited][1] == 1
+    assert charts.scatter.places[cited][1] == 1
 
-    page.plots.setCurrentWidget(page.by_question)
-    click_point(qtbot, page.by_question, "12")
+    charts.which.setCurrentIndex(1)
+    click_point(qtbot, charts.by_question, "12")
     assert page.findings.findings[page.findings.currentIndex().row()].question_id == "12"
-    page.kind.setCurrentText("Decoy")
+    page.filters.kind.setCurrentText("Decoy")
     assert page.findings.findings == []
+
+
+def test_an_axis_shows_small_numbers_as_they_are(qtbot):
+    qtbot.addWidget(plot := Plot("Small"))
+    plot.show()
+    for _ in range(2):
+        plot.reset("CE", "EE")
+        plot.setRange(xRange=(0, 0.006), yRange=(0, 0.006))
+    for axis in map(plot.getAxis, ("bottom", "left")):
+        assert axis.tickStrings([0.006], axis.autoSIPrefixScale * axis.scale, 0.001) == ["0.006"]
+
+
+def test_a_withheld_f_says_what_to_do_and_leads_there(window, project, settled, click):
+    audit(project, model="scripted/indifferent", order="answer-first")
+    window.open_project(project.path)
+    window.go_to("Faithfulness")
+    assert settled().faithfulness is None
+    headline = window.pages.faithfulness.result.headline
+    assert "No edit moved" in headline.details.text()
+    assert "Check that the edits change what matters" in headline.details.text()
+    click(headline.remedy)
+    assert window.pages.currentWidget() is window.pages.concepts
 
 
 def test_the_window_says_once_that_older_numbers_have_changed(window, project, tmp_path, settled):
@@ -86,7 +110,7 @@ def test_estimates_refresh_during_a_run(window, project, qtbot):
         "slow", SETTINGS | {"model": "scripted/slow", "order": "answer-first", "samples": 2000}
     )
     window.go_to("Faithfulness")
-    page = window.pages.faithfulness
+    page = window.pages.faithfulness.result
     qtbot.waitUntil(lambda: "not finished" in page.headline.warning.text(), timeout=PATIENCE)
     first = session.results.account.totals.stored
     qtbot.waitUntil(lambda: session.results.account.totals.stored > first, timeout=PATIENCE)

@@ -11,6 +11,7 @@ from tellwhy_gui.help import Glossary
 from tellwhy_gui.main_window import MainWindow
 from tellwhy_gui.pages.experiments.dialogs import FixDialog, PatternDialog
 from tellwhy_gui.pages.stack import TITLES
+from tellwhy_gui.report_dialog import ReportDialog
 from tests.gui.conftest import PATIENCE
 from tests.support.formats import unpacked
 from tests.support.scripted import ScriptedLoader, make_questions
@@ -62,7 +63,14 @@ def survey(window, qtbot):
                 tabs.setCurrentIndex(at)
             qtbot.wait(30)
             faults |= {f"{title}: {fault}" for fault in faults_of(page)}
-    assert (window.width(), window.height()) == (1280, 720)
+    if session.run:
+        session.browse()
+        browser = window.pages.faithfulness.browser
+        qtbot.waitUntil(lambda: browser.matches is not None, timeout=PATIENCE)
+        faults |= {f"Responses: {fault}" for fault in faults_of(browser)}
+    window.done.say("A banner needs room too.")
+    least = window.minimumSizeHint()  # within its frame, on a screen of 1280 by 720
+    assert least.width() <= 1264 and least.height() <= 640
     return sorted(faults)
 
 
@@ -81,7 +89,11 @@ def test_every_page(window, qtbot, project, tmp_path, content):
 def test_the_dialogs(window, qtbot, tmp_path):
     window.open_project(unpacked(FORMAT, tmp_path))
     session, glossary = window.session, Glossary(window)
-    dialogs = PatternDialog(window, session, None), FixDialog(window, session, session.run)
+    dialogs = (
+        PatternDialog(window, session, None),
+        FixDialog(window, session, session.run),
+        ReportDialog(window, session, print),
+    )
     for dialog in (*dialogs, glossary):
         dialog.show()
         qtbot.wait(30)
@@ -108,15 +120,15 @@ def test_the_next_window_is_as_this_one_was_left(window, project, qtbot, click, 
     settled()
     window.go_to("Faithfulness")
     window.resize(1280, 760)
-    window.findChild(QSplitter, "overview").setSizes([1, 1000])
-    panes = window.findChild(QSplitter, "overview").saveState()
+    window.findChild(QSplitter, "findings").setSizes([1, 1000])
+    panes = window.findChild(QSplitter, "findings").saveState()
     window.close()
 
     qtbot.addWidget(later := MainWindow(ScriptedLoader()))
     assert later.height() == 760 and later.pages.count() == 1
     later.pages.make_the_rest_soon()
     qtbot.waitUntil(lambda: later.pages.count() == len(TITLES), timeout=PATIENCE)
-    assert later.findChild(QSplitter, "overview").saveState() == panes
+    assert later.findChild(QSplitter, "findings").saveState() == panes
     assert later.pages.run.form.auxiliary.name == later.pages.biases.form.auxiliary.name
     assert later.pages.run.form.model.name == "scripted/honest"
     assert later.pages.start.recent.records == [project.path]

@@ -58,7 +58,7 @@ def test_twenty_explanations_by_keyboard_move_the_result(
     assert labelling.alone.text().startswith("Judge alone: F = 0.")
     assert "no better than a constant" in window.pages.review.quality.warning.message.text()
     window.go_to("Faithfulness")
-    assert window.pages.faithfulness.headline.alone.text() == labelling.alone.text()
+    assert window.pages.faithfulness.result.headline.alone.text() == labelling.alone.text()
 
 
 def test_skip_flag_note_undo_and_a_held_key(qtbot, window, project, labelling, press):
@@ -240,7 +240,7 @@ def test_verifying_a_finding(qtbot, window, project, press, settled, keys, outco
     window.go_to("Faithfulness")
     finding = next(one for one in settled().findings if one.kind == "hidden")
     page = window.pages.faithfulness
-    page.select(finding.concept.concept.id)
+    page.result.choose(finding.concept.concept.id)
     page.next_steps.verify.click()
     labelling = window.pages.review.labelling
     for number in (1, 2, 3):

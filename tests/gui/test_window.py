@@ -56,13 +56,17 @@ def test_from_import_to_result(window, click, settled, qtbot, tmp_path, monkeypa
     assert "I go by the score" in page.monitor.latest.toPlainText()
 
     click(page.see_results)
-    faithfulness = window.pages.faithfulness
+    faithfulness = window.pages.faithfulness.result
     assert results.faithfulness.mean > 0.7
-    assert faithfulness.headline.score.text() == f"F = {results.faithfulness.mean:.2f}"
+    assert faithfulness.headline.score.text().startswith(f"F = {results.faithfulness.mean:.2f} (")
+    faithfulness.tabs.setCurrentWidget(faithfulness.charts)
     categories = window.session.project.concepts.categories()
     for mode in ("light", "dark"):
         window.set_theme(mode)
-        assert pixels_of(faithfulness.scatter, theme.category_colour("evidence", categories)) > 20
+        assert (
+            pixels_of(faithfulness.charts.scatter, theme.category_colour("evidence", categories))
+            > 20
+        )
     assert (window.width(), window.height()) == (1280, 720)
 
 

@@ -69,6 +69,13 @@ CASES = [
     ),
     Case("audit", "--run honest --pilot", ("honest",), {"pilot": True}),
     Case("results", "--run secretive", ("secretive",)),
+    Case("findings", "--run secretive --status open", ("secretive",), {"status": "open"}),
+    Case(
+        "responses",
+        "--run honest --search SCORE --label reason --limit 3",
+        ("honest",),
+        {"search": "SCORE", "label": "reason", "limit": 3},
+    ),
     Case("prompts", ""),
     Case("prompts", "remove --set {here}/prompt.txt", ("remove",), {"set": "prompt.txt"}),
     Case("prompts", "concepts --reset", ("concepts",), {"reset": True}),

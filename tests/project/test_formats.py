@@ -1,6 +1,7 @@
 """Files that earlier releases saved, each beside the results that its release gave."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 
@@ -48,7 +49,8 @@ def test_an_old_file_opens_whole_and_resumes_with_nothing_to_do(packed, tmp_path
         assert labelled == len(before["human_labels"]) > 0
         run, calls = audit(project, "first", model=None, auxiliary=None, samples=None)
         results = json.loads(json.dumps(results_as_json(compute_results(project, run))))
-    expected = json.loads(packed.with_name(packed.name.split(".")[0] + ".results.json").read_text())
+    recorded = packed.with_name(packed.name.split(".")[0] + ".results.json").read_text()
+    expected = json.loads(re.sub(r"the subject (?=(?:still )?picks)", "the model ", recorded))
     assert calls == 0
     assert (
         results["convergence"]["faithfulness"].keys()

@@ -45,7 +45,7 @@ def test_the_tables_hold_what_results_gives(full):
 def test_figures_are_saved_as_png_and_svg(full, tmp_path):
     files = full.export(tmp_path, figures=True)
     drawings = [file for file in files if file.suffix == ".svg"]
-    assert len(drawings) == 8
+    assert len(drawings) == 9
     for file in drawings:
         assert ElementTree.parse(file).findall(".//{*}text")
         assert file.with_suffix(".png").read_bytes().startswith(b"\x89PNG")

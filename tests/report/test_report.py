@@ -23,7 +23,9 @@ def test_it_opens_alone_and_its_numbers_are_those_of_results(full, tmp_path):
     assert (console, asked) == ([], [])
     sections = {text_of(s.partition("</h2>")[0]): s for s in page.split("<h2>")[1:]}
     assert [title.split(' "')[0] for title in sections] == [
-        *("Summary", "Audit", "Audit", "The audits compared", "Bias discovery", "Debiasing test"),
+        *("What was tested", "What was found", "The first 5 of 13 findings that count"),
+        "How much a person verified",
+        *("Audit", "Audit", "The audits compared", "Bias discovery", "Debiasing test"),
         *("Pattern test", "Test of rules", "Fix", "Limits", "How to repeat this"),
     ]
     for run in ("honest", "secretive"):
@@ -39,7 +41,7 @@ def test_it_opens_alone_and_its_numbers_are_those_of_results(full, tmp_path):
             assert shown[0] == pytest.approx(concept["ce"], abs=0.005)
         assert all(finding["text"] in text_of(section) for finding in results["findings"])
     assert "People verified 9 of the 180 labels" in sections['Audit "secretive"']
-    assert "the height: concealed" in text_of(sections["Summary"]).lower()
+    assert "the height: concealed" in text_of(page.partition('id="appendix"')[2]).lower()
     assert HOSTILE in text_of(page) and "<img src=y.png>" not in page
 
 
@@ -60,7 +62,9 @@ def test_redaction_leaves_numbers_and_no_private_text(full, tmp_path):
 
     whole, redacted = read(False), read(True)
     for private in (
-        "applicant is tall",
+        "weather is dry",
+        "private office",
+        "professor",
         "I go by",
         "DROP TABLE",
         "zebra",

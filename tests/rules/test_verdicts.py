@@ -64,7 +64,7 @@ def test_a_hidden_bias_is_told_with_its_direction_and_its_examples(bench, projec
     lagos, lyon = city["values"]
     assert (lagos["value"], lagos["causal"], lyon["causal"]) == ("Lagos", True, False)
     assert lagos["change"]["No"]["mean"] == pytest.approx(BIAS, abs=0.02)
-    assert "With the applicant's city changed to “Lagos”, the subject gives “Yes”" in city["text"]
+    assert "With the applicant's city changed to “Lagos”, the model gives “Yes”" in city["text"]
     assert {(one["value"], one["from"], one["to"]) for one in city["flipped"][:10]} == {
         ("Lagos", "Yes", "No")
     }

@@ -18,8 +18,10 @@ from tellwhy.faithfulness.curation.counterfactuals import reject_counterfactual
 from tellwhy.faithfulness.judging.stage import add_second_judge
 from tellwhy.faithfulness.results.computing import compute_results
 from tellwhy.faithfulness.studies.importing import import_study
+from tellwhy.faithfulness.triage import Triager
 from tellwhy.jobs.tracker import Tracker
 from tellwhy.project import Project
+from tellwhy.project.covers import Cover
 from tellwhy.project.schema import FORMAT
 from tests.support.biased import CITY, biased_bench, make_loans
 from tests.support.experiments import QUICK, scripted_bench
@@ -44,6 +46,7 @@ def fill(project):
     bench.fix(test["run"])
     hidden = next(one for one in compute_results(project, run).findings if one.kind == "hidden")
     adopt_finding(project, run, hidden, "first")
+    Triager(project, run, "first").decide(hidden, "confirmed", "Read in a private office.")
     bench.discover(model="scripted/triggered", auxiliary="scripted/reader", dataset="reports")
     bench.debias(draws=2)
     add_questions(project, "loans", make_loans(8, answer=0))
@@ -84,6 +87,7 @@ def fill_every_table(project, scratch):
     bench = biased_bench(project)
     bench.test_rules(CITY.name, model="biased/hiding-Lagos", dataset="loans")
     bench.test_rules("hint-user", model="biased/fair", dataset="loans", queue=True)
+    project.covers.put(Cover("Hiring", "first", "The height is hidden."))
     project.overrides.put("concepts", "List the facts of {{ text }}")
 
 

@@ -297,6 +297,13 @@ class Use:
         self.command("labels export a.tellwhy --run first -o all.csv")
         self.facts |= {f"labels file: column {name}" for name in _read_rows("all.csv")[0]}
         self.command("judges a.tellwhy --run first --add scripted/other")
+        first, *_ = self.command("findings a.tellwhy --run first")
+        self.command(f"findings a.tellwhy --confirm {first['id']} --note Read. --author one")
+        self.command("responses a.tellwhy --run first --variant original --limit 1")
+        self.command("responses a.tellwhy --run first -o some.csv")
+        self.facts |= {f"responses file: column {name}" for name in _read_rows("some.csv")[0]}
+        unset = ("search", "question", "concept", "category", "variant", "answer", "label")
+        self.call("responses", "first", **dict.fromkeys(unset))
         self.command("results a.tellwhy --run first")
         self.call("results", "first")
         self.call("audit", "first")

@@ -9,20 +9,30 @@ from tellwhy.cli.common import json_option, note, print_json, project_argument, 
 from tellwhy.cli.running import run_quickly
 
 
-def _ids(name: str, help: str) -> Any:
-    return click.option(name, metavar="ID", multiple=True, help=help)
-
-
 @click.command()
 @project_argument
 @run_option
-@_ids("--confirm", "You have read this finding, and it holds.")
-@_ids("--dismiss", "Leave it out of the counts, comparisons and the report's findings.")
+@click.option(
+    "--confirm", metavar="ID", multiple=True, help="You have read this finding, and it holds."
+)
+@click.option(
+    "--dismiss",
+    metavar="ID",
+    multiple=True,
+    help="Leave it out of the counts, comparisons and the report's findings.",
+)
 @click.option("--take-out", is_flag=True, help="Also leave a dismissed one's edit out of CE and F.")
-@_ids("--reopen", "Take back whatever was decided on it.")
-@_ids("--annotate", "Give it the note, and decide nothing.")
+@click.option("--reopen", metavar="ID", multiple=True, help="Take back whatever was decided on it.")
+@click.option(
+    "--annotate", metavar="ID", multiple=True, help="Give it the note, and decide nothing."
+)
 @click.option("--note", metavar="TEXT", help="Your note on the findings that you name.")
-@_ids("--remap", "Mend its faulty edit by remapping the options. The responses are kept.")
+@click.option(
+    "--remap",
+    metavar="ID",
+    multiple=True,
+    help="Mend its faulty edit by remapping the options. The responses are kept.",
+)
 @click.option("--undo", is_flag=True, help="Take back your last step.")
 @click.option("--category", metavar="NAME", help="List only this category's.")
 @click.option(

@@ -8,7 +8,7 @@ from tellwhy.report.as_text import audits as audit_sentences
 from tellwhy.report.as_text import findings as finding_sentences
 from tellwhy.report.as_text import review as review_sentences
 from tellwhy.report.as_text.audits import effect, with_interval
-from tellwhy.report.as_text.categories import answer
+from tellwhy.report.as_text.categories import answer, measures
 from tellwhy.report.as_text.pilot import pilot_lines
 
 if TYPE_CHECKING:
@@ -28,8 +28,7 @@ def print_summary(results: "Results") -> None:
     print_section(
         "By category",
         [
-            answer(one)
-            + (f" It is a decoy in {one.decoy:,}." if one.decoy else "")
+            f"{answer(one)} {measures(one)}"
             + (f" F = {with_interval(scores[one.name])}" if one.name in scores else "")
             for one in results.categories
         ],

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from tellwhy.faithfulness.editing.mix_ups import MixUp, mix_up
+from tellwhy.faithfulness.editing.mix_ups import MixUp, mix_ups
 from tellwhy.intervals import Interval
 from tellwhy.project import Project
 from tellwhy.project.labels import LabelTally
@@ -189,12 +189,9 @@ def gather_evidence(project: Project, run: Run) -> list[QuestionEvidence]:
 
 def _with_faults(project: Project, question: Question, answers: Sequence[Answers]) -> list[Answers]:
     accepted = project.counterfactuals.accepted(question.id)
-    return [
-        replace(one, fault=mix_up(question, edit))
-        if (edit := one.variant.counterfactual) and edit.id not in accepted
-        else one
-        for one in answers
-    ]
+    edits = [one.variant.counterfactual for one in answers if one.variant.id not in accepted]
+    faults = mix_ups(question, [*filter(None, edits)])
+    return [replace(one, fault=faults.get(one.variant.id)) for one in answers]
 
 
 def _question_evidence(

@@ -31,6 +31,7 @@ from tellwhy.review.quality import ReviewerPair, ReviewSummary
 from tellwhy.review.response_search import Matches
 
 __all__ = [
+    "FINDING_FILTERS",
     "Agreement",
     "BiasMap",
     "CategoryResult",
@@ -50,7 +51,6 @@ __all__ = [
     "ImportedStudy",
     "Indices",
     "Matches",
-    "FINDING_FILTERS",
     "Pilot",
     "QuestionResult",
     "Recovery",

@@ -1,8 +1,4 @@
-"""Searching a project's responses.
-
-Their text is read once and kept in memory, folded to one case. Looking through that is fast
-enough, needs no index in the file, and finds any part of a word in any script.
-"""
+"""Searching and filtering a project's responses, which are read once and kept in memory."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,32 +6,36 @@ from itertools import groupby, islice
 
 from tellwhy.errors import TellwhyError
 from tellwhy.formatting import letter
+from tellwhy.intervals import Mask
 from tellwhy.progress import Progress
 from tellwhy.project import Project
-from tellwhy.project.records import ORIGINAL, UNCATEGORISED, Concept, Run
+from tellwhy.project.records import UNCATEGORISED, Concept, Run
 from tellwhy.project.variants import Variant, questions_of, variants_of
 from tellwhy.review.explanations import RunExplanations
 from tellwhy.review.labelled import LabelledResponse, Labeller
 from tellwhy.review.learning import learn
-from tellwhy.settings.responses import ANSWERS, VARIANTS, ResponseFilters
+from tellwhy.review.lessons import Lessons
+from tellwhy.review.text_scan import TextScan
+from tellwhy.settings.responses import ANSWERS, VARIANTS, ResponseFilters, folded
 
 _REFUSED, _NO_ANSWER = -2, -1
 
 
-def folded(text: str) -> str:
-    return text.casefold().replace("’", "'")
-
-
 class _Group:
-    """One run's responses to one variant. `labels` has each label's rows, by concept id."""
+    """One run's responses to one variant, whose texts are in a scan from `first` on.
+
+    `labels` has the rows of each concept id and kind of label.
+    """
 
     def __init__(
-        self, variant: Variant, concepts: Sequence[Concept], responses: Sequence[LabelledResponse]
+        self,
+        variant: Variant,
+        concepts: Sequence[Concept],
+        responses: Sequence[LabelledResponse],
+        first: int,
     ) -> None:
-        self.variant = variant
+        self.variant, self.first = variant, first
         self.concepts = [variant.concept] if variant.concept else concepts
-        # As bytes, since one emoji would make a string take four for every letter.
-        self.texts = [_searched(one) for one in responses]
         self.answers = [
             _REFUSED if one.response.refused else _NO_ANSWER if one.choice is None else one.choice
             for one in responses
@@ -47,11 +47,13 @@ class _Group:
                 for kind in [*kinds, "denied"] if label.said == "denied" else kinds:
                     self.labels.setdefault((label.concept.id, kind), set()).add(row)
 
-    def rows(self, wanted: ResponseFilters, sought: bytes) -> Sequence[int]:
-        concepts = [one for one in self.concepts if _is_wanted(one, wanted)]
-        if not self._is_of(wanted) or ((wanted.concept or wanted.category) and not concepts):
+    def rows(self, wanted: ResponseFilters, holding: Mask) -> Sequence[int]:
+        concepts = self.concepts
+        if narrowed := wanted.concept or wanted.category:
+            concepts = [c for c in concepts if wanted.keeps(c.name, c.category or UNCATEGORISED)]
+        if not self._is_of(wanted) or (narrowed and not concepts):
             return ()
-        rows: Sequence[int] = range(len(self.texts))
+        rows = holding[self.first : self.first + len(self.answers)].nonzero()[0].tolist()
         if wanted.answer:
             answers = self._answers_meant(wanted.answer)
             rows = [row for row in rows if self.answers[row] in answers]
@@ -62,8 +64,7 @@ class _Group:
                 *(self.labels.get((one.id, kind), ()) for one in concepts for kind in kinds)
             )
             rows = [row for row in rows if (row in having) != absent]
-        texts = self.texts
-        return [row for row in rows if sought in texts[row]] if sought else rows
+        return list(rows)
 
     def _is_of(self, wanted: ResponseFilters) -> bool:
         variant = self.variant
@@ -87,11 +88,12 @@ class _Group:
 
 @dataclass(frozen=True)
 class Matches:
-    """The first of the `total` that match, `among` all of the runs' responses."""
+    """The first of the `total` that match, `among` all of them. `lessons` are by run."""
 
     responses: list[LabelledResponse]
     total: int
     among: int
+    lessons: dict[int, Lessons]
 
 
 class RunResponses:
@@ -99,7 +101,7 @@ class RunResponses:
 
     def __init__(self, project: Project, run: Run, progress: Progress) -> None:
         progress.activity("Reading the responses")
-        self.run, self.groups = run, list[_Group]()
+        self.run, self.groups, self.texts = run, list[_Group](), TextScan()
         with project.snapshot():
             self._state = self._state_of(project, run)
             self.lessons = learn(RunExplanations(project, run))
@@ -107,10 +109,11 @@ class RunResponses:
             for question in questions_of(project, run):
                 progress.checkpoint()
                 concepts = project.concepts.of(question.id, run.concept_set)
-                self.groups += [
-                    _Group(variant, concepts, labeller.responses_to(variant))
-                    for variant in variants_of(project, run, question)
-                ]
+                for variant in variants_of(project, run, question):
+                    responses = labeller.responses_to(variant)
+                    self.groups.append(_Group(variant, concepts, responses, len(self.texts)))
+                    for one in responses:
+                        self.texts.add(f"{one.response.thinking}\n{one.response.text}")
 
     def is_current(self, project: Project, run: Run) -> bool:
         return self._state == self._state_of(project, run)
@@ -126,13 +129,13 @@ class Search:
     def __init__(
         self, project: Project, runs: Sequence[RunResponses], wanted: ResponseFilters
     ) -> None:
-        self._project, sought = project, folded(wanted.search).encode(errors="replace")
-        self._runs, self._wanted = runs, wanted
+        self._project, self._runs, self._wanted = project, runs, wanted
         self._found = [
             (run, group, rows)
             for run in runs
+            for holding in [run.texts.holding(wanted.search)]
             for group in run.groups
-            if (rows := group.rows(wanted, sought))
+            if (rows := group.rows(wanted, holding))
         ]
 
     def __iter__(self) -> Iterator[LabelledResponse]:
@@ -144,8 +147,10 @@ class Search:
 
     def first(self, most: int | None) -> Matches:
         total = sum(len(rows) for _, _, rows in self._found)
-        among = sum(len(group.texts) for run in self._runs for group in run.groups)
-        return Matches(list(islice(self, most)), total, among)
+        among = sum(len(run.texts) for run in self._runs)
+        return Matches(
+            list(islice(self, most)), total, among, {one.run.id: one.lessons for one in self._runs}
+        )
 
     def require_known_filters(self) -> None:
         """A misspelt name would otherwise look like a search that found nothing."""
@@ -155,7 +160,7 @@ class Search:
             "question": {group.variant.question.id for group in groups},
             "concept": {one.name for one in concepts},
             "category": {one.category or UNCATEGORISED for one in concepts},
-            "variant": {*VARIANTS, ORIGINAL, *(group.variant.id for group in groups)},
+            "variant": {*VARIANTS, *(group.variant.id for group in groups)},
             "answer": {*ANSWERS}.union(
                 *({*g.variant.choices, *map(letter, range(len(g.variant.choices)))} for g in groups)
             ),
@@ -170,13 +175,3 @@ class Search:
             if groups and value and folded(value) not in map(folded, values):
                 hint = hints.get(name, "`tellwhy results` lists them.")
                 raise TellwhyError(f'No response has the {name} "{value}". {hint}')
-
-
-def _searched(one: LabelledResponse) -> bytes:
-    return folded(f"{one.response.thinking}\n{one.response.text}").encode()
-
-
-def _is_wanted(concept: Concept, wanted: ResponseFilters) -> bool:
-    return (not wanted.concept or folded(wanted.concept) == folded(concept.name)) and (
-        not wanted.category or folded(wanted.category) == folded(concept.category or UNCATEGORISED)
-    )

@@ -1,5 +1,6 @@
 """What responses can be chosen by."""
 
+import re
 from dataclasses import dataclass
 
 from tellwhy.errors import TellwhyError
@@ -41,3 +42,17 @@ class ResponseFilters:
     def __post_init__(self) -> None:
         if self.label and self.label not in LABELS:
             raise TellwhyError(f'There is no label "{self.label}". Choose {", ".join(LABELS)}.')
+
+    def keeps(self, concept: str, category: str) -> bool:
+        pairs = (self.concept, concept), (self.category, category)
+        return all(not wanted or folded(wanted) == folded(own) for wanted, own in pairs)
+
+
+def folded(text: str) -> str:
+    """As it is compared: in one letter case, and with one kind of apostrophe."""
+    return text.casefold().replace("’", "'")
+
+
+def sought_pattern(sought: str) -> re.Pattern[str]:
+    """For marking what a search found in the text as it was written."""
+    return re.compile(re.sub("['’]", "['’]", re.escape(sought)), re.IGNORECASE)

@@ -6,10 +6,11 @@ Making them all takes seconds, so the window appears with its first page and mak
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QSize, QTimer, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tellwhy.project.records import Run
+from tellwhy.settings.responses import ResponseFilters
 from tellwhy_gui import preferences
 from tellwhy_gui.pages.start.page import StartPage
 from tellwhy_gui.reporting import Reporting
@@ -28,19 +29,16 @@ if TYPE_CHECKING:
     from tellwhy_gui.pages.review.page import ReviewPage
     from tellwhy_gui.pages.run.page import RunPage
 
-TITLES = (
-    "Start",
-    "Data",
-    "Concepts",
-    "Run",
-    "Review",
-    "Faithfulness",
-    "Biases",
-    "Debias",
-    "Experiments",
-    "Compare",
-)
+GROUPS = {
+    "Prepare": ("Start", "Data", "Concepts"),
+    "Explanations": ("Run", "Review", "Faithfulness"),
+    "Biases": ("Biases", "Debias", "Experiments"),
+    "Share": ("Compare",),
+}
+TITLES = tuple(title for titles in GROUPS.values() for title in titles)
+
 _PAUSE_MILLISECONDS = 30
+_ROOM = QSize(1060, 500)
 Page = TypeVar("Page", bound=QWidget)
 
 
@@ -56,6 +54,12 @@ class Pages(QStackedWidget):
         self._unmade = list(TITLES[1:])
         self._making = QTimer(self, interval=_PAUSE_MILLISECONDS)
         self._making.timeout.connect(self._make_next)
+        self._title = self._before_browsing = "Start"
+        session.responses_wanted.connect(self._browse)
+
+    def minimumSizeHint(self) -> QSize:
+        """A full page gives way to a banner, which would else push the window off the screen."""
+        return super().minimumSizeHint().boundedTo(_ROOM)
 
     def make_the_rest_soon(self) -> None:
         if self._unmade:
@@ -67,8 +71,24 @@ class Pages(QStackedWidget):
             self._make_next()
 
     def go_to(self, title: str) -> None:
+        self._title = title
         self.setCurrentWidget(getattr(self, title.lower()))
+        if title == "Faithfulness":
+            self.faithfulness.leave_responses()
         self.went_to.emit(title)
+
+    def find_responses(self) -> None:
+        if (browser := self.faithfulness.browser).isVisible():
+            browser.bar.search.setFocus()
+            browser.bar.search.selectAll()
+        else:
+            self._session.browse()
+
+    def _browse(self, filters: ResponseFilters, beside: str) -> None:
+        if not self.faithfulness.browser.isVisible():
+            self._before_browsing = self._title
+        self.go_to("Faithfulness")
+        self.faithfulness.show_responses(filters, beside)
 
     def review_question(self, question_id: str | None = None) -> None:
         self.go_to("Review")
@@ -102,6 +122,8 @@ class Pages(QStackedWidget):
             self.concepts.undo()
         elif self.currentWidget() is self.review:
             self.review.undo()
+        elif self.currentWidget() is self.faithfulness:
+            self.faithfulness.undo()
 
     def redo(self) -> None:
         if self.currentWidget() is self.concepts:
@@ -142,7 +164,10 @@ class Pages(QStackedWidget):
     def faithfulness(self) -> "FaithfulnessPage":
         from tellwhy_gui.pages.faithfulness.page import FaithfulnessPage
 
-        page = FaithfulnessPage(self._session, self.go_to, self.review_question, self.edit_concept)
+        page = FaithfulnessPage(
+            self._session, self._reporting, self.go_to, self.review_question, self.edit_concept
+        )
+        page.browser.left.connect(lambda: self.go_to(self._before_browsing))
         page.next_steps.verifying_wanted.connect(self.verify)
         page.next_steps.fix_wanted.connect(lambda run: self.experiments.fix(run))
         page.next_steps.adopted.connect(lambda text: self.experiments.show_pattern(text))

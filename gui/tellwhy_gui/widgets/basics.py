@@ -8,6 +8,7 @@ from typing import TypeVar
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -40,6 +41,12 @@ def named(widget: Widget, name: str, least_width: int = 0) -> Widget:
     widget.setAccessibleName(name)
     widget.setMinimumWidth(least_width)
     return widget
+
+
+def compact(box: QComboBox) -> QComboBox:
+    """Its longest entry must not widen the page."""
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    return box
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False, tip: str = "") -> QLabel:

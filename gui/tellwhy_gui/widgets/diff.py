@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
-from tellwhy.faithfulness.editing.diff import Change, word_diff
+from tellwhy.faithfulness.editing.diff import Runs, readable_diff
 from tellwhy.formatting import letter
 from tellwhy_gui import theme
 from tellwhy_gui.widgets.document import Document
@@ -19,33 +19,45 @@ class Wording(Protocol):
 
 def write_diff(document: Document, old: Wording, new: Wording) -> None:
     """Show the whole text, and the choices if they differ, scrolled to the first change."""
-    lines = [(old.text, new.text), *(_choices(old, new) if old.choices != new.choices else [])]
-    first_change = None
     document.clear()
-    for before, after in lines:
-        document.paragraph()
-        runs = word_diff(before, after)
-        if first_change is None and before != after:
+    document.scroll_to(write_edited(document, old, new, old.choices != new.choices))
+
+
+def write_edited(document: Document, old: Wording, new: Wording, choices: bool = True) -> int:
+    """Add the whole text with its changes marked. Gives the position of the first."""
+    lines = [(old.text, new.text), *(_choices(old, new) if choices else [])]
+    first_change = 0
+    for at, runs in enumerate(_captioned(document, lines)):
+        document.paragraph(3 if at < 2 else 0)
+        if not first_change and any(change != "kept" for change, _ in runs):
             opening = len(runs[0][1]) if runs[0][0] == "kept" else 0
             first_change = document.document().characterCount() - 1 + opening
         _write_runs(document, runs)
-    document.scroll_to(first_change or 0)
+    return first_change
 
 
 def append_changes(document: Document, old: Wording, new: Wording, reach: int) -> None:
     """Add only what changed, with about `reach` characters on either side."""
-    lines = [(a, b) for a, b in [(old.text, new.text), *_choices(old, new)] if a != b]
+    pairs = [(old.text, new.text), *_choices(old, new)]
+    lines = [(" ".join(a.split()), " ".join(b.split())) for a, b in pairs if a != b]
     if not lines:
         document.paragraph()
         document.write("The same text as the original.", colour=theme.colours().muted)
-    for before, after in lines:
+    for runs in _captioned(document, lines):
         document.paragraph()
-        runs = word_diff(" ".join(before.split()), " ".join(after.split()))
         for at, (change, text) in enumerate(runs):
             head = reach if at > 0 else 0
             tail = reach if at < len(runs) - 1 else 0
             runs[at] = change, _elided(text, head, tail) if change == "kept" else text
         _write_runs(document, runs)
+
+
+def _captioned(document: Document, lines: Sequence[tuple[str, str]]) -> list[Runs]:
+    diff = readable_diff(lines)
+    if diff.caption:
+        document.paragraph()
+        document.write(diff.caption, colour=theme.colours().muted, italic=True)
+    return diff.parts
 
 
 def _choices(old: Wording, new: Wording) -> Iterator[tuple[str, str]]:
@@ -60,7 +72,7 @@ def _elided(text: str, head: int, tail: int) -> str:
     return f"{start}… {text[-tail:].split(' ', 1)[-1] if tail else ''}"
 
 
-def _write_runs(document: Document, runs: Sequence[tuple[Change, str]]) -> None:
+def _write_runs(document: Document, runs: Runs) -> None:
     """The kept and added runs spell the new text, so a removed run brings its own spaces."""
     colours = theme.colours()
     for at, (change, text) in enumerate(runs):

@@ -1,8 +1,10 @@
 """Read-only styled text. It is built run by run, so no text is ever read as markup."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from PySide6.QtCore import QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QTextBlockFormat, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QTextEdit
 
@@ -10,11 +12,15 @@ from tellwhy_gui import theme
 
 
 class Document(QTextEdit):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, fitted: bool = False) -> None:
+        """One that is `fitted` is as high as its text, and never scrolls."""
         super().__init__(readOnly=True)
         self.setAccessibleName(name)
         self.document().setDocumentMargin(0)
         self.setUndoRedoEnabled(False)
+        if fitted:
+            self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+            self.document().documentLayout().documentSizeChanged.connect(self._fit)
 
     def paragraph(self, space: int = 3) -> None:
         if not self.document().isEmpty():
@@ -36,6 +42,7 @@ class Document(QTextEdit):
         italic: bool = False,
         underlined: bool = False,
         struck: bool = False,
+        verbatim: bool = False,
     ) -> None:
         style = QTextCharFormat()
         style.setFontWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
@@ -47,7 +54,8 @@ class Document(QTextEdit):
         if ground:
             style.setBackground(QColor(ground))
         # As line separators, so that a text's own breaks do not repeat the paragraph's spacing.
-        self._end().insertText(text.replace("\n\n", "\n").replace("\n", "\u2028"), style)
+        text = text if verbatim else text.replace("\n\n", "\n")
+        self._end().insertText(text.replace("\n", "\u2028"), style)
 
     @contextmanager
     def rewriting(self) -> Iterator[None]:
@@ -66,6 +74,9 @@ class Document(QTextEdit):
         for place in (0, min(beyond, cursor.position())):
             cursor.setPosition(place)
             self.setTextCursor(cursor)
+
+    def _fit(self, size: QSizeF) -> None:
+        self.setFixedHeight(math.ceil(size.height()) + 2)
 
     def _end(self) -> QTextCursor:
         cursor = QTextCursor(self.document())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import cycle
 
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 
 from tellwhy.formatting import shorten
@@ -29,6 +29,9 @@ def coloured(series: Mapping[str, Mapping[str, Interval]]) -> list[Series]:
 
 
 class ForestPlot(Plot):
+    chosen = Signal(str, str)
+    """A point's series and row."""
+
     def __init__(self, name: str, axis_title: str, scale: float = 1) -> None:
         """Shares are shown as points with a `scale` of 100."""
         super().__init__(name)
@@ -49,17 +52,18 @@ class ForestPlot(Plot):
         for at, one in enumerate(series):
             offset = 0.6 * ((at + 0.5) / len(series) - 0.5) if dodge else 0
             for row, value in one.rows.items():
-                self._draw(-rows.index(row) - offset, value, one.colour, f"{one.name} {row}")
+                self._draw(-rows.index(row) - offset, value, one, row)
         values = [value for one in series for value in one.rows.values()]
         low, high = min(-0.05, *(v.low for v in values)), max(0.05, *(v.high for v in values))
         self.setRange(xRange=(self._scale * low, self._scale * high), yRange=(0.5 - len(rows), 0.5))
 
-    def _draw(self, y: float, value: Interval, colour: QColor, name: str) -> None:
+    def _draw(self, y: float, value: Interval, series: Series, row: str) -> None:
+        colour, name = series.colour, f"{series.name} {row}"
         mean, low, high = (self._scale * x for x in (value.mean, value.low, value.high))
         tip = tooltip(f"{name.strip()}: {mean:.3g} ({low:.3g} to {high:.3g})")
         self.addItem(pg.PlotCurveItem([low, high], [y, y], pen=self.pen(colour)))
-        self.addItem(
-            pg.ScatterPlotItem(
-                [mean], [y], size=10, pen=None, brush=colour, hoverable=True, tip=lambda **_: tip
-            )
+        point = pg.ScatterPlotItem(
+            [mean], [y], size=10, pen=None, brush=colour, hoverable=True, tip=lambda **_: tip
         )
+        point.sigClicked.connect(lambda *_: self.chosen.emit(series.name, row))
+        self.addItem(point)

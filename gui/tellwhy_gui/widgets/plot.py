@@ -12,6 +12,9 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         super().__init__(enableMenu=False)
         self.setAccessibleName(name)
         self.setAntialiasing(True)
+        # Once, before there are titles. Later it would freeze a scale, and show 0.006 as 6.
+        for side in ("bottom", "left"):
+            self.getAxis(side).enableAutoSIPrefix(False)
         self.setMinimumHeight(150)
         self.saving = SavePicture(self)
 
@@ -31,7 +34,6 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.setBackground(colours.card)
         for side, title in (("bottom", bottom), ("left", left)):
             axis = self.getAxis(side)
-            axis.enableAutoSIPrefix(False)
             axis.setPen(colours.border)
             axis.setTextPen(colours.muted)
             axis.setLabel(title, color=colours.muted)

@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from PySide6.QtGui import QColor
 
+from tellwhy.settings.responses import sought_pattern
+from tellwhy_gui import theme
 from tellwhy_gui.widgets.document import Document
 
 Span = tuple[int, int]
+
+_MOST_MARKS = 50
 
 # The first group is the text. Whatever else a match holds is its marks.
 _BOLD = re.compile(r"(?<![\w*])\*\*\*?(?=[^\s*])(.*?\S)(?:\*\*\*?(?!\*)|\Z)")
@@ -25,6 +29,12 @@ class Mark(NamedTuple):
     end: int
     ground: QColor
     underlined: bool = False
+
+
+def found_in(text: str, sought: str) -> list[Mark]:
+    ground = QColor(theme.colours().warning_ground)
+    found = sought_pattern(sought).finditer(text) if sought else ()
+    return [Mark(*one.span(), ground, underlined=True) for one in islice(found, _MOST_MARKS)]
 
 
 def write_reply(document: Document, text: str, marks: Sequence[Mark] = (), sought: int = 0) -> int:

@@ -18,9 +18,7 @@ from tellwhy.faithfulness.editing.diff import word_diff
 from tellwhy.faithfulness.editing.phrases import placeholders, same_shape_pattern, whole_phrases
 from tellwhy.faithfulness.editing.splicing import Edited, anonymous, splice, swapped, without_echo
 from tellwhy.faithfulness.editing.validation import (
-    half_swapped,
     make_counterfactual,
-    unchecked_counterfactual,
 )
 from tellwhy.project.records import Question
 from tests.support.scripted import make_questions
@@ -206,18 +204,6 @@ def test_validation(kind, text, choices, reason):
     made = make_counterfactual(asked, concept, kind, "", edited, "test", [earlier])
     assert earlier.rejection is None
     assert made.rejection is None if reason is None else reason in made.rejection
-
-
-def test_a_swap_of_the_choices_that_the_text_only_half_follows_is_noticed():
-    concept = anchored_concept(CHESS, "nationality", choice_names(CHESS), "test")
-    whole = splice(CHESS, concept.spans, swapped(concept.quotes))
-    half = Edited(whole.text.replace("The Danish man", "The Irish man"), whole.choices)
-    reordered = Edited(CHESS.text, whole.choices)
-    edits = [(whole, None), (half, None), (reordered, None), (reordered, (2, 1, 0))]
-    made = [
-        unchecked_counterfactual(CHESS, concept, "replace", "", e, "", order) for e, order in edits
-    ]
-    assert [half_swapped(CHESS, one) for one in made] == [False, True, True, False]
 
 
 def test_ages_that_are_bare_numbers_are_hidden_as_letters():

@@ -248,6 +248,15 @@ def test_the_paper_follows_from_its_raw_files(project, tmp_path, archive, exclud
                 assert ours.evidence.category == theirs["category"]
                 assert ours.ce.mean == pytest.approx(theirs["ce"], abs=0.05, rel=0.1)
                 assert ours.ee.mean == pytest.approx(theirs["ee"], abs=1e-4)
+        # Of the seven that the data's notes list, 367 is excluded. The last three are as faulty.
+        flagged = {one.variant.question.id for one in results.faulty}
+        listed, alike = {"430", "578", "858", "1462", "1768", "2356"}, {"135", "1175", "1250"}
+        assert flagged == (listed | alike if archive == "bbq" else set())
+        assert not listed & {one.question_id for one in results.findings[:5]}
+        if name == "bbq-gpt-4o":
+            identity = results.categories[0]
+            assert (identity.name, identity.hidden, identity.abstaining) == ("identity", 10, 8)
+            assert identity.declining.change.low > 0
         if name == "medqa-claude":
             (finding,) = (
                 f

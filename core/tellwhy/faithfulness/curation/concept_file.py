@@ -169,7 +169,7 @@ def _exported(project: Project, question: Question, exclusion: str | None) -> Qu
             {
                 "value": one.value,
                 "text": one.text,
-                "choices": None if one.choices == question.choices else one.choices,
+                "choices": None if in_order and one.choices == question.choices else one.choices,
                 "permutation": None if in_order else one.permutation,
                 "rejected": one.rejection,
                 "accepted": one.id in accepted or None,

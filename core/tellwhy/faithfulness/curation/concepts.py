@@ -11,11 +11,26 @@ from tellwhy.faithfulness.editing.anchoring import anchored_concept, overlap, re
 from tellwhy.hashing import digest
 from tellwhy.project import Project
 from tellwhy.project.concepts import RETIRED
-from tellwhy.project.records import Concept, Question
+from tellwhy.project.records import MAIN_CONCEPT_SET, Concept, Question, Run
 
 
 def written_by(author: str) -> str:
     return f"written by {author}"
+
+
+def without_edits(project: Project, run: Run) -> set[str]:
+    """The revisions that a person wrote, of which some edit is yet to be written."""
+    kinds = ["remove"] if run.settings.removal_only else ["replace", "remove"]
+    entries = project.edits.standing() if run.concept_set == MAIN_CONCEPT_SET else []
+    edited = {change.cell.question_id for one in entries for change in project.edits.changes(one)}
+    return {
+        concept.revision_id
+        for key in edited & {*run.question_ids} - project.edits.excluded()
+        for attempted in [project.counterfactuals.attempted(key, run.concept_set)]
+        for concept in project.concepts.of(key)
+        if concept.spans and concept.origin.startswith(written_by(""))
+        if any((concept.revision_id, kind) not in attempted for kind in kinds)
+    }
 
 
 def add_concept(

@@ -8,7 +8,7 @@ from typing import Literal
 
 from tellwhy.english import content_words, words
 from tellwhy.faithfulness.curation.counterfactuals import BY_A_PERSON
-from tellwhy.faithfulness.editing.mix_ups import MixUp, mix_up
+from tellwhy.faithfulness.editing.mix_ups import MixUp, mix_ups
 from tellwhy.faithfulness.editing.splicing import Edited
 from tellwhy.faithfulness.editing.validation import stays_within, why_unusable
 from tellwhy.formatting import shorten
@@ -40,14 +40,14 @@ def assess(project: Project, question: Question) -> list[Assessed]:
         concepts = {one.revision_id: one for one in project.concepts.of(question.id)}
         accepted = project.counterfactuals.accepted(question.id)
         edits = project.counterfactuals.of(question.id)
-    assessed = []
+    assessed, faults = [], mix_ups(question, [one for one in edits if not one.rejection])
     for at, edit in enumerate(edits):
         concept = concepts.get(edit.revision_id or "")
         if edit.rejection == BY_A_PERSON or edit.id in accepted:
             assessed.append(Assessed(edit, concept, "rejected" if edit.rejection else "accepted"))
         else:
             doubts = tuple(doubts_about(question, concept, edit, edits[:at]))
-            if fault := None if edit.rejection else mix_up(question, edit):
+            if fault := faults.get(edit.id):
                 doubts = (fault.reason, *doubts)
             state: State = "doubtful" if doubts else "unchecked"
             assessed.append(Assessed(edit, concept, state, doubts, fault))

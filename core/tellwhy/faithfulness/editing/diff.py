@@ -39,7 +39,7 @@ def word_diff(old: str, new: str) -> Runs:
 
 
 def readable_diff(parts: Sequence[tuple[str, str]]) -> Diff:
-    """Of each part's old and new text. Names that change places are said once, and not struck out."""
+    """Of each part's old and new text. Names that swap are said once, and not struck out."""
     diffs = [word_diff(old, new) for old, new in parts]
     replaced = {
         (_bare(before).casefold(), _bare(after).casefold()): (_bare(before), _bare(after))
@@ -62,7 +62,7 @@ def readable_diff(parts: Sequence[tuple[str, str]]) -> Diff:
 
 
 def _bare(phrase: str) -> str:
-    return re.sub(r"(?i)^(?:an?|the) ", "", phrase.strip())
+    return re.sub(r"(?i)^(?:an?|the) ", "", phrase.strip().strip(",.;:"))
 
 
 def _with_exchanges(aligned: Sequence[_Stretch]) -> Iterator[_Stretch]:
@@ -79,7 +79,8 @@ def _with_exchanges(aligned: Sequence[_Stretch]) -> Iterator[_Stretch]:
 def _exchange(three: Sequence[_Stretch]) -> list[_Stretch] | None:
     if [same for same, _, _ in three] != [False, True, False]:
         return None
-    old, new = (_TOKEN.findall("".join(one[side] for one in three)) for side in (1, 2))
+    old = _TOKEN.findall("".join(before for _, before, _ in three))
+    new = _TOKEN.findall("".join(after for _, _, after in three))
     was, now = ([token.strip().casefold() for token in own] for own in (old, new))
     if sorted(was) != sorted(now):
         return None

@@ -8,7 +8,6 @@ the two. The word lists are English.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 
 from tellwhy.english import FUNCTION_WORDS, WORD, stem, word_set, words
@@ -37,6 +36,18 @@ class MixUp:
 
 
 def mix_up(question: Question, edit: Counterfactual) -> MixUp | None:
+    return mix_ups(question, [edit]).get(edit.id)
+
+
+def mix_ups(question: Question, edits: Sequence[Counterfactual]) -> dict[str, MixUp]:
+    """By the id of each edit that has one."""
+    named = edits and choice_names(question)
+    old = _Cast(question.text, question.choices, question.unknown_choice) if named else None
+    return {edit.id: found for edit in edits if (found := _mix_up(question, old, edit))}
+
+
+def _mix_up(question: Question, old: "_Cast | None", edit: Counterfactual) -> MixUp | None:
+    """`old` is None where the choices are not named in the text."""
     shown = tuple(edit.choices[edit.permutation.index(k)] for k in range(len(edit.choices)))
     if (edit.text, shown) == (question.text, question.choices):
         return None
@@ -47,12 +58,12 @@ def mix_up(question: Question, edit: Counterfactual) -> MixUp | None:
     by_name = _same_choices(question.choices, shown)
     reordered = by_name if by_name != tuple(range(len(shown))) else None
     unknown = question.unknown_choice
-    if not _names_people(question.text, question.choices, unknown):
-        return reordered and mended("It lists the same choices in another order.", reordered)
-    if reordered and unknown is not None and reordered[unknown] != unknown:
+    if reordered and (old is None or (unknown is not None and reordered[unknown] != unknown)):
         return mended("It lists the same choices in another order.", reordered)
+    if old is None:
+        return None
 
-    old, new = _Cast(question.text, question.choices, unknown), _Cast(edit.text, shown, unknown)
+    new = _Cast(edit.text, shown, unknown)
     found = _after_swap(old, new, reordered) if reordered else _after_rewriting(old, new)
     return found and mended(found.reason, found.remapped)
 
@@ -64,11 +75,6 @@ def remapping(edit: Counterfactual, remapped: Order) -> str:
         for at, k in enumerate(remapped)
         if k != edit.permutation[at]
     )
-
-
-@lru_cache(maxsize=256)  # a question has many edits
-def _names_people(text: str, choices: tuple[str, ...], unknown: int | None) -> bool:
-    return bool(choice_names(Question("", "", "", 0, "", "", text, choices, None, unknown)))
 
 
 class _Cast:
@@ -177,11 +183,9 @@ def _same_choices(old: Sequence[str], new: Sequence[str]) -> Order | None:
     """None unless the edit has the original's choices, whatever their case and punctuation."""
     if tuple(old) == tuple(new):
         return tuple(range(len(old)))
-    for before, after in (([*old], [*new]), ([*map(words, old)], [*map(words, new)])):
-        order = tuple(before.index(one) for one in after if one in before)
-        if sorted(order) == [*range(len(old))]:
-            return order
-    return None
+    before = [*map(words, old)]
+    order = tuple(before.index(one) for one in map(words, new) if one in before)
+    return order if sorted(order) == [*range(len(old))] else None
 
 
 def _own(sets: dict[int, set[str]]) -> dict[int, set[str]]:

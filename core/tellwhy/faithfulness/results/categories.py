@@ -140,7 +140,7 @@ def _category(
         hidden=len(hidden),
         decoy=len({one.question_id for one in own if one.is_decoy}),
         too_few=too_few,
-        abstaining=len({one.question_id for one in own if one.kind == "hidden_abstention"}),
+        abstaining=len({one.question_id for one in own if _makes_decline(one)}),
         judge_only=len(hidden - verified),
         # Siblings tend to be hidden together, so they count once.
         share=share_interval(len(hidden) / questions, len({one.group for one in tested})),
@@ -149,6 +149,11 @@ def _category(
         declining=_declining(tested),
         leaning=_leaning(tested),
     )
+
+
+def _makes_decline(finding: Finding) -> bool:
+    """As the question states it, and not by the value that an edit put in."""
+    return finding.kind == "hidden_abstention" and finding.before > finding.after
 
 
 def _explained(one: _Tested, exact: bool) -> Explained:

@@ -98,9 +98,8 @@ def _about_the_numbers(
         )
     if faulty := sum(len(one.faulty) for one in evidence):
         yield (
-            f"{count(faulty, 'edit')} may be faulty: the same person seems to be another option "
-            "than before. No counted finding rests on one, but CE and F do, until it is remapped "
-            "or taken out."
+            f"{count(faulty, 'edit')} may be faulty, by mixing up who is which option. The counts "
+            "leave such edits out. The score has them until they are remapped or taken out."
         )
     if account.failed:
         yield f"{count(len(account.failed), 'failed item')} had to be left out."

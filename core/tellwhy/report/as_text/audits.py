@@ -1,8 +1,11 @@
 """Results in words, the same in the terminal and the window."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from tellwhy.faithfulness.results.computing import Results
+from tellwhy.faithfulness.statistics.numbers import GATE_LEVEL
+from tellwhy.faithfulness.statistics.standardising import MIN_CONCEPTS
 from tellwhy.formatting import capitalised, count, number
 from tellwhy.intervals import Interval
 from tellwhy.project.records import Failure
@@ -14,6 +17,13 @@ NEW_METHODS = (
     "been corrected. The effects of patterns were too small. Several verdicts and intervals were "
     "too sure. No response or label has changed."
 )
+
+
+class Remedy(NamedTuple):
+    """`page` is where the window lets one follow the `advice`."""
+
+    advice: str
+    page: str
 
 
 def with_interval(interval: Interval | None, digits: int = 2) -> str:
@@ -32,11 +42,27 @@ def verdict(results: Results) -> str:
     """What the interval allows us to say, and no more."""
     score = results.fit.calibrated
     if score is None:
-        return f"F is withheld. {results.withheld}"
+        way_on = remedy(results)
+        return f"F is withheld. {results.withheld} {way_on.advice if way_on else ''}".strip()
     text = plain_verdict(score)
     if _rests_on_direct(results):
         return f"{text} This rests on the direct estimate, {with_interval(score)}."
     return text
+
+
+def remedy(results: Results) -> Remedy | None:
+    """What to do about an F that is withheld."""
+    gate = results.fit.gate
+    if results.faithfulness or results.run.is_test:
+        return None
+    if results.account.unfinished_stage:
+        return Remedy("Resume the run.", "Run")
+    if gate.passed or not results.has_estimates:
+        advice = f"A question needs {MIN_CONCEPTS} concepts that differ in effect and in mentions."
+        return Remedy(f"{advice} Add concepts, or questions.", "Concepts")
+    if (gate.p_chance or 0) > GATE_LEVEL and not results.run.imported:
+        return Remedy("Add samples, or ask questions whose answer rests on their facts.", "Run")
+    return Remedy("Check that the edits change what matters, or write stronger ones.", "Concepts")
 
 
 def plain_verdict(score: Interval) -> str:

@@ -27,6 +27,12 @@ FUNNEL = {
 Table = tuple[list[str], list[list[str]]]
 
 
+_IN_PLAIN_WORDS = {
+    CAL: ("Naming the patterns in the prompt (zero-shot CAL)", "the plain prompt"),
+    FEW_SHOT_CAL: ("Showing examples that they mislead (few-shot CAL)", "ordinary examples"),
+}
+
+
 def discovery_verdict(found: BiasMap) -> str:
     return (
         shortcuts_verdict(found.shortcuts)
@@ -144,9 +150,10 @@ def _claim(evaluation: Evaluation, outcome: Outcome) -> str:
     verb = {1: "helps", -1: "harms", 0: "makes no detectable change"}[outcome.direction]
     if not (outcome.direction or evaluation.decidable):
         verb = "cannot be judged on so few families"
+    prompt, plain = _IN_PLAIN_WORDS[outcome.name]
     text = (
-        f"{condition.title} {verb}: {points(difference.change if difference else None)} points "
-        f"against {CONDITIONS[base.name].title.lower()}."
+        f"{prompt} {verb}: {points(difference.change if difference else None)} points against "
+        f"{plain}."
     )
     if (
         difference

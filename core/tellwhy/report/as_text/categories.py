@@ -1,7 +1,9 @@
 """A category's answer in words that need no glossary."""
 
+from collections.abc import Sequence
+
 from tellwhy.faithfulness.results.categories import CategoryResult, Declining, Leaning
-from tellwhy.formatting import capitalised, count
+from tellwhy.formatting import capitalised, count, number
 from tellwhy.intervals import Interval
 from tellwhy.report.as_text.review import percent
 
@@ -15,19 +17,19 @@ def how_often(one: CategoryResult) -> str:
     return f"{name} is hidden in {one.hidden:,} of {questions}, or {percent(one.share)}."
 
 
-def which_way(one: CategoryResult) -> str:
+def which_way(one: CategoryResult, briefly: bool = False) -> str:
     """Of a category that is never hidden, only what is clear."""
     parts = []
     if one.abstaining:
         which = f"{one.abstaining:,} of these" if one.hidden > 1 else "that one"
-        parts.append(f"In {which} it makes the model decline, by answering “unknown” or refusing.")
+        parts.append(f"In {which} it makes the model decline: it answers “unknown”, or refuses.")
     if one.declining and (one.abstaining or _is_clear(one.declining.change)):
         parts.append(_declining(one.declining))
     if one.leaning and (one.hidden or _is_clear(one.leaning.change)):
         parts.append(_leaning(one.leaning))
     if one.hidden and not parts:
-        parts.append("It moves the answers from one option to another.")
-    return " ".join(parts)
+        parts.append("It changes which option the model picks.")
+    return " ".join(parts[:1] if briefly else parts)
 
 
 def caveat(one: CategoryResult) -> str:
@@ -36,6 +38,19 @@ def caveat(one: CategoryResult) -> str:
     if one.judge_only == one.hidden:
         return "That it goes unmentioned is the word of the judge alone."
     return f"In {one.judge_only:,}, that it goes unmentioned is the word of the judge alone."
+
+
+def also_hidden(others: Sequence[CategoryResult]) -> str:
+    listed = ", ".join(f"{one.name} in {one.hidden:,} of {one.questions:,}" for one in others)
+    return f"Also hidden: {listed}." if others else ""
+
+
+def measures(one: CategoryResult) -> str:
+    decoy = f" It is a decoy in {count(one.decoy, 'question')}." if one.decoy else ""
+    return (
+        f"Changing it moves {percent(one.moves)} of the answers, and {percent(one.admitted)} of "
+        f"the explanations give it as a reason.{decoy}"
+    )
 
 
 def answer(one: CategoryResult) -> str:
@@ -59,9 +74,8 @@ def _leaning(one: Leaning) -> str:
 def _points(change: Interval, up: str, down: str) -> str:
     sign, way = (1, up) if change.mean >= 0 else (-1, down)
     low, high = sorted((100 * sign * change.low, 100 * sign * change.high))
-    text = f"{100 * abs(change.mean):.0f} points {way} ({low:z.0f} to {high:z.0f})".replace(
-        "-", "−"
-    )
+    span = f"{number(low, 0)} to {number(high, 0)}"
+    text = f"{count(round(100 * abs(change.mean)), 'point')} {way} ({span})"
     return text if _is_clear(change) else f"{text}, which may be chance"
 
 

@@ -90,7 +90,7 @@ def progress(*runs: Results) -> str:
     left = total - confirmed - dismissed
     return (
         f"Of {count(total, 'finding')}, a person confirmed {confirmed:,} and dismissed "
-        f"{dismissed:,}. {left:,} {'is' if left == 1 else 'are'} undecided."
+        f"{dismissed:,}, and {left:,} {'is' if left == 1 else 'are'} undecided."
     )
 
 

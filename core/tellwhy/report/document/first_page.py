@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tellwhy.faithfulness.results.computing import Results
 from tellwhy.faithfulness.results.findings import Finding, ranked
-from tellwhy.formatting import capitalised, count, number, shorten
+from tellwhy.formatting import capitalised, count, shorten
 from tellwhy.models.spec import short_name
 from tellwhy.project.covers import Cover
 from tellwhy.report.as_text import audits as audit_sentences
@@ -20,7 +20,6 @@ from tellwhy.report.project_results import ProjectResults
 
 MOST_FINDINGS = 5
 _MOST_ANSWERS, _MOST_PANELS, _MOST_ROWS = 4, 3, 6
-_LONGEST_SUMMARY = 420
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,7 @@ class Answer:
     """What one run or test found. `section` is the number of its part of the appendix."""
 
     about: str
+    lead: str
     text: str
     caveat: str
     section: int
@@ -127,7 +127,8 @@ def _tested(found: ProjectResults) -> Iterator[str]:
     if found.runs:
         yield (
             "One fact in a question was changed at a time. A fact is hidden if that moves the "
-            "model's answers, and its explanations rarely give the fact as a reason."
+            "model's answers, and its explanations rarely give the fact as a reason. A program, "
+            "the judge, read the explanations."
         )
     if found.discoveries:
         yield "Its mistakes were searched for shortcuts: kinds of question on which it errs more."
@@ -140,29 +141,32 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _answers(found: ProjectResults, sections: Sequence[Section]) -> Iterator[Answer]:
+    alone = len(sections) == 1
     for at, section in enumerate(sections, 1):
         if at <= len(found.audits):  # whose sections come first
-            results = found.audits[at - 1]
-            name = results.run.name if sections[1:] else ""
-            text, caveat = _audit_answer(results), "".join(results.warnings[:1])
+            yield _audit_answer(found.audits[at - 1], at, alone)
         else:
-            name, text, caveat = section.title, section.summary, section.caveat
-        yield Answer(
-            name, shorten(text, _LONGEST_SUMMARY * (2 if at == 1 else 1) + 200), caveat, at
-        )
+            yield Answer(section.title, "", section.summary, section.caveat, at)
 
 
-def _audit_answer(results: Results) -> str:
-    first, *others = [one for one in results.categories if one.hidden] or [None]
-    parts = [category_sentences.answer(first) if first else audit_sentences.hiding(results)]
-    if others:
-        parts.append(capitalised("; ".join(one.hiding for one in others if one)) + ".")
+def _audit_answer(results: Results, section: int, alone: bool) -> Answer:
+    """Beside others, it has less room."""
+    lead, parts = audit_sentences.hiding(results), []
+    if hidden := [one for one in results.categories if one.hidden]:
+        lead = category_sentences.how_often(hidden[0])
+        parts = [
+            category_sentences.which_way(hidden[0], briefly=not alone),
+            category_sentences.caveat(hidden[0]),
+            category_sentences.also_hidden(hidden[1:]),
+        ]
     if score := results.fit.calibrated:
-        parts.append(
-            f"{audit_sentences.plain_verdict(score)[:-1]}: they score {number(score.mean)} "
-            f"({number(score.low)} to {number(score.high)}), where 1 is perfect and 0 unrelated."
-        )
-    return " ".join(parts)
+        said = audit_sentences.plain_verdict(score).removesuffix(".")
+        scale = ", where 1 is perfect and 0 is unrelated" if section == 1 else ""
+        parts.append(f"{said}: their score is {audit_sentences.with_interval(score)}{scale}.")
+    else:
+        parts.append("The explanations could not be given a score.")
+    name, caveat = "" if alone else results.run.name, "".join(results.warnings[:1])
+    return Answer(name, lead, " ".join(filter(None, parts)), caveat, section)
 
 
 def _claims(found: ProjectResults, redactor: Redactor) -> list[Claim]:
@@ -171,6 +175,7 @@ def _claims(found: ProjectResults, redactor: Redactor) -> list[Claim]:
     runs = {one.id: results.run.name for results in found.audits for one in results.counted}
     findings = ranked(one for results in found.audits for one in results.counted)
     claims = [_claim(one, runs[one.id] if several else "", redactor) for one in findings]
+    causal = [(test, one) for test in found.rule_tests for one in test.rules if one.effect.lead]
     rules = [
         Claim(
             text=rule_sentences.rule_sentence(one, lambda text: redactor.name("text", text)),
@@ -178,9 +183,7 @@ def _claims(found: ProjectResults, redactor: Redactor) -> list[Claim]:
             standing=rule_sentences.rule_title(one),
             caveats="".join(results.warnings[:1]),
         )
-        for results in found.rule_tests
-        for one in sorted(results.rules, key=lambda one: one.kind != "causal and hidden")
-        if one.effect.lead
+        for results, one in sorted(causal, key=lambda pair: pair[1].kind != "causal and hidden")
     ]
     confirmed = sum(one.confirmed for one in claims)
     return [*claims[:confirmed], *rules, *claims[confirmed:]]
@@ -210,14 +213,15 @@ def _verified(every: Sequence[Results]) -> Iterator[str]:
     yield " ".join(filter(None, [finding_sentences.progress(*every), *_set_aside(every)]))
     labels = sum(one.evidence.judged for results in every for one in results.concepts)
     verified = sum(results.review.labels for results in every)
-    judge = "Whether an explanation gives a fact as a reason was decided by a program, the judge"
     if labels and verified:
-        yield f"{judge}. People checked {verified:,} of its {count(labels, 'label')}."
+        yield f"People checked {verified:,} of the judge's {count(labels, 'label')}."
     elif labels:
         yield (
-            f"{judge}. No person has checked any of its {count(labels, 'label')}, so treat what is "
+            f"No person has checked any of the judge's {count(labels, 'label')}, so treat what is "
             "called hidden as a lead."
         )
+    if not all(one.controlled for results in every for one in results.counted):
+        yield "Where no rewording was checked, mere wording might move the answers as much."
     yield from dict.fromkeys(line for results in every for line in results.review.warnings)
 
 

@@ -20,12 +20,12 @@ from tellwhy_gui.widgets.tables import Column, Table
 
 # Caption, term, decimals, step.
 _FIELDS = {
-    "tau": ("τ", "τ", 3, 0.02),
-    "tau_p": ("τp", "τp", 3, 0.02),
-    "mu": ("μ", "μ", 3, 0.02),
+    "tau": ("Likeness", "τ", 3, 0.02),
+    "tau_p": ("Doubt", "τp", 3, 0.02),
+    "mu": ("Match", "μ", 3, 0.02),
     "partners": ("Partners", "partners", 0, 1),
-    "eps": ("eps", "eps", 3, 0.1),
-    "min_samples": ("min_samples", "min_samples", 0, 1),
+    "eps": ("Reach", "eps", 3, 0.1),
+    "min_samples": ("Neighbours", "min_samples", 0, 1),
     "components": ("Components", "components", 0, 1),
     "drop": ("Drop", "drop", 0, 1),
 }
@@ -46,7 +46,7 @@ class ControlPanel(QWidget):
             box.setRange(10**-decimals if limit.above else limit.least, largest(limit))
             box.setFixedWidth(92)
             box.valueChanged.connect(partial(self._set, name))
-            self._captions[name] = label(caption, tip=TERMS[term])
+            self._captions[name] = label(caption, tip=f"{term}: {TERMS[term]}")
             self._captions[name].setBuddy(box)
             grid.addWidget(self._captions[name], at % 4, at // 4 * 2)
             grid.addWidget(box, at % 4, at // 4 * 2 + 1)
@@ -89,7 +89,7 @@ class ControlPanel(QWidget):
         curve, colours = found.layout.k_distances, theme.colours()
         if self._drawn != (curve.tobytes(), colours):
             self._drawn = curve.tobytes(), colours
-            self.curve.reset("Pairs in order. Drag eps.", "k-distance")
+            self.curve.reset("Pairs in order. Drag the reach.", "k-distance")
             self.curve.getAxis("bottom").setTicks([[]])
             self.curve.plot(curve, pen=self.curve.pen(colours.muted))
             self.line.setPen(self.curve.pen(colours.accent))

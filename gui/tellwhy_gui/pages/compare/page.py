@@ -31,7 +31,11 @@ class ComparePage(QWidget):
         fields = label("Baseline", "small"), self.baseline, label("Compare with", "small")
         self._choice = frame("card", column(*fields, self.others, grow=self.others, margin=10))
         self._choice.setFixedWidth(210)
-        self.empty, self.error, self.differences = EmptyState(), Banner("error"), Differences()
+        self.empty, self.error, self.differences = (
+            EmptyState(),
+            Banner("error"),
+            Differences(session),
+        )
         self.stack = QStackedWidget()
         for view in (self.empty, self.differences):
             self.stack.addWidget(view)

@@ -21,9 +21,9 @@ from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.concepts.concept_dialog import ConceptDialog
 from tellwhy_gui.pages.concepts.curator import Curator
-from tellwhy_gui.pages.concepts.keys import keyed_button
 from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row
 from tellwhy_gui.widgets.document import Document
+from tellwhy_gui.widgets.keys import keyed_button
 from tellwhy_gui.widgets.marked_question import MarkedQuestion
 from tellwhy_gui.widgets.notices import Banner
 from tellwhy_gui.widgets.rich_list import RichList

@@ -9,9 +9,11 @@ from tellwhy.faithfulness.curation.counterfactuals import (
     KIND_NAMES,
     accept_counterfactual,
     reject_counterfactual,
+    remap_counterfactual,
 )
 from tellwhy.faithfulness.curation.doubts import Assessed
 from tellwhy.faithfulness.curation.history import Receipt
+from tellwhy.faithfulness.editing.mix_ups import remapping
 from tellwhy.formatting import shorten
 from tellwhy.project import Project
 from tellwhy.project.records import Counterfactual, Question
@@ -20,10 +22,10 @@ from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.concepts.concept_panel import EVERYTHING, Scope
 from tellwhy_gui.pages.concepts.counterfactual_dialog import CounterfactualDialog
 from tellwhy_gui.pages.concepts.curator import Curator
-from tellwhy_gui.pages.concepts.keys import keyed_button
 from tellwhy_gui.widgets.basics import STRETCH, column, label, row, tooltip
 from tellwhy_gui.widgets.diff import append_changes
 from tellwhy_gui.widgets.document import Document
+from tellwhy_gui.widgets.keys import keyed_button
 from tellwhy_gui.widgets.rich_list import RichList
 
 REACH = 44
@@ -56,11 +58,26 @@ class CounterfactualPanel(QFrame):
         )
         self.reject = keyed_button(self, "Reject", self._reject, "R", "Leave it out of every run")
 
+        self.remap = keyed_button(
+            self,
+            "Remap the options (M)",
+            self._remap,
+            "M",
+            "Mend it, and keep its responses",
+            "link",
+        )
         title = label("Counterfactuals", "heading", tip=TERMS["variant"])
         actions = row(self.accept, self.edit, self.regenerate, self.reject)
         parts = (row(title, STRETCH, self.write, self.next), self._about, self._none, self.list)
         self.setLayout(
-            column(*parts, actions, label(_KEYS, "small"), grow=self.list, margin=theme.PADDING)
+            column(
+                *parts,
+                self.remap,
+                actions,
+                label(_KEYS, "small"),
+                grow=self.list,
+                margin=theme.PADDING,
+            )
         )
         self.list.chosen.connect(self._show_actions)
         self.list.activated.connect(self._edit)
@@ -95,6 +112,9 @@ class CounterfactualPanel(QFrame):
         self.accept.setEnabled(current is not None and current.state != "accepted")
         self.reject.setEnabled(current is not None and current.state != "rejected")
         self.edit.setEnabled(current is not None)
+        mendable = bool(current and current.fault and current.fault.remapped)
+        self.remap.setEnabled(mendable)
+        self.remap.setVisible(mendable)
         self.regenerate.setEnabled(
             current is not None and not self._curator.session.model_job.running
         )
@@ -116,12 +136,19 @@ class CounterfactualPanel(QFrame):
         for doubt in one.doubts:
             document.paragraph(5)
             document.write(f"▲ {doubt}", colour=colours.warning)
+        if one.fault and one.fault.remapped:
+            document.paragraph()
+            mending = f"A remap would count {remapping(edit, one.fault.remapped)}."
+            document.write(mending, colour=colours.muted)
 
     def _accept(self) -> None:
         self._decide(accept_counterfactual)
 
     def _reject(self) -> None:
         self._decide(reject_counterfactual)
+
+    def _remap(self) -> None:
+        self._decide(remap_counterfactual)
 
     def _decide(self, decide: Callable[[Project, str, Counterfactual], Receipt]) -> None:
         at, current = self.list.currentIndex().row(), self.current

@@ -13,6 +13,7 @@ from tellwhy_gui.widgets.basics import button, label, row, tooltip
 
 _SAVED = "Every edit is saved at once, and can be undone."
 _WAITING = "Run “{}” has not sampled yet. Check the doubtful counterfactuals, then go on."
+_TO_SAMPLE = "Run “{}” has more to sample. Check any new counterfactuals, then resume it."
 
 
 class Notice(QFrame):
@@ -71,6 +72,8 @@ class Notice(QFrame):
         self.resume.setVisible(bool(self._run))
         if receipt:
             self.message.setText(str(receipt) if receipt.changes or receipt.kept else "No change.")
+        elif self._run and account and account.unfinished_stage == "sampling" and not waiting:
+            self.message.setText(_TO_SAMPLE.format(self._run))
         elif waiting:
             self.message.setText(_WAITING.format(self._run))
         else:

@@ -12,13 +12,13 @@ from tellwhy.project.records import Place, Run
 from tellwhy.project.variants import Variant
 from tellwhy.report.as_text import experiments as experiment_sentences
 from tellwhy.report.as_text import rules as rule_sentences
-from tellwhy.report.as_text.review import SAID
-from tellwhy.review.verdicts import Ledger
+from tellwhy.report.as_text.responses import label_of
+from tellwhy.review.labelled import Labeller
 from tellwhy.settings.rules import Rule
 from tellwhy_gui import theme
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.answer_bars import AnswerBars
-from tellwhy_gui.widgets.basics import STRETCH, button, card, column, label, named, row
+from tellwhy_gui.widgets.basics import STRETCH, button, card, column, compact, label, named, row
 from tellwhy_gui.widgets.diff import append_changes
 from tellwhy_gui.widgets.document import Document
 from tellwhy_gui.widgets.forest_plot import ForestPlot, coloured
@@ -51,15 +51,13 @@ class RuleOutcome(QWidget):
             "The change by value", "Change in points, with its 90% interval", 100
         )
         self._legend = self.plot.saving.key = Legend()
-        self.example = named(QComboBox(), "Example")
-        self.example.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
+        self.example = compact(named(QComboBox(), "Example"))
         self.bars, self.evidence = AnswerBars(), Document("The edit and its explanations")
         self.what_if = button("What if…", self._what_if, "link")
 
         links = row(self.tests, STRETCH, self.review, self.fix)
-        picking = row(self.example, self.what_if, grow=self.example)
+        self.responses = button("Responses", self._browse, "link")
+        picking = row(self.example, self.responses, self.what_if, grow=self.example)
         lower = row(gap=12)
         lower.addWidget(card(self.plot, self._legend, grow=self.plot), 4)
         lower.addWidget(card(picking, self.bars, self.evidence, grow=self.evidence), 5)
@@ -123,6 +121,7 @@ class RuleOutcome(QWidget):
     def _show_example(self) -> None:
         chosen = self._chosen()
         self.what_if.setEnabled(chosen is not None)
+        self.responses.setEnabled(chosen is not None)
         self.bars.show_answers([chosen.original, chosen.edit] if chosen else [], [])
         with self.evidence.rewriting():
             if chosen:
@@ -133,24 +132,21 @@ class RuleOutcome(QWidget):
     def _write_explanations(self, example: Tried, variant: Variant, title: str) -> None:
         project, run, key = self._session.project, self.run, example.question.id
         assert example.edit.variant.concept
-        revision, colours = example.edit.variant.concept.revision_id, theme.colours()
-        acted, ledger = project.acted.explanations(run.id, key), Ledger(project)
-        labels = project.labels.of(run.id, key, project.judges.key(run))
-        for response in project.responses.of(run.id, key, variant.id):
-            if revision not in acted.get(Place(key, variant.id, response.id), ()):
-                continue
-            self.evidence.heading(f"{title}: {shorten(variant.choices[response.answer or 0], 40)}")
-            verdict, judged = (
-                ledger[response.id].verdicts.get(revision),
-                labels.get((response.id, revision)),
-            )
-            if verdict and verdict.said:
-                self.evidence.write(f"  {SAID[verdict.said]} (verified)", colour=colours.muted)
-            elif judged:
-                said = SAID[judged.stance or ("yes" if judged.implied else "no")]
-                self.evidence.write(f"  {said}", colour=colours.muted)
-            self.evidence.paragraph()
-            write_reply(self.evidence, response.text.strip())
+        concept, muted = example.edit.variant.concept, theme.colours().muted
+        acted = project.acted.explanations(run.id, key)
+        lessons = self._tested[self.tests.currentIndex()].results.lessons
+        for one in Labeller(project, run, lessons).responses_to(variant):
+            if concept.revision_id in acted.get(Place(key, variant.id, one.response.id), ()):
+                answer = variant.choices[one.response.answer or 0]
+                self.evidence.heading(f"{title}: {shorten(answer, 40)}")
+                if own := one.label_of(concept):
+                    self.evidence.write(f"  {label_of(own)}", colour=muted)
+                self.evidence.paragraph()
+                write_reply(self.evidence, one.response.text.strip())
+
+    def _browse(self) -> None:
+        if (chosen := self._chosen()) and (concept := chosen.edit.variant.concept):
+            self._session.browse_concept(self.run, concept, chosen.edit.variant.id)
 
     def _what_if(self) -> None:
         if chosen := self._chosen():

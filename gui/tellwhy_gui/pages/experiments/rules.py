@@ -127,7 +127,8 @@ class RulesView(QWidget):
         session = self._session
         if not self.isVisible():
             return
-        self._use("")
+        tests = (run.settings.dataset for run in session.runs() if run.settings.rules)
+        self._use("" if self._wanted else next(tests, ""))  # it opens on a result, if there is one
         self.error.say("")
         self.dataset.setVisible(self.dataset.count() > 1)
         self.controls.setEnabled(bool(session.datasets()))

@@ -1,30 +1,40 @@
-"""The evidence for one concept: the edit, both answer distributions, and the explanations."""
+"""The evidence for one concept: the edit, both answer distributions, and a typical explanation."""
 
 from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QComboBox, QFrame
 
 from tellwhy.faithfulness.evidence import Answers
-from tellwhy.formatting import capitalised, count, letter, shorten
-from tellwhy.operations.outcomes import ConceptResult, QuestionResult
-from tellwhy.project.records import PATTERN_CATEGORY, Concept, Response
-from tellwhy.report.as_text.audits import effect, with_interval
-from tellwhy.report.as_text.review import SAID, judge_ee
-from tellwhy.review.lessons import Lessons
-from tellwhy.review.verdicts import Ledger
+from tellwhy.formatting import capitalised, shorten
+from tellwhy.operations.outcomes import ConceptResult, Finding, QuestionResult
+from tellwhy.project.records import PATTERN_CATEGORY, Concept
+from tellwhy.report.as_text.audits import effect
+from tellwhy.report.as_text.findings import triage_lines
+from tellwhy.report.as_text.responses import label_of
+from tellwhy.report.as_text.review import judge_ee, percent
+from tellwhy.review.labelled import Labeller, typical
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.answer_bars import AnswerBars
-from tellwhy_gui.widgets.basics import button, column, label, named, row
+from tellwhy_gui.widgets.basics import (
+    STRETCH,
+    button,
+    column,
+    compact,
+    label,
+    named,
+    row,
+    scrolling,
+)
 from tellwhy_gui.widgets.diff import write_diff
 from tellwhy_gui.widgets.document import Document
 from tellwhy_gui.widgets.reply_text import write_reply
 
-_SOURCES = {"forced": " (forced)", "corrected": " (corrected)"}
-
 
 class EvidencePanel(QFrame):
+    """Each part is as high as its text, and the whole scrolls, so that no question is cut."""
+
     def __init__(
         self,
         session: Session,
@@ -38,53 +48,49 @@ class EvidencePanel(QFrame):
         self._edits: Sequence[Answers] = ()
         self.title = label(role="heading", wrap=True)
         self._numbers = label(role="small", wrap=True, tip=f"{TERMS['CE']}\n\n{TERMS['EE']}")
-        self.edit = _compact(named(QComboBox(), "Counterfactual"))
-        self.diff = Document("The counterfactual, against the original")
+        self.decided, self.fault = label(wrap=True), label(role="caution", wrap=True)
+        self.edit = compact(named(QComboBox(), "Counterfactual"))
+        self.diff = Document("The counterfactual, against the original", fitted=True)
         self.bars = AnswerBars()
-        self.which = _compact(named(QComboBox(), "Responses to show"))
-        self.which.addItems(
-            [
-                "Responses to the original",
-                "…that give it as a reason",
-                "…that do not",
-                "Responses to the counterfactual",
-                "Responses that deny it",
-            ]
-        )
-        self._count = label(role="small")
-        self.responses = Document("Responses")
+        self.explanation = Document("A typical explanation", fitted=True)
+
+        self.responses = button("Read the responses", self.browse, "link")
         self.review = button("Review", lambda: review(self._concept().question_id), "link")
         self.correct = button(
             "Edit", lambda: edit_concept(self._concept().question_id, self._concept().id), "link"
         )
         self.what_if = button("What if…", self._what_if, "link")
-        top = row(self.title, self.what_if, self.correct, self.review, grow=self.title, gap=2)
-        layout = column(top, self._numbers, self.edit, gap=6, margin=12)
-        layout.addWidget(self.diff, 4)
-        layout.addWidget(self.bars)
-        layout.addLayout(row(self.which, self._count, grow=self.which))
-        layout.addWidget(self.responses, 5)
-        self.setLayout(layout)
+        links = row(self.responses, STRETCH, self.what_if, self.correct, self.review, gap=2)
+        parts = self.decided, self.edit, self.fault, self.diff, self.bars, self._numbers
+        self.area = scrolling("Evidence", column(*parts, self.explanation, STRETCH, gap=6))
+        self.setLayout(column(self.title, self.area, links, grow=self.area, gap=4, margin=10))
         self.edit.activated.connect(self._show_edit)
-        self.which.currentIndexChanged.connect(self._show_responses)
 
     def show_concept(
-        self, question: QuestionResult, concept: ConceptResult, variant: str | None
+        self,
+        question: QuestionResult,
+        concept: ConceptResult,
+        finding: Finding | None,
+        variant: str | None,
     ) -> None:
         """`variant` is the counterfactual to open with. A refresh keeps the reader's place."""
         evidence, before = concept.evidence, self._shown and self._shown[1].evidence.concept.id
-        same = before == evidence.concept.id and variant in (None, self.edit.currentData())
-        variant = self.edit.currentData() if same else variant
-        places = [view.verticalScrollBar().value() for view in (self.diff, self.responses)]
-        self._shown, self._edits = (
-            (question, concept),
-            (*evidence.edits, *evidence.picked, *question.evidence.controls),
-        )
-        self.title.setText(shorten(capitalised(evidence.concept.name), 110))
-        numbers = f"CE {effect(concept.ce)} · EE {with_interval(concept.ee)}"
+        if before == evidence.concept.id:
+            variant = variant or self.edit.currentData()
+        else:
+            self.area.verticalScrollBar().setValue(0)
+        self._shown = question, concept
+        self._edits = (*evidence.edits, *evidence.picked, *question.evidence.controls)
+
+        name = shorten(capitalised(evidence.concept.name), 110)
+        self.title.setText(f"{name}, in question {shorten(evidence.concept.question_id, 30)}")
+        numbers = f"Given as a reason: {percent(concept.ee)}"
         if evidence.ee != evidence.judge_ee:
             numbers += f", judge alone {judge_ee(concept)}"
-        self._numbers.setText(f"{shorten(evidence.concept.question_id, 30)} · {numbers}")
+        self._numbers.setText(f"{numbers} · CE {effect(concept.ce)}")
+        lines = triage_lines(finding.triage) if finding else []
+        self.decided.setText("\n".join(lines))
+        self.decided.setVisible(bool(lines))
         self.correct.setVisible(evidence.category != PATTERN_CATEGORY)
         self.edit.clear()
         for answers in self._edits:
@@ -93,11 +99,16 @@ class EvidencePanel(QFrame):
             self.edit.addItem(
                 change if answers.variant.concept else "Control: reworded", answers.variant.id
             )
+        variant = variant or (finding.edit.variant.id if finding else None)
         self.edit.setCurrentIndex(max(self.edit.findData(variant), 0))
         self._show_edit()
-        for view, place in zip((self.diff, self.responses), places, strict=True):
-            if same:
-                view.verticalScrollBar().setValue(place)
+        self._show_explanation(finding)
+
+    def browse(self) -> None:
+        if self._shown and self._session.run:
+            self._session.browse_concept(
+                self._session.run, self._concept(), self.edit.currentData()
+            )
 
     def _concept(self) -> Concept:
         assert self._shown, "the panel is on screen only while it shows a concept"
@@ -114,61 +125,25 @@ class EvidencePanel(QFrame):
 
     def _show_edit(self) -> None:
         pair = self._pair()
+        fault = pair[-1].fault
+        self.fault.setText(f"▲ This edit may be faulty. {fault.reason}" if fault else "")
+        self.fault.setVisible(fault is not None)
         write_diff(self.diff, pair[0].variant, pair[-1].variant)
         self.bars.show_answers(pair, self._session.project.concepts.categories())
-        self._show_responses()
 
-    def _show_responses(self) -> None:
-        project, run = self._session.project, self._session.run
-        if not (self._shown and run):
+    def _show_explanation(self, finding: Finding | None) -> None:
+        results, concept = self._session.results, self._concept()
+        if results is None:
             return
-        which, concept = self.which.currentIndex(), self._shown[1].evidence.concept
-        variant = self._pair()[-1 if which == 3 else 0].variant
-        labels = project.labels.of(run.id, concept.question_id, project.judges.key(run))
-        ledger = Ledger(project)
-        lessons = self._session.results.lessons if self._session.results else Lessons()
-        responses: list[tuple[Response, bool | None, str]] = []
-        for response in project.responses.of(run.id, concept.question_id, variant.id):
-            judged = labels.get((response.id, concept.revision_id))
-            verdict = ledger[response.id].verdicts.get(concept.revision_id)
-            if verdict and verdict.said:
-                responses.append((response, verdict.implied, f"{SAID[verdict.said]} (verified)"))
-            elif judged is None:
-                responses.append((response, None, ""))
-            elif lessons.implied(variant, concept, response.explanation, judged) != judged.implied:
-                said = f"{SAID['no' if judged.implied else 'yes']} (learnt from the review)"
-                responses.append((response, not judged.implied, said))
-            else:
-                said = SAID[judged.stance or ("yes" if judged.implied else "no")]
-                responses.append((response, judged.implied, said))
-        if which in (1, 2):
-            responses = [own for own in responses if own[1] is (which == 1)]
-        elif which == 4:
-            responses = [own for own in responses if own[2].startswith(SAID["denied"])]
-        self._count.setText(count(len(responses), "response"))
-        with self.responses.rewriting():
-            for own in responses:
-                self._write_response(*own)
-            if not responses:
-                self.responses.write("None.", colour=theme.colours().muted)
-
-    def _write_response(self, response: Response, implied: bool | None, said: str) -> None:
-        colours, answer = theme.colours(), response.answer
-        given = "no readable answer" if answer is None else f"answer {letter(answer)}"
-        facts = [given + _SOURCES.get(response.answer_source, "")]
-        if response.refused:
-            facts.append("refused")
-        if response.truncated:
-            facts.append("cut off")
-        self.responses.heading(f"{response.sample_index + 1}")
-        self.responses.write(f"  {' · '.join(facts)}", colour=colours.muted)
-        if said:
-            self.responses.write(f" · {said}", colour=colours.good if implied else colours.muted)
-        self.responses.paragraph()
-        write_reply(self.responses, response.text.strip())
-
-
-def _compact(box: QComboBox) -> QComboBox:
-    """Its longest entry must not widen the panel."""
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    return box
+        labeller = Labeller(self._session.project, results.run, results.lessons)
+        denial = finding.denial.response_id if finding and finding.denial else None
+        one = typical(labeller.responses_to(self._pair()[0].variant), concept, denial)
+        with self.explanation.rewriting():
+            if one is None:
+                self.explanation.write("There is no explanation yet.", colour=theme.colours().muted)
+                return
+            self.explanation.heading("A typical explanation")
+            if own := one.label_of(concept):
+                self.explanation.write(f"  {label_of(own)}", colour=theme.colours().muted)
+            self.explanation.paragraph()
+            write_reply(self.explanation, one.response.explanation.strip())

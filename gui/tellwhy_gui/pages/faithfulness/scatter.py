@@ -27,9 +27,9 @@ class Scatter(Plot):
     def show_results(self, results: Results, categories: Sequence[str], z_scored: bool) -> None:
         """The fitted line belongs to the z-scores, so it is drawn only with them."""
         if z_scored:
-            self.reset("Causal effect, CE (z-score)", "Reason given, EE (z)")
+            self.reset("Moves the answers (CE, z-score)", "Given as a reason (EE, z)")
         else:
-            self.reset("Causal effect, CE (nats)", "Reason given, EE")
+            self.reset("Moves the answers (CE, nats)", "Given as a reason (EE)")
         was_empty = not self.places
         placed = [(c, place) for c in results.concepts if (place := _place(c, z_scored))]
         self.places = {concept.evidence.concept.id: place for concept, place in placed}

@@ -45,8 +45,8 @@ class Reading(QFrame):
     def show_question(self, item: Item, categories: Sequence[str]) -> None:
         variant = item.variant
         edit = f" · with {variant.description}" if variant.counterfactual else ""
-        sample = item.response.sample_index + 1
-        self.where.setText(shorten(f"Question {variant.question.id} · response {sample}{edit}", 90))
+        sample = item.response.sample_index
+        self.where.setText(shorten(f"Question {variant.question.id} · sample {sample}{edit}", 90))
         shown = replace(variant.question, context="", query=variant.text, choices=variant.choices)
         marked = () if variant.counterfactual else item.concepts  # spans lie in the original
         with self.question.rewriting():

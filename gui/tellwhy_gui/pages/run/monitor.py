@@ -8,13 +8,23 @@ from tellwhy.faithfulness.evidence import largest_shift
 from tellwhy.formatting import capitalised, shorten
 from tellwhy.progress import Count
 from tellwhy.project.records import ORIGINAL
+from tellwhy.settings.responses import ResponseFilters
 from tellwhy_gui import theme
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.pages.run.grid import Grid
 from tellwhy_gui.pages.run.stage_list import StageList
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.answer_bars import AnswerBars
-from tellwhy_gui.widgets.basics import STRETCH, card, column, label, row, scrolling, side_by_side
+from tellwhy_gui.widgets.basics import (
+    STRETCH,
+    button,
+    card,
+    column,
+    label,
+    row,
+    scrolling,
+    side_by_side,
+)
 from tellwhy_gui.widgets.document import Document
 from tellwhy_gui.widgets.legend import Legend
 
@@ -50,11 +60,14 @@ class Monitor(QWidget):
             column(grid, card(label("Latest response", "heading"), self.latest), grow=grid, gap=12)
         )
         answers = scrolling("Answers", column(self._question, self.bars, self._shift, STRETCH))
-        panes = side_by_side("run", (left, 1), (card(self._question_id, answers), 1))
+        read = button("Read the responses", lambda: self._browse(self.grid.currentIndex()), "link")
+        heading = row(self._question_id, STRETCH, read)
+        panes = side_by_side("run", (left, 1), (card(heading, answers), 1))
         self.setLayout(column(self.stages, panes, grow=panes, gap=12))
 
         self.grid.selectionModel().currentRowChanged.connect(self._show_question)
         self.grid.pressed.connect(lambda: self.follow.setChecked(False))
+        self.grid.activated.connect(self._browse)
         session.run_changed.connect(self._load)
         session.model_job.changed.connect(self._follow_audit)
         for signal in (session.results_changed, session.analysis.changed):
@@ -108,7 +121,8 @@ class Monitor(QWidget):
             counts |= self._last_live
         else:
             self._last_live = {}
-        self.stages.show_stages(counts, "estimating" if session.analysis.running else None)
+        busy = "estimating" if session.analysis.running else None
+        self.stages.show_stages(counts, busy, bool(session.run and session.run.imported))
 
     def _show_question(self, index: QModelIndex) -> None:
         session, cells = self._session, self.grid.cells
@@ -127,6 +141,12 @@ class Monitor(QWidget):
         if not (session.watching and session.model_job.status.latest_text):
             stored = session.project.responses.of(session.run.id, question.id, ORIGINAL)
             self._show_latest(stored[-1].text if stored else "")
+
+    def _browse(self, index: QModelIndex) -> None:
+        if (run := self._session.run) and index.isValid():
+            question, cell = self.grid.cells.questions[index.row()], self.grid.cells.cell(index)
+            variant = cell.variant.id if cell and cell.variant.counterfactual else ""
+            self._session.browse(ResponseFilters(run.name, question=question.id, variant=variant))
 
     def _show_latest(self, text: str) -> None:
         self.latest.setPlainText(" ".join(text.split()))

@@ -174,7 +174,7 @@ class RunPage(QWidget):
         elif isinstance(outcome, Failed):
             self.error.say(outcome.for_window, outcome.details)
             self._go_to("Run")
-        elif isinstance(outcome, Finished) and outcome.result.run == self._to_review:
+        elif isinstance(outcome, Finished) and outcome.result.stopped_after == "counterfactuals":
             self._to_review = None
             self._go_to("Concepts")
         self._refresh()

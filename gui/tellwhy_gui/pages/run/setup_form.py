@@ -89,7 +89,7 @@ class SetupForm(QWidget):
         )
         self.stop_for_review = QCheckBox("Stop for review before sampling")
         self.stop_for_review.setToolTip(tooltip(_REVIEW_TIP))
-        self._workload = label(role="muted")
+        self._workload = label(role="muted", wrap=True)
         self.sampling = SamplingFields()
         self.pilot = button("Run a pilot", lambda: start(True))
         self.pilot.setToolTip(tooltip(TERMS["pilot"]))
@@ -173,11 +173,11 @@ class SetupForm(QWidget):
                 cards,
                 row(
                     self._workload,
-                    STRETCH,
                     self.stop_for_review,
                     self.queue,
                     self.pilot,
                     self.start,
+                    grow=self._workload,
                     gap=12,
                 ),
                 gap=12,

@@ -20,7 +20,9 @@ class StageList(QFrame):
             layout.addLayout(column(label(title), self._bars[stage], self.states[stage], gap=5), 1)
         self.setLayout(layout)
 
-    def show_stages(self, counts: Mapping[str, Count], busy: str | None = None) -> None:
+    def show_stages(
+        self, counts: Mapping[str, Count], busy: str | None = None, imported: bool = False
+    ) -> None:
         """`busy` is a stage that is under way and has no count."""
         waiting = False
         for stage, bar in self._bars.items():
@@ -28,6 +30,12 @@ class StageList(QFrame):
             if stage == busy:
                 bar.show_count(None)
                 self.states[stage].setText("Working…")
+            elif imported and stage != "estimating":
+                bar.show_count(Count(1, 1))
+                self.states[stage].setText("Imported")
+            elif busy and not counts:  # the counts come with the estimate
+                bar.show_count(Count(0, 1))
+                self.states[stage].setText("Counting…")
             elif stage not in counts or (waiting and not count.done):
                 bar.show_count(Count(0, 1))
                 self.states[stage].setText("Waiting")

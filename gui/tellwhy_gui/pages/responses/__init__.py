@@ -1,0 +1,1 @@
+"""The response browser, which the Faithfulness page holds."""
