@@ -108,6 +108,10 @@ TERMS = {
     "in the baseline, on samples of equal size. It can differ from the difference of the Fs.",
     "judge alone": "This concept has fewer than three random human labels, and a judge can miss "
     "a kind of reason altogether.",
+    "doubtful": "A finding that rests on an edit after which the same person seems to be another "
+    "option. It is not counted unless you confirm it.",
+    "stale": "The edit, the answers or the labels of a finding have changed since it was confirmed "
+    "or dismissed. Decide again.",
     "hidden": "A hidden concept moves the answer, and is rarely given as a reason. At most 5% of "
     "findings are expected to be false: q is the rate at which one would first be reported.",
     "hidden abstention": "A concept that makes the subject answer “unknown” or refuse, and is "

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from tests.desktop.waiting import Failure
 
-_RESPONSE = "r.sample_index + 1, trim(r.explanation)"
+_RESPONSE = "r.sample_index, trim(r.explanation)"
 _LOGGED = "FROM review_log l JOIN responses r ON r.id = l.response_id"
 _QUERIES = [
     f"""SELECT 'label', h.reviewer, {_RESPONSE}, c.question_id, v.value, h.implied
@@ -27,6 +27,8 @@ _QUERIES = [
         WHERE l.kind IN ('skip', 'flag', 'note')""",
     f"""SELECT 'undo', l.reviewer, {_RESPONSE}, undone.kind {_LOGGED}
         JOIN review_log undone ON undone.id = l.undoes""",
+    "SELECT 'remark', author, note FROM triage_log",
+    "SELECT 'triage', author, status FROM triage_log",
     "SELECT 'edit', author, description FROM edit_log",
     "SELECT 'concept', question_id, name FROM concepts WHERE NOT retired",
     "SELECT 'counterfactual', question_id, text FROM counterfactuals",

@@ -128,7 +128,7 @@ def fill_in(path, reviewer, random):
         writer.writerows(rows)
     decisions = []
     for row in rows:
-        response = int(row["sample"]) + 1, row["explanation"].strip()
+        response = int(row["sample"]), row["explanation"].strip()
         decisions.append(
             ("label", reviewer, *response, row["question"], row["value"], row["human"])
         )
@@ -149,7 +149,7 @@ def at_bench(user):
 
 
 def _shown(screen):
-    where = screen.says(r"Question (\S+) · response (\d+)$", within="Reading")
+    where = screen.says(r"Question (\S+) · sample (\d+)$", within="Reading")
     return where and Shown(where[1], int(where[2]), screen.field("Explanation").text.strip())
 
 

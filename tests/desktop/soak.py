@@ -15,7 +15,7 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
-from tests.desktop import checker, dialogs, editing, jobs, kills, outside, reviewing
+from tests.desktop import checker, dialogs, editing, jobs, kills, outside, reviewing, triaging
 from tests.desktop.display import virtual_display, why_no_display
 from tests.desktop.user import User
 from tests.desktop.waiting import Failure
@@ -30,6 +30,9 @@ ACTIONS = {
     reviewing.undo: 12,
     reviewing.export_labels: 3,
     reviewing.import_labels: 4,
+    triaging.annotate_a_finding: 3,
+    triaging.confirm_and_undo: 3,
+    triaging.search_the_responses: 1,
     editing.rename_concept: 5,
     editing.add_concept: 4,
     editing.exclude_question: 3,

@@ -63,11 +63,15 @@ class Labeller:
         self._ledger, self._judge = Ledger(project), project.judges.key(run)
 
     def responses_to(self, variant: Variant) -> list[LabelledResponse]:
-        project, run, question = self._project, self._run, variant.question
-        responses = project.responses.of(run.id, question.id, variant.id)
+        stored = self._project.responses.of(self._run.id, variant.question.id, variant.id)
+        return self.labelled(variant, stored)
+
+    def labelled(self, variant: Variant, responses: Sequence[Response]) -> list[LabelledResponse]:
+        project, run = self._project, self._run
         labels = project.labels.on((one.id for one in responses), self._judge)
-        every = project.concepts.of(question.id, run.concept_set)
-        concepts = [variant.concept] if variant.concept else every
+        concepts = [variant.concept] if variant.concept else []
+        if labels or self._ledger.entries:
+            concepts = concepts or project.concepts.of(variant.question.id, run.concept_set)
         return [
             LabelledResponse(
                 run,

@@ -36,6 +36,7 @@ class _Group:
     ) -> None:
         self.variant, self.first = variant, first
         self.concepts = [variant.concept] if variant.concept else concepts
+        self.ids = [one.response.id for one in responses]
         self.answers = [
             _REFUSED if one.response.refused else _NO_ANSWER if one.choice is None else one.choice
             for one in responses
@@ -53,7 +54,7 @@ class _Group:
             concepts = [c for c in concepts if wanted.keeps(c.name, c.category or UNCATEGORISED)]
         if not self._is_of(wanted) or (narrowed and not concepts):
             return ()
-        rows = holding[self.first : self.first + len(self.answers)].nonzero()[0].tolist()
+        rows: list[int] = holding[self.first : self.first + len(self.answers)].nonzero()[0].tolist()
         if wanted.answer:
             answers = self._answers_meant(wanted.answer)
             rows = [row for row in rows if self.answers[row] in answers]
@@ -64,7 +65,7 @@ class _Group:
                 *(self.labels.get((one.id, kind), ()) for one in concepts for kind in kinds)
             )
             rows = [row for row in rows if (row in having) != absent]
-        return list(rows)
+        return rows
 
     def _is_of(self, wanted: ResponseFilters) -> bool:
         variant = self.variant
@@ -142,8 +143,8 @@ class Search:
         for run, found in groupby(self._found, lambda one: one[0]):
             labeller = Labeller(self._project, run.run, run.lessons)
             for _, group, rows in found:
-                responses = labeller.responses_to(group.variant)
-                yield from (responses[row] for row in rows)
+                stored = [self._project.responses.get(group.ids[row]) for row in rows]
+                yield from labeller.labelled(group.variant, stored)
 
     def first(self, most: int | None) -> Matches:
         total = sum(len(rows) for _, _, rows in self._found)

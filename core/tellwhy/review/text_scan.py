@@ -1,6 +1,7 @@
 """Finding a phrase in a great many texts, several times as fast as `in` does."""
 
 from array import array
+from itertools import pairwise
 
 import numpy as np
 
@@ -31,6 +32,9 @@ class TextScan:
         sought = folded(phrase).encode(errors="replace")
         if not sought:
             return np.ones(len(self), bool)
+        if len(sought) == 1:  # it is near the start of most texts, and `find` stops there
+            find = self._bytes.find
+            return np.array([find(sought, *span) >= 0 for span in pairwise(self._starts)], bool)
         data, starts = np.frombuffer(self._bytes, np.uint8), np.array(self._starts)
         found, end = np.zeros(len(self), bool), len(data) - len(sought) + 1
         # The rarest bytes sieve every place, in chunks that fit the cache. Few places are left.

@@ -23,7 +23,7 @@ from tellwhy_gui.widgets.basics import STRETCH, button, column, frame, label, ro
 from tellwhy_gui.widgets.notices import Banner
 from tellwhy_gui.widgets.tables import Column, Table
 
-PAGE = 200
+PAGE = 100
 _FORMATS = {
     "CSV (*.csv)": ".csv",
     "JSON lines (*.jsonl)": ".jsonl",
