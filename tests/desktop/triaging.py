@@ -4,7 +4,7 @@
 def annotate_a_finding(user, random):
     window, text = user.window, user.new_name("remark ")
     _at_findings(window)
-    window.push("Note…", within="TriageBar")
+    window.push("Note….*", within="TriageBar")
     window.until_in_front(f"Note by {window.reviewer}")
     window.fill("Note", text)
     window.press("Return")
@@ -15,7 +15,7 @@ def annotate_a_finding(user, random):
 def confirm_and_undo(user, random):
     window = user.window
     _at_findings(window)
-    window.push("Confirm", within="TriageBar")
+    window.push("Confirm.*", within="TriageBar")
     window.until("the decision", lambda screen: screen.says("The finding in .* is confirmed"))
     user.saw("triage", window.reviewer, "confirmed")
     window.press("ctrl+z")
@@ -30,7 +30,7 @@ def search_the_responses(user, random):
     window.fill("Search the responses", user.new_name("absent "))
     window.until("no match", lambda screen: screen.says("None of "))
     window.press("Escape")
-    window.until("the findings", lambda screen: screen.button("Confirm", "TriageBar"))
+    window.until("the findings", lambda screen: screen.button("Confirm.*", "TriageBar"))
 
 
 def _at_findings(window):
@@ -38,5 +38,5 @@ def _at_findings(window):
     window.choose("Run", "secretive")
     window.until(
         "an open finding",
-        lambda screen: screen.says("Identity is hidden") and screen.button("Confirm", "TriageBar"),
+        lambda screen: screen.says("Identity is hidden") and screen.button("Confirm.*", "TriageBar"),
     )
