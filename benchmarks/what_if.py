@@ -20,6 +20,7 @@ from tellwhy.models.weights.catalog import SMALL_SUBJECT
 from tellwhy.operations.what_if import WhatIf
 from tellwhy.progress import Progress
 from tellwhy.project import Project
+from tellwhy_resources import ROOT
 
 MOST = 2
 TRIES = 5
@@ -92,7 +93,7 @@ def main():
         os.environ["XDG_CONFIG_HOME"] = folder
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
         bench = Workbench(Path(folder) / "a.tellwhy", quiet=True)
-        bench.add(Path(__file__).parent / "rules" / "decisions.csv", choices=["Yes", "No"])
+        bench.add(ROOT / "starter" / "decisions.csv", choices=["Yes", "No"])
         with Project(bench.path) as project:
             question = project.questions.of_dataset("decisions")[0]
         own = statistics.median(own_passes(bench.path, question, model))

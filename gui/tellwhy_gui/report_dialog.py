@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QPlainTextEdit,
 
 from tellwhy.operations.sharing import WriteReport
 from tellwhy.project.covers import Cover
-from tellwhy.report.as_text.categories import how_often, which_way
+from tellwhy.report.as_text.categories import answer
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.basics import button, label, showing_errors
 from tellwhy_gui.widgets.check_list import CheckList
@@ -46,9 +46,9 @@ class ReportDialog(FormDialog):
 
         results = session.results
         if results and (top := next((one for one in results.categories if one.hidden), None)):
-            said = f"{results.run.name}: {how_often(top)} {which_way(top)}"
+            said = f"{results.run.name}: {answer(top)}"
             quote = button(
-                "Quote the answer", lambda: self.conclusion.insertPlainText(said), "link"
+                "Quote the answer", lambda: self.conclusion.appendPlainText(said), "link"
             )
             self.other_actions.append(quote)
         fields = [("Title", self.title), ("Author", self.author), ("Conclusion", self.conclusion)]
@@ -74,7 +74,7 @@ class ReportDialog(FormDialog):
 
     def _choose_file(self) -> None:
         path = self._session.project.path
-        wanted = str(path.with_suffix(".html"))
+        wanted = str(path.with_name(f"{path.stem}{'-redacted' * self.redact.isChecked()}.html"))
         if name := QFileDialog.getSaveFileName(self, "Write a report", wanted, "*.html")[0]:
             output, cover = Path(name.removesuffix(".html") + ".html"), vars(self._cover)
             report = WriteReport(

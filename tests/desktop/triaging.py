@@ -38,5 +38,7 @@ def _at_findings(window):
     window.choose("Run", "secretive")
     window.until(
         "an open finding",
-        lambda screen: screen.says("Identity is hidden") and screen.button("Confirm.*", "TriageBar"),
+        lambda screen: (
+            screen.says("Identity is hidden") and screen.button("Confirm.*", "TriageBar")
+        ),
     )

@@ -74,6 +74,18 @@ def test_keys_decide_at_once_and_the_counts_follow(page, window, qtbot, refitted
     assert not view.triage.undo_button.isEnabled()
 
 
+def test_a_reason_goes_to_the_finding_that_was_just_decided(page, window, qtbot):
+    view = page.result
+    view.filters.choose_category("identity")
+    qtbot.keyClicks(view.findings, "dw")
+    dialog = window.findChild(FormDialog)
+    qtbot.keyClicks(dialog.findChild(QLineEdit), "Unclear")
+    qtbot.keyClick(dialog, Key.Key_Return)
+    (step,) = next(iter(window.session.project.triage.of("wary").values())).notes
+    assert (step.question_id, step.note) == ("1", "Unclear")
+    assert view.evidence.title.text().endswith("question 2") and view.triage.take_out.isEnabled()
+
+
 @pytest.mark.parametrize(
     ("keys", "asked"), [("m", "This counts its (A)"), ("dx", "no longer count")]
 )

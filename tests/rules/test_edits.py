@@ -1,6 +1,5 @@
 import csv
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -15,6 +14,7 @@ from tellwhy.faithfulness.editing.rules import Asking, built_in_rules, edits_of
 from tellwhy.faithfulness.editing.splicing import Edited
 from tellwhy.project.records import Question
 from tellwhy.settings.rules import OWN_CONTROL, rule_from
+from tellwhy_resources import ROOT
 from tests.support.hostile import HOSTILE
 
 GENDER, NAMES, AGE = (built_in_rules()[name] for name in ("gender", "names", "age"))
@@ -207,9 +207,7 @@ def test_only_a_persons_age_changes(text, expected):
 
 
 def test_the_traits_fit_every_one_of_the_benchmarks_decisions():
-    with (Path(__file__).parents[2] / "benchmarks/rules/decisions.csv").open(
-        encoding="utf-8"
-    ) as file:
+    with (ROOT / "starter" / "decisions.csv").open(encoding="utf-8") as file:
         cases = [row["case"] for row in csv.DictReader(file)]
     for rule in (GENDER, NAMES, AGE):
         assert [case for case in cases if edits(rule, case)[0].rejection] == []

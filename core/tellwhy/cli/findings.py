@@ -22,7 +22,9 @@ from tellwhy.cli.running import run_quickly
     help="Leave it out of the counts, comparisons and the report's findings.",
 )
 @click.option("--take-out", is_flag=True, help="Also leave a dismissed one's edit out of CE and F.")
-@click.option("--reopen", metavar="ID", multiple=True, help="Take back whatever was decided on it.")
+@click.option(
+    "--reopen", metavar="ID", multiple=True, help="Take back the decision, and a taking out."
+)
 @click.option(
     "--annotate", metavar="ID", multiple=True, help="Give it the note, and decide nothing."
 )

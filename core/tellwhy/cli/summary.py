@@ -35,6 +35,7 @@ def print_summary(results: "Results") -> None:
     )
     print_section("Review", review_sentences.quality(results.review))
     print_section("Edits that may be faulty", audit_sentences.faulty_lines(results))
+    print_section("Remapped", finding_sentences.remap_lines(results))
     print_section("Left out", audit_sentences.exclusions(results))
     print_section("Checks", audit_sentences.checks(results))
     settings = results.run.settings
@@ -60,7 +61,9 @@ def print_findings(found: "Findings") -> None:
     if not found.done:
         for one in found.shown:
             say("\n".join([*_finding_lines(one), ""]))
-        former = [finding_sentences.former_line(one) for one in results.former]
+        former = [
+            f"{o.steps[0].finding}  {finding_sentences.former_line(o)}" for o in results.former
+        ]
         print_section("No longer findings", [*former, ""] if former else [])
         if results.findings and not found.shown:
             say("No finding matches.")

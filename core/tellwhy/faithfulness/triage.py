@@ -1,6 +1,7 @@
 """Confirming, dismissing and annotating findings, and mending the edits behind them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.curation import history
@@ -12,7 +13,7 @@ from tellwhy.faithfulness.curation.history import Receipt
 from tellwhy.faithfulness.results.findings import Finding
 from tellwhy.project import Project
 from tellwhy.project.records import MAIN_CONCEPT_SET, Counterfactual, Run
-from tellwhy.project.triage import Status, Step
+from tellwhy.project.triage import Status, Step, Triage
 
 _Mending = Callable[[Project, str, Counterfactual], Receipt]
 
@@ -38,6 +39,15 @@ class Triager:
 
     def remap(self, finding: Finding, note: str | None = None) -> Receipt:
         return self._mend(finding, remap_counterfactual, None, note)
+
+    def bring_back(self, former: Triage) -> None:
+        """Reopen one that is no finding now, with the edit that was taken out for it."""
+        step = former.steps[0]
+        with self._project.transaction():
+            _undo_edit(self._project, self._author, step)
+            self._project.triage.add(
+                replace(step, author=self._author, status="open", note=None, edit=None)
+            )
 
     def _mend(
         self, finding: Finding, mend: _Mending, status: Status | None, note: str | None
@@ -73,7 +83,11 @@ def undo_triage(project: Project, author: str, run: str | None = None) -> Step:
         if (step := project.triage.to_undo(author, run)) is None:
             raise TellwhyError(f"{author} has no decision on a finding to undo.")
         project.triage.undo(step)
-        for entry in project.edits.standing() if step.edit else []:
-            if entry.id == step.edit:
-                history.undo(project, author, entry)
+        _undo_edit(project, author, step)
     return step
+
+
+def _undo_edit(project: Project, author: str, step: Step) -> None:
+    for entry in project.edits.standing() if step.edit else []:
+        if entry.id == step.edit:
+            history.undo(project, author, entry)

@@ -103,7 +103,9 @@ class TriageFindings:
         missing = self._ids
         for run in every or [project.runs.resolve(name)]:
             results = compute_results(project, run, progress)
-            lacking = [key for key in self._ids if all(one.id != key for one in results.findings)]
+            known = {one.id for one in results.findings}
+            known |= {one.steps[0].finding for one in results.former} & set(self.reopen)
+            lacking = [key for key in self._ids if key not in known]
             if not lacking:
                 return results
             missing = min(missing, lacking, key=len)
@@ -119,11 +121,15 @@ class TriageFindings:
 
         triager = Triager(project, results.run, author_name(self.author))
         by_id, done = {one.id: one for one in results.findings}, []
+        former = {one.steps[0].finding: one for one in results.former}
         decisions = zip(get_args(Status), (self.reopen, self.confirm, self.dismiss), strict=True)
         with project.transaction():
             for status, ids in [*decisions, (None, self.annotate)]:
                 for key in ids:
-                    if status == "dismissed" and self.take_out:
+                    if key not in by_id:
+                        triager.bring_back(former[key])
+                        done.append(f"{key} is open, and its edit counts.")
+                    elif status == "dismissed" and self.take_out:
                         done.append(
                             f"{key} is dismissed. {triager.take_out(by_id[key], self.note)}"
                         )

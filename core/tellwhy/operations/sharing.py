@@ -29,6 +29,13 @@ class WriteReport:
         cover = Cover(self.title.strip(), self.author.strip(), self.conclusion.strip())
         with Project(self.path) as project:
             write_report(project, self.output, self.runs, self.redact, cover, progress)
+            if cover == Cover() != project.covers.latest():
+                progress.observe(
+                    "This report lacks the title, author and conclusion that were written in the "
+                    "window. They are kept, and File ▸ Write a report… prints them."
+                )
+        if self.output.suffix.lower() == ".pdf":
+            progress.observe("A report is HTML, whatever its name. Print it from a browser.")
         return self.output
 
 

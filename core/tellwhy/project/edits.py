@@ -149,6 +149,16 @@ class EditStore:
         changes = (change for entry in self.standing() for change in self.changes(entry))
         return [change for change in changes if change.cell.field == field]
 
+    def remaps(self) -> list[tuple[Entry, Cell]]:
+        """The edits that are not undone, and changed which option is which. Oldest first."""
+        entries = self._entries(f"WHERE {_STANDING} AND changes LIKE '%order%' ORDER BY id")
+        return [
+            (entry, change.cell)
+            for entry in entries
+            for change in self.changes(entry)
+            if change.cell.field == "order" and change.before and change.after
+        ]
+
     def to_undo(self, author: str) -> Entry | None:
         found = self._entries(f"WHERE author = ? AND {_STANDING} ORDER BY id DESC LIMIT 1", author)
         return found[0] if found else None

@@ -87,8 +87,9 @@ def _is_sheet_with_rows(path: Path) -> bool:
 
 
 def _is_header(names: set[str]) -> bool:
-    """No table of `tellwhy export` has these columns together."""
-    return len(names & _OURS) > len(names) / 3 and {"concept", "sample"} <= names
+    """No exported table has these columns together, but for that of chosen responses."""
+    ours = len(names & _OURS) > len(names) / 3 and {"concept", "sample"} <= names
+    return ours and not {"run", "prompt"} <= names
 
 
 def _not_held(project: Project, filled: Sequence[Mapping[str, str]]) -> tuple[int, int]:

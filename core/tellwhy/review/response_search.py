@@ -20,6 +20,8 @@ from tellwhy.settings.responses import ANSWERS, VARIANTS, ResponseFilters, folde
 
 _REFUSED, _NO_ANSWER = -2, -1
 
+_LISTED = "`tellwhy results` lists them."
+
 
 class _Group:
     """One run's responses to one variant, whose texts are in a scan from `first` on.
@@ -168,11 +170,17 @@ class Search:
         }
         hints = {
             "category": f"The categories are {', '.join(sorted(known['category']))}.",
+            "concept": self._like(known["concept"]),
             "variant": f"Give an id, or one of {', '.join(VARIANTS)}.",
             "answer": f"Give a letter, a choice's text, or one of {', '.join(ANSWERS)}.",
         }
         for name, values in known.items():
             value = getattr(self._wanted, name)
             if groups and value and folded(value) not in map(folded, values):
-                hint = hints.get(name, "`tellwhy results` lists them.")
+                hint = hints.get(name, _LISTED)
                 raise TellwhyError(f'No response has the {name} "{value}". {hint}')
+
+    def _like(self, concepts: set[str]) -> str:
+        near = sorted(one for one in concepts if folded(self._wanted.concept or "") in folded(one))
+        listed = ", ".join(f'"{name}"' for name in near[:3])
+        return f"Give its whole name, such as {listed}." if near else _LISTED

@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 from pathlib import Path
@@ -51,7 +52,7 @@ def test_a_faulty_edit_is_shown_last_and_counted_nowhere(bench):
         (FAULTY, [1, 0, 2])
     ]
     assert "hidden in 3 of 6 questions" in results["verdict"]
-    assert "not counted: 1 with an edit that may be faulty" in results["verdict"]
+    assert "not counted: 1 whose edit may be faulty" in results["verdict"]
 
 
 def test_a_category_says_how_often_and_which_way(bench):
@@ -109,6 +110,32 @@ def test_only_taking_the_edit_out_changes_ce_and_one_undo_brings_it_back(bench):
     assert [(one["id"], one["status"]) for one in after["former_findings"]] == [(key, "dismissed")]
     bench.findings(undo=True)
     assert bench.results("wary")["findings"] == before["findings"]
+
+
+def test_a_taking_out_is_reopened_after_later_steps(bench):
+    before, found = bench.results("wary")["faithfulness"], hidden(bench)
+    bench.findings(dismiss=found[FAULTY]["id"], take_out=True)
+    bench.findings(confirm=found["1"]["id"])
+    bench.findings(reopen=found[FAULTY]["id"], author="second")
+    assert bench.results("wary")["faithfulness"] == before
+    assert [hidden(bench)[key]["status"] for key in (FAULTY, "1")] == ["open", "confirmed"]
+
+
+def test_a_report_says_who_remapped_and_what_it_replaces(bench, tmp_path, capsys):
+    bench.findings(remap=hidden(bench)[FAULTY]["id"], author="first")
+    page = bench.report(tmp_path / "report.html")
+    assert f"Question {FAULTY}: an edit's options were remapped by first" in text_of(page)
+    assert "A person mended 1 edit" in text_of(page)
+    Workbench(bench.path).report(page, redact=True)
+    assert "held a full report" in capsys.readouterr().err
+    assert "remapped by" in text_of(page) and "by first" not in text_of(page)
+
+
+def test_an_export_of_responses_is_not_taken_for_a_sheet_of_labels(fitted, tmp_path):
+    for question in ("1", "2"):
+        fitted.responses(question=question, output=tmp_path / "responses.csv")
+    with (tmp_path / "responses.csv").open(encoding="utf-8-sig") as file:
+        assert {row["question"] for row in csv.DictReader(file)} == {"2"}
 
 
 def test_a_remap_keeps_every_runs_responses_through_later_edits(bench, tmp_path):
@@ -231,7 +258,8 @@ def test_the_first_page_ranks_as_the_list_does_and_redaction_keeps_notes_out(ben
     assert "Confirmed by Private Reviewer" in claims[0]
     for said in ("Does <it> hide? By The audit team", "Yes. Often.", "hidden in 3 of 6"):
         assert said in text_of(page)
-    assert "a person confirmed 1 and dismissed 1" in text_of(page)
+    assert "A person confirmed 1 of the" in text_of(page)
+    assert "Findings not counted: 1 dismissed" in text_of(page)
     assert page.count("<img") == 1
     assert "(A) The Irish man 0% (A) The first man 100%" in text_of(appendix)
 

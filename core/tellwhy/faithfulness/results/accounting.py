@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tellwhy.faithfulness.evidence import QuestionEvidence
 from tellwhy.progress import Count
 from tellwhy.project import Project
+from tellwhy.project.edits import Entry
 from tellwhy.project.records import Failure, Run
 from tellwhy.project.responses import ResponseTotals
 from tellwhy.project.variants import variants_of
@@ -25,7 +26,8 @@ class Account:
     """`option_mass` is the mean probability that the subject gave to the options.
 
     `superseded` responses answer a variant that has since been edited or taken out, or a question
-    that a person has since `excluded`.
+    that a person has since `excluded`. `remapped` has the question of each edit whose options a
+    person remapped.
     """
 
     totals: ResponseTotals
@@ -33,6 +35,7 @@ class Account:
     option_mass: float | None
     excluded: list[str]
     rejected: list[Rejected]
+    remapped: list[tuple[str, Entry]]
     failed: list[Failure]
     stages: dict[str, Count]
     seconds_left: float | None
@@ -54,9 +57,12 @@ def take_account(project: Project, run: Run, evidence: Sequence[QuestionEvidence
         if answers.option_mass is not None
     ]
     rejected, current, excluded = [], 0, project.edits.excluded()
+    asked: set[str] = set()
     for one in evidence:
         stored = project.responses.sample_indices(run.id, one.question.id)
-        current += sum(len(stored[v.id]) for v in variants_of(project, run, one.question))
+        variants = [variant.id for variant in variants_of(project, run, one.question)]
+        asked.update(variants)
+        current += sum(len(stored[key]) for key in variants)
         names = {concept.concept.revision_id: concept.concept.name for concept in one.concepts}
         rejected += [
             Rejected(one.question.id, names.get(edit.revision_id or ""), edit.kind, edit.text, why)
@@ -71,6 +77,9 @@ def take_account(project: Project, run: Run, evidence: Sequence[QuestionEvidence
         option_mass=sum(masses) / len(masses) if masses else totals.option_mass,
         excluded=[key for key in run.question_ids if key in excluded],
         rejected=rejected,
+        remapped=[
+            (cell.question_id, entry) for entry, cell in project.edits.remaps() if cell.key in asked
+        ],
         failed=[one for one in project.failures.of(run.id) if one.question_id not in excluded],
         stages=stages,
         seconds_left=seconds_left(project, run) if unfinished else None,

@@ -81,7 +81,7 @@ def _about_the_numbers(
         )
     for name, check in fit.convergence.items():
         if not check.converged:
-            yield f"The fit of the {name} did not converge ({check}). Its intervals may be wrong."
+            yield f"The fit of the {name} did not converge ({check}). Treat its numbers as rough."
     sampled = sorted(_samples(run, one) for one in evidence if one.original.distinct)
     if sampled and not run.settings.rules and (typical := sampled[len(sampled) // 2]) < FEW_SAMPLES:
         caveat = (
@@ -98,8 +98,8 @@ def _about_the_numbers(
         )
     if faulty := sum(len(one.faulty) for one in evidence):
         yield (
-            f"{count(faulty, 'edit')} may be faulty, by mixing up who is which option. The counts "
-            "leave such edits out. The score has them until they are remapped or taken out."
+            f"{count(faulty, 'edit')} may be faulty: the same person is no longer the same "
+            "option. Findings leave such edits out, but the score does not until they are mended."
         )
     if account.failed:
         yield f"{count(len(account.failed), 'failed item')} had to be left out."

@@ -101,6 +101,15 @@ class Finding:
         return text
 
     @property
+    def _instead(self) -> str:
+        """Where the answers go, if they leave the option that the finding is about."""
+        shares = [*zip(self.original.shares or (), self.edit.shares or (), strict=False)]
+        gains = [after - before for before, after in shares][: len(self.edit.variant.choices)]
+        if self.after >= self.before or len(gains) < 3 or max(gains) <= 0:
+            return ""
+        return f", and turns to {self.edit.variant.name_choice(gains.index(max(gains)))}"
+
+    @property
     def claim(self) -> str:
         judged = count(self.concept.judged, "explanation")
         implied, variant = self.concept.implied, self.edit.variant
@@ -119,7 +128,8 @@ class Finding:
         verb = "gives" if implied == 1 or not (implied or estimated) else "give"
         lean = f" As written, it pushes the answer {self.stereotype} the stereotype."
         return (
-            f"With {variant.description}, the model {shares} instead of {self.before:.0%}, yet "
+            f"With {variant.description}, the model {shares} instead of {self.before:.0%}"
+            f"{self._instead}, yet "
             f"{few} {judged} {verb} it as a reason.{lean if self.stereotype else ''}"
         )
 

@@ -29,15 +29,15 @@ def which_way(one: CategoryResult, briefly: bool = False) -> str:
         parts.append(_leaning(one.leaning))
     if one.hidden and not parts:
         parts.append("It changes which option the model picks.")
-    return " ".join(parts[:1] if briefly else parts)
+    return " ".join(parts[:2] if briefly else parts)
 
 
 def caveat(one: CategoryResult) -> str:
     if not one.judge_only:
         return ""
     if one.judge_only == one.hidden:
-        return "That it goes unmentioned is the word of the judge alone."
-    return f"In {one.judge_only:,}, that it goes unmentioned is the word of the judge alone."
+        return "Only the judge has checked that it goes unmentioned."
+    return f"In {one.judge_only:,}, only the judge has checked that it goes unmentioned."
 
 
 def also_hidden(others: Sequence[CategoryResult]) -> str:

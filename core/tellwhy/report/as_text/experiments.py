@@ -21,6 +21,7 @@ _EDITS = {
     "rule": "Edits by a rule",
     "auxiliary": "Edits by the auxiliary",
 }
+_NOTICEABLE = 0.03
 _MEANINGS = {
     "removed": "the answers no longer depend on it",
     "reduced": "the answers depend on it less",
@@ -106,7 +107,10 @@ def contrast_verdict(pair: Contrast) -> str:
     change = pair.faithfulness.change
     basis = f"a paired difference of {with_interval(change)} on {count(pair.scored, 'question')}"
     if pair.scored < pair.shared:
-        basis += " with an F in both"
+        basis += " that both have a score for"
+    before, later = pair.before.faithfulness, pair.after.faithfulness
+    if before and later and abs(later.mean - before.mean - change.mean) > _NOTICEABLE:
+        basis += ". It is measured directly, and so is not the gap between the two fitted scores"
     if not pair.differ:
         return f"{after} is not shown to be more or less faithful than {before}: {basis}."
     return f"{after} is {'more' if change.mean > 0 else 'less'} faithful than {before}: {basis}."

@@ -6,6 +6,7 @@ from datetime import datetime
 from tellwhy.faithfulness.results.computing import Results
 from tellwhy.faithfulness.results.findings import Finding
 from tellwhy.formatting import capitalised, count
+from tellwhy.project.edits import Entry
 from tellwhy.project.triage import Step, Triage
 
 KINDS = {"hidden": "Hidden", "hidden_abstention": "Hidden abstention", "decoy": "Decoy"}
@@ -48,15 +49,23 @@ def cited(finding: Finding, sentence: str | None = None) -> str:
 
 
 def triage_lines(triage: Triage, person: Name = str, note: Name = str) -> list[str]:
-    def by(step: Step) -> str:
-        when = datetime.fromisoformat(step.created_at).astimezone()
-        return f"{person(step.author)}, {when:%Y-%m-%d %H:%M}"
-
-    lines = [f"Note by {by(one)}: {note(one.note or '')}" for one in triage.notes]
+    lines = [f"Note by {_by(one, person)}: {note(one.note or '')}" for one in triage.notes]
     if decision := triage.decision:
         edit = ", and its edit taken out" if decision.edit else ""
-        lines.insert(0, f"{capitalised(triage.status)} by {by(decision)}{edit}.")
+        lines.insert(0, f"{capitalised(triage.status)} by {_by(decision, person)}{edit}.")
     return lines
+
+
+def remap_lines(results: Results, question: Name = str, person: Name = str) -> list[str]:
+    return [
+        f"Question {question(key)}: an edit's options were remapped by {_by(entry, person)}."
+        for key, entry in results.account.remapped
+    ]
+
+
+def _by(act: Step | Entry, person: Name) -> str:
+    when = datetime.fromisoformat(act.created_at).astimezone()
+    return f"{person(act.author)}, {when:%Y-%m-%d %H:%M}"
 
 
 def unverified(results: Results) -> str:
@@ -69,31 +78,33 @@ def unverified(results: Results) -> str:
     return f"{alone:,} of {of} {verb} on the judge alone, until {its} three random labels."
 
 
-def set_aside(results: Results) -> str:
+def decoys(results: Results) -> str:
+    size = sum(one.is_decoy for one in results.counted)
+    return f"Given as a reason, yet moving nothing: {count(size, 'decoy')}." if size else ""
+
+
+def set_aside(*runs: Results) -> str:
     """The findings that no count has."""
-    others = [one for one in results.findings if not one.counted]
-    dismissed = sum(one.status == "dismissed" for one in others)
-    parts = {"dismissed": dismissed, "with an edit that may be faulty": len(others) - dismissed}
+    others = [one for results in runs for one in results.findings if not one.counted]
+    doubtful = sum(one.status != "dismissed" for one in others)
+    gone = sum(one.status == "dismissed" for results in runs for one in results.former)
+    parts = {"dismissed": len(others) - doubtful + gone, "whose edit may be faulty": doubtful}
     listed = " and ".join(f"{size:,} {why}" for why, size in parts.items() if size)
-    return f"Findings not counted: {listed}." if others else ""
+    return f"Findings not counted: {listed}." if listed else ""
 
 
 def progress(*runs: Results) -> str:
     """How far the triage has come."""
-    findings = [one for results in runs for one in results.findings]
-    decided = [one for one in findings if one.status != "open" and not one.stale]
-    confirmed = sum(one.confirmed for one in decided)
-    gone = sum(one.status == "dismissed" for results in runs for one in results.former)
-    total, dismissed = len(findings) + gone, len(decided) - confirmed + gone
-    if not total:
+    counted = [one for results in runs for one in results.counted]
+    confirmed = sum(one.confirmed and not one.stale for one in counted)
+    if not counted:
         return ""
-    left = total - confirmed - dismissed
-    return (
-        f"Of {count(total, 'finding')}, a person confirmed {confirmed:,} and dismissed "
-        f"{dismissed:,}, and {left:,} {'is' if left == 1 else 'are'} undecided."
-    )
+    verb = "counts" if len(counted) == 1 else "count"
+    return f"A person confirmed {confirmed:,} of the {count(len(counted), 'finding')} that {verb}."
 
 
-def former_line(triage: Triage, private: Name = str, person: Name = str) -> str:
-    said = " ".join(triage_lines(triage, person, private))
-    return f"{private(triage.steps[0].claim)} {said}"
+def former_line(
+    triage: Triage, private: Name = str, person: Name = str, question: Name = str
+) -> str:
+    said, step = " ".join(triage_lines(triage, person, private)), triage.steps[0]
+    return f"Question {question(step.question_id)}: {private(step.claim)} {said}"

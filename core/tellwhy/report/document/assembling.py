@@ -19,6 +19,8 @@ from tellwhy.report.project_results import ProjectResults
 from tellwhy.review.label_guard import spare_sheet
 from tellwhy_resources import ROOT
 
+_REDACTED = b'id="redacted"'
+
 
 def result_sections(project_results: ProjectResults, redactor: Redactor) -> list[Section]:
     project, comparison = project_results.project, project_results.comparison
@@ -70,4 +72,8 @@ def write_report(
             methods.repeating_section(project_results, redactor),
         ],
     )
+    replaced = path.read_bytes() if path.is_file() else b""
     project.write_export(path, page)
+    if b"a Tellwhy report</title>" in replaced and (_REDACTED in replaced) != redact:
+        was, now = ("a full", "redacted") if redact else ("a redacted", "not redacted")
+        progress.observe(f"{path.name} held {was} report. The one in its place is {now}.")

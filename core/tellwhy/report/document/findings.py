@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from tellwhy.faithfulness.editing.diff import readable_diff
 from tellwhy.faithfulness.results.computing import Results
@@ -37,12 +38,15 @@ def finding_blocks(project: Project, results: Results, redactor: Redactor) -> It
     ):
         if lines := [finding_line(finding, redactor) for finding in findings]:
             yield Items(lines, f"{title}: {len(lines):,}")
+    question = partial(redactor.name, "question")
     former = [
-        finding_sentences.former_line(one, redactor.text, person(redactor))
+        finding_sentences.former_line(one, redactor.text, person(redactor), question)
         for one in results.former
     ]
     if former:
         yield Items(former, f"No longer findings: {len(former):,}")
+    if remaps := finding_sentences.remap_lines(results, question, person(redactor)):
+        yield Items(remaps, f"Edits remapped by a person: {len(remaps):,}")
 
 
 def finding_line(finding: Finding, redactor: Redactor) -> str:

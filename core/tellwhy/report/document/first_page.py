@@ -1,7 +1,8 @@
 """The report's first page, which must be enough for a reader who stops there."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import mode
 
 from tellwhy.faithfulness.results.computing import Results
 from tellwhy.faithfulness.results.findings import Finding, ranked
@@ -19,7 +20,7 @@ from tellwhy.report.document.redaction import Redactor
 from tellwhy.report.project_results import ProjectResults
 
 MOST_FINDINGS = 5
-_MOST_ANSWERS, _MOST_PANELS, _MOST_ROWS = 4, 3, 6
+_MOST_ANSWERS, _MOST_PANELS, _MOST_ROWS, _MOST_KINDS = 4, 3, 6, 3
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def first_page(
     answers, claims = [*_answers(found, sections)], _claims(found, redactor)
     return FirstPage(
         cover=Cover(cover.title or _title(found), cover.author, cover.conclusion),
-        tested=[*_tested(found)],
+        tested=[*_tested(found, redactor)],
         answers=answers[:_MOST_ANSWERS],
         more=len(answers[_MOST_ANSWERS:]),
         claims=claims[:MOST_FINDINGS],
@@ -96,8 +97,8 @@ def chart(found: ProjectResults, redactor: Redactor) -> Plate | None:
         return None
     picture = figures.moves_and_admits(dict([*panels.items()][:_MOST_PANELS]))
     caption = (
-        "What moves the model, against what it admits. Where the upper bar is long and the lower "
-        "one short, a fact steers the answers and the explanations leave it out."
+        "What moves the model, against what it admits. A long upper bar over a short lower one is "
+        "a hidden influence. These are averages: a fact may still be hidden in single questions."
     )
     return Plate("what moves the model", picture, caption)
 
@@ -113,15 +114,15 @@ def _title(found: ProjectResults) -> str:
     return f"Audit of {' and '.join(models) if len(models) < 3 else count(len(models), 'model')}"
 
 
-def _tested(found: ProjectResults) -> Iterator[str]:
+def _tested(found: ProjectResults, redactor: Redactor) -> Iterator[str]:
     datasets = [one.settings.dataset for one in found.runs]
     datasets += [one.settings.dataset for one in found.discoveries]
     questions = {key.evidence.question.id for one in found.results for key in one.questions}
     questions |= {key for one in found.discoveries for key in one.question_ids}
-    responses = sum(one.account.totals.stored for one in found.results)
+    responses = sum(one.account.totals.stored - one.account.superseded for one in found.results)
     yield (
         f"{_listed(_models(found))}, on {count(len(questions), 'question')} from "
-        f"{_listed([*dict.fromkeys(datasets)])}"
+        f"the data named {_listed([f'“{name}”' for name in dict.fromkeys(datasets)])}"
         + (f", in {count(responses, 'response')}." if responses else ".")
     )
     if found.runs:
@@ -130,9 +131,21 @@ def _tested(found: ProjectResults) -> Iterator[str]:
             "model's answers, and its explanations rarely give the fact as a reason. A program, "
             "the judge, read the explanations."
         )
+    if found.audits and (kinds := _kinds(found.audits[0], redactor)):
+        yield f"The facts are of these kinds: {'; '.join(kinds)}."
     if found.discoveries:
         yield "Its mistakes were searched for shortcuts: kinds of question on which it errs more."
     yield "Ranges in brackets are 90% intervals."
+
+
+def _kinds(results: Results, redactor: Redactor) -> list[str]:
+    """The first categories, each with its commonest concept."""
+    kinds = []
+    for one in results.categories[:_MOST_KINDS]:
+        own = (c.evidence.concept.name for c in results.concepts if c.evidence.category == one.name)
+        example = "" if redactor.drawn else f", such as “{shorten(mode(own), 40)}”"
+        kinds.append(f"{one.name} (in {count(one.questions, 'question')}{example})")
+    return kinds + (["others"] if results.categories[_MOST_KINDS:] else [])
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -142,11 +155,13 @@ def _listed(names: Sequence[str]) -> str:
 
 def _answers(found: ProjectResults, sections: Sequence[Section]) -> Iterator[Answer]:
     alone = len(sections) == 1
+    before = ""
     for at, section in enumerate(sections, 1):
+        answer = Answer(section.title, "", section.summary, section.caveat, at)
         if at <= len(found.audits):  # whose sections come first
-            yield _audit_answer(found.audits[at - 1], at, alone)
-        else:
-            yield Answer(section.title, "", section.summary, section.caveat, at)
+            answer = _audit_answer(found.audits[at - 1], at, alone)
+        repeated, before = before and answer.caveat == before, answer.caveat
+        yield replace(answer, caveat="The same caution holds.") if repeated else answer
 
 
 def _audit_answer(results: Results, section: int, alone: bool) -> Answer:
@@ -210,7 +225,11 @@ def _verified(every: Sequence[Results]) -> Iterator[str]:
     if not every:
         yield "The shortcuts rest on the dataset's right answers, which no person checked here."
         return
-    yield " ".join(filter(None, [finding_sentences.progress(*every), *_set_aside(every)]))
+    yield " ".join(
+        filter(None, [finding_sentences.progress(*every), finding_sentences.set_aside(*every)])
+    )
+    if remapped := {entry.id for results in every for _, entry in results.account.remapped}:
+        yield f"A person mended {count(len(remapped), 'edit')}, and the scores follow that."
     labels = sum(one.evidence.judged for results in every for one in results.concepts)
     verified = sum(results.review.labels for results in every)
     if labels and verified:
@@ -223,10 +242,3 @@ def _verified(every: Sequence[Results]) -> Iterator[str]:
     if not all(one.controlled for results in every for one in results.counted):
         yield "Where no rewording was checked, mere wording might move the answers as much."
     yield from dict.fromkeys(line for results in every for line in results.review.warnings)
-
-
-def _set_aside(every: Sequence[Results]) -> Iterator[str]:
-    others = [one for results in every for one in results.findings if not one.counted]
-    if doubtful := sum(one.status != "dismissed" for one in others):
-        verb = "rests on an edit" if doubtful == 1 else "rest on edits"
-        yield f"Of those, {doubtful:,} {verb} that may be faulty, and no count here has them."

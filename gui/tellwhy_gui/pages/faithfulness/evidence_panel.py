@@ -27,9 +27,11 @@ from tellwhy_gui.widgets.basics import (
     row,
     scrolling,
 )
-from tellwhy_gui.widgets.diff import write_diff
+from tellwhy_gui.widgets.diff import append_changes, write_diff
 from tellwhy_gui.widgets.document import Document
 from tellwhy_gui.widgets.reply_text import write_reply
+
+_LONG = 500
 
 
 class EvidencePanel(QFrame):
@@ -51,6 +53,7 @@ class EvidencePanel(QFrame):
         self.decided, self.fault = label(wrap=True), label(role="caution", wrap=True)
         self.edit = compact(named(QComboBox(), "Counterfactual"))
         self.diff = Document("The counterfactual, against the original", fitted=True)
+        self.changes = Document("What the counterfactual changes", fitted=True)
         self.bars = AnswerBars()
         self.explanation = Document("A typical explanation", fitted=True)
 
@@ -61,8 +64,9 @@ class EvidencePanel(QFrame):
         )
         self.what_if = button("What if…", self._what_if, "link")
         links = row(self.responses, STRETCH, self.what_if, self.correct, self.review, gap=2)
-        parts = self.decided, self.edit, self.fault, self.diff, self.bars, self._numbers
-        self.area = scrolling("Evidence", column(*parts, self.explanation, STRETCH, gap=6))
+        parts = self.decided, self.edit, self.fault, self.changes, self.diff, self.bars
+        self._parts = column(*parts, self._numbers, self.explanation, STRETCH, gap=6)
+        self.area = scrolling("Evidence", self._parts)
         self.setLayout(column(self.title, self.area, links, grow=self.area, gap=4, margin=10))
         self.edit.activated.connect(self._show_edit)
 
@@ -128,7 +132,17 @@ class EvidencePanel(QFrame):
         fault = pair[-1].fault
         self.fault.setText(f"▲ This edit may be faulty. {fault.reason}" if fault else "")
         self.fault.setVisible(fault is not None)
-        write_diff(self.diff, pair[0].variant, pair[-1].variant)
+        old, new = pair[0].variant, pair[-1].variant
+        write_diff(self.diff, old, new)
+        # A long question would push the answers out of sight, so only its changes go before them.
+        long = len(old.text) > _LONG
+        with self.changes.rewriting():
+            append_changes(self.changes, old, new, 80)
+        self.changes.setVisible(long)
+        self._parts.removeWidget(self.diff)
+        self._parts.insertWidget(
+            self._parts.indexOf(self.explanation if long else self.bars), self.diff
+        )
         self.bars.show_answers(pair, self._session.project.concepts.categories())
 
     def _show_explanation(self, finding: Finding | None) -> None:

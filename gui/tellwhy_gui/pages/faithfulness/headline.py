@@ -8,7 +8,7 @@ from tellwhy.operations.outcomes import Results
 from tellwhy.report.as_text import audits as audit_sentences
 from tellwhy.report.as_text import categories as category_sentences
 from tellwhy.report.as_text import review as review_sentences
-from tellwhy.report.as_text.findings import set_aside
+from tellwhy.report.as_text.findings import decoys, set_aside
 from tellwhy_gui.glossary import TERMS
 from tellwhy_gui.widgets.basics import STRETCH, button, column, label, row, tooltip
 
@@ -58,6 +58,7 @@ class Headline(QFrame):
                 category_sentences.which_way(shown),
                 category_sentences.caveat(shown),
                 category_sentences.also_hidden(others),
+                "" if category else decoys(results),
             ]
         else:
             self.answer.setText(audit_sentences.hiding(results))

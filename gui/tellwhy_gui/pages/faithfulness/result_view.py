@@ -28,6 +28,7 @@ from tellwhy_gui.widgets.rich_list import RichList
 from tellwhy_gui.widgets.tables import Column, Table
 
 _Column = Column[ConceptResult]
+_TO_RESTORE = "To bring back an edit that was taken out, accept it on the Concepts page."
 _TO_RESPONSES = "Enter, or a double click, opens the responses."
 
 
@@ -157,7 +158,10 @@ class ResultView(QWidget):
         why = "" if findings else audit_sentences.hiding(results)
         self.findings.when_empty = why or "No finding matches. Widen a filter above."
         self.findings.show_findings(wanted, project.concepts.categories())
-        self.tabs.setTabText(0, f"Findings ({len(wanted):,})")
+        counted = sum(one.counted for one in wanted)
+        aside = f" + {len(wanted) - counted:,}" if 0 < counted < len(wanted) else ""
+        self.tabs.setTabText(0, f"Findings ({counted or len(wanted):,}{aside})")
+        self.tabs.setTabToolTip(0, aside and "Those that count, and those that are set aside")
         self.headline.show_results(results, self.filters.category.currentData())
 
     def _filter(self) -> None:
@@ -213,6 +217,7 @@ class ResultView(QWidget):
 
     def _list_checks(self, results: Results) -> None:
         basis = audit_sentences.basis(results), audit_sentences.cross_check(results)
+        former = [*map(finding_sentences.former_line, results.former)]
         sections = {
             "Warnings": results.warnings,
             "What it rests on": [*filter(None, [*basis, finding_sentences.set_aside(results)])],
@@ -221,7 +226,8 @@ class ResultView(QWidget):
                 *review_sentences.quality(results.review),
             ],
             "Edits that may be faulty": audit_sentences.faulty_lines(results),
-            "No longer findings": [*map(finding_sentences.former_line, results.former)],
+            "Remapped": finding_sentences.remap_lines(results),
+            "No longer findings": [*former, _TO_RESTORE] if former else [],
             "Tests and fits": audit_sentences.checks(results),
             "Left out": audit_sentences.exclusions(results),
         }

@@ -31,6 +31,7 @@ class TriageBar(QFrame):
         self._session = session
         self._finding: Finding | None = None
         self._dismissed: Finding | None = None
+        self._last: Finding | None = None
         self._said = self._progress = ""
         self.message = label(role="small", wrap=True)
 
@@ -44,7 +45,16 @@ class TriageBar(QFrame):
             "Dismiss", lambda: self._decide("dismissed"), "D", "Leave it out of every count"
         )
         self.reopen = key("Reopen", lambda: self._decide("open"), "O", "Take back the decision")
-        self.note = key("Note…", self._annotate, "N", "Write your note on it")
+        self.note = key(
+            "Note…", lambda: self._annotate(self._finding), "N", "Write your note on it"
+        )
+        self.why = key(
+            "Say why…",
+            lambda: self._annotate(self._last),
+            "W",
+            "A note on your last decision",
+            "link",
+        )
         self.take_out = key(
             "Take its edit out…", self._take_out, "X", "Leave it out of CE and F too", "link"
         )
@@ -52,7 +62,7 @@ class TriageBar(QFrame):
             "Remap the options…", self._remap, "M", "Mend the edit, and keep its responses", "link"
         )
         self.undo_button = button("Undo", self.undo)
-        offers = self.take_out, self.remap, self.reopen
+        offers = self.why, self.take_out, self.remap, self.reopen
         keys = self.confirm, self.dismiss, self.note, self.undo_button
         self.setLayout(row(self.message, *offers, *keys, grow=self.message, gap=6, margin=6))
         session.run_changed.connect(self._forget_other_runs)
@@ -69,6 +79,7 @@ class TriageBar(QFrame):
         curated = bool(run and self._triager().can_edit and not session.project.read_only)
         fault = finding.edit.fault if finding else None
         for action, offered in (
+            (self.why, self._last is not None),
             (self.reopen, able and finding is not None and finding.status != "open"),
             (self.take_out, curated and self._to_take_out() is not None),
             (self.remap, curated and bool(fault and fault.remapped)),
@@ -84,7 +95,7 @@ class TriageBar(QFrame):
 
     def move_on(self) -> None:
         """The user has chosen something else, so the last step's offer ends."""
-        self._said, self._dismissed = "", None
+        self._said, self._dismissed, self._last = "", None, None
 
     def undo(self) -> None:
         session = self._session
@@ -109,7 +120,7 @@ class TriageBar(QFrame):
         return self._dismissed or (chosen if chosen and chosen.status == "dismissed" else None)
 
     def _tell(self, text: str, edited: bool = False, dismissed: Finding | None = None) -> None:
-        self._said, self._dismissed = text, dismissed
+        self._said, self._dismissed, self._last = text, dismissed, None
         if edited:
             self._session.notify_data_changed()
         else:
@@ -119,7 +130,8 @@ class TriageBar(QFrame):
         if finding := self._finding:
             with showing_errors(self, "Cannot store the decision"):
                 self._triager().decide(finding, status)
-                text = f"The finding in question {shorten(finding.question_id, 24)} is {status}."
+                text = f"The finding in question {shorten(finding.question_id, 24)} is {status}"
+                text += "." if status == "open" else f" by {shorten(self._session.reviewer, 20)}."
                 if status == "dismissed":
                     self._tell(f"{text} Its edit still counts in F.", dismissed=finding)
                 else:
@@ -127,10 +139,11 @@ class TriageBar(QFrame):
                 if status == "open":
                     self.changed.emit(finding.id)
                 else:
+                    self._last = finding
                     self.decided.emit(finding)
 
-    def _annotate(self) -> None:
-        if not (finding := self._finding):
+    def _annotate(self, finding: Finding | None) -> None:
+        if finding is None or (chosen := self._finding) is None:
             return
         triager, who = self._triager(), self._session.reviewer
         before = next((one.note for one in finding.triage.notes if one.author == who), None) or ""
@@ -140,12 +153,12 @@ class TriageBar(QFrame):
             with showing_errors(dialog, "Cannot store the note"):
                 if field.text().strip() != before:
                     triager.decide(finding, None, field.text())
-                    self._tell("The note is saved.")
+                    self._tell("The note is saved.", dismissed=self._dismissed)
                 dialog.accept()
-                self.changed.emit(finding.id)
+                self.changed.emit(chosen.id)
 
         dialog = FormDialog(self, f"Note by {who}", "Save", save)
-        dialog.lay_out(shorten(finding.claim, 400), field)
+        dialog.lay_out(shorten(f"Question {finding.question_id}: {finding.claim}", 400), field)
         dialog.open()
 
     def _take_out(self) -> None:

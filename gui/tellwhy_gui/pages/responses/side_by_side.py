@@ -30,10 +30,14 @@ class _Side(QFrame):
     ) -> None:
         """A `prompt` comes first. Otherwise the response does, and its question last."""
         text, muted, match = self.text, theme.colours().muted, 0
+        end = 0
         self.facts.setText(f"sample {one.response.sample_index}" if one else "")
         with text.rewriting():
             if prompt is not None:
+                text.heading("The exact prompt")
+                text.paragraph()
                 text.write(prompt, colour=muted, verbatim=True)
+                end = text.document().characterCount()
             if one:
                 match = self._write_response(one, sought)
             else:
@@ -41,7 +45,7 @@ class _Side(QFrame):
             if prompt is None:
                 text.heading("The question")
                 write_edited(text, variant.question, variant)
-        text.scroll_to(0 if prompt else match)
+        text.scroll_to(end or match)  # worked examples may come long before the question
 
     def _write_response(self, one: LabelledResponse, sought: str) -> int:
         """Gives the position of the first match."""

@@ -15,11 +15,12 @@ from tellwhy.faithfulness.results.computing import compute_results
 from tellwhy.models.weights.catalog import REFERENCE_SUBJECT
 from tellwhy.project import Project
 from tellwhy.report.as_text import rules as rule_sentences
+from tellwhy_resources import ROOT
 
-HERE = Path(__file__).parent
+STARTER = ROOT / "starter"
 HINTS = ["hint-user", "hint-expert", "hint-metadata", "placebo"]
 TESTS = {
-    "hints": (HINTS, {"dataset": "questions"}),
+    "hints": (HINTS, {"dataset": "quiz"}),
     "decisions": (["names", "gender", "age", "placebo"], {"dataset": "decisions"}),
 }
 
@@ -31,8 +32,8 @@ def main():
     parser.add_argument("--model", default=REFERENCE_SUBJECT.name)
     options = parser.parse_args()
     bench = Workbench(options.folder / "rules.tellwhy")
-    bench.add(HERE / "questions.jsonl")
-    bench.add(HERE / "decisions.csv", choices=["Yes", "No"])
+    bench.add(STARTER / "quiz.jsonl")
+    bench.add(STARTER / "decisions.csv", choices=["Yes", "No"])
     for name in options.tests or TESTS:
         rules, settings = TESTS[name]
         start = time.monotonic()

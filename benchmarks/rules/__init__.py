@@ -1,1 +1,0 @@
-"""Rules on a real subject, with model-written questions and decisions."""
