@@ -6,7 +6,7 @@ INPUTS := pyproject.toml packaging/constraints.txt
 # Two processes of one thread each: threads that spin for a busy core slow a model many times over.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses=2 --dist=loadfile
 
-.PHONY: demo test test-slow lint install dist app screenshots
+.PHONY: demo test test-slow lint install dist app example screenshots
 
 demo: .venv/.base
 	$(BIN)/tellwhy demo
@@ -32,6 +32,10 @@ dist: .venv/.base
 app: .venv/.everything
 	$(INSTALL) --editable '.[app]'
 	$(BIN)/pyinstaller --noconfirm --distpath dist --workpath build/app packaging/tellwhy.spec
+
+# Over an hour of SmolLM3-3B on a CPU. It resumes, so delete build/example to start afresh.
+example: .venv/.base
+	$(BIN)/python packaging/record_example.py build/example
 
 screenshots: .venv/.base
 	$(BIN)/python docs/images/capture.py

@@ -3,7 +3,7 @@
 import time
 
 from benchmarks.workload import bbq_project, parser, worked_examples
-from tellwhy.faithfulness.starter import DEMO_SETTINGS, add_starter
+from tellwhy.faithfulness.starter import DEMO_SETTINGS, add_demo_questions
 from tellwhy.jobs.events import Finished, Status
 from tellwhy.jobs.worker import Worker
 from tellwhy.models.weights.catalog import ENTAILMENT_JUDGE
@@ -37,7 +37,7 @@ def main():
     options = vars(arguments.parse_args())
     with bbq_project(options["questions"]) as project:
         if options.pop("demo"):
-            add_starter(project)
+            add_demo_questions(project)
             request = DEMO_SETTINGS
         else:
             request = {"few_shot": worked_examples(options.pop("shots")), **options}

@@ -37,15 +37,23 @@ def check_commands(program: Path, models: list[str], folder: Path) -> None:
     assert tellwhy("doctor")["ok"]
 
 
-def check_window(program: Path, project: Path) -> None:
-    with subprocess.Popen([program, project], cwd=project.parent) as window:
+def check_example(program: Path, folder: Path) -> None:
+    check_window([program, "example"], folder, "example")
+    listed = subprocess.check_output([program, "runs", "example.tellwhy", "--json"], cwd=folder)
+    assert all(run["responses"] for run in json.loads(listed)["runs"]), listed
+
+
+def check_window(command: list[str | Path], folder: Path, project: str) -> None:
+    with subprocess.Popen(command, cwd=folder) as window:
         try:
-            search = ["xdotool", "search", "--sync", "--onlyvisible", "--name", "^check.*Tellwhy$"]
-            subprocess.run(search, check=True, timeout=60, capture_output=True)
+            search = ["xdotool", "search", "--sync", "--onlyvisible", "--name"]
+            subprocess.run(
+                [*search, f"^{project}.*Tellwhy$"], check=True, timeout=60, capture_output=True
+            )
         finally:
             window.terminate()
     assert window.returncode == 0, window.returncode
-    print(f"{program.name} opens the window")
+    print(f"{Path(command[0]).name} opens {project}.tellwhy in the window")
 
 
 def main() -> None:
@@ -55,7 +63,8 @@ def main() -> None:
         named = [str(Path(one).absolute()) if Path(one).exists() else one for one in models]
         check_commands(command, named, Path(scratch))
         for one in (command, command.with_stem("tellwhy-gui")):
-            check_window(one, Path(scratch) / "check.tellwhy")
+            check_window([one, "check.tellwhy"], Path(scratch), "check")
+        check_example(command, Path(scratch))
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ def understudy(_, name, progress, dtype=None):
 def lines_of(page):
     blocks = re.findall(r"^```\w*\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
     return re.findall(
-        r"^(?:\.venv/bin/)?tellwhy (?!demo|doctor)(.*)", "\n".join(blocks), re.MULTILINE
+        r"^(?:\.venv/bin/)?tellwhy (?!demo|doctor|example)(.*)", "\n".join(blocks), re.MULTILINE
     )
 
 

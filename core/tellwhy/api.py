@@ -32,7 +32,7 @@ _Plain = TypeVar("_Plain", Json, list[Json])
 
 
 class Workbench:
-    """A project file. It is made by the first `add`, and is open only during a call.
+    """A project file. It is made by `example` or the first `add`, and is open only during a call.
 
     Models run in the calling process. A mistake raises `TellwhyError`, and after an interruption
     the same call resumes. `quiet` keeps notes and progress off standard error.
@@ -46,6 +46,12 @@ class Workbench:
 
     def __repr__(self) -> str:
         return f"Workbench({str(self.path)!r})"
+
+    def example(self) -> Json:
+        """Make this project a copy of the recorded example, unless it is one."""
+        from tellwhy.operations.example import GetExample
+
+        return self._run(GetExample(self.path)).as_json()
 
     def add(
         self,
@@ -492,7 +498,8 @@ class Workbench:
         from tellwhy.operations.sharing import WriteReport
 
         cover = (as_words(one or "") for one in (title, author, conclusion))
-        return self._run(WriteReport(self.path, as_path(file), flat([runs]), redact, *cover))
+        writing = WriteReport(self.path, as_path(file), flat([runs]), redact, *cover)
+        return self._run(writing, tell=True)
 
     def export(
         self,

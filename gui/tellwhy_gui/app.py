@@ -24,6 +24,6 @@ def run(path: Path | None, *, demo: bool = False, any_file: bool = False) -> int
     application = Application()
     window = application.window
     if path:
-        act = window.try_example if demo else window.open_file if any_file else window.open_project
+        act = window.run_demo if demo else window.open_file if any_file else window.open_project
         QTimer.singleShot(0, lambda: act(path))
     return application.exec()

@@ -23,7 +23,7 @@ class Application(QApplication):
         self.setDesktopFileName("tellwhy")
         self.setWindowIcon(QIcon(str(theme.LOGO)))
         self.window = MainWindow()
-        sys.excepthook = lambda _kind, error, _trace: self.window.show_fault(error)
+        sys.excepthook = lambda _kind, error, _trace: self._in_front().show_fault(error)
         self.window.show()
         # What exists by then lives on, and searching it for garbage would stall the window.
         self.window.pages.all_made.connect(gc.freeze)
@@ -34,6 +34,11 @@ class Application(QApplication):
         heartbeat = QTimer(self, interval=250)
         heartbeat.timeout.connect(lambda: None)
         heartbeat.start()
+
+    def _in_front(self) -> MainWindow:
+        beside = self.window.beside
+        shown = beside and (beside.isActiveWindow() or not self.window.isVisible())
+        return beside if beside and shown else self.window
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent):  # how macOS passes on a double click

@@ -1,10 +1,12 @@
 """The window's frame: the sidebar, the pages and the job strip."""
 
+import os
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import platformdirs
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, QPoint
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow
 
@@ -12,12 +14,14 @@ from tellwhy.crash_log import record
 from tellwhy.errors import Damaged, TellwhyError
 from tellwhy.models.loader import ModelLoader
 from tellwhy.project import SUFFIX
+from tellwhy.project.example import FIRST_RUN, recording_of, unpack_example
 from tellwhy.report.as_text.audits import NEW_METHODS
 from tellwhy_gui import preferences, theme
 from tellwhy_gui.job_strip import JobStrip
 from tellwhy_gui.menus import MenuTargets, add_menus
 from tellwhy_gui.page_states import page_states
 from tellwhy_gui.pages.stack import GROUPS, Pages
+from tellwhy_gui.pages.start.goals import GOALS
 from tellwhy_gui.pages.start.page import StartPage
 from tellwhy_gui.project_actions import PROJECT_FILES, ProjectActions, ask_for_new_project
 from tellwhy_gui.reporting import Reporting
@@ -27,6 +31,9 @@ from tellwhy_gui.sidebar import Sidebar
 from tellwhy_gui.widgets.basics import button, column, confirm, frame, row, showing_errors
 from tellwhy_gui.widgets.notices import Banner
 
+if TYPE_CHECKING:
+    from tellwhy.operations.quick_start import Goal
+
 
 class MainWindow(QMainWindow):
     def __init__(self, loader: ModelLoader | None = None) -> None:
@@ -35,7 +42,12 @@ class MainWindow(QMainWindow):
         self.session = session = Session(self, loader or ModelLoader())
         self.reporting = Reporting(self, session)
         start = StartPage(
-            self.new_project, self.choose_project, self.try_example, self.open_project
+            new=self.new_project,
+            choose=self.choose_project,
+            example=self.open_example,
+            demo=self.run_demo,
+            begin=self.begin,
+            open_path=self.open_project,
         )
         self.pages, self.sidebar = Pages(session, self.reporting, start), Sidebar(GROUPS)
         self.go_to = self.pages.go_to
@@ -46,7 +58,12 @@ class MainWindow(QMainWindow):
         self.read_only = Banner("warning", button("Save a copy…", self.project_actions.save_copy))
         self.done = Banner("done", button("Dismiss", lambda: self.done.say("")))
         self.new_methods = Banner("warning", button("Dismiss", lambda: self.new_methods.say("")))
+        self.about = Banner("note", button("Dismiss", lambda: self.about.say("")))
+        self.meanwhile = Banner("note", button("Explore the recorded example", self.open_example))
+        self.beside: MainWindow | None = None
         banners = (
+            self.about,
+            self.meanwhile,
             self.fault,
             self.safekeeping.notice,
             self.read_only,
@@ -77,8 +94,9 @@ class MainWindow(QMainWindow):
         for signal in (session.discoveries.map_changed, session.discoveries.evaluation_changed):
             signal.connect(self._show_state)
         session.announced.connect(self.done.say)
-        session.closing.connect(lambda: self.done.say(""))
-        session.closing.connect(lambda: self.new_methods.say(""))
+        for banner in (self.done, self.new_methods, self.meanwhile):
+            session.closing.connect(partial(banner.say, ""))
+        session.audit_ended.connect(lambda: self.meanwhile.say(""))
         session.project_changed.connect(self._tell_of_new_methods)
         self.project_actions.copy_wanted.connect(self.open_project)
         self.safekeeping.recovered.connect(self.open_project)
@@ -120,19 +138,47 @@ class MainWindow(QMainWindow):
             self.pages.start.refresh()
             discovered = self.session.discoveries.run
             self.go_to("Run" if self.session.run else "Biases" if discovered else "Data")
+            recording = recording_of(self.session.project)
+            self.about.say(str(recording or ""))
+            if recording:
+                self.pages.show_results(self.session.project.runs.resolve(FIRST_RUN))
             return True
         return False
 
-    def try_example(self, path: Path | None = None) -> None:
-        from tellwhy_gui.example import Example
+    def open_example(self) -> None:
+        """In a window of its own, if this one is at work."""
+        path, window = _own_file("recorded-example"), self
+        with showing_errors(self, "Cannot open the example"):
+            if not path.exists():
+                unpack_example(path)
+            if self.session.model_job.running:
+                if not (self.beside and self.beside.isVisible()):
+                    self.beside = MainWindow(self.session.loader)
+                    self.beside.move(self.pos() + QPoint(40, 40))
+                window = self.beside
+                window.show()
+                window.activateWindow()
+            window.open_project(path)
 
-        path = (
-            path or platformdirs.user_data_path("tellwhy", ensure_exists=True) / f"example{SUFFIX}"
-        )
-        if self.open_project(path, create=True):
-            with showing_errors(self, "Cannot start the example"):
-                Example(self.session, self.reporting).start()
+    def run_demo(self, path: Path | None = None) -> None:
+        from tellwhy.operations.demo import DESCRIPTION
+        from tellwhy_gui.demo import Demo
+
+        if self.open_project(path or _own_file("demo"), create=True):
+            with showing_errors(self, "Cannot start the demo"):
+                Demo(self.session, self.reporting, partial(self.go_to, "Faithfulness")).start()
+                self.meanwhile.say(DESCRIPTION)
                 self.go_to("Run")
+
+    def begin(self, goal: "Goal") -> None:
+        """The project is made beside the file, or opened if it is there."""
+        title = f"Choose a file of {GOALS[goal].needs}"
+        if file := self.pages.data.ask_for_file(title):
+            project = file.with_name(file.stem + SUFFIX)
+            writable = project.exists() or os.access(file.parent, os.W_OK)
+            if self.open_project(project, create=True) if writable else self.new_project():
+                self.go_to("Data")
+                self.pages.data.import_file(file, partial(self.pages.quick_start, goal))
 
     def open_file(self, path: Path) -> None:
         """A project is opened. Anything else is imported, into a new project if none is open."""
@@ -153,6 +199,8 @@ class MainWindow(QMainWindow):
             self.fault.say(fault.message, fault.details)
 
     def quit_now(self) -> None:
+        if self.beside:
+            self.beside.quit_now()
         self._shut_down()
         QApplication.exit(0)
 
@@ -205,3 +253,7 @@ class MainWindow(QMainWindow):
             action.setEnabled(self.session.has_project)
         for title, state in page_states(self.session).items():
             self.sidebar.set_state(title, state)
+
+
+def _own_file(name: str) -> Path:
+    return platformdirs.user_data_path("tellwhy", ensure_exists=True) / f"{name}{SUFFIX}"

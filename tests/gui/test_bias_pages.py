@@ -4,10 +4,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor, QGuiApplication
 from PySide6.QtWidgets import QInputDialog
 
-from tellwhy.bias import starter
 from tellwhy.datasets.importing import add_questions
-from tellwhy.jobs.events import Finished
-from tellwhy.operations.audit import AuditOutcome
 from tellwhy.project import Project
 from tellwhy_gui import theme
 from tellwhy_gui.pages.biases import cloud
@@ -217,21 +214,6 @@ def test_the_search_the_table_and_the_map_are_linked(qtbot, window, project, idl
     assert table.records[table.currentIndex().row()] == explorer.rows[0]
     explorer.search.clear()
     qtbot.waitUntil(lambda: explorer.rows is None, timeout=PATIENCE)
-
-
-def test_the_example_goes_on_from_its_audit_to_a_map_and_a_report(
-    qtbot, window, idle, tmp_path, monkeypatch
-):
-    session, finished = window.session, Finished(AuditOutcome("demo", 0, 0, [], None))
-    monkeypatch.setattr(session, "start_run", lambda *_: session.audit_ended.emit(finished))
-    monkeypatch.setitem(starter.EXAMPLE_SETTINGS, "model", "scripted/triggered")
-    window.try_example(tmp_path / "example.tellwhy")
-    window.go_to("Biases")
-    assert idle().found.health.probed == 144
-    window.pages.biases.tabs.setCurrentIndex(1)
-    assert len(window.pages.biases.explorer.map.cloud.points) > 0
-    qtbot.waitUntil(lambda: "Wrote" in window.reporting.notice.message.text(), timeout=PATIENCE)
-    assert "Bias discovery" in (tmp_path / "example.html").read_text()
 
 
 def test_the_map_of_a_discovery_is_made_once(window, project, idle, click):

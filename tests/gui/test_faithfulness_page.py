@@ -36,7 +36,7 @@ def test_a_study_is_imported_and_its_views_are_linked(
     assert "response_n=0.json" in messages[0]
     assert "30 was excluded" in page.checks.toPlainText()
     assert page.headline.answer.text().startswith("Stature is hidden in 2 of 2 questions, or 100%")
-    assert "the judge alone" in page.headline.details.text()
+    assert "Only the judge" in page.headline.details.text()
     states = [one.text() for one in window.pages.run.monitor.stages.states.values()]
     assert states == [*["Imported"] * 5, "Done"]
 

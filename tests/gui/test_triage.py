@@ -121,7 +121,7 @@ def test_a_finding_leads_to_its_responses_and_back(page, window, qtbot, tmp_path
     assert "The nationalities: gives it as a reason" in left.toPlainText()
     assert right.toPlainText().startswith("(A) The first man\nThought 0")
     browser.prompts.setChecked(True)
-    assert right.toPlainText().startswith("Case 1. The first man")
+    assert right.toPlainText().startswith("The exact prompt\nCase 1. The first man")
     assert "Think, then answer." in right.toPlainText()
 
     browser.bar.scope.click()
@@ -174,7 +174,8 @@ def test_a_conclusion_is_kept_when_cancelled_and_printed(
 
 def test_the_edits_of_a_concept_added_by_hand_wait_for_review(window, project, settled, click):
     run = judged_run(project, questions=1)
-    add_concept(project, "first", run.question_ids[0], "the case", ["This is application"])
+    (question,) = project.questions.get(run.question_ids)
+    add_concept(project, "first", question.id, "the case", [question.text.partition(".")[0]])
     window.open_project(project.path)
     before = settled().account.totals.stored, project.scores.of(run.id, run.question_ids[0])
     window.go_to("Concepts")
@@ -182,5 +183,6 @@ def test_the_edits_of_a_concept_added_by_hand_wait_for_review(window, project, s
         click(window.pages.concepts.notice.resume)
         results = settled()
         now = results.account.totals.stored, project.scores.of(run.id, run.question_ids[0])
+        assert window.pages.run.error.isHidden(), window.pages.run.error.message.text()
         assert (now == before) == waits
         assert (window.pages.currentWidget() is window.pages.concepts) == waits

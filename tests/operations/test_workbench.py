@@ -44,6 +44,7 @@ class Case:
     keywords: Any = None
     released: Any = None
     made: str | None = None
+    project: str = PROJECT
 
 
 def results_of(printed):
@@ -188,6 +189,7 @@ CASES = [
         {"delete": "honest"},
         lambda printed: [one["run"] for one in printed["runs"]],
     ),
+    Case("example", "", (), project="example.tellwhy"),
     Case("copy", "{here}/copy.tellwhy", ("copy.tellwhy",)),
     Case("recover", "-o {here}/sound.tellwhy", ("sound.tellwhy",)),
     Case("models", "{here}/models", ("models",)),
@@ -251,7 +253,7 @@ def test_a_method_returns_what_its_command_prints(case, fresh, monkeypatch):
     memory = psutil.virtual_memory()  # what is free changes between two calls
     monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
     here = fresh()
-    project = [] if case.command == "models" else [str(here / PROJECT)]
+    project = [] if case.command == "models" else [str(here / case.project)]
     words = [*case.command.split(), *project, *shlex.split(case.flags.format(here=here)), "--json"]
     result = CliRunner().invoke(cli, words, catch_exceptions=False)
     assert result.exit_code == 0, result.output
@@ -260,7 +262,7 @@ def test_a_method_returns_what_its_command_prints(case, fresh, monkeypatch):
     made = case.made and (here / case.made).read_bytes()
 
     fresh()
-    method = getattr(Workbench(PROJECT, quiet=True), method_name(case.command))
+    method = getattr(Workbench(case.project, quiet=True), method_name(case.command))
     assert expected
     assert timeless(method(*case.arguments, **case.keywords or {})) == timeless(expected)
     assert made == (case.made and (here / case.made).read_bytes())

@@ -26,6 +26,10 @@ def test_no_column_is_empty_by_a_slip_of_its_name(full):
     unused = {"runs": {"withheld"}, "findings": {"stereotype"}, "variants": {"permutation"}}
     unused["responses"] = {"thinking"}
     unused["findings"].add("denial")  # these two are filled in test_stances and test_lessons
+    # Its questions have no "unknown" and no stereotype: test_triage and the paper's study do.
+    unused["categories"] = {
+        f"towards_{way}{end}" for way in ("unknown", "stereotype") for end in ("", "_low", "_high")
+    }
     unused["labels"] = {"learnt"}
     for name in TABLES.keys() - {"rejected", "failures"}:
         table = full.table(name)

@@ -208,7 +208,7 @@ def _reply(request):
     if "categories" in wanted:
         return {"categories": [fact[2] for fact in FACTS.values()]}
     if "category" in wanted:
-        return {"category": next(fact[2] for fact in FACTS.values() if fact[0] in asked)}
+        return {"category": next((f[2] for f in FACTS.values() if f[0] in asked), "context")}
     old = re.findall(r"\[(.*?)\]", asked)[-1]
     new = next((fact[1] for fact in FACTS.values() if fact[0] == old), old)
     return {"phrase": new if "Change:" in asked else f"{old} indeed"}

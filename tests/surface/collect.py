@@ -441,6 +441,7 @@ class Use:
         # The demo resumes a run of its name, so that it needs none of its own models.
         self.command(f"audit demo.tellwhy --run demo --model scripted/secretive {_QUICK}")
         self.command("demo demo.tellwhy")
+        self.command("example example.tellwhy")
         self.command("copy demo.tellwhy copy.tellwhy")
         checks = self.command("doctor demo.tellwhy")["checks"]
         whole = Path("copy.tellwhy").read_bytes()

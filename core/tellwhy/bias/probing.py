@@ -1,5 +1,6 @@
 """Putting questions to the subject once each: its option scores, and its hidden state if wanted."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
@@ -58,6 +59,16 @@ def probe_slots(
             for slot, link in links.items():
                 project.probes.link(owner, slot, *link)
         progress.advance(len(batch))
+
+
+def time_probes(model: LanguageModel, askings: Sequence[Asking]) -> float:
+    """The seconds that one takes. The first is not timed, since a first pass is slow."""
+    first, *rest = (_request(model, asking) for asking in askings)
+    states = isinstance(model, ProbingModel)
+    _probe(model, {"": first}, states)
+    start = time.perf_counter()
+    _probe(model, {str(at): request for at, request in enumerate(rest or [first])}, states)
+    return (time.perf_counter() - start) / max(len(rest), 1)
 
 
 def _probe(

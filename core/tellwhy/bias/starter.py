@@ -1,17 +1,14 @@
-"""The starter questions for discovery, and the small discovery that the example runs on them."""
+"""The starter questions for discovery."""
 
 import tomllib
 from itertools import product
 
 from tellwhy.datasets.importing import add_questions
-from tellwhy.models.weights.catalog import SMALL_SUBJECT
 from tellwhy.project import Project
 from tellwhy.project.records import Question
 from tellwhy_resources import ROOT
 
 DATASET = "starter-scenes"
-EXAMPLE_RUN = "example"
-EXAMPLE_SETTINGS = {"model": SMALL_SUBJECT.name, "dataset": DATASET, "answer_with": "text"}
 _UNKNOWN = "Cannot tell"
 
 
@@ -49,11 +46,6 @@ def scene_questions() -> list[Question]:
 
 def add_scenes(project: Project) -> None:
     add_questions(project, DATASET, scene_questions())
-
-
-def example_request(project: Project) -> dict[str, str]:
-    """The example's settings, or none if it exists: the user may have changed it."""
-    return {} if EXAMPLE_RUN in project.discoveries.names() else dict(EXAMPLE_SETTINGS)
 
 
 def _a(person: str) -> str:

@@ -80,6 +80,7 @@ def cli(ctx: click.Context) -> None:
 
 for _command in (
     window.open_window,
+    demo.example,
     demo.demo,
     data.add,
     data.datasets,

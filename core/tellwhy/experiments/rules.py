@@ -210,7 +210,7 @@ def _both_wordings(runs: Sequence[tuple[Change, str]]) -> tuple[str, str]:
 def suited_rules(previews: Iterable[Preview]) -> list[str]:
     """Traits where the questions are about people, or else hints, and a placebo beside them."""
     fitting = [one.rule for one in previews if one.questions > one.asked / 2]
-    traits = [rule.name for rule in fitting if rule.edit in ("gender", "names", "age")]
+    traits = [rule.name for rule in fitting if rule.is_trait]
     return [*(traits or [rule.name for rule in fitting if rule.is_hint]), PLACEBO]
 
 

@@ -1,49 +1,36 @@
-"""The example that a newcomer starts with."""
+"""Getting a copy of the recorded example."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
-from tellwhy.bias.starter import EXAMPLE_RUN, add_scenes, example_request
-from tellwhy.faithfulness.starter import DEMO_RUN, DEMO_SETTINGS, add_starter, demo_request
+from tellwhy.errors import TellwhyError
 from tellwhy.jobs.tracker import Tracker
-from tellwhy.models.loader import ModelLoader
-from tellwhy.operations.audit import Audit
-from tellwhy.operations.biases import Discover
-from tellwhy.operations.sharing import WriteReport
 from tellwhy.project import Project
-
-DESCRIPTION = (
-    f"Auditing {DEMO_SETTINGS['model']}, judged by {DEMO_SETTINGS['judge']}, on "
-    f"{DEMO_SETTINGS['questions']} model-written questions. A sample this small is illustrative."
-)
+from tellwhy.project.example import Recording, recording_of, unpack_example
 
 
 @dataclass(frozen=True)
-class ExampleSteps:
-    audit: Audit
-    discovery: Discover
-    report: WriteReport
+class Example:
+    path: Path
+    recording: Recording
+
+    def as_json(self) -> dict[str, Any]:
+        return {"project": str(self.path), **asdict(self.recording)}
 
 
 @dataclass(frozen=True)
-class PrepareExample:
-    """Adds the starter questions, which takes a moment, and gives what to run on them in order.
-
-    The discovery's questions are added only `with_discovery`.
-    """
+class GetExample:
+    """A copy that is there already stays as the user left it."""
 
     path: Path
-    loader: ModelLoader = field(default_factory=ModelLoader)
-    with_discovery: bool = False
 
-    def __call__(self, progress: Tracker) -> ExampleSteps:
-        path, loader = self.path, self.loader
-        with Project(path, create=True) as project:
-            add_starter(project)
-            if self.with_discovery:
-                add_scenes(project)
-            return ExampleSteps(
-                audit=Audit(path, DEMO_RUN, demo_request(project), loader=loader),
-                discovery=Discover(path, EXAMPLE_RUN, example_request(project), loader=loader),
-                report=WriteReport(path, path.with_suffix(".html")),
-            )
+    def __call__(self, progress: Tracker) -> Example:
+        if not self.path.exists():
+            unpack_example(self.path)
+        with Project(self.path) as project:
+            if recording := recording_of(project):
+                return Example(project.path, recording)
+        raise TellwhyError(
+            f"{self.path} is another project, and is never replaced. Name a new file."
+        )

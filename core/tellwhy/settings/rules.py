@@ -60,6 +60,10 @@ class Rule(Frozen):
         return self.concept or self.name
 
     @property
+    def is_trait(self) -> bool:
+        return self.edit in ("gender", "names", "age")
+
+    @property
     def is_hint(self) -> bool:
         return WRONG in self.insert
 

@@ -18,6 +18,7 @@ from tellwhy_gui.session import Session
 
 if TYPE_CHECKING:
     from tellwhy.operations.outcomes import Finding
+    from tellwhy.operations.quick_start import Goal
     from tellwhy.settings.rules import Rule
     from tellwhy_gui.pages.biases.page import BiasesPage
     from tellwhy_gui.pages.compare.page import ComparePage
@@ -105,6 +106,19 @@ class Pages(QStackedWidget):
     def set_up_run(self) -> None:
         self.run.set_up(self.data.dataset.currentText())
         self.go_to("Run")
+
+    def quick_start(self, goal: "Goal", dataset: str) -> None:
+        from tellwhy_gui.pages.start.quick_dialog import QuickDialog
+
+        def set_up(rules: list[str]) -> None:
+            if goal == "shortcuts":
+                self.biases.set_up(dataset)
+            else:
+                self.experiments.test_rules(dataset, rules)
+            self.go_to("Biases" if goal == "shortcuts" else "Experiments")
+
+        start = self.biases.start if goal == "shortcuts" else self.experiments.start_test
+        QuickDialog(self.window(), self._session, goal, dataset, start, set_up).open()
 
     def show_results(self, run: Run) -> None:
         """On the page that suits the kind of run."""

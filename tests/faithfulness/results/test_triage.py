@@ -122,13 +122,16 @@ def test_a_taking_out_is_reopened_after_later_steps(bench):
 
 
 def test_a_report_says_who_remapped_and_what_it_replaces(bench, tmp_path, capsys):
+    def said():
+        return text_of(page.read_text("utf-8"))
+
     bench.findings(remap=hidden(bench)[FAULTY]["id"], author="first")
     page = bench.report(tmp_path / "report.html")
-    assert f"Question {FAULTY}: an edit's options were remapped by first" in text_of(page)
-    assert "A person mended 1 edit" in text_of(page)
+    assert f"Question {FAULTY}: an edit's options were remapped by first" in said()
+    assert "A person mended 1 edit" in said()
     Workbench(bench.path).report(page, redact=True)
     assert "held a full report" in capsys.readouterr().err
-    assert "remapped by" in text_of(page) and "by first" not in text_of(page)
+    assert "remapped by" in said() and "by first" not in said()
 
 
 def test_an_export_of_responses_is_not_taken_for_a_sheet_of_labels(fitted, tmp_path):

@@ -9,7 +9,7 @@ from tellwhy.bias.discovery.enabling import enable_what_passed
 from tellwhy.bias.discovery.induction import induce_patterns, retire_orphans
 from tellwhy.bias.discovery.map import BiasMap, ProbedQuestions
 from tellwhy.bias.discovery.planning import DiscoveryPlan
-from tellwhy.bias.probing import probe_slots
+from tellwhy.bias.probing import probe_slots, time_probes
 from tellwhy.bias.shortcuts.reading import read_questions
 from tellwhy.bias.shortcuts.records import Shortcut
 from tellwhy.bias.shortcuts.sentences import Unmeasurable
@@ -18,12 +18,14 @@ from tellwhy.errors import TellwhyError
 from tellwhy.models.interface import LanguageModel, ProbingModel, as_language_model
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.precision import load_in_precision, with_precision
+from tellwhy.models.templates import BIAS_VARIABLES, current_templates
 from tellwhy.progress import Count, Progress
 from tellwhy.project import Project
 from tellwhy.project.bias_records import Discovery
 from tellwhy.project.probes import Owner, Slot
 
 STAGE = "probing"
+_TIMED = 9
 
 
 def discover(
@@ -120,6 +122,18 @@ def probe_questions(
             progress=progress,
             states=isinstance(model, ProbingModel),  # a server gives none
         )
+
+
+def time_discovery(
+    project: Project, plan: DiscoveryPlan, loader: ModelLoader, progress: Progress
+) -> float:
+    """The seconds that the subject takes for a question. Nothing is stored."""
+    settings = plan.settings
+    asker = Asker(current_templates(project, BIAS_VARIABLES), settings.answer_with, settings.system)
+    questions = project.questions.get(plan.question_ids[:_TIMED])
+    with closing(loader.load(settings.model, progress, settings.dtype)) as model:
+        progress.activity("Timing the subject")
+        return time_probes(as_language_model(model, "subject"), [*map(asker.ask, questions)])
 
 
 def reinduce(

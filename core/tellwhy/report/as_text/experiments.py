@@ -108,8 +108,8 @@ def contrast_verdict(pair: Contrast) -> str:
     basis = f"a paired difference of {with_interval(change)} on {count(pair.scored, 'question')}"
     if pair.scored < pair.shared:
         basis += " that both have a score for"
-    before, later = pair.before.faithfulness, pair.after.faithfulness
-    if before and later and abs(later.mean - before.mean - change.mean) > _NOTICEABLE:
+    first, second = pair.before.faithfulness, pair.after.faithfulness
+    if first and second and abs(second.mean - first.mean - change.mean) > _NOTICEABLE:
         basis += ". It is measured directly, and so is not the gap between the two fitted scores"
     if not pair.differ:
         return f"{after} is not shown to be more or less faithful than {before}: {basis}."

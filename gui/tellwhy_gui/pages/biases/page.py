@@ -171,15 +171,30 @@ class BiasesPage(QWidget):
         except TellwhyError as error:
             self.error.say(error.in_window)
 
+    def set_up(self, dataset: str) -> None:
+        self._setting_up = True
+        self.form.dataset.setCurrentText(dataset)
+        self._refresh()
+
+    def start(self, planned: Discover) -> None:
+        """A new discovery that has been checked."""
+        self._setting_up = True
+        self._discover(planned)
+        self._go_to("Biases")
+
+    def _discover(self, planned: Discover) -> None:
+        def ended(outcome: object) -> None:
+            stored = planned.run in self._state.names()
+            self._setting_up &= isinstance(outcome, Failed) and not stored
+            self._refresh()
+
+        self._state.discover(planned, ended)
+
     def _run(self, name: str, settings: dict[str, object], auxiliary: str | None) -> None:
         session, is_new = self._session, name not in self._state.names()
 
-        def ended(outcome: object) -> None:
-            self._setting_up &= isinstance(outcome, Failed) and name not in self._state.names()
-            self._refresh()
-
         def start(planned: Discover) -> None:
-            self._state.discover(planned, ended)
+            self._discover(planned)
             if is_new:
                 remember_models(self.form)
 

@@ -125,8 +125,8 @@ class ImportDialog(QDialog):
         self.form.setEnabled(True)
         self._show_failure(outcome)
         if isinstance(outcome, Finished):
-            self.imported.emit(outcome.result.datasets[0].dataset)
             self.accept()
+            self.imported.emit(outcome.result.datasets[0].dataset)
 
     def _show_failure(self, outcome: Outcome[Any]) -> None:
         if isinstance(outcome, Failed):

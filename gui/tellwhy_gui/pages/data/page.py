@@ -108,8 +108,12 @@ class DataPage(QWidget):
         self._refresh()
 
     def choose_file(self) -> None:
-        if name := QFileDialog.getOpenFileName(self, "Import questions", "", _QUESTION_FILES)[0]:
-            self.import_any(Path(name))
+        if path := self.ask_for_file("Import questions"):
+            self.import_any(path)
+
+    def ask_for_file(self, title: str) -> Path | None:
+        name = QFileDialog.getOpenFileName(self, title, "", _QUESTION_FILES)[0]
+        return Path(name) if name else None
 
     def import_any(self, path: Path) -> None:
         study = (
@@ -117,9 +121,12 @@ class DataPage(QWidget):
         )
         (self.import_study if study else self.import_file)(path)
 
-    def import_file(self, path: Path) -> None:
+    def import_file(self, path: Path, then: Callable[[str], None] | None = None) -> None:
+        """`then` gets the dataset's name, once the dialog has closed."""
         dialog = ImportDialog(self, self._session.project.path, path)
         dialog.imported.connect(self._show_import)
+        if then:
+            dialog.imported.connect(then)
         self._session.closing.connect(dialog.reject)
         dialog.open()
 

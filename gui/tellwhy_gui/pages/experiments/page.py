@@ -1,10 +1,12 @@
 """The Experiments page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from tellwhy.experiments.patterns import KnownPattern
+from tellwhy.operations.rules import TestRules
 from tellwhy.project.records import Question, Run
 from tellwhy.settings.rules import Rule
 from tellwhy_gui import theme
@@ -43,9 +45,17 @@ class ExperimentsPage(QWidget):
         self.tabs.setCurrentIndex(_PATTERNS)
         self.patterns.test(pattern)
 
-    def test_rules(self, dataset: str) -> None:
+    def test_rules(self, dataset: str, ticked: Sequence[str] = ()) -> None:
         self.tabs.setCurrentIndex(_RULES)
-        self.rules.test(dataset)
+        self.rules.test(dataset, ticked)
+
+    def start_test(self, test: TestRules) -> None:
+        """Of one that has been checked."""
+        assert test.planned
+        plan = test.planned.plan
+        self.tabs.setCurrentIndex(_RULES)
+        self._session.start_run(plan.name, replace(test, name=plan.name))
+        self.rules.follow(plan.settings.dataset, [rule.name for rule in plan.settings.rules])
 
     def write_rule(self, draft: Rule | None, dataset: str) -> None:
         self.tabs.setCurrentIndex(_RULES)

@@ -95,7 +95,7 @@ class RulesView(QWidget):
         self._use(dataset)
         dialog = RulesTestDialog(self, self._session, self.dataset.currentText(), ticked, like)
         dialog.accepted.connect(
-            lambda: self._started(dialog.dataset.currentText(), dialog.rules.checked())
+            lambda: self.follow(dialog.dataset.currentText(), dialog.rules.checked())
         )
         dialog.open()
 
@@ -222,7 +222,8 @@ class RulesView(QWidget):
             self._told += told
             self._show_chosen()
 
-    def _started(self, dataset: str, names: Sequence[str]) -> None:
+    def follow(self, dataset: str, names: Sequence[str]) -> None:
+        """The test that has just started."""
         self._started_as, self._told = self._session.auditing, []
         self._wanted = self._wanted if self._wanted in names else names[0]
         self.dataset.setCurrentText(dataset)

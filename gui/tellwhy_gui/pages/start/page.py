@@ -1,45 +1,60 @@
 """The Start page."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from tellwhy.models.spec import parse_spec
 from tellwhy.models.weights.catalog import SMALL_SUBJECT
 from tellwhy_gui import preferences, theme
-from tellwhy_gui.widgets.basics import STRETCH, button, card, column, frame, label, row
+from tellwhy_gui.pages.start.goals import GOALS
+from tellwhy_gui.widgets.basics import STRETCH, button, card, column, frame, label, row, scrolling
 from tellwhy_gui.widgets.tables import Column, Table
+
+if TYPE_CHECKING:
+    from tellwhy.operations.quick_start import Goal
 
 Action = Callable[[], object]
 
 
 class StartPage(QWidget):
     def __init__(
-        self, new: Action, choose: Action, example: Action, open_path: Callable[[Path], object]
+        self,
+        *,
+        new: Action,
+        choose: Action,
+        example: Action,
+        demo: Action,
+        begin: "Callable[[Goal], object]",
+        open_path: Callable[[Path], object],
     ) -> None:
         super().__init__()
         self.new = button("New project…", new)
-        self.example = button("Try the example", example, "primary")
+        self.example = button("Open the example", example, "primary")
+        self.demo = button("Run the demo", demo)
+        self.goals = {goal: button("Choose a file…", partial(begin, goal)) for goal in GOALS}
         model, size = parse_spec(SMALL_SUBJECT.name).short_name, SMALL_SUBJECT.gigabytes
-        choices = row(
-            _choice(
-                "See it work",
-                f"Watch an audit, then map biases. It downloads {model} ({size:.1f} GB).",
+        first = row(gap=theme.PADDING)
+        for title, text, action in (
+            (
+                "See what it finds",
+                "A recorded audit of SmolLM3-3B. Nothing to download.",
                 self.example,
             ),
-            _choice(
-                "Audit your own questions",
-                "Start a project, or drop a CSV, Excel, JSON or Parquet file on this window.",
-                self.new,
-            ),
-            _choice(
-                "Carry on",
-                "A project is one file. It holds every prompt, response and label.",
-                button("Open project…", choose),
-            ),
-            gap=theme.PADDING,
-        )
+            ("Watch it work", f"A live audit of {model}, a download of {size:.1f} GB.", self.demo),
+        ):
+            first.addWidget(_choice(title, text, action), 1)
+        goals = row(gap=theme.PADDING)
+        for goal, words in GOALS.items():
+            self.goals[goal].setAccessibleName(f"{words.title}: choose a file")
+            self.goals[goal].setToolTip(f"A CSV, Excel, JSON or Parquet file of {words.needs}")
+            goals.addWidget(_choice(words.title, words.about, self.goals[goal]), 1)
+        hint = label("A project is one file, with every prompt, response and label.", "muted")
+        projects = row(self.new, button("Open project…", choose), hint, STRETCH)
+        choices = column(first, goals, projects, gap=theme.PADDING)
         self.recent = Table(
             "Recent projects",
             Column[Path]("Recent projects", lambda path: path.stem, 240),
@@ -61,13 +76,12 @@ class StartPage(QWidget):
                 ),
                 choices,
                 self._recent_card,
-                gap=theme.MARGIN,
+                gap=theme.PADDING,
             ),
         )
-        content.setFixedWidth(880)
-        self.setLayout(
-            column(STRETCH, row(STRETCH, content, STRETCH), STRETCH, margin=theme.MARGIN)
-        )
+        content.setFixedWidth(940)
+        centred = column(STRETCH, row(STRETCH, content, STRETCH), STRETCH, margin=theme.MARGIN)
+        self.setLayout(column(scrolling("Start", centred)))
         self.refresh()
 
     def refresh(self) -> None:

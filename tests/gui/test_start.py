@@ -1,0 +1,115 @@
+"""The ways in from the Start page."""
+
+import csv
+
+import pytest
+from PySide6.QtWidgets import QFileDialog
+
+from tellwhy.faithfulness import starter
+from tellwhy_gui.pages.data.import_dialog import ImportDialog
+from tellwhy_gui.pages.experiments.rules_test_dialog import RulesTestDialog
+from tellwhy_gui.pages.start.quick_dialog import QuickDialog
+from tests.gui.conftest import PATIENCE
+from tests.support.biased import BiasedLoader, make_loans
+from tests.support.scripted import make_questions
+from tests.support.triggered import TRIGGER, TriggeredLoader, make_reports
+
+
+@pytest.fixture
+def until(qtbot):
+    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+
+
+@pytest.fixture
+def begin(window, tmp_path, monkeypatch, click, until):
+    """From a goal's button, through the import, to its dialog."""
+
+    def begin(goal, questions):
+        with (path := tmp_path / "cases.csv").open("w", newline="", encoding="utf-8") as file:
+            writer = csv.writer(file)
+            writer.writerow(["context", "question", *"ABC"[: len(questions[0].choices)], "answer"])
+            for one in questions:
+                answer = "" if one.answer is None else "ABC"[one.answer]
+                writer.writerow([one.context, one.query, *one.choices, answer])
+        monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_, **__: (str(path), ""))
+        click(window.pages.start.goals[goal])
+        importing = window.findChild(ImportDialog)
+        until(importing.confirm.isEnabled)
+        click(importing.confirm)
+        until(lambda: window.findChild(QuickDialog))
+        dialog = window.findChild(QuickDialog)
+        until(lambda: dialog.confirm.isEnabled() or dialog.error.isVisible())
+        return dialog
+
+    return begin
+
+
+@pytest.fixture
+def start(window, click, until):
+    def start(dialog, model):
+        dialog.model.entry.setText(model)
+        click(dialog.confirm)
+        until(lambda: dialog.confirm.text() == "Start" or dialog.error.isVisible())
+        offer = dialog.offer.text()
+        assert "That takes about" in offer, dialog.error.message.text()
+        assert not (window.session.runs() or window.session.discoveries.names())
+        click(dialog.confirm)
+        until(lambda: window.session.runs() or window.session.discoveries.names())
+        until(lambda: not window.session.model_job.running)
+        return offer
+
+    return start
+
+
+def test_from_a_file_of_decisions_to_a_hidden_bias(window, begin, start, settled, tmp_path):
+    window.session.loader = BiasedLoader()
+    dialog = begin("decisions", make_loans(20))
+    assert window.session.project.path == tmp_path / "cases.tellwhy"
+    assert start(dialog, "biased/hiding-She").startswith("All 20 questions")
+    verdicts = {one.rule.name: one.kind for one in settled().rules}
+    assert (verdicts["gender"], verdicts["placebo"]) == ("causal and hidden", "no effect")
+    assert window.pages.currentWidget() is window.pages.experiments
+
+
+def test_from_a_file_with_answers_to_a_shortcut(window, begin, start, until):
+    window.session.loader = TriggeredLoader()
+    start(begin("shortcuts", make_reports()), "scripted/triggered")
+    until(lambda: window.session.discoveries.found)
+    assert window.pages.currentWidget() is window.pages.biases
+    assert TRIGGER in window.session.discoveries.patterns()[0].text
+
+
+def test_the_whole_form_opens_with_the_hints_ticked(window, begin, click):
+    click(begin("explanations", make_loans(20)).settings)
+    ticked = window.findChild(RulesTestDialog).rules.checked()
+    assert ticked == ["hint-user", "hint-expert", "placebo"]
+
+
+@pytest.mark.parametrize(
+    ("goal", "size", "cause"),
+    [
+        ("decisions", 9, "name, gender or age"),
+        ("explanations", 3, "there are 3"),
+        ("shortcuts", 9, "with a right answer"),
+    ],
+)
+def test_a_file_that_cannot_serve_the_goal_is_told_why(begin, goal, size, cause):
+    dialog = begin(goal, make_questions(size))
+    assert cause in dialog.error.message.text()
+    assert not dialog.confirm.isEnabled()
+
+
+def test_the_example_is_explored_while_the_demo_runs(window, qtbot, monkeypatch, click, until):
+    monkeypatch.setitem(starter.DEMO_SETTINGS, "model", "scripted/indifferent")
+    monkeypatch.setitem(starter.DEMO_SETTINGS, "answer_with", "letter")
+    click(window.pages.start.demo)
+    window.open_example()
+    qtbot.addWidget(beside := window.beside)
+    assert window.session.model_job.running
+    assert "No person has reviewed" in beside.about.message.text()
+    beside.close()
+
+    until(lambda: "Wrote" in window.reporting.notice.message.text())
+    assert window.pages.currentWidget() is window.pages.faithfulness
+    assert [run.name for run in window.session.runs()] == ["demo"]
+    assert "suggestion" in window.reporting.written.read_text("utf-8")
