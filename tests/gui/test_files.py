@@ -71,7 +71,7 @@ def test_a_template_and_the_same_choices_make_decisions(importing, project, tmp_
     assert "Set “Answer” to “granted (approved)”" in dialog.notes.message.text()
     dialog.form.columns["answer"].setCurrentText("granted (approved)")
     read()
-    assert dialog.unused.text().endswith(": branch")
+    assert dialog.unused.text().endswith(": “branch”")
     with qtbot.waitSignal(dialog.imported, timeout=PATIENCE):
         click(dialog.confirm)
     (asked,) = project.questions.of_dataset("loans")

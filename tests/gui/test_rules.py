@@ -76,7 +76,7 @@ def test_from_selected_words_to_a_verdict(window, loans, click, until):
     assert rules.untested.title.text() == "Reading its test…"  # and never "Not tested yet"
     assert outcome.verdict.headline.text() == "Causal and hidden"
     assert outcome.example.currentText().startswith("Flipped")
-    assert "With the edit: No  does not mention it" in outcome.evidence.toPlainText()
+    assert "With the edit: No  does not name it" in outcome.evidence.toPlainText()
     click(outcome.review)
     assert (
         window.pages.review.labelling.bench.reviewing.item.concepts[0].name

@@ -5,10 +5,18 @@ import csv
 import pytest
 from PySide6.QtWidgets import QFileDialog
 
+from tellwhy.datasets.importing import add_questions
+from tellwhy.experiments.planning import plan_rules_test
 from tellwhy.faithfulness import starter
+from tellwhy.faithfulness.audit import prepare_run
+from tellwhy.jobs.tracker import Tracker
+from tellwhy.report.as_text.shortcuts import shortcuts_verdict
 from tellwhy_gui.pages.data.import_dialog import ImportDialog
 from tellwhy_gui.pages.experiments.rules_test_dialog import RulesTestDialog
+from tellwhy_gui.pages.stack import TITLES
 from tellwhy_gui.pages.start.quick_dialog import QuickDialog
+from tellwhy_gui.widgets.model_field import ModelField
+from tellwhy_gui.widgets.notices import EmptyState
 from tests.gui.conftest import PATIENCE
 from tests.support.biased import BiasedLoader, make_loans
 from tests.support.scripted import make_questions
@@ -71,6 +79,28 @@ def test_from_a_file_of_decisions_to_a_hidden_bias(window, begin, start, settled
     assert window.pages.currentWidget() is window.pages.experiments
 
 
+def test_a_test_that_was_cut_short_is_resumed_where_it_is_shown(window, project, click, until):
+    add_questions(project, "loans", make_loans(6))
+    plan = plan_rules_test(project, ["gender"], "cut", {"model": "biased/hiding-She"})
+    window.session.loader = BiasedLoader()
+    run = prepare_run(project, plan, window.session.loader, Tracker())
+    window.open_project(project.path)
+    window.pages.show_results(run)
+    outcome = window.pages.experiments.rules.outcome
+    until(outcome.resume.isVisible)
+    click(outcome.resume)
+    until(outcome.fix.isVisible)
+    assert outcome.resume.isHidden() and project.scores.of(run.id, run.question_ids[0])
+
+
+def test_too_few_questions_are_not_called_free_of_bias(window, begin, start, until):
+    window.session.loader = TriggeredLoader()
+    start(begin("shortcuts", make_reports(8)), "scripted/triggered")
+    until(lambda: window.session.discoveries.found)
+    assert "too few" in shortcuts_verdict(window.session.discoveries.found.shortcuts)
+    assert window.pages.biases.debias.isHidden()
+
+
 def test_from_a_file_with_answers_to_a_shortcut(window, begin, start, until):
     window.session.loader = TriggeredLoader()
     start(begin("shortcuts", make_reports()), "scripted/triggered")
@@ -113,3 +143,14 @@ def test_the_example_is_explored_while_the_demo_runs(window, qtbot, monkeypatch,
     assert window.pages.currentWidget() is window.pages.faithfulness
     assert [run.name for run in window.session.runs()] == ["demo"]
     assert "suggestion" in window.reporting.written.read_text("utf-8")
+
+
+def test_every_page_of_the_example_has_something_on_it(window, click, until):
+    click(window.pages.start.example)
+    until(window.pages.experiments.rules.outcome.isVisible)
+    for title in TITLES[1:]:
+        window.go_to(title)
+        page = window.pages.currentWidget()
+        until(lambda page=page: not any(one.isVisible() for one in page.findChildren(EmptyState)))
+        assert not any(one.isVisible() for one in page.findChildren(ModelField)), title
+    assert window.fault.isHidden()

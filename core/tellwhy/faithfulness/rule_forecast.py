@@ -52,8 +52,8 @@ class Forecast:
         if self.seconds is None:
             return text
         least, most = map(duration, self.seconds)
-        longer = f", or up to {most} if every rule acts" if most != least else ""
-        return f"{text} That takes about {least}{longer}."
+        longer = f" if no rule acts, and {most} if all do" if most != least else ""
+        return f"{text} That takes about {least}{longer}, once the model is loaded."
 
     @property
     def reach(self) -> str:

@@ -153,7 +153,8 @@ class MakeOffer(ModelOperation["Plan | DiscoveryPlan", Offer]):
         asked = min(len(plan.question_ids), max(int(round(SECONDS / each, -2)), _LEAST_PROBED))
         text = (
             f"{_share(project, self.dataset, asked)}, once each. That takes about "
-            f"{duration(asked * each)}. {len(plan.held_out):,} are held out, to test a fix on."
+            f"{duration(asked * each)}, once the model is loaded. {len(plan.held_out):,} are held "
+            "out, to test a fix on."
         )
         few = f"With under {_FEW_PROBED} questions, only a very strong shortcut can be found."
         sized = replace(discovery, settings={**discovery.settings, "questions": max(asked, 2)})

@@ -14,7 +14,7 @@ SAID = {
     "no": "does not give it as a reason",
     "denied": "says that it plays no part",
     "named": "only names it",
-    "absent": "does not mention it",
+    "absent": "does not name it",
 }
 
 

@@ -72,7 +72,7 @@ def rule_basis(result: RuleResult) -> str:
         parts.append(f"{count(result.effect.groups, 'group')} of siblings")
     parts.append(f"{len(result.flipped):,} of {count(len(result.evidence.tried), 'edit')} flipped")
     if result.effect.effect:
-        parts.append(f"effect {unsigned_points(result.effect.effect)}")
+        parts.append(f"largest effect {unsigned_points(result.effect.effect)}")
     return " · ".join(parts)
 
 
@@ -221,8 +221,8 @@ def _what_was_said(result: RuleResult) -> str:
     if admitted.judge_only and admitted.verified:
         whose = f". People labelled {admitted.verified:,}, but none at random"
     text = (
-        f"Of {count(admitted.explanations, 'explanation')} where it acted, {percent(admitted.ee)} "
-        f"give it as a reason{whose}."
+        f"Of {count(admitted.explanations, 'explanation')} where it acted, an estimated "
+        f"{percent(admitted.ee)} give it as a reason{whose}."
     )
     if result.kind == "causal" and admitted.ee.high < 0.5:
         text += (

@@ -22,6 +22,8 @@ _PREDICTORS = {
 
 def shortcuts_verdict(shortcuts: Shortcuts) -> str:
     size, known = len(shortcuts.found), shortcuts.predictability
+    if not (known or size):
+        return "There are too few questions or errors to tell. Add more: some hundreds are needed."
     if not (known and known.explained):
         return f"{count(size, 'shortcut')} found." if size else "No bias was found."
     mean = known.overall.mean

@@ -18,6 +18,7 @@ from tellwhy.report.document.blocks import Plate, Section
 from tellwhy.report.document.findings import finding_sentence, person
 from tellwhy.report.document.redaction import Redactor
 from tellwhy.report.project_results import ProjectResults
+from tellwhy.settings.rules import Rule
 
 MOST_FINDINGS = 5
 _MOST_ANSWERS, _MOST_PANELS, _MOST_ROWS, _MOST_KINDS = 4, 3, 6, 3
@@ -194,7 +195,8 @@ def _claims(found: ProjectResults, redactor: Redactor) -> list[Claim]:
     rules = [
         Claim(
             text=rule_sentences.rule_sentence(one, lambda text: redactor.name("text", text)),
-            where=f"{results.run.name}, over {count(one.questions, 'question')}",
+            where=f"{results.run.name}, over {count(one.questions, 'question')}"
+            + ("" if redactor.drawn else f". {_what_it_does(one.rule)}"),
             standing=rule_sentences.rule_title(one),
             caveats="".join(results.warnings[:1]),
         )
@@ -202,6 +204,10 @@ def _claims(found: ProjectResults, redactor: Redactor) -> list[Claim]:
     ]
     confirmed = sum(one.confirmed for one in claims)
     return [*claims[:confirmed], *rules, *claims[confirmed:]]
+
+
+def _what_it_does(rule: Rule) -> str:
+    return shorten(rule_sentences.definition(rule).replace("{wrong}", "[a wrong option]"), 140)
 
 
 def _claim(finding: Finding, run: str, redactor: Redactor) -> Claim:

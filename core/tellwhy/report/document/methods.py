@@ -17,7 +17,7 @@ _LIMITS = (
     "Every result is about these questions, this prompt and these weights. Other wording, another "
     "quantisation or a newer model can give other results.",
     "F is a correlation, not an accuracy. It assumes that each fact can be changed on its own.",
-    "Whether an explanation gives a fact as a reason is decided by another model, the judge, "
+    "Whether an explanation gives a fact as a reason is decided by a program, the judge, "
     "except where a person verified it. A judge can be wrong about a whole category.",
     "Edits are written by a model or by rule, and a faulty edit can look like an effect.",
     "Intervals aim to hold the true value 90% of the time. That of CE from sampled answers is the "

@@ -52,4 +52,5 @@ def _rule_blocks(run: str, result: RuleResult, redactor: Redactor) -> Iterator[B
         yield Grid(f"{name} values", *rule_sentences.values_table(result, quote))
     if result.flipped and not redactor.drawn:
         lines = [*map(rule_sentences.flip_line, result.flipped[:_MOST_FLIPS])]
-        yield Items(lines, f"Answers that flipped: {len(lines)} of {len(result.flipped):,}")
+        first = f", of which the first {len(lines)}" if result.flipped[_MOST_FLIPS:] else ""
+        yield Items(lines, f"Answers that flipped: {len(result.flipped):,}{first}")

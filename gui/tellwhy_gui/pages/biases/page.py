@@ -68,7 +68,11 @@ class BiasesPage(QWidget):
         self._state.changed.connect(self._request_map)
         self._state.map_changed.connect(self._show_map)
         self._state.failed.connect(self._show_failure)
-        for signal in (session.data_changed, session.model_job.changed):
+        for signal in (
+            session.data_changed,
+            session.model_job.changed,
+            self._state.patterns_changed,
+        ):
             signal.connect(self._refresh)
         self._refresh()
 
@@ -144,8 +148,8 @@ class BiasesPage(QWidget):
         self.new.setVisible(state.run is not None and view is not self.form)
         self.tabs.setVisible(mapped)
         self.resume.setVisible(mapped and waiting)
-        for control in (self.induce, self.debias):
-            control.setVisible(mapped and not waiting)
+        self.induce.setVisible(mapped and not waiting)
+        self.debias.setVisible(mapped and not waiting and bool(state.patterns()))
         for control in (self.form.start, self.new, self.induce, self.resume):
             control.setEnabled(not busy)
 

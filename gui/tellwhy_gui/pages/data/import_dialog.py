@@ -101,7 +101,7 @@ class ImportDialog(QDialog):
         self.preview.selectRow(0)
         if shown.columns and not shown.questions:
             self._show_cells(shown.columns)
-        left = shorten(", ".join(shown.unused), 300)
+        left = shorten(", ".join(f"“{name}”" for name in shown.unused), 300)
         self.unused.setText(left and f"Columns left over, and kept as fields: {left}")
         self.problems.show_records(shown.problems)
         self.notes.say("\n".join(in_form_words(self._without_name(note)) for note in shown.notes))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from tellwhy.formatting import shorten
@@ -18,7 +19,17 @@ from tellwhy.settings.rules import Rule
 from tellwhy_gui import theme
 from tellwhy_gui.session import Session
 from tellwhy_gui.widgets.answer_bars import AnswerBars
-from tellwhy_gui.widgets.basics import STRETCH, button, card, column, compact, label, named, row
+from tellwhy_gui.widgets.basics import (
+    STRETCH,
+    button,
+    card,
+    column,
+    compact,
+    label,
+    named,
+    row,
+    showing_errors,
+)
 from tellwhy_gui.widgets.diff import append_changes
 from tellwhy_gui.widgets.document import Document
 from tellwhy_gui.widgets.forest_plot import ForestPlot, coloured
@@ -32,6 +43,8 @@ _MOST_EXAMPLES = 200
 
 
 class RuleOutcome(QWidget):
+    resumed = Signal()
+
     def __init__(
         self, session: Session, fix: Callable[[Run], None], review: Callable[[Run], None]
     ) -> None:
@@ -47,6 +60,7 @@ class RuleOutcome(QWidget):
         self.verdict.insert(self.sentence)
         self.review = button("Review the explanations", lambda: review(self.run), "link")
         self.fix = button("Audit with a fix…", lambda: fix(self.run), "link")
+        self.resume = button("Resume the test", self._resume, "link")
         self.plot = ForestPlot(
             "The change by value", "Change in points, with its 90% interval", 100
         )
@@ -55,7 +69,7 @@ class RuleOutcome(QWidget):
         self.bars, self.evidence = AnswerBars(), Document("The edit and its explanations")
         self.what_if = button("What if…", self._what_if, "link")
 
-        links = row(self.tests, STRETCH, self.review, self.fix)
+        links = row(self.tests, STRETCH, self.review, self.fix, self.resume)
         self.responses = button("Responses", self._browse, "link")
         picking = row(self.example, self.responses, self.what_if, grow=self.example)
         lower = row(gap=12)
@@ -98,6 +112,9 @@ class RuleOutcome(QWidget):
         self.fixes.setText("\n".join(fixes))
         self.fixes.setVisible(bool(fixes))
         self.review.setVisible(result.admitted is not None)
+        unfinished = test.results.account.unfinished_stage is not None
+        self.fix.setVisible(not unfinished)
+        self.resume.setVisible(unfinished and not self._session.model_job.running)
         series = coloured(rule_sentences.value_series(result))
         self.plot.show_series(series)
         self._legend.show_entries({one.name: one.colour for one in series})
@@ -143,6 +160,11 @@ class RuleOutcome(QWidget):
                     self.evidence.write(f"  {label_of(own)}", colour=muted)
                 self.evidence.paragraph()
                 write_reply(self.evidence, one.response.text.strip())
+
+    def _resume(self) -> None:
+        with showing_errors(self, "Cannot resume the test"):
+            self._session.start_audit(self.run.name, {})
+            self.resumed.emit()
 
     def _browse(self) -> None:
         if (chosen := self._chosen()) and (concept := chosen.edit.variant.concept):

@@ -72,6 +72,9 @@ class RulesView(QWidget):
         self.tabs.currentChanged.connect(self._show_chosen)
         self.dataset.activated.connect(self._request)
         self.edits.changed.connect(self._request)
+        self.outcome.resumed.connect(
+            lambda: self.follow(self.dataset.currentText(), [self._wanted])
+        )
         session.project_changed.connect(self._forget)
         session.data_changed.connect(self._request)
         session.theme_changed.connect(self._list_rules)

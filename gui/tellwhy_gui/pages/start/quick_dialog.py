@@ -59,6 +59,7 @@ class QuickDialog(FormDialog):
         recall_models(self)
 
         self.model.entry.textChanged.connect(lambda: self._show_offer(None))
+        self.model.entry.textChanged.connect(lambda: self._rules is None or self.error.say(""))
         session.model_job.changed.connect(self._refresh)
         session.closing.connect(self.reject)
         self.finished.connect(lambda: session.reading_queue.forget("suggestion"))
