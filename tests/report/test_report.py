@@ -24,7 +24,7 @@ def test_it_opens_alone_and_its_numbers_are_those_of_results(full, tmp_path):
     sections = {text_of(s.partition("</h2>")[0]): s for s in page.split("<h2>")[1:]}
     assert [title.split(' "')[0] for title in sections] == [
         *("What was tested", "What was found", "How much a person verified"),
-        "The first 5 of 13 findings that count",
+        "The first 3 of 13 findings that count",
         *("Audit", "Audit", "The audits compared", "Bias discovery", "Debiasing test"),
         *("Pattern test", "Test of rules", "Fix", "Limits", "How to repeat this"),
     ]

@@ -20,7 +20,7 @@ from tellwhy.report.document.redaction import Redactor
 from tellwhy.report.project_results import ProjectResults
 from tellwhy.settings.rules import Rule
 
-MOST_FINDINGS = 5
+_MOST_FINDINGS, _BESIDE_SEVERAL = 5, 3  # so that it prints on one sheet
 _MOST_ANSWERS, _MOST_PANELS, _MOST_ROWS, _MOST_KINDS = 4, 3, 6, 3
 
 
@@ -69,7 +69,7 @@ def first_page(
         tested=[*_tested(found, redactor)],
         answers=answers[:_MOST_ANSWERS],
         more=len(answers[_MOST_ANSWERS:]),
-        claims=claims[:MOST_FINDINGS],
+        claims=claims[: _BESIDE_SEVERAL if answers[2:] else _MOST_FINDINGS],
         findings=len(claims),
         chart=chart(found, redactor),
         verified=[*_verified(found.results)],
@@ -120,7 +120,10 @@ def _tested(found: ProjectResults, redactor: Redactor) -> Iterator[str]:
     datasets += [one.settings.dataset for one in found.discoveries]
     questions = {key.evidence.question.id for one in found.results for key in one.questions}
     questions |= {key for one in found.discoveries for key in one.question_ids}
-    responses = sum(one.account.totals.stored - one.account.superseded for one in found.results)
+    responses = sum(
+        max(own.totals.stored - own.totals.repeated - own.superseded, 0)
+        for own in (one.account for one in found.results)
+    )
     yield (
         f"{_listed(_models(found))}, on {count(len(questions), 'question')} from "
         f"the data named {_listed([f'“{name}”' for name in dict.fromkeys(datasets)])}"
