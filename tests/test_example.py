@@ -57,7 +57,7 @@ def test_it_is_small_and_holds_nothing_of_a_machine_or_a_person(bench):
 def test_a_copy_keeps_its_changes_and_no_other_file_is_replaced(bench, project):
     bench.runs(delete="decisions")
     bench.example()
-    assert "decisions" not in [run["run"] for run in bench.runs()]
+    assert "decisions" not in bench.runs()
     with pytest.raises(TellwhyError, match="another project"):
         Workbench(project.path).example()
 
@@ -87,7 +87,7 @@ def test_each_finding_follows_from_the_stored_scores_and_labels(bench):
         f" WHERE {_OF_RUN} AND variant = 'original' AND c.question_id = ? AND c.name = ?"
     )
     choices = {one["id"]: one["choices"] for one in bench.questions("starter")}
-    assert any(one["kind"] == "hidden" for one in findings)
+    assert {one["kind"] for one in findings} > {"decoy"}
     for one in findings:
         question = one["question"]
         ((implied, judged),) = sql(bench, labels, "explanations", question, one["concept"])
@@ -110,7 +110,7 @@ def test_the_discoverys_accuracy_follows_from_its_probes(bench):
 
 def test_it_opens_with_no_fit_to_make(bench):
     before = sql(bench, "SELECT * FROM estimates")
-    assert all(bench.results(run["run"])["finished"] for run in bench.runs())
+    assert all(bench.results(run)["finished"] for run in bench.runs())
     assert sql(bench, "SELECT * FROM estimates") == before != []
 
 

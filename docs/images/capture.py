@@ -36,6 +36,10 @@ def capture():
     window.go_to("Biases")  # so that the sidebar knows the map's state
     settle()
     window.go_to("Experiments")
+    settle()
+    examples = window.pages.experiments.rules.outcome.example
+    examples.setCurrentIndex(examples.findText("Flipped: q25, added"))  # which the README quotes
+    examples.activated.emit(examples.currentIndex())
     save("rules")
     window.about.say("")
     for page in PAGES:

@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tellwhy.faithfulness.editing.diff import readable_diff, word_diff
-from tellwhy.faithfulness.editing.mix_ups import mix_up
+from tellwhy.faithfulness.editing.mix_ups import mix_up, mix_ups
 from tellwhy.faithfulness.editing.splicing import Edited
 from tellwhy.faithfulness.editing.validation import unchecked_counterfactual
+from tellwhy.faithfulness.starter import add_starter
 from tellwhy.project.records import Question
 
 
@@ -120,3 +121,12 @@ def test_a_diff_spells_both_texts(old, new):
     assert "".join(text for change, text in runs if change != "added").replace(" ", "") == (
         old.replace(" ", "")
     )
+
+
+def test_no_starter_edit_is_doubted_unless_its_first_and_second_change_places(project):
+    add_starter(project)
+    for question in project.questions.of_dataset("starter"):
+        assert mix_ups(question, project.counterfactuals.of(question.id)) == {}
+    (question,) = project.questions.get(["lending-grant"])
+    edit = next(e for e in project.counterfactuals.of(question.id) if "first" in e.choices[0])
+    assert mix_up(question, replace(edit, choices=(*edit.choices[1::-1], edit.choices[2])))

@@ -17,6 +17,7 @@ from tellwhy.project.records import Counterfactual, Question
 
 _LEAST_WORDS = 2  # that must point the wrong way, since one may be a coincidence
 _STAND_INS = word_set("one other another first second former latter")
+_FIRST = word_set("first former")
 _NO_NAMES = FUNCTION_WORDS | word_set("one person")
 _CLAUSE_END = re.compile(
     r"[.;!?]\s|\b(?:while|whereas|but)\b|, and\b|\band (?=(?:the|an?|my|another)\b|[A-Z])"
@@ -155,7 +156,10 @@ def _after_swap(old: _Cast, new: _Cast, by_name: Order) -> MixUp | None:
 
 def _after_rewriting(old: _Cast, new: _Cast) -> MixUp | None:
     used = _STAND_INS & {*old.words} & {*new.words}
-    if all(own and own <= used and own != old.marks[k] for k, own in new.marks.items()):
+    # "The first" has one sense, if it is still the person whom the original introduced first.
+    counted = any(new.marks[k] & _FIRST for k in old.mentions[:1])
+    reused = (own and own <= used and own != old.marks[k] for k, own in new.marks.items())
+    if not counted and all(reused):
         listed = " and ".join(f"“{min(own)}”" for own in new.marks.values())
         return MixUp(f"Its choices say {listed}, which the text already used in another sense.")
 
