@@ -128,7 +128,9 @@ class MainWindow(QMainWindow):
         if not self._may_stop_job():
             return False
         with showing_errors(self, "Cannot open the project"):
-            self.pages.make_the_rest()
+            if not self.pages.made:
+                self.session.start_the_reader()
+                self.pages.make_the_rest()
             try:
                 self.session.open(path, create=create)
             except Damaged as error:

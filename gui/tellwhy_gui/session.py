@@ -12,6 +12,7 @@ from tellwhy.faithfulness.editing.splicing import Edited
 from tellwhy.jobs.events import Failed, Finished, Outcome
 from tellwhy.models.loader import ModelLoader
 from tellwhy.operations.audit import Audit, AuditOutcome, ComputeResults, RunOperation
+from tellwhy.operations.rules import import_readers
 from tellwhy.project import Project
 from tellwhy.project.records import Concept, Question, Run
 from tellwhy.settings.responses import ResponseFilters
@@ -90,12 +91,17 @@ class Session(OpenProject):
             self.choose_run(None)
             self.discoveries.choose(None)
         project = Project(path, create=create)  # first, so that a bad file closes nothing
-        self.close()
+        if self.has_project:  # else the reader stays, which may have been started ahead
+            self.close()
         self._project, self._changes_seen = project, project.outside_changes()
         self.project_changed.emit()
         self.data_changed.emit()
         self.choose_run(None)
         self.discoveries.choose(None)
+
+    def start_the_reader(self) -> None:
+        """It imports the engine on another core, while the window makes its pages."""
+        self.reading_queue.compute("imports", import_readers, lambda _: None)
 
     def close(self) -> None:
         self._after_review.stop()

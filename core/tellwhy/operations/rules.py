@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -158,6 +159,12 @@ class TestedRules:
 
     results: "Results"
     fixes: "list[Contrast]"
+
+
+def import_readers(progress: Tracker) -> None:
+    """Most of what a worker's first reading of results would wait for."""
+    import_module("tellwhy.report.project_results")
+    import_module("tellwhy.faithfulness.audit")
 
 
 @dataclass(frozen=True)

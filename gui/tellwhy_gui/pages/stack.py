@@ -62,6 +62,10 @@ class Pages(QStackedWidget):
         """A full page gives way to a banner, which would else push the window off the screen."""
         return super().minimumSizeHint().boundedTo(_ROOM)
 
+    @property
+    def made(self) -> bool:
+        return not self._unmade
+
     def make_the_rest_soon(self) -> None:
         if self._unmade:
             self._making.start()

@@ -159,6 +159,7 @@ def runs_table(comparison: Comparison) -> Table:
     for results, pair in zip(comparison.results, [None, *comparison.contrasts], strict=True):
         settings = results.run.settings
         hidden = sum(not finding.is_decoy for finding in results.counted)
+        hidden += sum(rule.kind == "causal and hidden" for rule in results.rules)
         rows.append(
             [
                 results.run.name,
