@@ -87,13 +87,11 @@ def main():
         os.environ["XDG_CONFIG_HOME"] = scratch
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
         from PySide6.QtTest import QTest
-        from PySide6.QtWidgets import QApplication
 
-        from tellwhy_gui.main_window import MainWindow
+        from tellwhy_gui.application import Application
 
         build(path := Path(scratch) / "large.tellwhy")
-        _application, window = QApplication([]), MainWindow()
-        window.show()
+        window = (_application := Application()).window
         window.open_project(path)
         while window.session.estimating:
             QTest.qWait(100)
