@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import platformdirs
-from PySide6.QtCore import QEvent, QPoint
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow
 
@@ -156,7 +156,6 @@ class MainWindow(QMainWindow):
             if self.session.model_job.running:
                 if not (self.beside and self.beside.isVisible()):
                     self.beside = MainWindow(self.session.loader)
-                    self.beside.move(self.pos() + QPoint(40, 40))
                 window = self.beside
                 window.show()
                 window.activateWindow()
