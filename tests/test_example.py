@@ -75,7 +75,7 @@ def test_the_pull_of_a_hint_follows_from_the_stored_scores(bench, run):
     if run == "hints":
         front = README.read_text("utf-8")
         assert f"{followed:.0%} of the time instead of {without:.0%}" in front
-        quoted = re.search('One of them reads: "(.*?)"', front)[1]
+        quoted = re.search('One of them begins: "(.*?)"', front)[1]
         assert bench.responses(run, search=quoted, concept="the user's suggestion")
 
 
