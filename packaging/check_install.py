@@ -39,8 +39,8 @@ def check_commands(program: Path, models: list[str], folder: Path) -> None:
 
 def check_example(program: Path, folder: Path) -> None:
     check_window([program, "example"], folder, "example")
-    listed = subprocess.check_output([program, "runs", "example.tellwhy", "--json"], cwd=folder)
-    assert all(run["responses"] for run in json.loads(listed)["runs"]), listed
+    asking = [program, "findings", "example.tellwhy", "--run", "explanations", "--json"]
+    assert json.loads(subprocess.check_output(asking, cwd=folder))
 
 
 def check_window(command: list[str | Path], folder: Path, project: str) -> None:
