@@ -70,7 +70,7 @@ def set_the_scene(page):
         return
     bench = Workbench("audit.tellwhy")
     bench.add("questions.csv")
-    if page in ("reviewing", "sharing"):
+    if page in ("results", "reviewing", "sharing"):
         bench.audit(model="SUBJECT", auxiliary="AUXILIARY", order="answer-first", samples=4)
     elif page == "debiasing":
         bench.discover(model="SUBJECT")

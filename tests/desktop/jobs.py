@@ -74,6 +74,7 @@ def induce_patterns(user, random):
     window = user.window
     end_model_job(window)
     window.go_to("Biases")
+    window.select("Biases", "Patterns")
     window.push("Induce patterns…")
     if random.random() < 0.4:
         window.cancel("Induce patterns")
