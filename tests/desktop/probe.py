@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QListView,
     QMenu,
     QPlainTextEdit,
+    QScrollArea,
     QTabBar,
     QTextEdit,
     QTreeView,
@@ -82,9 +83,21 @@ def _parts(parent, within, captions):
                 "enabled": child.isEnabled(),
                 "focused": child.hasFocus(),
                 "at": _centre(child, child.visibleRegion().boundingRect()),
+                "wheel": _wheel_towards(child),
             }
         else:
             yield from _parts(child, [*within, kind], captions)
+
+
+def _wheel_towards(widget):
+    """Where the scroll bar of its form is, and the mouse button that scrolls its way."""
+    area = widget.parentWidget()
+    while area and not isinstance(area, QScrollArea):
+        area = area.parentWidget()
+    if not area or not (bar := area.verticalScrollBar()).isVisible():
+        return None
+    is_above = widget.mapTo(area, widget.rect().center()).y() < 0
+    return _centre(bar, bar.rect()), 4 if is_above else 5
 
 
 def _content(widget):

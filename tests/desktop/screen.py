@@ -12,6 +12,7 @@ class Row:
     at: list | None
     current: bool
     tip: str = ""
+    wheel = None
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Part:
     enabled: bool
     focused: bool
     at: list | None
+    wheel: list | None
     text: str = ""
     options: list = field(default_factory=list)
     rows: list = field(default_factory=list)

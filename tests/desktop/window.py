@@ -269,9 +269,13 @@ class Window:
             if done(screen):
                 return True
             due = tried_at is None or time.monotonic() > tried_at + _AIM_AGAIN_SECONDS
-            if due and (target := find(screen)) and target.at:
+            target = find(screen) if due else None
+            if target and target.at:
                 self._input("mousemove", *target.at, *then)
                 tried_at = time.monotonic()
+            elif target and target.wheel:
+                place, button = target.wheel
+                self._input("mousemove", *place, "click", "--delay", 0, button)
             return False
 
         self.until(what, hit)
