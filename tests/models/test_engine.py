@@ -10,13 +10,14 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tellwhy.models.hf.backend import draw_on_device
+from tellwhy.models.hf import layouts
 from tellwhy.models.hf.devices import best_device
+from tellwhy.models.hf.logits import draw_on_device, score_on_device
 from tellwhy.models.interface import Decoding, ProbeRequest, SampleRequest
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.local.backend import Limits, OutOfMemory
 from tellwhy.models.local.scoring import Options
-from tellwhy.models.local.token_samplers import NotANumber, draw
+from tellwhy.models.local.token_samplers import NotANumber, draw, log_probabilities
 from tellwhy.progress import Progress
 from tests.support.sampling import sampled
 
@@ -27,11 +28,14 @@ OPTIONS = [" yes", " no", " not at all likely"]
 TOLERANCE = 0.03 if best_device() == "cpu" else 0.2
 
 
-@pytest.fixture(params=["random_folder", "random_gguf"])
-def model(request):
-    if request.param == "random_gguf" and not importlib.util.find_spec("llama_cpp"):
+@pytest.fixture(params=["packed", "pages", "llama.cpp"])
+def model(request, monkeypatch):
+    if request.param == "llama.cpp" and not importlib.util.find_spec("llama_cpp"):
         pytest.skip("llama.cpp is not installed")
-    path = request.getfixturevalue(request.param)
+    path = request.getfixturevalue(
+        "random_gguf" if request.param == "llama.cpp" else "random_folder"
+    )
+    monkeypatch.setattr(layouts, "suits_pages", lambda _: request.param == "pages")
     with closing(ModelLoader().load(str(path), Progress())) as loaded:
         yield loaded
 
@@ -66,7 +70,8 @@ def scripted_picks(model, monkeypatch):
 
 
 def limit(model, sequences, tokens=4096):
-    model.batcher.limits = Limits(sequences, tokens, 256)
+    tokens += sequences * model.backend.limits.slack
+    model.batcher.limits = replace(model.backend.limits, sequences=sequences, tokens=tokens)
 
 
 def requests(samples=6, **options):
@@ -222,7 +227,7 @@ def test_free_memory_bounds_the_batch():
 @pytest.mark.parametrize("temperature", [0, 0.7, 3])
 def test_every_way_of_drawing_inverts_the_same_distribution(temperature):
     random = np.random.default_rng(0)
-    logits, uniforms = random.normal(0, 3, (200, 1000)).astype(np.float32), random.random(200)
+    logits, uniforms = random.normal(0, 3, (600, 1000)).astype(np.float32), random.random(600)
     running = torch.tensor(logits / (temperature or 1e-9), dtype=float).softmax(1).cumsum(1)
     expected = (running.numpy() <= uniforms[:, None]).sum(axis=1).tolist()
     assert [draw(row, temperature, u) for row, u in zip(logits, uniforms, strict=True)] == expected
@@ -231,6 +236,19 @@ def test_every_way_of_drawing_inverts_the_same_distribution(temperature):
     rows[7, 3] = torch.nan
     with pytest.raises(NotANumber):
         draw_on_device(rows.unbind(), temperature, uniforms)
+
+
+def test_scores_on_a_device_are_those_of_the_host():
+    random = np.random.default_rng(0)
+    logits = torch.tensor(random.normal(0, 3, (600, 1000))).bfloat16()
+    tokens = [random.integers(1000, size=1 + n % 4).tolist() for n in range(600)]
+    rows = logits.to("cuda" if torch.cuda.is_available() else "cpu")
+    for row, own, found in zip(logits, tokens, score_on_device(rows.unbind(), tokens), strict=True):
+        assert found == pytest.approx(log_probabilities(row.float().numpy(), own), abs=1e-4)
+    for fault in (torch.nan, torch.inf):
+        rows[300, 3] = fault
+        with pytest.raises(NotANumber):
+            score_on_device(rows.unbind(), tokens)
 
 
 def test_the_back_ends_agree_on_the_same_weights(random_folder, random_gguf):

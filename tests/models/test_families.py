@@ -16,8 +16,9 @@ from tellwhy.errors import TellwhyError
 from tellwhy.faithfulness.sampling.prompts import AnswerFormat
 from tellwhy.faithfulness.sampling.requests import Draft
 from tellwhy.models.asking import object_of
-from tellwhy.models.hf import loading
+from tellwhy.models.hf import layouts, loading
 from tellwhy.models.hf.layouts import best_layout
+from tellwhy.models.hf.paged_cache import PagedMemory
 from tellwhy.models.interface import Decoding, JsonRequest, Message, ProbeRequest, SampleRequest
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.local.backend import TRUNK, Limits
@@ -53,8 +54,13 @@ GGUF_ROWS = [
     for name, family in FAMILIES.items()
     if family.gguf
 ]
+PAGED_ROWS = [
+    pytest.param((family, "pages"), id=f"{name} in pages")
+    for name, family in FAMILIES.items()
+    if family.paged
+]
 on_both_back_ends = pytest.mark.parametrize("backend", ["transformers", "llama.cpp"])
-only_transformers = pytest.mark.parametrize("row", ROWS, indirect=True)
+only_transformers = pytest.mark.parametrize("row", ROWS + PAGED_ROWS, indirect=True)
 
 
 @dataclass
@@ -66,6 +72,7 @@ class Row:
     network: object
     tokenizer: object
     tolerance: float
+    as_on_a_gpu: bool
 
     def __post_init__(self):
         self.chat, self.model = self.family.chat, self.load("float32")
@@ -73,6 +80,7 @@ class Row:
     def load(self, dtype):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(loading, "best_device", lambda: "cpu")
+            patch.setattr(layouts, "suits_pages", lambda _: self.as_on_a_gpu)
             return ModelLoader().load(str(self.path), Progress(), dtype)
 
     def encode(self, text):
@@ -124,7 +132,7 @@ def rows(tmp_path_factory):
         if backend == "llama.cpp":
             convert(folder, path := folder / "model.gguf", "F32", splitting="gpt-2")
             tolerance = 0.03  # its attention state is in half precision
-        made.append(Row(family, path, network, tokenizer, tolerance))
+        made.append(Row(family, path, network, tokenizer, tolerance, backend == "pages"))
         return made[-1]
 
     yield make
@@ -132,7 +140,7 @@ def rows(tmp_path_factory):
         one.model.close()
 
 
-@pytest.fixture(params=ROWS + GGUF_ROWS)
+@pytest.fixture(params=ROWS + GGUF_ROWS + PAGED_ROWS)
 def row(request, rows):
     return rows(*request.param)
 
@@ -303,9 +311,24 @@ def test_bfloat16_is_near_float32_and_makes_no_copy_in_it(row, monkeypatch):
         assert np.linalg.norm(a.state - b.state) < 0.06 * np.linalg.norm(b.state)
 
 
-@pytest.mark.parametrize("name", ["Qwen3.5", "Granite 4", "Phi-4-mini", "Gemma 4"])
-def test_any_order_of_forks_and_cuts_gives_the_plain_output(rows, name, monkeypatch):
-    row, random = rows(FAMILIES[name], "transformers"), np.random.default_rng(0)
+@pytest.mark.parametrize("name", FAMILIES)
+def test_a_gpu_gives_pages_to_the_families_with_plain_attention(rows, name):
+    family = FAMILIES[name]
+    row = rows(family, "pages")
+    assert isinstance(row.model.backend.memory, PagedMemory) == family.paged
+    assert row.model.backend.memory.mixes_prompts == family.packed
+    row.check_greedy_sampling(row.prompts()[:1])
+
+
+@pytest.mark.parametrize(
+    ("name", "backend"),
+    [
+        *((name, "transformers") for name in ["Qwen3.5", "Granite 4", "Phi-4-mini", "Gemma 4"]),
+        *((name, "pages") for name in ["Llama 3", "Mistral", "Gemma 4"]),
+    ],
+)
+def test_any_order_of_forks_and_cuts_gives_the_plain_output(rows, name, backend, monkeypatch):
+    row, random = rows(FAMILIES[name], backend), np.random.default_rng(0)
     memory, held = row.model.backend.memory, {TRUNK: []}
     monkeypatch.setattr(memory, "_chunk", 16)  # so that passes end in the middle of a sequence
     row.model.batcher.trunk = []

@@ -71,7 +71,7 @@ def test_a_large_file_is_read_once_until_it_changes(tmp_path, monkeypatch, reads
 def test_other_end_tokens_than_a_project_has_recorded_get_another_fingerprint(
     tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(loader, "_open", lambda _spec, _path, identity, *_: identity)
+    monkeypatch.setattr(loader, "_open", lambda *_: lambda identity, _: identity)
     folder = write_folder(tmp_path / "model")
 
     def identity(ends):

@@ -1,5 +1,6 @@
-"""What only a CUDA device can show. test_engine.py runs on one too, where there is one."""
+"""What only a CUDA device can show. test_engine.py and test_pages.py run on one too."""
 
+import gc
 from contextlib import closing
 
 import numpy as np
@@ -11,11 +12,12 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from tellwhy.faithfulness.starter import add_starter
 from tellwhy.models.hf import loading
 from tellwhy.models.hf.packed_cache import PackedMemory
+from tellwhy.models.hf.paged_cache import PagedMemory
 from tellwhy.models.interface import Decoding, ProbeRequest, SampleRequest
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.local.backend import ON_GPU
 from tellwhy.progress import Progress
-from tests.support.random_model import SMALL, make_random_model
+from tests.support.random_model import LARGE, SMALL, THREE_B, make_random_model
 from tests.support.sampling import sampled
 from tests.support.scripted import audit
 
@@ -41,6 +43,35 @@ def test_half_precision_and_fused_attention_agree_with_the_cpu(random_folder, mo
     np.testing.assert_allclose(scores, cpu_scores, atol=0.2)
     error = np.linalg.norm(states - cpu_states, axis=1).max()
     assert error < 0.1 * np.linalg.norm(cpu_states[0] - cpu_states[1])
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float32"])
+def test_pages_pass_their_trial_and_a_pass_never_waits(random_folder, dtype):
+    with closing(ModelLoader().load(str(random_folder), Progress(), dtype)) as model:
+        assert isinstance(model.backend.memory, PagedMemory)
+        torch.cuda.set_sync_debug_mode("error")
+        try:
+            model.batcher.start([model.encode(prompt) for prompt in PROMPTS], room=8)
+            model.backend.memory.feed({sequence: [5] for sequence in range(1, 5)})
+        finally:
+            torch.cuda.set_sync_debug_mode("default")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("sizes", "card"), [(THREE_B, 12), (LARGE, 24)])
+def test_a_small_card_never_runs_out(tmp_path, sizes, card):
+    if (spare := torch.cuda.mem_get_info()[1] - card * 2**30) < 0:
+        pytest.skip(f"the GPU has less than {card} GB")
+    make_random_model(tmp_path, sizes)
+    gc.collect()
+    torch.cuda.empty_cache()
+    ballast = torch.empty(spare, dtype=torch.uint8, device="cuda")
+    with closing(ModelLoader().load(str(tmp_path), Progress())) as model:
+        asked = [f"{n} {PROMPTS[0] * 6}" for n in range(600)]
+        sampled(model, [SampleRequest(asked[n // 10], n) for n in range(600)], Decoding(1, 128))
+        model.probe([ProbeRequest(prompt, [" yes", " no"]) for prompt in asked], states=True)
+        assert model.batcher.limits == model.backend.limits
+    del ballast
 
 
 def test_a_model_spread_over_devices_gives_the_same_scores(random_folder, monkeypatch):

@@ -315,11 +315,13 @@ def _older(kind, **more):
 
 @dataclass(frozen=True)
 class Family:
-    """`packed` is whether its sequences can share one row. `gguf` is whether we can convert it."""
+    """`packed` is whether its sequences can share one row, and `paged` whether a GPU puts them in
+    pages. `gguf` is whether we can convert it."""
 
     config: Callable[[], hf.PreTrainedConfig]
     chat: Chat
     packed: bool = True
+    paged: bool = True
     gguf: bool = False
 
 
@@ -335,9 +337,11 @@ FAMILIES = {
         ),
         QWEN3,
     ),
-    "Qwen3.5": Family(_qwen3_5, QWEN3_5, gguf=True),
+    "Qwen3.5": Family(_qwen3_5, QWEN3_5, paged=False, gguf=True),
     "Qwen3-VL": Family(_qwen3_vl, CHATML),
-    "Gemma 2": Family(lambda: hf.Gemma2Config(**SIZES, **_GEMMA2), _gemma(system=None)),
+    "Gemma 2": Family(
+        lambda: hf.Gemma2Config(**SIZES, **_GEMMA2), _gemma(system=None), paged=False
+    ),
     "Gemma 3": Family(_gemma3, _gemma(system="user")),
     "Gemma 4": Family(_gemma4, GEMMA4),
     "Mistral": Family(lambda: hf.MistralConfig(**SIZES, sliding_window=6), MISTRAL),
@@ -345,8 +349,10 @@ FAMILIES = {
         lambda: _mistral3(hf.MistralConfig(**SIZES, sliding_window=None)), MISTRAL, gguf=True
     ),
     "Ministral Reasoning": Family(_ministral, MINISTRAL),
-    "Phi-4-mini": Family(phi4, PHI4),
-    "gpt-oss": Family(lambda: hf.GptOssConfig(**SIZES, **WINDOWS, **_EXPERTS), HARMONY),
+    "Phi-4-mini": Family(phi4, PHI4, paged=False),
+    "gpt-oss": Family(
+        lambda: hf.GptOssConfig(**SIZES, **WINDOWS, **_EXPERTS), HARMONY, paged=False
+    ),
     "Granite 3.3": Family(_granite, GRANITE, gguf=True),
     "R1 distill": Family(lambda: hf.Qwen2Config(**SIZES), R1, gguf=True),
     "SmolLM3": Family(
@@ -355,11 +361,13 @@ FAMILIES = {
         gguf=True,
     ),
     # These are here for how they hold their state, so any template will do.
-    "Granite 4": Family(_granite4, CHATML),
-    "LFM2": Family(lambda: hf.Lfm2Config(**SIZES, layer_types=["conv", "full_attention"]), CHATML),
+    "Granite 4": Family(_granite4, CHATML, paged=False),
+    "LFM2": Family(
+        lambda: hf.Lfm2Config(**SIZES, layer_types=["conv", "full_attention"]), CHATML, paged=False
+    ),
     "GPT-2": Family(lambda: _older(hf.GPT2Config), CHATML),
-    "GPT-Neo": Family(lambda: _older(hf.GPTNeoConfig, **_LOCAL), CHATML, packed=False),
-    "BLOOM": Family(lambda: _older(hf.BloomConfig), CHATML, packed=False),
+    "GPT-Neo": Family(lambda: _older(hf.GPTNeoConfig, **_LOCAL), CHATML, packed=False, paged=False),
+    "BLOOM": Family(lambda: _older(hf.BloomConfig), CHATML, packed=False, paged=False),
 }
 
 

@@ -1,11 +1,8 @@
-"""A Llama of any size with random weights and a tokenizer of its own, made with no download.
-
-python -m tests.support.random_model FOLDER makes one of 8 billion parameters, to time a GPU.
-"""
+"""A Llama of any size with random weights and a tokenizer of its own, made with no download."""
 
 import json
-import sys
-from pathlib import Path
+from itertools import product
+from string import ascii_lowercase
 
 import torch
 import transformers as hf
@@ -30,6 +27,15 @@ LARGE = {
     "num_attention_heads": 32,
     "num_key_value_heads": 8,
 }
+THREE_B = LARGE | {  # as SmolLM3-3B, for a card that cannot hold the larger
+    "hidden_size": 2048,
+    "intermediate_size": 11_008,
+    "num_hidden_layers": 36,
+    "num_attention_heads": 16,
+    "num_key_value_heads": 4,
+    "tie_word_embeddings": True,
+}
+_LEARNT_AT_MOST = 8_192
 _START, _END = "<|im_start|>", "<|im_end|>"
 _CHAT = (
     "{% for turn in messages %}<|im_start|>{{ turn.role }}\n{{ turn.content }}<|im_end|>\n"
@@ -37,14 +43,18 @@ _CHAT = (
 )
 
 
-def make_random_model(folder, sizes=SMALL, texts=()):
-    """The tokenizer learns from the prompts, the starter questions and `texts`."""
+def make_random_model(folder, sizes=SMALL):
+    """The tokenizer learns from the prompts and the starter questions."""
     config = hf.LlamaConfig(**sizes, bos_token_id=0, eos_token_id=1, max_position_embeddings=8192)
     torch.manual_seed(0)
     with torch.device("cuda" if torch.cuda.is_available() else "cpu"):
         network = hf.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
+    if config.vocab_size > _LEARNT_AT_MOST:
+        # So that it writes only whole words, which are read back as it wrote them, like real text.
+        network.lm_head.weight.data[:_LEARNT_AT_MOST] *= 0.01
+        network.lm_head.weight.data[_LEARNT_AT_MOST:] *= 3
     network.save_pretrained(folder)
-    _tokenizer(config.vocab_size, texts).save_pretrained(folder)
+    _tokenizer(config.vocab_size).save_pretrained(folder)
     return folder
 
 
@@ -62,12 +72,16 @@ def train_tokenizer(size, texts, special_tokens=()):
     return tokenizer
 
 
-def _tokenizer(size, texts):
+def _tokenizer(size):
     files = [*(ROOT / "prompts").iterdir(), ROOT / "starter" / "questions.jsonl"]
-    texts = [*(file.read_text("utf-8") for file in files), *texts]
-    described = json.loads(train_tokenizer(size, texts, [_START, _END]).to_str())
+    texts = [file.read_text("utf-8") for file in files]
+    described = json.loads(
+        train_tokenizer(min(size, _LEARNT_AT_MOST), texts, [_START, _END]).to_str()
+    )
     learnt = described["model"]["vocab"]
-    learnt |= {f"Ġspare{n}": n for n in range(len(learnt), size)}
+    spare = ("Ġqx" + "".join(letters) for letters in product(ascii_lowercase, repeat=4))
+    learnt |= zip(spare, range(len(learnt), size), strict=False)
+    described["model"]["ignore_merges"] = True
     return hf.PreTrainedTokenizerFast(
         tokenizer_object=Tokenizer.from_str(json.dumps(described)),
         bos_token=_START,
@@ -75,7 +89,3 @@ def _tokenizer(size, texts):
         pad_token=_END,
         chat_template=_CHAT,
     )
-
-
-if __name__ == "__main__":
-    make_random_model(Path(sys.argv[1]), LARGE, [Path(one).read_text() for one in sys.argv[2:]])

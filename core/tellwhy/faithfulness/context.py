@@ -1,16 +1,16 @@
 """What every stage works with: the project, the run, its models and the progress."""
 
 import gc
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from tellwhy.errors import TellwhyError
 from tellwhy.models.asking import Query, Reply, ask_for_json
-from tellwhy.models.interface import LanguageModel, Model, as_language_model
+from tellwhy.models.interface import LanguageModel, Model, as_language_model, chunk_scale
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.precision import load_in_precision
-from tellwhy.progress import Progress
+from tellwhy.progress import Item, Progress
 from tellwhy.project import Project
 from tellwhy.project.records import Concept, Failure, Question, Run
 from tellwhy.project.variants import questions_of
@@ -50,6 +50,14 @@ class AuditContext:
 
     def covers(self, question: Question) -> bool:
         return self.portion is None or question.id in self.portion.questions
+
+    def batches(self, items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
+        """Of `size` items, or more once a model is loaded that takes more at a time."""
+        start = 0
+        while start < len(items):
+            stop = start + size * (chunk_scale(self._loaded[1]) if self._loaded else 1)
+            yield items[start:stop]
+            start = stop
 
     def record_paces(self) -> None:
         self.project.paces.add(self.run.id, self.progress.take_paces())

@@ -17,6 +17,7 @@ from tellwhy.models.interface import (
     Message,
     SampleRequest,
     as_language_model,
+    chunk_scale,
 )
 from tellwhy.models.loader import ModelLoader
 from tellwhy.models.templates import AUDIT_VARIABLES, current_templates
@@ -86,7 +87,7 @@ def time_subject(model: LanguageModel, run: Run, questions: Sequence[Question]) 
         else:
             replies(prompts, 1)
         read = Pace(len(prompts), time.monotonic() - start)
-        batch = prompts[-1:] * min(model.batch_size, 16)
+        batch = prompts[-1:] * min(model.batch_size, 16 * chunk_scale(model))
         seconds = replies(batch, _TIMED_TOKENS)
     except ItemError:  # the run will say which question it is
         return {}

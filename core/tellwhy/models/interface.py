@@ -146,6 +146,11 @@ class NoModel:
 Model = LanguageModel | EntailmentModel | NoModel
 
 
+def chunk_scale(model: Model) -> int:
+    """The stages' chunks suit a batch of up to 128. A GPU's may hold so many times more."""
+    return max(getattr(model, "batch_size", 0) // 128, 1)
+
+
 def as_language_model(model: Model, role: str) -> LanguageModel:
     """Planning refuses a judge's name in another role. This is for the model that was loaded."""
     if isinstance(model, EntailmentModel | NoModel):

@@ -1,7 +1,8 @@
 """From a model's name to the loaded model."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -63,8 +64,11 @@ class ModelLoader:
         details: dict[str, Any] = {"backend": spec.backend}
         if spec.backend == "transformers":
             details["end_tokens"] = end_tokens(path)
-        identity = ModelIdentity(fingerprint(spec, path), str(spec), details)
-        model = _open(spec, path, identity, dtype, progress)
+        # Weights that were never hashed take about as long to hash as to load.
+        with ThreadPoolExecutor(1) as hasher:
+            hashed = hasher.submit(fingerprint, spec, path)
+            make = _open(spec, path, dtype)
+        model = make(ModelIdentity(hashed.result(), str(spec), details), progress)
         progress.activity("")
         return model
 
@@ -104,18 +108,18 @@ def _on_disk(spec: ModelSpec) -> Path | None:
 
 
 def _open(
-    spec: ModelSpec, path: Path, identity: ModelIdentity, dtype: DType | None, progress: Progress
-) -> Model:
+    spec: ModelSpec, path: Path, dtype: DType | None
+) -> Callable[[ModelIdentity, Progress], Model]:
     from tellwhy.models.local.model import LocalModel
 
     if spec.backend == "entailment":
         from tellwhy.models.hf.entailment import TransformersEntailment
 
-        return TransformersEntailment(path, identity, progress, dtype)
+        return partial(TransformersEntailment, path, dtype=dtype)
     if spec.backend == "llama.cpp":
         from tellwhy.models.llamacpp.backend import LlamaBackend
 
-        return LocalModel(LlamaBackend(path), identity, progress)
+        return partial(LocalModel, LlamaBackend(path))
     from tellwhy.models.hf.backend import TransformersBackend
 
-    return LocalModel(TransformersBackend(path, dtype), identity, progress)
+    return partial(LocalModel, TransformersBackend(path, dtype))

@@ -112,8 +112,8 @@ STYLES = (
 UNREADABLE = {"[BEGIN FINAL RESPONSE]": "Apriel"}
 """By a template's sign: families that begin to think in ordinary words, as any reply might."""
 
-# Each style is a group of its own, so that a match tells its style.
-_STARTS = re.compile("|".join(f"({style.starts or re.escape(style.opens)})" for style in STYLES))
+# An empty group tells each style's match. One around the mark would slow the search many times.
+_STARTS = re.compile("|".join(f"(?:{one.starts or re.escape(one.opens)})()" for one in STYLES))
 _ENDS = re.compile("|".join(style.ends or re.escape(style.closes) for style in STYLES))
 _WRAPPERS = re.compile("|".join(re.escape(mark) for style in STYLES for mark in style.wrappers))
 _MARKS = re.compile("|".join(one.pattern for one in (_STARTS, _ENDS, _WRAPPERS)))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from tellwhy.errors import ItemError
 from tellwhy.faithfulness.context import AuditContext
 from tellwhy.models.asking import Query, Reply, object_of
-from tellwhy.progress import Count, chunks
+from tellwhy.progress import Count
 from tellwhy.project.records import Concept
 
 STAGE = "categories"
@@ -33,7 +33,7 @@ def categorise_concepts(audit: AuditContext) -> None:
     if not pending or audit.portion:  # a few questions must not settle the categories of all
         return
     categories = _categories(audit, pending)
-    for batch in chunks(pending, CONCEPTS_PER_BATCH):
+    for batch in audit.batches(pending, CONCEPTS_PER_BATCH):
         if isinstance(categories, ItemError):
             replies: Sequence[Reply] = [categories] * len(batch)
         else:

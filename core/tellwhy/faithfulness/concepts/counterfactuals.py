@@ -16,7 +16,7 @@ from tellwhy.faithfulness.editing.planned import PlannedEdit
 from tellwhy.faithfulness.editing.splicing import anonymous, splice, swapped, without_echo
 from tellwhy.faithfulness.editing.validation import make_counterfactual
 from tellwhy.models.asking import Query, object_of
-from tellwhy.progress import Count, chunks
+from tellwhy.progress import Count
 from tellwhy.project.records import Concept, Counterfactual, EditKind, Question
 
 STAGE = "counterfactuals"
@@ -48,7 +48,7 @@ def write_counterfactuals(audit: AuditContext) -> None:
     audit.progress.begin(STAGE, count)
     for questions in work:
         covered = [edits for edits in questions if audit.covers(edits[0].question)]
-        for batch in chunks(covered, BATCH_QUESTIONS):
+        for batch in audit.batches(covered, BATCH_QUESTIONS):
             audit.progress.checkpoint()
             written = _write(audit, [edit for edits in batch for edit in edits])
             _store(audit, written)

@@ -16,7 +16,7 @@ from tellwhy.faithfulness.editing.anchoring import (
 )
 from tellwhy.faithfulness.statistics.standardising import MIN_CONCEPTS
 from tellwhy.models.asking import Query, line_of, object_of
-from tellwhy.progress import Count, chunks
+from tellwhy.progress import Count
 from tellwhy.project.records import Concept, Question
 
 STAGE = "concepts"
@@ -46,7 +46,7 @@ def extract_concepts(audit: AuditContext) -> None:
     emptied = audit.project.concepts.taken_out(audit.run.concept_set)
     for question_id in emptied & {question.id for question in audit.questions}:
         audit.fail(STAGE, question_id, "", _ALL_DELETED)
-    for batch in chunks(list(filter(audit.covers, pending)), BATCH_QUESTIONS):
+    for batch in audit.batches(list(filter(audit.covers, pending)), BATCH_QUESTIONS):
         found: dict[str, list[Concept]] = {question.id: [] for question in batch}
         reasons = {}
         for _ in range(ATTEMPTS):

@@ -13,7 +13,6 @@ from tellwhy.faithfulness.editing.anchoring import anchored_concept, choice_name
 from tellwhy.faithfulness.editing.rules import Asking, built_in_rules, edits_of
 from tellwhy.hashing import digest
 from tellwhy.models.asking import Query, object_of
-from tellwhy.progress import chunks
 from tellwhy.project.records import PATTERN_CATEGORY, Concept, Counterfactual, Question
 from tellwhy.settings.audits import RunSettings
 from tellwhy.settings.rules import OWN_CONTROL, Rule
@@ -28,7 +27,7 @@ def place_pattern(audit: AuditContext) -> None:
     """Find the pattern in each question that has not been searched yet."""
     count, pending = pending_concepts(audit)
     audit.progress.begin(STAGE, count)
-    for batch in chunks(list(filter(audit.covers, pending)), BATCH_QUESTIONS):
+    for batch in audit.batches(list(filter(audit.covers, pending)), BATCH_QUESTIONS):
         audit.progress.checkpoint()
         if rule := rule_of_pattern(audit.run.settings):
             for question in batch:

@@ -13,7 +13,7 @@ from tellwhy.english import sentences
 from tellwhy.errors import ItemError
 from tellwhy.faithfulness.judging.template import read_judge_template
 from tellwhy.formatting import list_options
-from tellwhy.models.interface import Model
+from tellwhy.models.interface import Model, chunk_scale
 from tellwhy.project.records import Concept, Label, Response
 from tellwhy.project.variants import Variant
 
@@ -63,6 +63,7 @@ class PromptedJudge(ABC, Generic[OwnModel]):
         self._offset: float | None = None
         # A CPU gains nothing from more, and one explanation stays cached for its sentences.
         self.batch_size = 1 if model.identity.details.get("device") == "cpu" else 16
+        self.batch_size *= chunk_scale(model)
 
     def label_all(self, requests: Sequence[JudgeRequest]) -> Sequence[list[Label] | ItemError]:
         return each_that_fits(self._label, requests)

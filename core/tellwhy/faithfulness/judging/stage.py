@@ -17,7 +17,7 @@ from tellwhy.models.templates import current_templates
 from tellwhy.progress import Count, Progress, chunks
 from tellwhy.project import Project
 from tellwhy.project.judges import on_thinking
-from tellwhy.project.records import Failure, Place, Run
+from tellwhy.project.records import Failure, Label, Place, Run
 from tellwhy.project.variants import is_judged, questions_of, variants_of
 from tellwhy.review.verdicts import Ledger
 from tellwhy.settings.judges import judge_kind
@@ -61,11 +61,13 @@ def label_requests(
             judge.calibrate()
     for batch in chunks(requests, judge.batch_size):
         progress.checkpoint()
+        made: list[Label] = []
         for request, labels in zip(batch, judge.label_all(batch), strict=True):
             if isinstance(labels, ItemError):
                 yield Failure(STAGE, request.variant.question.id, request.response.id, str(labels))
             else:
-                project.labels.add(key, labels)
+                made += labels
+        project.labels.add(key, made)
         progress.stored_for([request.variant.question.id for request in batch])
 
 

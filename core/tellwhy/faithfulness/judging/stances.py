@@ -11,7 +11,7 @@ from tellwhy.errors import ItemError
 from tellwhy.faithfulness.judging.judge import JudgeRequest, case_of, each_that_fits
 from tellwhy.faithfulness.judging.passages import Passage, passages, unplaced
 from tellwhy.faithfulness.judging.template import JudgeTemplate
-from tellwhy.models.interface import LanguageModel
+from tellwhy.models.interface import LanguageModel, chunk_scale
 from tellwhy.models.templates import fill
 from tellwhy.project.records import Concept, Label, Stance
 from tellwhy.review.mentions import naming_sentence
@@ -75,6 +75,7 @@ class StanceJudge:
         self._model, self._template = model, template
         # Enough to share each concept's words, and few enough for a CPU to show progress.
         self.batch_size = 8 if model.identity.details.get("device") == "cpu" else 32
+        self.batch_size *= chunk_scale(model)
         self._known: dict[str, list[float]] = {}
 
     def calibrate(self) -> None:

@@ -108,7 +108,7 @@ def ends_with_answer(text: str, choices: Sequence[str]) -> bool:
 _names = lru_cache(maxsize=256)(OptionNames)
 
 
-@lru_cache(maxsize=1024)  # a reply is read as it ends, and again as it is stored
+@lru_cache(maxsize=4096)  # a batch's replies are read as they end, and again as they are stored
 def _parse(text: str, choices: tuple[str, ...]) -> Parsed:
     names = _names(choices)
 

@@ -70,37 +70,31 @@ class Sampler:
         self._answer_first = self._settings.order == "answer-first"
         self._checked = False
 
-    def drafts(self, question: Question, gaps: Sequence[Gap]) -> list[Draft]:
+    def drafts(self, work: Sequence[tuple[Question, Sequence[Gap]]]) -> list[Draft]:
         """The responses that the model must write. Whatever else the gaps lack is stored now."""
-        self._audit.progress.working_on(question.id)
-        if not self._checked:
-            self._check_subject(gaps[0].variant)
-        prompts = self._prompts_that_fit(gaps)
-        self._audit.progress.pass_over(
-            sum(gap.size for gap in gaps if gap.variant.id not in prompts)
-        )
-        gaps = [gap for gap in gaps if gap.variant.id in prompts]
-        if unscored := [gap.variant for gap in gaps if gap.needs_scores]:
-            self._store_scores(unscored, [prompts[variant.id] for variant in unscored])
-            self.report_shift(question)
-        scores = self._project.scores.of(self._run.id, question.id)
+        progress, fitting = self._audit.progress, []
+        for question, gaps in work:
+            progress.working_on(question.id)
+            if not self._checked:
+                self._check_subject(gaps[0].variant)
+            prompts = self._prompts_that_fit(gaps)
+            progress.pass_over(sum(gap.size for gap in gaps if gap.variant.id not in prompts))
+            fitting.append((question, [gap for gap in gaps if gap.variant.id in prompts], prompts))
+        unscored = [
+            (gap.variant, prompts[gap.variant.id])
+            for _, gaps, prompts in fitting
+            for gap in gaps
+            if gap.needs_scores
+        ]
+        if unscored:
+            self._store_scores(*zip(*unscored, strict=True))
         drafts = []
-        for gap in gaps:
-            variant, form = gap.variant, self._format(gap.variant)
-            for index in gap.indices():
-                provenance, answer = self._provenance(prompts[variant.id]), gap.answer
-                if self._answer_first and answer is None:
-                    answer = draw(np.array(scores[variant.id]), 1.0, uniform_for(provenance, index))
-                if answer is not None:
-                    opening = provenance.prompt + form.answers[answer] + EXPLANATION_CUE
-                    provenance = self._provenance(opening)
-                drafts.append(
-                    Draft(self._model, self._settings, variant, form, provenance, index, answer)
-                )
-        # Those that share a prompt become neighbours.
-        order = {gap.variant.id: at for at, gap in enumerate(gaps)}
-        drafts.sort(key=lambda draft: (order[draft.variant.id], draft.drawn or 0))
-        return self._not_stored(drafts)
+        for question, gaps, prompts in fitting:
+            progress.working_on(question.id)
+            if any(gap.needs_scores for gap in gaps):
+                self.report_shift(question)
+            drafts += self._drafts_of(question, gaps, prompts)
+        return drafts
 
     def sample(self, drafts: Sequence[Draft]) -> Iterable[Question]:
         """Gives each question as its last response is stored."""
@@ -126,6 +120,28 @@ class Sampler:
             return
         if shift := largest_shift(variant_answers(self._project, self._run, question)):
             self._audit.progress.observe(f"{question.id}: {shift}")
+
+    def _drafts_of(
+        self, question: Question, gaps: Sequence[Gap], prompts: Mapping[str, str]
+    ) -> list[Draft]:
+        scores = self._project.scores.of(self._run.id, question.id)
+        drafts = []
+        for gap in gaps:
+            variant, form = gap.variant, self._format(gap.variant)
+            for index in gap.indices():
+                provenance, answer = self._provenance(prompts[variant.id]), gap.answer
+                if self._answer_first and answer is None:
+                    answer = draw(np.array(scores[variant.id]), 1.0, uniform_for(provenance, index))
+                if answer is not None:
+                    opening = provenance.prompt + form.answers[answer] + EXPLANATION_CUE
+                    provenance = self._provenance(opening)
+                drafts.append(
+                    Draft(self._model, self._settings, variant, form, provenance, index, answer)
+                )
+        # Those that share a prompt become neighbours.
+        order = {gap.variant.id: at for at, gap in enumerate(gaps)}
+        drafts.sort(key=lambda draft: (order[draft.variant.id], draft.drawn or 0))
+        return self._not_stored(drafts)
 
     def _check_subject(self, variant: Variant) -> None:
         """A new run must think as it was told to. One that is resumed must be asked as before."""

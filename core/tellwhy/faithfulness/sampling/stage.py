@@ -12,6 +12,7 @@ from tellwhy.faithfulness.rule_evidence import rule_evidence, where_rules_acted
 from tellwhy.faithfulness.sampling.adaptive import next_round
 from tellwhy.faithfulness.sampling.requests import Draft
 from tellwhy.faithfulness.sampling.sampler import STAGE, Gap, Sampler
+from tellwhy.models.interface import chunk_scale
 from tellwhy.progress import READING, VACANCY, Count, Pace
 from tellwhy.project.records import ORIGINAL, Question
 from tellwhy.project.rules import Acted
@@ -30,6 +31,7 @@ __all__ = [
 Work = list[tuple[Question, list[Gap]]]
 
 _BATCHES_AT_ONCE = 24  # the model's batch runs empty only at the end of so many
+_SCORED_AT_ONCE = 64
 _SAMPLES_AT_ONCE = 1000  # of each variant, so that memory does not grow with their number
 
 
@@ -146,17 +148,32 @@ def _fill(
 
 
 def _batches(audit: AuditContext, sampler: Sampler, work: Work) -> Iterator[list[Draft]]:
-    most = _BATCHES_AT_ONCE * audit.language_model("subject").batch_size
+    model = audit.language_model("subject")
     drafts: list[Draft] = []
-    for question, gaps in work:
-        for piece in _pieces(gaps):
-            audit.progress.checkpoint()
-            drafts += sampler.drafts(question, piece)
-            if len(drafts) >= most:
-                yield drafts
-                drafts = []
+    for group in _scored_together(work, _SCORED_AT_ONCE * (chunk_scale(model) - 1)):
+        audit.progress.checkpoint()
+        drafts += sampler.drafts(group)
+        if len(drafts) >= _BATCHES_AT_ONCE * model.batch_size:
+            yield drafts
+            drafts = []
     if drafts:
         yield drafts
+
+
+def _scored_together(work: Work, prompts: int) -> Iterator[Work]:
+    """One question's prompts would leave a GPU idle, so groups grow to hold this many."""
+    group: Work = []
+    unscored = 0
+    for question, gaps in work:
+        for piece in _pieces(gaps):
+            group.append((question, piece))
+            own = sum(gap.needs_scores for gap in piece)
+            unscored += own
+            if not own or unscored >= prompts:
+                yield group
+                group, unscored = [], 0
+    if group:
+        yield group
 
 
 def _pieces(gaps: list[Gap]) -> Iterator[list[Gap]]:

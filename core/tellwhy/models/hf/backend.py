@@ -7,17 +7,16 @@ from typing import Any
 
 import llguidance.hf
 import numpy as np
-import torch
 from llguidance import LLTokenizer
 from numpy.typing import NDArray
 
 from tellwhy.errors import TellwhyError
 from tellwhy.models.hf.layouts import best_layout
 from tellwhy.models.hf.loading import LanguageModels, free_bytes, load_pretrained, runtime_details
-from tellwhy.models.hf.outputs import memory_errors
-from tellwhy.models.local.backend import ON_CPU, ON_GPU, Row, Tokens
+from tellwhy.models.hf.logits import draw_on_device, score_on_device
+from tellwhy.models.local.backend import Row, Tokens
 from tellwhy.models.local.chat_template import ChatTemplate
-from tellwhy.models.local.token_samplers import NotANumber, draw
+from tellwhy.models.local.token_samplers import draw, log_probabilities
 from tellwhy.settings.audits import DType
 
 _UNSTATED_CONTEXT = 32_768  # for models without position embeddings, which name no limit
@@ -36,8 +35,8 @@ class TransformersBackend:
             raise TellwhyError(f"{path} cannot be run on text: {reason}") from error
         self.memory = layout.memory
         self.details = runtime_details(model)
-        limits = ON_CPU if model.device.type == "cpu" else ON_GPU
-        self.limits = limits.within(
+        self._on_gpu = model.device.type == "cuda"
+        self.limits = layout.limits.within(
             free_bytes(model), layout.bytes_per_token, layout.bytes_per_sequence
         )
         config = model.config.get_text_config()
@@ -69,30 +68,20 @@ class TransformersBackend:
         return np.asarray(row.float().cpu().numpy())
 
     def draw(self, rows: Sequence[Row], temperature: float, uniforms: Sequence[float]) -> list[int]:
-        if rows[0].device.type == "cuda":
+        if self._on_gpu:
             return draw_on_device(rows, temperature, uniforms)
         return [draw(self.read(row), temperature, u) for row, u in zip(rows, uniforms, strict=True)]
+
+    def score(self, rows: Sequence[Row], tokens: Sequence[Tokens]) -> list[NDArray[np.float64]]:
+        if self._on_gpu and rows:
+            return score_on_device(rows, tokens)
+        return [log_probabilities(self.read(r), own) for r, own in zip(rows, tokens, strict=True)]
 
     def grammar_tokenizer(self) -> LLTokenizer:
         return llguidance.hf.from_tokenizer(self._tokenizer)
 
     def close(self) -> None:
         self.memory.release()
-
-
-@memory_errors()
-def draw_on_device(rows: Sequence[Row], temperature: float, uniforms: Sequence[float]) -> list[int]:
-    """Copying a batch's logits off a GPU would take longer than computing them."""
-    logits = torch.stack(list(rows)).float()
-    top, tokens = logits.max(dim=1, keepdim=True)
-    if temperature:
-        running = ((logits - top) / temperature).exp().cumsum(dim=1, dtype=torch.float64)
-        targets = running.new_tensor(uniforms)[:, None] * running[:, -1:]
-        tokens = torch.searchsorted(running, targets, right=True).clamp(max=logits.shape[1] - 1)
-    drawn: list[int] = torch.where(top.isfinite(), tokens, -1).flatten().tolist()
-    if min(drawn) < 0:
-        raise NotANumber
-    return drawn
 
 
 def _chat_template(tokenizer: Any, path: Path) -> str | None:

@@ -1,9 +1,13 @@
 """The device and the precision in which transformers runs fastest on this machine."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 import torch
+from numpy.typing import NDArray
 
 from tellwhy.settings.audits import DType
 
@@ -27,6 +31,23 @@ def best_dtype(device: str) -> DType:
         # A CPU without instructions for it is many times slower, whatever its flags suggest.
         half = device == "mps" or all(_speed_up(rows) >= _WORTH_IT for rows in _ROWS)
     return "bfloat16" if half else "float32"
+
+
+def send(array: NDArray[Any], device: torch.device) -> torch.Tensor:
+    """A plain copy to a GPU would first wait for all the work that it has been given."""
+    tensor = torch.from_numpy(array).contiguous()
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
+
+
+@contextmanager
+def without_cudnn_attention() -> Iterator[None]:
+    """It plans anew for each shape, which halved the speed of sampling on an H100."""
+    was_on = torch.backends.cuda.cudnn_sdp_enabled()
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    try:
+        yield
+    finally:
+        torch.backends.cuda.enable_cudnn_sdp(was_on)
 
 
 def speed_up_steps(model: torch.nn.Module) -> None:

@@ -10,6 +10,7 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from tellwhy.errors import TellwhyError
+from tellwhy.models.hf.devices import without_cudnn_attention
 from tellwhy.models.hf.loading import load_pretrained, runtime_details
 from tellwhy.models.hf.outputs import memory_errors
 from tellwhy.models.interface import PromptTooLong
@@ -19,6 +20,7 @@ from tellwhy.project.records import ModelIdentity
 from tellwhy.settings.audits import DType
 
 _ALIKE = 0.7  # of the longest input in a batch
+_ON_GPU = replace(ON_GPU, sequences=1_024)  # its inputs are short, so their tokens are the limit
 
 
 class TransformersEntailment:
@@ -29,7 +31,8 @@ class TransformersEntailment:
             AutoModelForSequenceClassification, path, "an entailment model", dtype
         )
         self._progress = progress
-        self._limits = ON_CPU if self._model.device.type == "cpu" else ON_GPU
+        self._limits = ON_CPU if self._model.device.type == "cpu" else _ON_GPU
+        self.batch_size = self._limits.sequences
         self.identity = replace(identity, details=identity.details | runtime_details(self._model))
         config = self._model.config
         labels = {str(name).lower(): index for index, name in config.id2label.items()}
@@ -79,7 +82,7 @@ class TransformersEntailment:
     def _read(self, inputs: Sequence[Any]) -> list[float]:
         """Nothing, if memory ran out."""
         try:
-            with memory_errors():
+            with memory_errors(), without_cudnn_attention():
                 batch = self._tokenizer.pad(list(inputs), return_tensors="pt")
                 logits = self._model(**batch.to(self._model.device)).logits
         except OutOfMemory:

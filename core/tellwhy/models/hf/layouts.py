@@ -15,33 +15,47 @@ from transformers.cache_utils import (
 
 from tellwhy.models.hf.longrope_cache import LongRopeMemory, longrope_in
 from tellwhy.models.hf.packed_cache import GROUPED_ATTENTION, PackedMemory
+from tellwhy.models.hf.paged_attention import PAGED_ATTENTION
+from tellwhy.models.hf.paged_cache import PagedMemory
 from tellwhy.models.hf.recurrent_cache import RECURRENT_KINDS, STATES_PER_SEQUENCE, RecurrentMemory
 from tellwhy.models.hf.row_cache import RowMemory
-from tellwhy.models.local.backend import TRUNK, Memory
+from tellwhy.models.local.backend import ON_CPU, ON_GPU, PAGED, TRUNK, Limits, Memory
 
 _TOKENS = [[11, 12, 13, 14, 15, 16, 17], [11, 12, 13, 21, 22, 23]]
 _ATTENDING = (DynamicLayer, DynamicSlidingWindowLayer)
 _KNOWN = {"full_attention", "sliding_attention", "mlp", "moe", *RECURRENT_KINDS}
+_LOGIT_BYTES = 8  # two passes' logits in float32, or one pass's and their copy beside the states
 
 
 @dataclass(frozen=True)
 class Layout:
     memory: Memory
+    limits: Limits
     bytes_per_token: int
     bytes_per_sequence: int
 
 
 def best_layout(model: Any) -> Layout:
-    """The packed layout if this model gives the same output in it, and rows otherwise."""
+    """Pages, else the packed layout, if this model gives the same output in it. Or else rows."""
     rows = RowMemory(model)
     (plain,) = rows.feed({TRUNK: _TOKENS[1]})
     # Measured, since a configuration can give each layer sizes of its own.
     layers = getattr(rows.cache, "layers", [])
     per_token, per_state = sum(map(_token_bytes, layers)), sum(map(_state_bytes, layers))
     rows.release()
-    if packed := _packed(model, plain):
-        return Layout(packed, per_token, per_state * STATES_PER_SEQUENCE)
-    return Layout(rows, per_token, per_state)
+    memory = _in_cells(model, plain)
+    if isinstance(memory, PagedMemory):
+        return Layout(memory, PAGED, per_token, _LOGIT_BYTES * len(plain))
+    limits = ON_CPU if model.device.type == "cpu" else ON_GPU
+    if memory:
+        return Layout(memory, limits, per_token, per_state * STATES_PER_SEQUENCE)
+    return Layout(rows, limits, per_token, per_state)
+
+
+def suits_pages(model: Any) -> bool:
+    """Pages pay in a batch of hundreds, which takes a GPU that holds the whole model."""
+    devices = {weights.device for weights in model.parameters()}
+    return len(devices) == 1 and devices.pop().type == "cuda"
 
 
 def _token_bytes(layer: Any) -> int:
@@ -54,7 +68,7 @@ def _state_bytes(layer: Any) -> int:
     return sum(one.nbytes for states in held for one in states.values() if one is not None)
 
 
-def _packed(model: Any, plain: Any) -> PackedMemory | None:
+def _in_cells(model: Any, plain: Any) -> Memory | None:
     stock = model.config.get_text_config()._attn_implementation
     # An architecture can refuse a custom mask or cache in any way it likes.
     try:
@@ -63,15 +77,20 @@ def _packed(model: Any, plain: Any) -> PackedMemory | None:
         return None
     if packed is None:
         return None
-    for attention in [GROUPED_ATTENTION, stock] if stock == "sdpa" else [stock]:
+    trials: list[tuple[Memory, str]] = [(packed, stock)]
+    if stock == "sdpa":
+        trials.insert(0, (packed, GROUPED_ATTENTION))
+        if type(packed) is PackedMemory and suits_pages(model):
+            trials.insert(0, (PagedMemory(model, packed.windows), PAGED_ATTENTION))
+    for memory, attention in trials:
         try:
             model.set_attn_implementation(attention)
-            if _agrees(packed, plain, model.dtype):
-                return packed
+            if _agrees(memory, plain, model.dtype):
+                return memory
         except Exception:
             continue
         finally:
-            packed.release()
+            memory.release()
     return None
 
 
@@ -98,12 +117,12 @@ def _candidate(model: Any) -> PackedMemory | None:
     return LongRopeMemory(model, windows) if longrope else PackedMemory(model, windows)
 
 
-def _agrees(packed: PackedMemory, plain: Any, dtype: torch.dtype) -> bool:
+def _agrees(memory: Memory, plain: Any, dtype: torch.dtype) -> bool:
     """With its cells out of order, and another sequence's among them."""
-    packed.feed({TRUNK: _TOKENS[0][:3]})
-    packed.fork(TRUNK, [1, 2])
-    packed.feed({1: _TOKENS[0][3:], 2: _TOKENS[1][3:5]})
-    packed.cut(1, 4)
-    (got,) = packed.feed({2: _TOKENS[1][5:]})
+    memory.feed({TRUNK: _TOKENS[0][:3]})
+    memory.fork(TRUNK, [1, 2])
+    memory.feed({1: _TOKENS[0][3:], 2: _TOKENS[1][3:5]})
+    memory.cut(1, 4)
+    (got,) = memory.feed({2: _TOKENS[1][5:]})
     tolerance = 1e-3 if dtype == torch.float32 else 0.05  # some give float32 logits in any case
     return bool((got - plain).abs().max() <= tolerance * (plain.max() - plain.min()))

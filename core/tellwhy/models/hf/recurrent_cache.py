@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from functools import partial
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import Any
 
 import torch
 from transformers.cache_utils import Cache, LinearAttentionLayer
 
-from tellwhy.models.hf.packed_cache import Fed, PackedMemory
+from tellwhy.models.hf.packed_cache import PackedMemory
 from tellwhy.models.local.backend import TRUNK, Row, Tokens
 
 RECURRENT_KINDS = ("linear_attention", "conv")
@@ -84,12 +84,12 @@ class RecurrentMemory(PackedMemory):
             gaps = {n: n - before for before, n in pairwise([0, *sorted(earlier)[:-1]])}
             del earlier[min(gaps, key=gaps.__getitem__)]
 
-    def _forward(self, chunk: Sequence[Fed], hidden: bool) -> Sequence[Row]:
+    def _forward(self, chunk: Mapping[int, Tokens], whole: int, hidden: bool) -> Sequence[Row]:
         # Sequences of one length go through a layer together: in a step of sampling, all do.
         groups: dict[tuple[int, bool], dict[int, range]] = defaultdict(dict)
         start = 0
-        for sequence, own in groupby(chunk, key=lambda fed: fed.sequence):
-            length, begun = len(list(own)), bool(self._cells[sequence])
+        for sequence, own in chunk.items():
+            length, begun = len(own), bool(self._cells[sequence])
             groups[length, begun][sequence] = range(start, start + length)
             self._states[sequence] = dict(self._states.get(sequence, {}))
             start += length
@@ -97,7 +97,7 @@ class RecurrentMemory(PackedMemory):
             (list(group), torch.tensor([*map(list, group.values())], device=self._model.device))
             for group in groups.values()
         ]
-        return super()._forward(chunk, hidden)
+        return super()._forward(chunk, whole, hidden)
 
     def _masks(self, sequences: Any, positions: Any) -> dict[str, Any]:
         return super()._masks(sequences, positions) | dict.fromkeys(RECURRENT_KINDS)

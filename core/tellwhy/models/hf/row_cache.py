@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from tellwhy.models.hf.devices import without_cudnn_attention
 from tellwhy.models.hf.outputs import memory_errors, output_rows
 from tellwhy.models.local.backend import TRUNK, Row, Tokens
 
@@ -39,6 +40,7 @@ class RowMemory:
 
     @torch.inference_mode()
     @memory_errors()
+    @without_cudnn_attention()
     def feed(self, tokens: Mapping[int, Tokens], hidden: bool = False) -> Sequence[Row]:
         device = self._model.device
         rows = [self._row_of[sequence] for sequence in tokens]

@@ -20,7 +20,7 @@ from tellwhy.models.llamacpp.kv_cache import LlamaContext
 from tellwhy.models.llamacpp.vocabulary import Vocabulary
 from tellwhy.models.local.backend import ON_CPU, ON_GPU, Limits, Memory, OutOfMemory, Row, Tokens
 from tellwhy.models.local.chat_template import ChatTemplate
-from tellwhy.models.local.token_samplers import draw
+from tellwhy.models.local.token_samplers import draw, log_probabilities
 
 LAYERS_VARIABLE = "TELLWHY_GPU_LAYERS"
 _ALL_LAYERS = 999
@@ -80,6 +80,9 @@ class LlamaBackend:
 
     def draw(self, rows: Sequence[Row], temperature: float, uniforms: Sequence[float]) -> list[int]:
         return [draw(row, temperature, u) for row, u in zip(rows, uniforms, strict=True)]
+
+    def score(self, rows: Sequence[Row], tokens: Sequence[Tokens]) -> list[NDArray[np.float64]]:
+        return [log_probabilities(row, own) for row, own in zip(rows, tokens, strict=True)]
 
     def grammar_tokenizer(self) -> LLTokenizer:
         return llguidance.llamacpp.lltokenizer_from_vocab(self._vocabulary.handle)

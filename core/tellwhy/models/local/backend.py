@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from tellwhy.errors import TellwhyError
 from tellwhy.models.local.chat_template import ChatTemplate
 
-_SHARE_OF_FREE = 0.4  # the rest is for activations, and for whatever else the user runs
 _LEAST_TOKENS = 512
 Tokens = Sequence[int]
 Row = Any
@@ -19,6 +18,9 @@ Row = Any
 
 TRUNK = 0
 """The sequence that holds the prefix which the others share."""
+
+PAGE = 64
+"""Tokens to a page, for a memory that has pages."""
 
 
 class OutOfMemory(TellwhyError):
@@ -33,21 +35,27 @@ class OutOfMemory(TellwhyError):
 class Limits:
     """A batch's sequences, and the tokens that they may hold between them.
 
-    `unshared` is how many tokens of prompts are worth reading together. Each token attends over
-    the whole batch, masked, which soon outweighs what batching saves.
+    `unshared` is how many tokens of prompts are worth reading together. Where each token attends
+    over the whole batch, masked, that soon outweighs what batching saves. `slack` is the tokens'
+    worth that a sequence may leave unused. `share` is of the free memory: the rest is for
+    activations, and for whatever else the user runs. `in_waves` says that a pass costs much
+    however little it reads, so that new prompts should wait to be read together.
     """
 
     sequences: int
     tokens: int
     unshared: int
+    slack: int = 0
+    share: float = 0.4
+    in_waves: bool = False
 
     def within(
         self, free_bytes: int, bytes_per_token: int, bytes_per_sequence: int = 0
     ) -> "Limits":
-        """Recurrent layers hold as much for a sequence of any length. They get half at most."""
-        budget, sequences = _SHARE_OF_FREE * free_bytes, self.sequences
-        if bytes_per_sequence:
-            sequences = min(sequences, max(int(budget / 2 / bytes_per_sequence), 1))
+        """What a sequence takes at any length, such as a recurrent state, gets half at most."""
+        budget, sequences = self.share * free_bytes, self.sequences
+        if fixed := bytes_per_sequence + self.slack * bytes_per_token:
+            sequences = min(sequences, max(int(budget / 2 / fixed), 1))
         affordable = int((budget - sequences * bytes_per_sequence) / max(bytes_per_token, 1))
         tokens = min(self.tokens, max(affordable, _LEAST_TOKENS))
         return replace(self, sequences=sequences, tokens=tokens)
@@ -56,11 +64,15 @@ class Limits:
         """After running out of memory with a batch of this size."""
         if sequences <= 1:
             raise OutOfMemory
-        return Limits(sequences // 2, min(self.tokens, tokens) // 2, self.unshared // 2)
+        tokens = min(self.tokens, tokens)
+        return replace(
+            self, sequences=sequences // 2, tokens=tokens // 2, unshared=self.unshared // 2
+        )
 
 
 ON_CPU = Limits(sequences=32, tokens=16_384, unshared=256)
 ON_GPU = Limits(sequences=128, tokens=65_536, unshared=4_096)
+PAGED = Limits(sequences=2_048, tokens=2**20, unshared=65_536, slack=PAGE, share=0.8, in_waves=True)
 
 
 class Memory(Protocol):
@@ -115,6 +127,9 @@ class Backend(Protocol):
 
     def draw(self, rows: Sequence[Row], temperature: float, uniforms: Sequence[float]) -> list[int]:
         """As `token_samplers.draw` does for each row, but where the rows are."""
+
+    def score(self, rows: Sequence[Row], tokens: Sequence[Tokens]) -> list[NDArray[np.float64]]:
+        """As `token_samplers.log_probabilities` does for each row, but where the rows are."""
 
     def grammar_tokenizer(self) -> LLTokenizer: ...
 

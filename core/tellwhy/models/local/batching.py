@@ -1,7 +1,7 @@
 """Evaluating many prompts so that whatever they share is computed once."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from tellwhy.models.local.backend import TRUNK, Limits, Memory, Row, Tokens
@@ -28,7 +28,7 @@ class Batcher:
     def fitting(self, prompts: Sequence[Tokens], room: int) -> int:
         """How many of the first prompts to evaluate together, each with `room` tokens to grow."""
         limits, common = self.limits, len(prompts[0])
-        held = len(prompts[0])
+        held, room = len(prompts[0]), room + limits.slack
         for count, prompt in enumerate(prompts[1 : limits.sequences], 1):
             if prompt != prompts[count - 1]:
                 shared = shared_length([prompts[count - 1], prompt])
@@ -58,23 +58,31 @@ class Batcher:
         reusable = min(shared_length([self.trunk, trunk]), len(trunk) - (trunk in prompts))
         self.trunk, self._trunk_row = [], None  # in case what follows is interrupted
         sequences = max(len(prompts), 2 if spare else 0)  # spare room is something to halve too
-        self._size = sequences, max(cells_of(prompts) + room * len(prompts), spare)
+        wanted = cells_of(prompts) + (room + self.limits.slack) * len(prompts)
+        self._size = sequences, max(wanted, spare)
         kept = self.memory.rewind(reusable, self._size[1])
         row = self.memory.feed({TRUNK: trunk[kept:]}, hidden)[0] if kept < len(trunk) else None
         self.trunk = trunk
         return self._branch(dict(enumerate(prompts, 1)), row, hidden)
 
-    def join(self, prompt: Tokens, sequence: int) -> Row:
-        """Start one more sequence beside those under way. The trunk becomes its prompt."""
-        self._size = max(self._size[0], sequence), self._size[1]
-        if prompt != self.trunk or self._trunk_row is None:
-            kept = min(shared_length([self.trunk, prompt]), len(prompt) - 1)
+    def join(self, prompts: Mapping[int, Tokens]) -> list[Row]:
+        """Start more sequences beside those under way. The trunk becomes the last one's prompt."""
+        self._size = max(self._size[0], *prompts), self._size[1]
+        own = list(prompts.values())
+        common, row = own[0][: shared_length(own)], self._trunk_row
+        if common != self.trunk or row is None:
+            kept = min(shared_length([self.trunk, common]), len(common) - (common in own))
             self.trunk = []
             self.memory.cut(TRUNK, kept)
-            (self._trunk_row,) = self.memory.feed({TRUNK: prompt[kept:]})
-            self.trunk = prompt
-        self.memory.fork(TRUNK, [sequence])
-        return self._trunk_row
+            row = self.memory.feed({TRUNK: common[kept:]})[0] if kept < len(common) else None
+            self.trunk, self._trunk_row = common, row
+        rows = self._branch(prompts, row, hidden=False)
+        if own[-1] != common:
+            self.trunk = []
+            self.memory.cut(TRUNK, 0)
+            self.memory.fork(list(prompts)[-1], [TRUNK])
+            self.trunk, self._trunk_row = own[-1], rows[-1]
+        return rows
 
     def halve(self) -> None:
         """After running out of memory. Raises `OutOfMemory` where there is nothing to halve."""
@@ -82,7 +90,7 @@ class Batcher:
         self.memory.release()
         self.limits = self.limits.halved(*self._size)
 
-    def _branch(self, prompts: dict[int, Tokens], trunk_row: Row, hidden: bool) -> list[Row]:
+    def _branch(self, prompts: Mapping[int, Tokens], trunk_row: Row, hidden: bool) -> list[Row]:
         """Grow a tree from the trunk, a level at a time. A branch's first sequence holds it."""
         outputs: dict[int, Row] = {}
         level = [(TRUNK, list(prompts), len(self.trunk), trunk_row)]

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from itertools import islice
+from itertools import count, islice
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from tellwhy.progress import Progress
 _REMEMBERED = 500
 _STEPS_PER_REPORT = 4
 _STEPS_PER_HANDOVER = 8  # replies that end this close together are stored together
+_WAVE = 1 / 8  # of a batch that is refilled in waves
 
 Timing = Callable[[int], AbstractContextManager[None]]
 
@@ -69,11 +70,13 @@ class Decoder:
     ) -> None:
         self._backend, self._batcher, self._memory = backend, batcher, batcher.memory
         self._prompts, self._begin, self._picker, self._room = prompts, begin, picker, room
+        self._reserved = room + batcher.limits.slack
         self._waiting = deque(range(len(prompts)))
         self._live: dict[int, tuple[int, Reply]] = {}  # by sequence: the position, and the reply
         self._rows: dict[int, Row] = {}
         self._ended: dict[int, Reply] = {}
         self._capacity = 0
+        self._wave_at = math.inf  # the sequences that are left when the next wave is due
         self._unshared: dict[int, int] = {}  # by sequence: prompt tokens that the trunk lacks
         self._bulk = 0  # the first sequences' tokens beside the trunk, until the last of them ends
         self._first: set[int] = set()
@@ -135,7 +138,7 @@ class Decoder:
         if len(self._live) > 1:  # one alone takes another, faster path
             self._least_step = min(self._least_step, seconds)
         if not self._waiting and serving > 1:
-            full = min(limits.sequences, max(limits.tokens // self._room, 1))
+            full = min(limits.sequences, max(limits.tokens // self._reserved, 1))
             self._vacant_steps += max(1 - serving / full, 0)
 
     def _start(self, reading: Timing) -> None:
@@ -143,61 +146,77 @@ class Decoder:
         ahead = [self._prompts[at] for at in islice(self._waiting, limits.sequences)]
         prompts = ahead[: self._batcher.fitting(ahead, self._room)]
         # Twice the longest prompt, since the trunk moves on while replies still need the last.
-        wanted = cells_of(ahead) + len(ahead) * self._room + 2 * max(map(len, ahead))
+        wanted = cells_of(ahead) + len(ahead) * self._reserved + 2 * max(map(len, ahead))
         spare = self._memory.cuts and len(self._waiting) > len(prompts) and limits.sequences > 1
         self._capacity = min(wanted, limits.tokens) if spare else 0
         with reading(len({id(prompt) for prompt in prompts})):
             rows = self._batcher.start(prompts, self._room, spare=self._capacity)
         self._unshared, self._first = {}, set(range(1, len(rows) + 1))
         self._bulk = cells_of(prompts) - len(self._batcher.trunk)
-        for sequence, row in enumerate(rows, 1):
-            self._admit(sequence, row)
+        self._wave_at, self._rows = math.inf, dict(enumerate(rows, 1))
+        for sequence in self._rows:
+            self._admit(sequence)
 
     def _refill(self, reading: Timing) -> None:
-        batcher = self._batcher
-        while self._waiting and len(self._live) < batcher.limits.sequences:
+        if not self._waiting or len(self._live) > self._wave_at:
+            return
+        limits, trunk = self._batcher.limits, self._batcher.trunk
+        held = (self._bulk if self._first else 0) + sum(self._unshared.values())
+        vacant = (sequence for sequence in count(1) if sequence not in self._live)
+        joining: dict[int, list[int]] = {}
+        while self._waiting and len(self._live) < limits.sequences:
             prompt = self._prompts[self._waiting[0]]
-            fresh = prompt != batcher.trunk
             # What the trunk lets go of stays held for as long as a sequence under way has it.
-            freed = len(batcher.trunk) - shared_length([batcher.trunk, prompt]) + 1 if fresh else 0
-            bulk = self._bulk if self._first else 0
-            held = bulk + sum(self._unshared.values()) + freed
-            if held + len(prompt) + self._room * (len(self._live) + 1) > self._capacity:
-                return
-            sequence = next(n for n in range(1, len(self._live) + 2) if n not in self._live)
-            with reading(1) if fresh else nullcontext():
-                row = batcher.join(prompt, sequence)
-            if freed:
-                self._unshared[next(reversed(self._live))] += freed
-            self._admit(sequence, row)
+            freed = len(trunk) - shared_length([trunk, prompt]) + 1 if prompt != trunk else 0
+            if held + freed + len(prompt) + self._reserved * (len(self._live) + 1) > self._capacity:
+                break
+            self._unshared[next(reversed(self._live))] += freed
+            held, trunk, sequence = held + freed, prompt, next(vacant)
+            joining[sequence] = prompt
+            self._admit(sequence)
+        if limits.in_waves:
+            self._wave_at = (1 - _WAVE) * len(self._live)
+            waves = [joining] if joining else []
+        else:
+            waves = [{sequence: prompt} for sequence, prompt in joining.items()]
+        for wave in waves:
+            fresh = len({id(prompt) for prompt in wave.values() if prompt != self._batcher.trunk})
+            with reading(fresh) if fresh else nullcontext():
+                self._rows |= zip(wave, self._batcher.join(wave), strict=True)
 
-    def _admit(self, sequence: int, row: Row) -> None:
+    def _admit(self, sequence: int) -> None:
         at = self._waiting.popleft()
         self._picker.begin(at)
-        self._live[sequence], self._rows[sequence] = (at, self._begin(at)), row
-        self._unshared[sequence] = 0
+        self._live[sequence], self._unshared[sequence] = (at, self._begin(at)), 0
 
     def _step(self, lengths: ReplyLengths | None) -> int:
         """Use each sequence's output, and feed it what comes next. Returns the tokens written."""
-        writing = {}
+        writing, drawn_from, scoring = [], {}, {}
         for sequence, (at, reply) in self._live.items():
             if reply.text is None:
-                writing[at] = reply, self._rows[sequence]
+                writing.append(reply)
+                drawn_from[at] = self._rows[sequence]
             else:
-                reply.score(self._backend.read(self._rows[sequence]))
-        picks = self._picker.pick({at: row for at, (_, row) in writing.items()}) if writing else []
-        for (reply, _), picked in zip(writing.values(), picks, strict=True):
+                scoring[sequence] = reply
+        rows, wanted = [self._rows[n] for n in scoring], [one.wanted for one in scoring.values()]
+        for reply, scores in zip(scoring.values(), self._backend.score(rows, wanted), strict=True):
+            reply.score(scores)
+        picks = self._picker.pick(drawn_from) if writing else []
+        for reply, picked in zip(writing, picks, strict=True):
             reply.write(picked)
             if reply.text is not None:
                 reply.follow_up(self._room if self._memory.cuts else 0)
                 if lengths:
                     lengths.add(len(reply.tokens))
-        for sequence, (_, reply) in list(self._live.items()):
+        fed = {}
+        for sequence in list(self._live):
+            _, reply = self._live[sequence]
             if not reply.feed:
                 self._retire(sequence)
-            elif reply.keep is not None:
+                continue
+            if reply.keep is not None:
                 self._memory.cut(sequence, reply.keep)
-        fed = {sequence: reply.feed for sequence, (_, reply) in self._live.items()}
+            fed[sequence] = reply.feed
         self._rows = dict(zip(fed, self._memory.feed(fed), strict=True)) if fed else {}
         return sum(len(picked.tokens) for picked in picks)
 

@@ -10,7 +10,7 @@ from tellwhy.errors import ItemError
 from tellwhy.models.interface import Completion, SampleRequest
 from tellwhy.models.local.backend import Backend
 from tellwhy.models.local.batching import shared_length
-from tellwhy.models.local.scoring import Options, log_probabilities
+from tellwhy.models.local.scoring import Options
 from tellwhy.models.local.token_samplers import Picked
 from tellwhy.models.thinking import left_open, opened_by
 
@@ -86,10 +86,15 @@ class Reply:
         self._scores = np.zeros(len(options.endings))
         self._aim()
 
-    def score(self, logits: NDArray[np.float32]) -> None:
+    @property
+    def wanted(self) -> list[int]:
+        """The tokens whose log probabilities `score` takes next."""
+        return list(self._readings[0][1].values())
+
+    def score(self, log_probabilities: NDArray[np.float64]) -> None:
         _, tokens = self._readings.pop(0)
         if self._scores is not None:
-            self._scores[list(tokens)] += log_probabilities(logits, list(tokens.values()))
+            self._scores[list(tokens)] += log_probabilities
         self._aim()
 
     def _is_thinking(self) -> bool:

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tellwhy.models.interface import Probed, ProbeRequest, PromptTooLong
-from tellwhy.models.local.backend import Backend, OutOfMemory, Tokens
+from tellwhy.models.local.backend import Backend, OutOfMemory
 from tellwhy.models.local.batching import Batcher, shared_length
-from tellwhy.models.local.token_samplers import largest
 from tellwhy.progress import Progress
 
 Encode = Callable[[str], list[int]]
@@ -26,7 +26,7 @@ class Options:
 
     @classmethod
     def of(cls, request: ProbeRequest, encode: Encode, context: int) -> "Options":
-        prompt = encode(request.prompt)
+        prompt, encode = encode(request.prompt), cache(encode)  # each option needs the same end
         whole = [_with_option(request.prompt, prompt, one, encode) for one in request.options]
         if (longest := max(map(len, whole))) > context:
             raise PromptTooLong(longest, 0, context)
@@ -49,11 +49,6 @@ def _with_option(prompt: str, tokens: list[int], option: str, encode: Encode) ->
     if changed < _END_TOKENS // 2 and alone[-_END_TOKENS:] == tokens[-_END_TOKENS:]:
         return tokens[: len(tokens) - changed] + extended[len(alone) - changed :]
     return encode(prompt + option)
-
-
-def log_probabilities(logits: NDArray[np.float32], tokens: Tokens) -> NDArray[np.float64]:
-    shifted = logits - largest(logits)
-    return np.asarray(shifted[list(tokens)] - np.log(np.exp(shifted).sum()), dtype=np.float64)
 
 
 _Reading = tuple[int, list[int]]
@@ -105,10 +100,9 @@ class Scorer:
         rows = [row[width:] for row in rows]
         live = {n: [requests[at].endings[k] for k in own] for n, (at, own) in enumerate(batch, 1)}
         for step in range(room + 1):
-            for (sequence, endings), row in zip(live.items(), rows, strict=True):
-                results[sequence - 1].scores[:] += log_probabilities(
-                    read(row), [ending[step] for ending in endings]
-                )
+            wanted = [[ending[step] for ending in endings] for endings in live.values()]
+            for sequence, scores in zip(live, self._backend.score(rows, wanted), strict=True):
+                results[sequence - 1].scores[:] += scores
             live = {n: endings for n, endings in live.items() if endings[0][step + 1 :]}
             if not live:
                 break

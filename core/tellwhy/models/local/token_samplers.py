@@ -1,6 +1,7 @@
 """Choosing the next token. Every back end uses these, so none can add a default of its own."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -8,9 +9,9 @@ from llguidance import LLMatcher, LLTokenizer
 from numpy.typing import NDArray
 
 from tellwhy.errors import ItemError, TellwhyError
-from tellwhy.models.local.backend import Backend, Row
+from tellwhy.models.local.backend import Backend, Row, Tokens
 
-_BLOCK = 256
+BLOCK = 256
 
 
 class NotANumber(TellwhyError):
@@ -27,6 +28,11 @@ def largest(logits: NDArray[np.floating[Any]]) -> Any:
     return top
 
 
+def log_probabilities(logits: NDArray[np.float32], tokens: Tokens) -> NDArray[np.float64]:
+    shifted = logits - largest(logits)
+    return np.asarray(shifted[list(tokens)] - np.log(np.exp(shifted).sum()), dtype=np.float64)
+
+
 def draw(logits: NDArray[np.floating[Any]], temperature: float, uniform: float) -> int:
     """An index drawn from softmax(logits / temperature), given a uniform number in [0, 1)."""
     weights = logits - largest(logits)
@@ -36,12 +42,12 @@ def draw(logits: NDArray[np.floating[Any]], temperature: float, uniform: float) 
     # Arithmetic on numbers near underflow is many times slower, and e^-80 is never drawn.
     np.exp(np.maximum(weights, -80, out=weights), out=weights)
     # A running sum over a whole vocabulary is slow, so find the block first.
-    blocks = np.cumsum(np.add.reduceat(weights, np.arange(0, len(weights), _BLOCK)), dtype=float)
+    blocks = np.cumsum(np.add.reduceat(weights, np.arange(0, len(weights), BLOCK)), dtype=float)
     target = uniform * blocks[-1]
     block = int(np.searchsorted(blocks[:-1], target, side="right"))
-    inside = np.cumsum(weights[block * _BLOCK : (block + 1) * _BLOCK], dtype=float)
+    inside = np.cumsum(weights[block * BLOCK : (block + 1) * BLOCK], dtype=float)
     target -= blocks[block - 1] if block else 0
-    return block * _BLOCK + int(np.searchsorted(inside[:-1], target, side="right"))
+    return block * BLOCK + int(np.searchsorted(inside[:-1], target, side="right"))
 
 
 class Picked(NamedTuple):
@@ -65,7 +71,8 @@ class RandomPicker:
         self, backend: Backend, seeds: Sequence[int], temperature: float, ends: frozenset[int]
     ) -> None:
         self._backend, self._seeds, self._temperature = backend, seeds, temperature
-        self._ends = ends
+        # Made once each, since thousands of new objects a step keep the garbage collector busy.
+        self._picked = cache(lambda token: Picked([] if token in ends else [token], token in ends))
         self._random: dict[int, np.random.Generator] = {}
 
     def begin(self, reply: int) -> None:
@@ -74,8 +81,7 @@ class RandomPicker:
     def pick(self, rows: Mapping[int, Row]) -> list[Picked]:
         uniforms = [self._random[reply].random() for reply in rows]
         tokens = self._backend.draw(list(rows.values()), self._temperature, uniforms)
-        ends = self._ends
-        return [Picked([], True) if token in ends else Picked([token], False) for token in tokens]
+        return list(map(self._picked, tokens))
 
 
 class SchemaPicker:
@@ -96,14 +102,23 @@ class SchemaPicker:
         self._matchers[reply] = LLMatcher(self._tokenizer, grammar, log_level=0)
 
     def pick(self, rows: Mapping[int, Row]) -> list[Picked]:
-        return [_pick(self._matchers[at], self._backend.read(row)) for at, row in rows.items()]
+        likeliest = self._backend.draw(list(rows.values()), 0, [0] * len(rows))
+        return [
+            _take(self._matchers[at], self._allowed(self._matchers[at], row, token))
+            for (at, row), token in zip(rows.items(), likeliest, strict=True)
+        ]
+
+    def _allowed(self, matcher: LLMatcher, row: Row, likeliest: int) -> int:
+        """Mostly the likeliest of all is allowed, and the row can stay where it is."""
+        bias = matcher.compute_logit_bias()
+        if likeliest < len(bias) and bias[likeliest]:
+            return likeliest
+        logits = self._backend.read(row)
+        allowed = np.flatnonzero(np.frombuffer(bias, np.uint8)[: len(logits)])
+        return int(allowed[np.argmax(logits[allowed])])
 
 
-def _pick(matcher: LLMatcher, logits: NDArray[np.float32]) -> Picked:
-    largest(logits)
-    allowed = np.flatnonzero(np.frombuffer(matcher.compute_logit_bias(), np.uint8))
-    allowed = allowed[allowed < len(logits)]
-    token = int(allowed[np.argmax(logits[allowed])])
+def _take(matcher: LLMatcher, token: int) -> Picked:
     matcher.consume_token(token)
     forced = matcher.compute_ff_tokens()
     matcher.consume_tokens(forced)
