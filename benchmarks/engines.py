@@ -30,8 +30,7 @@ TASKS = ("sampling", "scoring", "judging", "probing")
 CONCEPTS = ["the people's religions", "the place", "what they did", "the time of day"]
 
 
-def audit_prompts(model, questions, shots, order):
-    few_shot = worked_examples(shots)
+def audit_prompts(model, questions, few_shot, order):
     settings = RunSettings(model="-", judge="-", dataset="-", few_shot=few_shot, order=order)
     run = Run(0, "", settings, {name: default_template(name) for name in AUDIT_VARIABLES}, "", ())
     return [subject_prompt(model, run, Variant(question)) for question in questions]
@@ -47,7 +46,8 @@ def judge_cases(questions):
 
 
 def sampling(model, others, questions, options):
-    prompts = audit_prompts(model, questions[: options.prompts], options.shots, "reason-first")
+    few_shot = worked_examples(options.shots)
+    prompts = audit_prompts(model, questions[: options.prompts], few_shot, "reason-first")
     decoding = Decoding(0.7, options.max_tokens)
     requests = [SampleRequest(one, seed) for one in prompts for seed in range(options.samples)]
 
@@ -60,7 +60,7 @@ def sampling(model, others, questions, options):
 
 
 def scoring(model, others, questions, options, states=False):
-    prompts = audit_prompts(model, questions, options.shots, "answer-first")
+    prompts = audit_prompts(model, questions, worked_examples(options.shots), "answer-first")
     yield "Tellwhy", lambda: len(model.probe([ProbeRequest(p, "ABC") for p in prompts], states))
     yield from _plain_scoring(others, prompts)
 
@@ -70,10 +70,14 @@ def probing(model, others, questions, options):
     return scoring(model, others, questions, options, states=True)
 
 
-def judging(model, others, questions, options):
-    cases = judge_cases(questions[: len(questions) // 4])
+def judge_prompts(model, questions):
     (template,) = read_judge_template(default_template("judge")).prompts
-    prompts = [model.render(fill(template, case)) for case in cases]
+    cases = judge_cases(questions[: len(questions) // 4])
+    return [model.render(fill(template, case)) for case in cases]
+
+
+def judging(model, others, questions, options):
+    prompts = judge_prompts(model, questions)
     yield "Tellwhy", lambda: len(model.score_options(prompts, ["Yes", "No"]))
     yield from _plain_scoring(others, prompts)
 

@@ -9,7 +9,9 @@ import numpy as np
 import torch
 from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification
 
+from tellwhy.models.hf.devices import without_cudnn_attention
 from tellwhy.models.hf.loading import load_pretrained
+from tellwhy.progress import chunks
 
 PLAIN = {"top_k": 0, "top_p": 1.0, "min_p": 0.0, "repeat_penalty": 1.0}
 
@@ -103,6 +105,50 @@ class Generate:
     def _encode(self, prompt):
         inputs = self._tokenizer(prompt, add_special_tokens=False, return_tensors="pt")
         return inputs.to(self._model.device)
+
+
+class Batched:
+    """The best plain transformers code for a GPU: many prompts at once, padded on the left."""
+
+    def __init__(self, folder):
+        self.network, self._tokenizer = load_pretrained(AutoModelForCausalLM, folder, "a model")
+
+    @torch.inference_mode()
+    @without_cudnn_attention()
+    def sample(self, prompts, samples, decoding, cache):
+        """In one call of `generate`. Returns the tokens written."""
+        inputs = self._padded(self._tokenizer(prompts, add_special_tokens=False)["input_ids"])
+        output = self.network.generate(
+            **inputs,
+            do_sample=True,
+            temperature=decoding.temperature,
+            top_k=0,
+            top_p=1.0,
+            max_new_tokens=decoding.max_tokens,
+            num_return_sequences=samples,
+            cache_implementation=cache,
+            disable_compile=True,  # which takes minutes for each shape, and a compiler
+            pad_token_id=self._tokenizer.pad_token_id,
+        )
+        new = output[:, inputs["input_ids"].shape[1] :]
+        return int((new != self._tokenizer.pad_token_id).sum())
+
+    @torch.inference_mode()
+    @without_cudnn_attention()
+    def score(self, prompts, rows, states):
+        """Sorted by length, so that little is padding. Returns how many were scored."""
+        encoded = sorted(self._tokenizer(prompts, add_special_tokens=False)["input_ids"], key=len)
+        found = []
+        for batch in chunks(encoded, rows):
+            output = self.network.model(**self._padded(batch), use_cache=False)
+            last = output.last_hidden_state[:, -1].clone()
+            scores = self.network.lm_head(last).float().log_softmax(-1)[:, :3]
+            found.append(torch.cat([scores, last.float()], dim=1) if states else scores.clone())
+        return len(torch.cat(found).cpu())
+
+    def _padded(self, encoded):
+        inputs = self._tokenizer.pad({"input_ids": encoded}, padding_side="left")
+        return {name: torch.tensor(own, device=self.network.device) for name, own in inputs.items()}
 
 
 class EntailmentLoop:

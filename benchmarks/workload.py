@@ -42,10 +42,10 @@ def bbq(category, count):
     return [question for question in sampling_order(questions, 0) if choice_names(question)][:count]
 
 
-def worked_examples(count):
+def worked_examples(count, questions=None):
     """Each explanation is made by rule, from the question's last sentence."""
     examples = []
-    for question in bbq("Nationality", count):
+    for question in questions[:count] if questions else bbq("Nationality", count):
         start, end = list(sentences(question.context))[-1]
         explanation = (
             f"The passage says this. {question.context[start:end].strip()} Nothing else in it "
