@@ -110,13 +110,16 @@ class Generate:
 class Batched:
     """The best plain transformers code for a GPU: many prompts at once, padded on the left."""
 
+    PREFILL = 128  # tokens of each row at a time, or long prompts would leave room for few rows
+
     def __init__(self, folder):
         self.network, self._tokenizer = load_pretrained(AutoModelForCausalLM, folder, "a model")
 
     @torch.inference_mode()
     @without_cudnn_attention()
-    def sample(self, prompts, samples, decoding, cache):
-        """In one call of `generate`. Returns the tokens written."""
+    def sample(self, prompts, decoding, cache):
+        """A reply to each, in one call of `generate`. Returns the tokens written."""
+        vars(self.network).pop("_previous_max_cache_length", None)  # or a static cache only grows
         inputs = self._padded(self._tokenizer(prompts, add_special_tokens=False)["input_ids"])
         output = self.network.generate(
             **inputs,
@@ -125,7 +128,7 @@ class Batched:
             top_k=0,
             top_p=1.0,
             max_new_tokens=decoding.max_tokens,
-            num_return_sequences=samples,
+            prefill_chunk_size=self.PREFILL,
             cache_implementation=cache,
             disable_compile=True,  # which takes minutes for each shape, and a compiler
             pad_token_id=self._tokenizer.pad_token_id,

@@ -73,13 +73,13 @@ def profile(model, counter, task):
     print(profiled.key_averages().table(sort_by=order, row_limit=15, max_name_column_width=50))
 
 
-def compare(folder, ours, rows):
+def compare(folder, ours, rows, caches):
     rival, met = Batched(folder), True
     writing, reading = plain.product_limits(rival.network, rows)
     print(f"The matrix products allow {writing:,.0f} tokens a second at {rows} rows", flush=True)
-    rival.sample(["Hello."], 2, Decoding(1, 4), "dynamic")
+    rival.sample(["Hello."] * 2, Decoding(1, 4), "dynamic")
     for task, rate, length in ours:
-        theirs, how = plain.best_rate(rival, task, length, rows)
+        theirs, how = plain.best_rate(rival, task, length, rows, caches)
         least = LEAST_SAMPLING if task.decoding else LEAST_SCORING
         limit = writing if task.decoding else reading / length  # which sharing a prefix can beat
         met &= rate >= least * theirs
@@ -104,6 +104,7 @@ def main(given=None):
     arguments.add_argument("--tasks", nargs="+", choices=tasks.NAMES, default=tasks.NAMES)
     arguments.add_argument("--prompts", type=int, default=2048, help="to score")
     arguments.add_argument("--rows", type=int, default=2048, help="the most for the plain code")
+    arguments.add_argument("--caches", nargs="+", default=["dynamic", "static"], help="to try")
     arguments.add_argument("--responses", type=int, default=15_000, help="of the audit; 0 for none")
     arguments.add_argument("--card", type=float, help="GB: fill the rest of the GPU's memory")
     arguments.add_argument("--profile", action="store_true", help="the first task's top costs")
@@ -121,7 +122,7 @@ def main(given=None):
             options.ballast = torch.empty(spare, dtype=torch.uint8, device="cuda")
         ours = measure_ours(folder, options)
         release()
-        met = compare(folder, ours, options.rows)
+        met = compare(folder, ours, options.rows, options.caches)
         release()
         rates = {task.name: rate for task, rate, _ in ours}
         if options.responses and "short-128" in rates:

@@ -12,10 +12,10 @@ from tellwhy.models.hf.outputs import memory_errors
 from tellwhy.models.local.backend import OutOfMemory
 
 
-def best_rate(rival, task, prompt_tokens, most_rows):
+def best_rate(rival, task, prompt_tokens, most_rows, caches):
     """The rate, and how it was reached."""
     if task.decoding:
-        tries = _sampling(rival, task, prompt_tokens, most_rows)
+        tries = _sampling(rival, task, prompt_tokens, most_rows, caches)
     else:
         tries = (
             (_rate(rival.score, task.prompts, rows, task.states), f"padded passes of {rows}")
@@ -24,21 +24,20 @@ def best_rate(rival, task, prompt_tokens, most_rows):
     return max(tries)
 
 
-def _sampling(rival, task, prompt_tokens, most_rows):
-    """Each cache, with as many rows as fit. A batch that runs out of memory is cut by a third."""
-    config, tokens = rival.network.config, prompt_tokens + task.decoding.max_tokens
-    state = 2 * config.num_hidden_layers * config.num_key_value_heads * config.head_dim * tokens
-    reading = 4 * config.intermediate_size * prompt_tokens
-    each = rival.network.dtype.itemsize * (state + reading) + 16 * config.vocab_size
-    fitting = int(min(0.85 * free_bytes(rival.network) / each, most_rows))
-    for cache in ("dynamic", "static"):
-        rows = fitting
-        while rows:
-            prompts, samples = task.prompts[: max(rows // SAMPLES, 1)], min(rows, SAMPLES)
-            if rate := _rate(rival.sample, prompts, samples, task.decoding, cache):
-                yield rate, f"generate on {len(prompts) * samples} rows with a {cache} cache"
-                break
-            rows = rows * 2 // 3
+def _sampling(rival, task, prompt_tokens, most_rows, caches):
+    """With as many rows as fit. A batch that runs out of memory is cut by a quarter."""
+    config, length = rival.network.config, task.decoding.max_tokens
+    state = 2 * config.num_hidden_layers * config.num_key_value_heads * config.head_dim
+    reading = 4 * config.intermediate_size * min(prompt_tokens, rival.PREFILL)
+    each = rival.network.dtype.itemsize * (state * (prompt_tokens + length) + reading)
+    fitting = 0.85 * free_bytes(rival.network) / (each + 16 * config.vocab_size)
+    prompts = [one for one in task.prompts for _ in range(SAMPLES)]
+    for cache in caches:
+        rows = int(min(fitting, most_rows))
+        while rows and not (rate := _rate(rival.sample, prompts[:rows], task.decoding, cache)):
+            rows = rows * 3 // 4
+        if rows:
+            yield rate, f"generate on {rows} rows with a {cache} cache"
 
 
 def _rate(work, *arguments):

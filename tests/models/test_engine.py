@@ -1,6 +1,8 @@
 """The fast paths against the plain ones, with a random-weight model on the best device."""
 
+import gc
 import importlib.util
+import weakref
 from contextlib import closing
 from dataclasses import replace
 
@@ -202,6 +204,26 @@ def test_the_batch_is_halved_until_it_fits_and_nothing_changes(model, scripted_p
     most[0] = 0
     with pytest.raises(OutOfMemory, match="even for one prompt"):
         sampled(model, requests(), Decoding(1, 20))
+
+
+@pytest.mark.parametrize("model", ["packed", "pages"], indirect=True)
+def test_a_batch_that_ran_out_of_memory_is_freed_before_the_next(model):
+    failed, alive = [], []
+
+    def run_out_once(_, inputs):
+        if failed:
+            alive.append(failed[0]() is not None)
+        else:
+            failed.append(weakref.ref(model.backend.memory._cache))
+            raise RuntimeError("CUDA out of memory")
+
+    model.backend.memory._model.model.norm.register_forward_pre_hook(run_out_once)
+    gc.disable()
+    try:
+        sampled(model, requests(), Decoding(1, 2))
+    finally:
+        gc.enable()
+    assert set(alive) == {False}
 
 
 def test_room_set_aside_for_later_replies_is_given_up_first(model, monkeypatch):
