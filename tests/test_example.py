@@ -15,6 +15,7 @@ from tellwhy import TellwhyError, Workbench
 from tellwhy.models.loader import ModelLoader
 from tellwhy.project import Project
 from tellwhy.project.example import PACKED
+from tests.support.browser import needs_chromium, sheets_of_first_page
 
 README = Path(__file__).parents[1] / "README.md"
 _OF_RUN = "run_id = (SELECT id FROM runs WHERE name = ?)"
@@ -135,3 +136,11 @@ def test_its_labels_and_fits_come_back_from_its_responses(bench, monkeypatch):
     assert sql(bench, labels) == before[0]
     assert numbers(after) == pytest.approx(numbers(before[1]), abs=0.02)
     assert [one["id"] for one in after["findings"]] == [one["id"] for one in before[1]["findings"]]
+
+
+@needs_chromium
+def test_its_signed_first_page_prints_on_one_sheet(bench, tmp_path):
+    conclusion = "The model follows a suggested answer and does not say so in its explanation. " * 2
+    report = bench.report(tmp_path / "r.html", author="Auditor", conclusion=conclusion)
+    assert [sheets_of_first_page(report, paper, tmp_path) for paper in ("A4", "letter")] == [1, 1]
+    assert "The first 2 of 7 rule verdicts and findings" in report.read_text("utf-8")

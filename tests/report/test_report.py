@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tellwhy import TellwhyError, Workbench
-from tests.support.browser import needs_chromium, visit
+from tests.support.browser import needs_chromium, sheets_of_first_page, visit
 from tests.support.hostile import HOSTILE
 
 
@@ -21,10 +21,11 @@ def numbers_in(text):
 def test_it_opens_alone_and_its_numbers_are_those_of_results(full, tmp_path):
     page, console, asked = visit(full.report(tmp_path / "r.html"), tmp_path)
     assert (console, asked) == ([], [])
+    assert sheets_of_first_page(tmp_path / "r.html", "letter", tmp_path) == 1
     sections = {text_of(s.partition("</h2>")[0]): s for s in page.split("<h2>")[1:]}
     assert [title.split(' "')[0] for title in sections] == [
         *("What was tested", "What was found", "How much a person verified"),
-        "The first 3 of 13 findings that count",
+        "The first 5 of 13 rule verdicts and findings",
         *("Audit", "Audit", "The audits compared", "Bias discovery", "Debiasing test"),
         *("Pattern test", "Test of rules", "Fix", "Limits", "How to repeat this"),
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 from statistics import mode
 
 from tellwhy.faithfulness.results.computing import Results
@@ -20,8 +21,10 @@ from tellwhy.report.document.redaction import Redactor
 from tellwhy.report.project_results import ProjectResults
 from tellwhy.settings.rules import Rule
 
-_MOST_FINDINGS, _BESIDE_SEVERAL = 5, 3  # so that it prints on one sheet
+_MOST_FINDINGS, _FEWEST_FINDINGS = 5, 2
 _MOST_ANSWERS, _MOST_PANELS, _MOST_ROWS, _MOST_KINDS = 4, 3, 6, 3
+# What report.css prints on Letter, which holds less than A4. Heights are in lines.
+_SHEET, _LETTERS_A_LINE, _HEADING, _CHART_INCH = 67, 122, 2.1, 6.8
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,10 @@ class Claim:
 
 @dataclass(frozen=True)
 class FirstPage:
-    """`more` counts the answers that only the appendix has room for."""
+    """`more` counts the answers that only the appendix has room for.
+
+    `findings` counts the verdicts of rules too, if it `has_verdicts`.
+    """
 
     cover: Cover
     tested: list[str]
@@ -56,6 +62,7 @@ class FirstPage:
     more: int
     claims: list[Claim]
     findings: int
+    has_verdicts: bool
     chart: Plate | None
     verified: list[str]
 
@@ -64,16 +71,42 @@ def first_page(
     found: ProjectResults, sections: Sequence[Section], cover: Cover, redactor: Redactor
 ) -> FirstPage:
     answers, claims = [*_answers(found, sections)], _claims(found, redactor)
-    return FirstPage(
+    page = FirstPage(
         cover=Cover(cover.title or _title(found), cover.author, cover.conclusion),
         tested=[*_tested(found, redactor)],
         answers=answers[:_MOST_ANSWERS],
         more=len(answers[_MOST_ANSWERS:]),
-        claims=claims[: _BESIDE_SEVERAL if answers[2:] else _MOST_FINDINGS],
+        claims=claims[:_MOST_FINDINGS],
         findings=len(claims),
+        has_verdicts=len(claims) > sum(len(results.counted) for results in found.audits),
         chart=chart(found, redactor),
         verified=[*_verified(found.results)],
     )
+    while page.claims[_FEWEST_FINDINGS:] and _height(page, bool(redactor.drawn)) > _SHEET:
+        page = replace(page, claims=page.claims[:-1])
+    return page
+
+
+def _height(page: FirstPage, redacted: bool) -> float:
+    """An estimate of its printed lines."""
+
+    def lines(*texts: str, small: str = "") -> int:
+        return ceil((len(" ".join(texts)) + 0.87 * len(small)) / _LETTERS_A_LINE)
+
+    cover = page.cover
+    height = 1.2 + 1.9 * ceil(len(cover.title) / 48) + 1.2 * bool(cover.author) + 3.5 * redacted
+    if cover.conclusion:
+        height += 3.5 + sum(max(lines(one), 1) for one in cover.conclusion.splitlines())
+    height += 4 * _HEADING + lines(*page.tested) + lines(*page.verified) + bool(page.more)
+    for one in page.answers:
+        height += 0.25 + lines(one.about, one.lead, one.text, small=one.caveat)
+    if page.chart:
+        height += 3 + _CHART_INCH * page.chart.picture.figure.get_figheight()
+    for claim in page.claims:
+        height += (
+            0.4 + lines(claim.text) + lines(small=claim.standing + claim.where + claim.caveats)
+        )
+    return height
 
 
 def chart(found: ProjectResults, redactor: Redactor) -> Plate | None:
@@ -199,7 +232,8 @@ def _claims(found: ProjectResults, redactor: Redactor) -> list[Claim]:
         Claim(
             text=rule_sentences.rule_sentence(one, lambda text: redactor.name("text", text)),
             where=f"{results.run.name}, over {count(one.questions, 'question')}"
-            + ("" if redactor.drawn else f". {_what_it_does(one.rule)}"),
+            + ("" if redactor.drawn else f". {_what_it_does(one.rule)}")
+            + ".",
             standing=rule_sentences.rule_title(one),
             caveats="".join(results.warnings[:1]),
         )
