@@ -31,6 +31,9 @@ PAGES = [
 ]
 _ALARMS = re.compile(r"Unexpected \w+:|Not saved|is damaged|malformed|The worker crashed")
 _AIM_AGAIN_SECONDS = 2
+_CLICK = "click", "--delay", 0, 1
+# Things move when a banner appears or a form scrolls, and then a click could push another button.
+_PRESS_AND_LET_GO_ELSEWHERE = "mousedown", 1, "mousemove", *EMPTY_SPOT, "mouseup", 1
 _NUDGE = 15
 
 
@@ -112,23 +115,21 @@ class Window:
             self.until(f"the page {page}", lambda screen: screen.page == page)
 
     def push(self, pattern, within=None):
-        """A button may move when a job's banner appears, and then a click would hit another.
-
-        So the mouse only gives it the focus, by letting go elsewhere, and Space pushes it.
-        """
+        """The mouse only gives it the focus, and Space pushes it."""
         self._aim(
             f"the button {pattern!r}",
             find=lambda screen: screen.button(pattern, within),
             done=lambda screen: (button := screen.button(pattern, within)) and button.focused,
-            then=["mousedown", 1, "mousemove", *EMPTY_SPOT, "mouseup", 1],
+            then=_PRESS_AND_LET_GO_ELSEWHERE,
         )
         self.press("space")
 
-    def focus(self, name):
+    def focus(self, name, by=_CLICK):
         self._aim(
             f"the field {name!r}",
             find=lambda screen: screen.field(name),
             done=lambda screen: (field := screen.field(name)) and field.focused,
+            then=by,
         )
 
     def focus_within(self, kind, by):
@@ -137,7 +138,7 @@ class Window:
 
     def fill(self, name, text):
         if self.until(f"the field {name!r}", lambda screen: screen.field(name)).text != text:
-            self.focus(name)
+            self.focus(name, by=_PRESS_AND_LET_GO_ELSEWHERE)
             self.press("ctrl+a", "BackSpace")
             if text:
                 self.type(text)
@@ -260,7 +261,7 @@ class Window:
             self._input("mousemove", x, y, "click", "--delay", 0, 1)
         self.until("the menu to close", lambda screen: screen.popup is None)
 
-    def _aim(self, what, find, done, then=("click", "--delay", 0, 1)):
+    def _aim(self, what, find, done, then=_CLICK):
         """Use the mouse on something until that has had its effect. It may have moved meanwhile."""
         tried_at = None
 
