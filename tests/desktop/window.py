@@ -258,7 +258,7 @@ class Window:
             x, y = self.until(f"{pattern!r} in the menu", entry).at
             # To Qt, a click at the spot where it last saw the mouse only dismisses the menu.
             x += _NUDGE * next(self._sides)
-            self._input("mousemove", x, y, "click", "--delay", 0, 1)
+            self._input("mousemove", x, y, *_CLICK)
         self.until("the menu to close", lambda screen: screen.popup is None)
 
     def _aim(self, what, find, done, then=_CLICK):

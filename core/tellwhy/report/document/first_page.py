@@ -23,8 +23,12 @@ from tellwhy.settings.rules import Rule
 
 _MOST_FINDINGS, _FEWEST_FINDINGS = 5, 2
 _MOST_ANSWERS, _MOST_PANELS, _MOST_ROWS, _MOST_KINDS = 4, 3, 6, 3
-# What report.css prints on Letter, which holds less than A4. Heights are in lines.
-_SHEET, _LETTERS_A_LINE, _HEADING, _CHART_INCH = 67, 122, 2.1, 6.8
+
+# As report.css prints on US Letter, which holds less than A4. Widths are in characters of the text.
+_LINE_WIDTH, _TITLE_WIDTH, _SMALL_CHARACTER = 122, 48, 0.87
+# Heights are in lines of the text.
+_SHEET, _TITLE_LINE, _BYLINE, _HEADING, _BOX = 67, 1.9, 1.2, 2.1, 3.5
+_CHART_INCH, _CAPTION, _ANSWER_GAP, _CLAIM_GAP = 6.8, 3, 0.25, 0.4
 
 
 @dataclass(frozen=True)
@@ -91,21 +95,21 @@ def _height(page: FirstPage, redacted: bool) -> float:
     """An estimate of its printed lines."""
 
     def lines(*texts: str, small: str = "") -> int:
-        return ceil((len(" ".join(texts)) + 0.87 * len(small)) / _LETTERS_A_LINE)
+        return ceil((len(" ".join(texts)) + _SMALL_CHARACTER * len(small)) / _LINE_WIDTH)
 
     cover = page.cover
-    height = 1.2 + 1.9 * ceil(len(cover.title) / 48) + 1.2 * bool(cover.author) + 3.5 * redacted
+    height = _TITLE_LINE * ceil(len(cover.title) / _TITLE_WIDTH) + _BOX * redacted
+    height += _BYLINE * (1 + bool(cover.author))  # the date's line, and the author's
     if cover.conclusion:
-        height += 3.5 + sum(max(lines(one), 1) for one in cover.conclusion.splitlines())
+        height += _BOX + sum(max(lines(one), 1) for one in cover.conclusion.splitlines())
     height += 4 * _HEADING + lines(*page.tested) + lines(*page.verified) + bool(page.more)
     for one in page.answers:
-        height += 0.25 + lines(one.about, one.lead, one.text, small=one.caveat)
+        height += _ANSWER_GAP + lines(one.about, one.lead, one.text, small=one.caveat)
     if page.chart:
-        height += 3 + _CHART_INCH * page.chart.picture.figure.get_figheight()
+        height += _CAPTION + _CHART_INCH * page.chart.picture.figure.get_figheight()
     for claim in page.claims:
-        height += (
-            0.4 + lines(claim.text) + lines(small=claim.standing + claim.where + claim.caveats)
-        )
+        footing = claim.standing + claim.where + claim.caveats
+        height += _CLAIM_GAP + lines(claim.text) + lines(small=footing)
     return height
 
 
