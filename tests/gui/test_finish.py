@@ -67,6 +67,7 @@ def survey(window, qtbot):
         session.browse()
         browser = window.pages.faithfulness.browser
         qtbot.waitUntil(lambda: browser.matches is not None, timeout=PATIENCE)
+        qtbot.wait(30)  # new text is laid out in a later turn of the event loop
         faults |= {f"Responses: {fault}" for fault in faults_of(browser)}
     window.done.say("A banner needs room too.")
     least = window.minimumSizeHint()  # within its frame, on a screen of 1280 by 720
