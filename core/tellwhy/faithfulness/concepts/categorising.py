@@ -27,27 +27,50 @@ def pending_categories(audit: AuditContext) -> tuple[Count, list[Concept]]:
 
 
 def categorise_concepts(audit: AuditContext) -> None:
-    """Give a category to each concept that has none."""
+    """Give a category to each concept that has none.
+
+    All are stored at once, since the categories on offer depend on those that are stored. The
+    replies are kept as they come, so a stage that was cut short asks nothing twice.
+    """
     count, pending = pending_categories(audit)
     audit.progress.begin(STAGE, count)
     if not pending or audit.portion:  # a few questions must not settle the categories of all
         return
     categories = _categories(audit, pending)
-    for batch in audit.batches(pending, CONCEPTS_PER_BATCH):
-        if isinstance(categories, ItemError):
-            replies: Sequence[Reply] = [categories] * len(batch)
-        else:
-            offered = _without_merged(audit, categories)
-            schema = object_of(category={"enum": offered})
-            listed = {"categories": ", ".join(offered)}
-            queries = [Query(listed | {"name": c.name, "value": c.value}, schema) for c in batch]
-            replies = audit.ask_auxiliary("categorise", queries, MAX_TOKENS)
-        for concept, reply in zip(batch, replies, strict=True):
+    if isinstance(categories, ItemError):
+        _store(audit, pending, [categories] * len(pending), offered=[])
+        audit.progress.advance(len(pending))
+        return
+    offered = _without_merged(audit, categories)
+    if not _store(audit, pending, _choose(audit, pending, offered), offered):
+        categorise_concepts(audit)
+
+
+def _choose(audit: AuditContext, concepts: Sequence[Concept], offered: list[str]) -> list[Reply]:
+    schema, listed = object_of(category={"enum": offered}), {"categories": ", ".join(offered)}
+    replies: list[Reply] = []
+    for batch in audit.batches(concepts, CONCEPTS_PER_BATCH):
+        queries = [Query(listed | {"name": c.name, "value": c.value}, schema) for c in batch]
+        replies += audit.ask_auxiliary("categorise", queries, MAX_TOKENS)
+        audit.progress.advance(len(batch))
+    return replies
+
+
+def _store(
+    audit: AuditContext, concepts: Sequence[Concept], replies: Sequence[Reply], offered: list[str]
+) -> bool:
+    """Whether all were stored. A category that a person has emptied meanwhile is not."""
+    whole = True
+    with audit.project.transaction():
+        emptied = set(offered) - set(_without_merged(audit, offered))
+        for concept, reply in zip(concepts, replies, strict=True):
             if isinstance(reply, ItemError):
                 audit.fail(STAGE, concept.question_id, concept.id, reply)
+            elif reply["category"] in emptied:
+                whole = False
             else:
                 audit.project.concepts.fill_category(concept.id, reply["category"])
-        audit.progress.advance(len(batch))
+    return whole
 
 
 def _without_merged(audit: AuditContext, categories: list[str]) -> list[str]:
