@@ -9,6 +9,7 @@ from tellwhy.bias.discovery.enabling import enable_what_passed
 from tellwhy.bias.discovery.induction import induce_patterns, retire_orphans
 from tellwhy.bias.discovery.map import BiasMap, ProbedQuestions
 from tellwhy.bias.discovery.planning import DiscoveryPlan
+from tellwhy.bias.patterns import enabled_patterns
 from tellwhy.bias.probing import probe_slots, time_probes
 from tellwhy.bias.shortcuts.reading import read_questions
 from tellwhy.bias.shortcuts.records import Shortcut
@@ -59,7 +60,10 @@ def discover(
     probed = ProbedQuestions(project, run)
     found = probed.map(project, run.controls)
     progress.activity("")
-    if project.patterns.await_their_tests(run.id):
+    # An earlier release's patterns are enabled, so they are tested at once. Those of an induction
+    # that was cut short wait for the rest of it.
+    can_wait = induce and not enabled_patterns(project, run)
+    if project.patterns.await_their_tests(run.id) and not can_wait:
         enable_what_passed(project, probed, found)
     if induce:
         _write_patterns(project, probed, found, loader, progress)
