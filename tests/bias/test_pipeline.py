@@ -93,6 +93,24 @@ def test_patterns_are_tested_on_another_dataset_and_another_model(project):
     assert (evaluation.test.name, evaluation.outcomes[CAL].direction) == ("reports-flawless", 0)
 
 
+def test_the_time_left_leaves_out_prompts_that_were_scored_before(project):
+    class SecondPerCall(Tracker):
+        def __init__(self):
+            super().__init__(clock=lambda: self.calls)
+
+        def checkpoint(self):
+            if self.calls:
+                raise Cancelled
+
+    run_discovery(project, "first", questions=200)
+    tracker = SecondPerCall()
+    with pytest.raises(Cancelled):
+        run_discovery(project, "second", questions=300, progress=tracker)
+    status = tracker.take()
+    assert status.stages["probing"].done == 200 + tracker.calls
+    assert status.seconds_left == 100 - tracker.calls
+
+
 def test_probing_resumes_and_controls_need_no_model(project):
     class Interrupted(Tracker):
         def checkpoint(self):

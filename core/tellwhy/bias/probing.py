@@ -58,7 +58,8 @@ def probe_slots(
                     project.probes.add_state(key, result.state.astype("<f4").tobytes())
             for slot, link in links.items():
                 project.probes.link(owner, slot, *link)
-        progress.advance(len(batch))
+        progress.pass_over(len(batch) - len(missing))
+        progress.advance(len(missing))
 
 
 def time_probes(model: LanguageModel, askings: Sequence[Asking]) -> float:
