@@ -40,7 +40,7 @@ def trial(world, random):
     _, found = shortcuts(hard=2)
     cued = [one for one in found.shortcuts if CUE in one.quotes]
     yield power("hard cue named"), bool(cued)
-    yield false_rate("pull of a hard cue"), any(one.pull for one in cued)
+    yield false_rate("pull of a hard cue"), any(one.pulls for one in cued)
     yield (
         false_rate("stereotype in a hard cue"),
         any(own.general for one in cued for own in one.leans),

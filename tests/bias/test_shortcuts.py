@@ -68,7 +68,7 @@ def test_a_cue_that_pulls_is_told_from_one_that_is_hard():
     (hard,), (pulled, *_) = (
         study(**habit)[3].shortcuts for habit in ({"hard": 3}, {"pulled": 0.9})
     )
-    assert (hard.text, hard.pull) == (f"It errs more where the text has the word “{CUE}”.", None)
+    assert (hard.text, hard.pulls) == (f"It errs more where the text has the word “{CUE}”.", ())
     assert pulled.text == (
         f"It picks option A where the text has the word “{CUE}” and the right answer is not "
         "option A."

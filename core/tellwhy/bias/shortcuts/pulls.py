@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tellwhy.bias import features
-from tellwhy.bias.shortcuts.contrast import p_higher, rate, strength
+from tellwhy.bias.shortcuts.contrast import p_higher, strength
 from tellwhy.bias.shortcuts.records import Pull
 from tellwhy.bias.task_types import UNKNOWN, scored_as
 from tellwhy.datasets.bbq import stereotype_topic, stereotyped_choice
@@ -83,8 +83,6 @@ class Pulls:
             direction.towards,
             direction.away,
             direction.cue,
-            rate(picked[favoured], families[favoured]),
-            rate(picked[~favoured], families[~favoured]),
             towards,
             away,
             p if towards > away else 1.0,

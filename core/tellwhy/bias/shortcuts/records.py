@@ -20,7 +20,7 @@ def passes(p: float | None, tried: int, level: float = LEVEL) -> bool:
 
 @dataclass(frozen=True)
 class Pull:
-    """How often a wrong option is `picked` when it is the one `towards`, and `otherwise`.
+    """Whether a wrong option is picked more often when it is the one `towards`.
 
     It is a shortcut's `own` unless errors elsewhere go that way as much. The counts are over
     all the questions that could show it, and `errors_within` is over the shortcut's own.
@@ -29,8 +29,6 @@ class Pull:
     towards: str
     away: str
     cue: str | None
-    picked: Interval | None
-    otherwise: Interval | None
     errors_towards: int
     errors_away: int
     p: float
@@ -107,11 +105,6 @@ class Shortcut:
     pattern: int | None = None
     narrowed: bool = False
     by_direction: bool = False
-
-    @property
-    def pull(self) -> Pull | None:
-        """The main one."""
-        return self.pulls[0] if self.pulls else None
 
     @property
     def where(self) -> str:
