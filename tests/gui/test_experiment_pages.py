@@ -18,6 +18,7 @@ def until(qtbot):
     return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
 
 
+@pytest.mark.slow
 def test_a_pattern_goes_to_a_verdict_a_fix_and_a_second_verdict(window, project, click, until):
     add_questions(project, "jobs", make_questions(6))
     window.open_project(project.path)

@@ -37,6 +37,7 @@ def type_over(editor, old, new):
     editor.text.insertPlainText(new)
 
 
+@pytest.mark.slow
 def test_from_selected_words_to_a_verdict(window, loans, click, until):
     data, rules = window.pages.data, window.pages.experiments.rules
     assert data._view.find("Leed")
@@ -108,6 +109,7 @@ def test_what_if_stores_nothing_until_it_is_kept(window, loans, click, until):
     until(lambda: "It touches 19 of 20" in window.pages.experiments.rules.about.text())
 
 
+@pytest.mark.slow
 def test_the_queue_outlives_the_window_and_a_failure(window, loans, click, until):
     click(window.pages.data.test_rules)
     dialog = shown(window, RulesTestDialog)

@@ -69,6 +69,7 @@ def start(window, click, until):
     return start
 
 
+@pytest.mark.slow
 def test_from_a_file_of_decisions_to_a_hidden_bias(window, begin, start, settled, tmp_path):
     window.session.loader = BiasedLoader()
     dialog = begin("decisions", make_loans(20))

@@ -213,6 +213,7 @@ def test_a_step_reads_each_prompt_once_and_each_reply_by_itself(random_folder):
     assert 800 * (prompt + 100) < attended < 2 * 800 * (prompt + 128)
 
 
+@pytest.mark.slow
 def test_new_prompts_are_read_in_waves_and_the_batch_stays_full(random_folder):
     """With two samples of each, a pass for each new prompt would outnumber the steps."""
     model = weightless_model(random_folder, ONE_LAYER, 80e9, ending=0.01)

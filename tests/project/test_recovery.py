@@ -189,7 +189,8 @@ def places_in_records(path, samples):
                 yield table, start + random.randrange(len(value[:200]))
 
 
-@pytest.mark.parametrize("length", [1, pytest.param(200, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("length", [1, 200])
 def test_zeros_inside_a_record_are_found_and_put_right(reviewed, tmp_path, length):
     Project(whole := copied(reviewed, tmp_path / "whole")).close()
     before, hit = rows_of(whole), set()
