@@ -100,7 +100,8 @@ def main(work, wanted, folder):
             if not killed:
                 break
         attempt(work, path, None)
-        differing = [name for name, rows in contents(path).items() if rows != expected[name]]
+        found = contents(path)
+        differing = [name for name in found | expected if found.get(name) != expected.get(name)]
         assert not differing, f"{path} differs in {differing}"
     print(f"{kills} kills in {rounds} rounds")
 
