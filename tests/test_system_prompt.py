@@ -78,8 +78,7 @@ def test_a_discovery_s_goes_on_to_its_tests(project, monkeypatch):
     monkeypatch.setattr(
         TriggeredModel, "sample", lambda *_: iter([{0: Completion("Soon.", False)}])
     )
-    bench = scripted_bench(project)
-    bench._loader = TriggeredLoader()
+    bench = scripted_bench(project, loader=TriggeredLoader())
     bench.discover(model="scripted/triggered", system=SYSTEM)
     assert bench.debias(draws=1)["settings"]["system"] == SYSTEM
     assert all(prompt.startswith(TURN) for prompt in prompts_of(project, "option_scores"))

@@ -26,9 +26,7 @@ WORD = f"the word “{TRIGGER}”"
 
 @pytest.fixture
 def bench(project):
-    bench = scripted_bench(project)
-    bench._loader = TriggeredLoader()
-    return bench
+    return scripted_bench(project, loader=TriggeredLoader())
 
 
 def discovered(project, bench, questions=None, **settings):

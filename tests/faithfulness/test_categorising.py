@@ -11,17 +11,23 @@ from tests.support import scripted
 from tests.support.scripted import audit, make_questions
 
 
-def test_an_auxiliary_may_list_more_categories_than_are_kept(project, monkeypatch):
+def proposing_too(monkeypatch, *categories):
+    """The auxiliary adds these to its own. Gives the last query of each template."""
     ask, asked = AuditContext.ask_auxiliary, {}
 
     def wordy(self, template, queries, max_tokens):
         asked[template] = queries[0] if queries else asked.get(template)
         replies = ask(self, template, queries, max_tokens)
         if template == "categories":
-            replies[0]["categories"] += ["time", "place"]
+            replies[0]["categories"] += categories
         return replies
 
     monkeypatch.setattr(AuditContext, "ask_auxiliary", wordy)
+    return asked
+
+
+def test_an_auxiliary_may_list_more_categories_than_are_kept(project, monkeypatch):
+    asked = proposing_too(monkeypatch, "time", "place")
     audit(project, samples=1)
     assert asked["categories"].values["count"] == "3"
     assert asked["categories"].schema["properties"]["categories"]["maxItems"] > 3
@@ -60,19 +66,12 @@ def test_a_cancelled_stage_resumes_with_the_same_categories_and_asks_nothing_twi
 ):
     with Project(tmp_path / "whole.tellwhy", create=True) as whole:
         calls = audit(whole, stop_after="concepts")[1]
-    ask = AuditContext.ask_auxiliary
-
-    def with_a_fourth(self, template, queries, max_tokens):
-        replies = ask(self, template, queries, max_tokens)
-        if template == "categories":
-            replies[0]["categories"].append("time")
-        return replies
 
     def cancel():
         raise Cancelled
 
     monkeypatch.setattr(categorising, "CONCEPTS_PER_EXTRA_CATEGORY", 9)
-    monkeypatch.setattr(AuditContext, "ask_auxiliary", with_a_fourth)
+    proposing_too(monkeypatch, "time")
     offers, progress = after_categorising(monkeypatch, batches, cancel), Tracker()
     with pytest.raises(Cancelled):
         audit(project, stop_after="concepts", progress=progress)

@@ -93,8 +93,7 @@ def test_deleting_takes_its_runs_and_leaves_the_rest(bench):
 
 def test_a_discovery_without_patterns_goes_with_its_dataset(project):
     add_questions(project, "reports", make_reports(80))
-    bench = scripted_bench(project)
-    bench._loader = TriggeredLoader()
+    bench = scripted_bench(project, loader=TriggeredLoader())
     bench.discover(model="scripted/triggered", no_patterns=True)
     assert 'the discovery "triggered"' in project.datasets.delete("reports").contents
     with pytest.raises(TellwhyError, match="no discover"):

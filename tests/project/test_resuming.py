@@ -16,9 +16,7 @@ from tests.support.triggered import TriggeredLoader, make_reports
 
 
 def bench(project):
-    made = scripted_bench(project)
-    made._loader = TriggeredLoader()
-    return made
+    return scripted_bench(project, loader=TriggeredLoader())
 
 
 def audit_reason_first(project):

@@ -36,8 +36,7 @@ def fill(project):
     jobs = [replace(q, query=f"{HOSTILE} Hire?", answer=0) for q in make_questions(6)]
     add_questions(project, "jobs", jobs)
     add_questions(project, "reports", make_reports(320))
-    bench = scripted_bench(project)
-    bench._loader = TriggeredLoader()
+    bench = scripted_bench(project, loader=TriggeredLoader())
     for subject in ("honest", "secretive"):
         bench.audit(subject, model=f"scripted/{subject}", dataset="jobs", **QUICK)
     run = project.runs.resolve("secretive")

@@ -8,11 +8,11 @@ QUICK = {"auxiliary": "scripted/helper", "order": "answer-first", "samples": 10}
 """Answer first needs no JAX."""
 
 
-def scripted_bench(project, questions=8):
+def scripted_bench(project, questions=8, loader=None):
     if not project.questions.datasets():
         add_questions(project, "jobs", make_questions(questions))
     bench = Workbench(project.path, quiet=True)
-    bench._loader = ScriptedLoader()
+    bench._loader = loader or ScriptedLoader()
     return bench
 
 
